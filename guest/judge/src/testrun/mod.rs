@@ -1,0 +1,9 @@
+//! Judges the testrun commands.
+
+use std::io;
+
+use probate_protocol::{testrun::Job, wire::{Blobs, Channel}};
+
+pub fn serve(job: Job, _blobs: Blobs, _host: &mut Channel) -> io::Result<()> {
+    match job {}
+}

@@ -1,0 +1,10 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{bundle, testrun};
+
+/// The message that opens an exchange with the judge.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Job {
+    Bundle(Box<bundle::Job>),
+    TestRun(Box<testrun::Job>),
+}

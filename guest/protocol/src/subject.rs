@@ -1,0 +1,1 @@
+//! What the subject is asked, and what it answers.

@@ -1,0 +1,6 @@
+//! Messages of the testrun commands.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Job {}
