@@ -1,1 +1,36 @@
+//! The two guests, as the build script left them: compiled ahead of time and embedded.
+#![forbid(unsafe_code)]
 
+mod config;
+
+pub use config::{GUEST_STACK_BYTES, config};
+
+pub struct Guest {
+    /// What `wasmtime::Module::serialize` gave, for the engine that [`config`] describes.
+    pub compiled: &'static [u8],
+    /// Of the WebAssembly module and, for the subject, its snapshot. It does not depend on the host's CPU.
+    pub sha256: &'static str,
+}
+
+/// The subject's memory, just after Python has started.
+pub struct Snapshot {
+    /// Where `bytes` belong. What lies below them is the stack, and is zero.
+    pub offset: usize,
+    pub bytes: &'static [u8],
+}
+
+/// Lets the host use embedded bytes in place, whatever its page size.
+#[repr(C, align(65536))]
+struct PageAligned<T: ?Sized>(T);
+
+macro_rules! embed {
+    ($name:literal) => {{
+        static BYTES: &PageAligned<[u8]> = &PageAligned(*include_bytes!(concat!(env!("OUT_DIR"), "/", $name)));
+        &BYTES.0
+    }};
+}
+
+pub static JUDGE: Guest = Guest { compiled: embed!("judge.cwasm"), sha256: env!("JUDGE_SHA256") };
+pub static SUBJECT: Guest = Guest { compiled: embed!("subject.cwasm"), sha256: env!("SUBJECT_SHA256") };
+pub static SNAPSHOT: Snapshot =
+    Snapshot { offset: include!(concat!(env!("OUT_DIR"), "/snapshot_offset.rs")), bytes: embed!("snapshot.bin") };

@@ -1,1 +1,18 @@
+//! The subject: RustPython, which imports a bundle and calls its functions. It decides nothing.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `abi` | the exports that the host calls, and the one import that is not WASI |
+//! | `interpreter` | starts Python and loads the driver in `../python`, once, at build time |
+//! | `requests` | imports, calls and patches |
+//! | `arguments`, `describe` | values in, descriptions out |
+//! | `compile` | source to bytecode |
+//! | `code` | bytecode to code objects, and which of them have run |
 
+mod abi;
+mod arguments;
+mod code;
+mod compile;
+mod describe;
+mod interpreter;
+mod requests;

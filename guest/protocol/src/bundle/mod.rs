@@ -1,6 +1,83 @@
-//! Messages of the bundle commands.
+//! The bundle commands. The host opens with a [`Job`]. From then on the judge leads: it sends each
+//! [`Ask`], the host answers, and the last one holds the [`Conclusion`].
+
+mod ask;
+mod conclusion;
+mod path;
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Serialize, Deserialize)]
-pub enum Job {}
+pub use ask::*;
+pub use conclusion::*;
+pub use path::RelativePath;
+
+use crate::{Sha256, limits::Limits};
+
+/// The file that makes a folder a bundle.
+pub const MANIFEST: &str = "source_module_manifest.json";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Job {
+    pub command: Command,
+    pub limits: Limits,
+    pub expect_digest: Option<Sha256>,
+    /// In seconds since 1970. The subject's clock starts here.
+    pub created_at: u64,
+    pub guests: Guests,
+    /// The file whose parsing stopped an earlier instance of the judge, on this same job.
+    pub crashed_on: Option<RelativePath>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Command {
+    Exercise(Exercise),
+    Inspect { has_root: bool, json: bool },
+    Init { module: Option<String>, to_file: bool },
+    /// The last component of each source's path.
+    Pack { names: Vec<String> },
+    Schema { name: String },
+}
+
+/// `check`, `run` or `validate-bundle`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Exercise {
+    pub entry: EntryPoint,
+    /// How the operator named the suite, whose bytes are the job's blob. Absent for the built-in one.
+    pub suite: Option<String>,
+    pub state: State,
+    pub with_count: usize,
+    pub skip: Vec<String>,
+    pub mutate: bool,
+    pub explain: bool,
+    pub uses_cache: bool,
+    pub print: Print,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum EntryPoint {
+    Check,
+    Run,
+    ValidateBundle,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum State {
+    Granted,
+    Absent,
+    /// `--without-state`.
+    Excused,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Print {
+    Table,
+    Result,
+    Card,
+}
+
+/// The digests of the two guests.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Guests {
+    pub judge: Sha256,
+    pub subject: Sha256,
+}

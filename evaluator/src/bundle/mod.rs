@@ -1,0 +1,47 @@
+//! The bundle commands: flags become a job for the judge, and its conclusion becomes output.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `flags` | the command line |
+//! | `grant` | turns it into a job, and into what the job may read and write |
+//! | `host` | answers what the judge asks |
+//! | `probes` | runs imports and probes for it |
+//! | `records`, `packed` | the only code that writes: records, and what `pack` and `init` made |
+//! | `terminal` | prints, in colour and with progress where there is a terminal |
+
+mod flags;
+mod grant;
+mod host;
+mod packed;
+mod probes;
+mod records;
+mod terminal;
+
+use probate_protocol::{
+    bundle::{Conclusion, Files},
+    exit::Exit,
+};
+
+pub use flags::Command;
+use grant::Grant;
+
+use crate::Error;
+
+pub fn run(command: Command) -> Result<Exit, Error> {
+    let mut grant = Grant::new(command)?;
+    let (conclusion, blobs) = host::serve(&mut grant)?;
+    let report = match conclusion {
+        Conclusion::Reached(report) => report,
+        Conclusion::Refused(why) => return Err(Error::Operator(why)),
+    };
+    match (&report.files, &grant.out) {
+        (Files::Records { names, superseded }, Some(out)) => {
+            records::write(out, grant.sign_off.as_deref(), names, superseded, &blobs)?;
+        }
+        (Files::Bundle(names), Some(out)) => packed::write_bundle(out, names, &blobs)?,
+        (Files::Draft, Some(out)) => packed::write_draft(out, &blobs)?,
+        _ => {}
+    }
+    terminal::print(&report)?;
+    Ok(report.exit)
+}

@@ -1,0 +1,64 @@
+//! Writes a set of records. The old sign-off goes first and the new one comes last, so wherever this
+//! is interrupted, a sign-off stands only beside the records that it names.
+
+use std::{
+    fs::{self, File, Permissions},
+    io::{self, Write},
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use probate_protocol::{bundle::RelativePath, wire::Blobs};
+use tempfile::NamedTempFile;
+
+use super::grant::folder_of;
+use crate::Error;
+
+pub fn write(
+    out: &Path,
+    sign_off: Option<&Path>,
+    names: &[RelativePath],
+    superseded: &[RelativePath],
+    contents: &Blobs,
+) -> Result<(), Error> {
+    let place = |name: &RelativePath| out.join(name.file_name());
+    let mut paths: Vec<PathBuf> = names.iter().map(place).collect();
+    let usual_sign_off = paths.pop().ok_or_else(|| Error::Tool("the judge built no records".into()))?;
+    let sign_off = sign_off.unwrap_or(&usual_sign_off);
+
+    for folder in [out, folder_of(sign_off)] {
+        fs::create_dir_all(folder).map_err(Error::at("cannot make the folder", folder))?;
+    }
+    let is_same_folder = out.canonicalize().ok() == folder_of(sign_off).canonicalize().ok();
+    if is_same_folder && paths.iter().any(|path| path.file_name() == sign_off.file_name()) {
+        return Err(Error::Operator(format!("--acceptance-out {} is the name of another record", sign_off.display())));
+    }
+    paths.push(sign_off.to_owned());
+
+    // Everything is on disk before anything is replaced, so a full disk leaves the old set whole.
+    let staged = paths.iter().zip(contents).map(|(path, bytes)| stage(path, bytes).map_err(Error::at("cannot write", path)));
+    let staged = staged.collect::<Result<Vec<_>, _>>()?;
+
+    // Two runs on one folder take turns. Some network file systems have no locks, and get none.
+    let folder = File::open(out).map_err(Error::at("--out", out))?;
+    let _ = folder.lock();
+    for path in [sign_off.to_owned(), usual_sign_off.clone()].into_iter().chain(superseded.iter().map(place)) {
+        match fs::remove_file(&path) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(Error::at("cannot replace", &path)(error)),
+            _ => {}
+        }
+    }
+    for (file, path) in staged.into_iter().zip(&paths) {
+        file.persist(path).map_err(|failed| Error::at("cannot write", path)(failed.error))?;
+    }
+    Ok(())
+}
+
+/// A complete copy beside `path`, which vanishes unless it is given that name.
+pub fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let mut file =
+        tempfile::Builder::new().prefix(".probate-").permissions(Permissions::from_mode(0o666)).tempfile_in(folder_of(path))?;
+    file.write_all(bytes)?;
+    file.as_file().sync_data()?;
+    Ok(file)
+}

@@ -1,0 +1,45 @@
+//! The commands.
+
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use clap::Parser;
+use probate_protocol::{exit::Exit, terminal::inert};
+
+use crate::{Error, bundle, sandbox, testrun};
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  pass        everything promised was observed, and held
+  1  blocked     something was observed to be wrong
+  2              a flag or a file of yours is at fault, or Probate failed
+  3  incomplete  nothing was wrong, but something could not be observed";
+
+/// Evidence about code that nobody trusts yet
+#[derive(Parser)]
+#[command(name = "probate", version, after_help = EXIT_CODES)]
+enum Cli {
+    #[command(flatten)]
+    Bundle(bundle::Command),
+    /// Run a project's tests under a pinned, approved runner
+    Test(testrun::Args),
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let run = || match cli {
+        Cli::Bundle(command) => bundle::run(command),
+        Cli::Test(args) => testrun::run(args),
+    };
+    let ended = sandbox::spawn(run).and_then(|thread| thread.join().map_err(|_| Error::Tool("a panic".into()))?);
+    ended
+        .unwrap_or_else(|error| {
+            let message: Vec<_> = error.to_string().lines().map(inert).collect();
+            // Nobody is left to tell if standard error is closed.
+            let _ = writeln!(io::stderr(), "probate: {}", message.join("\n  "));
+            Exit::Refused
+        })
+        .into()
+}

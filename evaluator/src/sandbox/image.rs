@@ -1,0 +1,165 @@
+//! Snapshots of the subject's memory.
+//!
+//! An image is a stack of file ranges, mapped privately over the guest's memory: the snapshot in
+//! Probate's own executable, then the pages that the import changed, in a file that exists only in
+//! memory. What a probe writes lands in private copies of those pages. Dropping the copies is the
+//! whole way back, and leaves nothing for the next probe to find.
+#![allow(unsafe_code)]
+
+use std::{
+    fs::File,
+    io,
+    ops::Range,
+    os::unix::fs::FileExt,
+    sync::{Arc, OnceLock},
+};
+
+use probate_guests::SNAPSHOT;
+use rustix::mm::{MapFlags, ProtFlags};
+
+use super::engine;
+
+/// Changed pages this close together share a mapping. Fewer mappings are faster to set up and to drop.
+const GAP_BYTES: usize = 64 << 10;
+
+#[derive(Clone)]
+pub struct Image {
+    len: usize,
+    layers: Vec<Layer>,
+}
+
+#[derive(Clone)]
+struct Layer {
+    place: Range<usize>,
+    file: Arc<File>,
+    offset: u64,
+}
+
+impl Image {
+    /// Python, just started.
+    pub fn base() -> wasmtime::Result<&'static Self> {
+        static BASE: OnceLock<Result<Image, String>> = OnceLock::new();
+        engine::once(&BASE, || {
+            let (file, offset) = match system::find_in_executable(SNAPSHOT.bytes) {
+                Some(found) => found,
+                None => {
+                    let file = system::memory_file()?;
+                    file.write_all_at(SNAPSHOT.bytes, 0)?;
+                    (file, 0)
+                }
+            };
+            let place = SNAPSHOT.offset..SNAPSHOT.offset + SNAPSHOT.bytes.len();
+            Ok(Self { len: place.end, layers: vec![Layer { place, file: Arc::new(file), offset }] })
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The image of `memory`, which began as this one.
+    pub fn capture(&self, memory: &[u8]) -> io::Result<Self> {
+        let file = Arc::new(system::memory_file()?);
+        // Below the snapshot is the stack, which holds nothing between calls.
+        let heap = SNAPSHOT.offset..memory.len();
+        let mut places: Vec<Range<usize>> = Vec::new();
+        for page in system::changed_pages(memory, heap.clone()).unwrap_or_else(|| vec![heap]) {
+            match places.last_mut() {
+                Some(last) if page.start - last.end <= GAP_BYTES => last.end = page.end,
+                _ => places.push(page),
+            }
+        }
+        let mut layers = self.layers.clone();
+        for place in places {
+            let offset = place.start as u64;
+            file.write_all_at(&memory[place.clone()], offset)?;
+            layers.push(Layer { place, file: file.clone(), offset });
+        }
+        Ok(Self { len: memory.len(), layers })
+    }
+
+    /// Makes `memory` hold this image, whatever it held before. It has to be a whole guest memory.
+    pub fn map_over(&self, memory: &mut [u8]) -> io::Result<()> {
+        assert_eq!(memory.len(), self.len);
+        let (access, flags) = (ProtFlags::READ | ProtFlags::WRITE, MapFlags::PRIVATE | MapFlags::FIXED);
+        // SAFETY: a guest memory is whole pages that Wasmtime mapped for it alone and will unmap as one
+        // range. We hold the only reference, and leave it readable and writable, as it was.
+        unsafe { rustix::mm::mmap_anonymous(memory.as_mut_ptr().cast(), memory.len(), access, flags) }?;
+        for Layer { place, file, offset } in &self.layers {
+            let pages = &mut memory[place.clone()];
+            // SAFETY: as above. The file holds the whole range, and nothing writes to it any more.
+            unsafe { rustix::mm::mmap(pages.as_mut_ptr().cast(), pages.len(), access, flags, file, *offset) }?;
+        }
+        Ok(())
+    }
+
+    /// Undoes every write to `memory` since this image was mapped over it.
+    pub fn restore(&self, memory: &mut [u8]) -> io::Result<()> {
+        #[cfg(target_os = "linux")]
+        if memory.len() == self.len {
+            let advice = rustix::mm::Advice::LinuxDontNeed;
+            // SAFETY: we hold the only reference. Private pages revert to their file, or to zero.
+            return Ok(unsafe { rustix::mm::madvise(memory.as_mut_ptr().cast(), memory.len(), advice) }?);
+        }
+        self.map_over(memory)
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod system {
+    use std::{fs::File, io, ops::Range, os::unix::fs::FileExt};
+
+    use rustix::fs::{MemfdFlags, memfd_create};
+
+    pub fn memory_file() -> io::Result<File> {
+        Ok(memfd_create("probate", MemfdFlags::CLOEXEC)?.into())
+    }
+
+    /// The running executable, and where in it `embedded` lies. There is none to be had without `/proc`.
+    pub fn find_in_executable(embedded: &'static [u8]) -> Option<(File, u64)> {
+        let address = embedded.as_ptr().addr() as u64;
+        let hex = |digits| u64::from_str_radix(digits, 16).ok();
+        let maps = std::fs::read("/proc/self/maps").ok()?;
+        let (offset, inode) = String::from_utf8_lossy(&maps).lines().find_map(|line| {
+            let fields: Vec<_> = line.split_whitespace().collect();
+            let (start, end) = fields.first()?.split_once('-')?;
+            (hex(start)?..hex(end)?).contains(&address).then_some(())?;
+            Some((hex(fields.get(2)?)? + address - hex(start)?, fields.get(4)?.parse::<u64>().ok()?))
+        })?;
+        // Started through the dynamic loader, `exe` is the loader.
+        let executable = File::open("/proc/self/exe").ok()?;
+        (rustix::fs::fstat(&executable).ok()?.st_ino == inode).then_some((executable, offset))
+    }
+
+    /// The pages within `range` that are private copies, by the kernel's `pagemap`.
+    pub fn changed_pages(memory: &[u8], range: Range<usize>) -> Option<Vec<Range<usize>>> {
+        const PRESENT: u64 = 1 << 63;
+        const SWAPPED: u64 = 1 << 62;
+        const OF_A_FILE: u64 = 1 << 61;
+        let page = rustix::param::page_size();
+        let mut entries = vec![0; range.len() / page * 8];
+        let first = (memory.as_ptr().addr() + range.start) / page;
+        File::open("/proc/self/pagemap").ok()?.read_exact_at(&mut entries, first as u64 * 8).ok()?;
+        let flags = entries.as_chunks().0.iter().map(|entry| u64::from_ne_bytes(*entry));
+        let changed = range.step_by(page).zip(flags).filter(|(_, it)| it & (PRESENT | SWAPPED) != 0 && it & OF_A_FILE == 0);
+        // Any import changes something. An emulated `pagemap` that reports nothing is not believed.
+        Some(changed.map(|(start, _)| start..start + page).collect::<Vec<_>>()).filter(|pages| !pages.is_empty())
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod system {
+    use std::{fs::File, io, ops::Range};
+
+    pub fn memory_file() -> io::Result<File> {
+        tempfile::tempfile()
+    }
+
+    pub fn find_in_executable(_: &'static [u8]) -> Option<(File, u64)> {
+        None
+    }
+
+    pub fn changed_pages(_: &[u8], _: Range<usize>) -> Option<Vec<Range<usize>>> {
+        None
+    }
+}

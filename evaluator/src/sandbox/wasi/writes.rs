@@ -1,0 +1,53 @@
+//! Every call that would change a file. The host counts it, so that a write is witnessed even where
+//! Python swallows the error, and answers "read-only file system". Its arguments are never read.
+
+use wasmtime::{Caller, FuncType, Linker, Val, ValType::{self, I32, I64}};
+use wasmtime_wasi::p1::types::Errno;
+
+use super::{MODULE, World, serve, transfer};
+
+/// Enough of what a probe prints to explain it.
+const OUTPUT_BYTES: usize = 16 << 10;
+
+const REFUSED: [(&str, &[ValType]); 11] = [
+    ("fd_allocate", &[I32, I64, I64]),
+    ("fd_filestat_set_size", &[I32, I64]),
+    ("fd_filestat_set_times", &[I32, I64, I64, I32]),
+    ("fd_pwrite", &[I32, I32, I32, I64, I32]),
+    ("path_create_directory", &[I32, I32, I32]),
+    ("path_filestat_set_times", &[I32, I32, I32, I32, I64, I64, I32]),
+    ("path_link", &[I32, I32, I32, I32, I32, I32, I32]),
+    ("path_remove_directory", &[I32, I32, I32]),
+    ("path_rename", &[I32, I32, I32, I32, I32, I32]),
+    ("path_symlink", &[I32, I32, I32, I32, I32]),
+    ("path_unlink_file", &[I32, I32, I32]),
+];
+
+pub fn refuse(world: &mut World) -> Errno {
+    world.refused_writes += 1;
+    Errno::Rofs
+}
+
+pub fn link(linker: &mut Linker<World>) -> wasmtime::Result<()> {
+    for (name, parameters) in REFUSED {
+        let signature = FuncType::new(linker.engine(), parameters.iter().cloned(), [I32]);
+        linker.func_new(MODULE, name, signature, |mut caller, _, results| {
+            results.fill(Val::I32(u16::from(refuse(caller.data_mut())).into()));
+            Ok(())
+        })?;
+    }
+    linker.func_wrap(MODULE, "fd_write", |mut caller: Caller<World>, fd, vectors, count, done| {
+        serve(&mut caller, |world, memory| {
+            if !world.files.is_sink(fd)? {
+                return Err(refuse(world).into());
+            }
+            transfer(memory, vectors, count, done, |bytes| {
+                if matches!(fd, 1 | 2) {
+                    world.output.extend(bytes.iter().take(OUTPUT_BYTES - world.output.len()));
+                }
+                Ok(bytes.len())
+            })
+        })
+    })?;
+    Ok(())
+}

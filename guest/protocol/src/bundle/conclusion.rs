@@ -1,0 +1,52 @@
+//! How a job ends. The host prints and writes what is here, and adds nothing.
+
+use serde::{Deserialize, Serialize};
+
+use super::RelativePath;
+use crate::exit::Exit;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Conclusion {
+    /// The operator's own input is at fault.
+    Refused(String),
+    Reached(Report),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Report {
+    pub exit: Exit,
+    pub stdout: Output,
+    pub stderr: Vec<Line>,
+    pub files: Files,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Output {
+    /// For people. The host escapes each span, and colours it on a terminal.
+    Lines(Vec<Line>),
+    /// JSON or TOML, whose own escapes already make it inert.
+    Document(String),
+}
+
+pub type Line = Vec<(Tone, String)>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Tone {
+    Plain,
+    Strong,
+    Faint,
+    Good,
+    Bad,
+    Unsure,
+}
+
+/// The names of the message's blobs.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Files {
+    None,
+    /// The sign-off comes last. `superseded` names the other records that an earlier run may have left.
+    Records { names: Vec<RelativePath>, superseded: Vec<RelativePath> },
+    Bundle(Vec<RelativePath>),
+    /// The one blob is a suite.
+    Draft,
+}

@@ -1,1 +1,0 @@
-//! What the subject is asked, and what it answers.

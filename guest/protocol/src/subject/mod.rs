@@ -1,0 +1,171 @@
+//! What the subject is asked, and what it answers.
+//!
+//! A request says what to call and which attributes to read. It never holds an expected value.
+//! An answer comes from an instance that bundle code owns, so it is a claim: the host passes it on
+//! unread, and the judge parses it as hostile input.
+
+mod value;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+pub use value::{Float, Object, VALUE_DEPTH, Value};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Request {
+    /// Answered with an [`Observation`].
+    Import(Import),
+    /// Answered with an [`Observation`].
+    Call(Call),
+    /// Answered with [`Patched`].
+    Patch(Patch),
+    /// Answered with bytecode, or with nothing if the source does not compile.
+    /// Only the host asks this, of an instance in which no bundle code runs.
+    Compile(Compile),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Import {
+    pub module: String,
+    /// The one entry of `sys.path`.
+    pub root: String,
+    /// Top-level names for which the bundle's module replaces a standard one.
+    pub shadows: Vec<String>,
+    pub placeholders: Vec<PlaceholderSite>,
+    /// Names in `module` that are about to be called, so that compiling them can start early.
+    pub targets: BTreeSet<String>,
+    /// Whether a [`Patch`] may follow.
+    pub patchable: bool,
+    pub explain: bool,
+}
+
+/// An import statement that gets placeholders for modules that are not there.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PlaceholderSite {
+    pub path: String,
+    pub line: u32,
+    pub modules: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call {
+    /// Run first, in order. Their results are what [`Origin::Given`] refers to.
+    pub given: Vec<Step>,
+    pub step: Step,
+    /// The positional arguments to describe after the call.
+    pub arguments: BTreeSet<usize>,
+    /// The attributes to read from an object, by its depth in the value that is described.
+    pub attributes: Vec<BTreeSet<String>>,
+    pub explain: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Step {
+    pub target: Target,
+    /// Absent where the target is read and not called.
+    pub arguments: Option<Arguments>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    pub origin: Origin,
+    pub path: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Origin {
+    Module(String),
+    Given(usize),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Arguments {
+    pub positional: Vec<Value>,
+    pub named: Vec<(String, Value)>,
+}
+
+/// Replaces the code of one function, for a mutant.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Patch {
+    pub path: String,
+    /// The function's first line, in the file and in `source` alike.
+    pub line: u32,
+    /// A module that holds the function alone, within its classes.
+    pub source: String,
+    pub watched: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Patched {
+    Done,
+    /// The function cannot be swapped in place; its module has to be imported anew.
+    NeedsImport,
+    DoesNotCompile,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Compile {
+    pub path: String,
+    /// Globals that may hold a placeholder. Reading one in a function counts as using it.
+    pub watched: Vec<String>,
+    /// One function whose body was deferred, or else the module.
+    pub function: Option<Deferred>,
+}
+
+/// Where a deferred function stands in its module's text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Deferred {
+    pub start: u32,
+    pub end: u32,
+    pub future_annotations: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Observation {
+    pub outcome: Outcome,
+    pub arguments: BTreeMap<usize, Value>,
+    /// The module behind the first placeholder that was used.
+    pub placeholder: Option<String>,
+    /// The first lines of the functions that ran for the first time, by file.
+    pub called: BTreeMap<String, BTreeSet<u32>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Outcome {
+    Returned(Value),
+    Raised(Raised),
+    /// The call never began: a `given` step, an argument or the look-up of the target raised.
+    Unprepared { given: Option<usize>, raised: Raised },
+    Exited,
+    Unobservable(Unobservable),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Raised {
+    pub exception: Object,
+    pub missing: Option<Missing>,
+    /// Only under `--explain`.
+    pub traceback: Option<String>,
+}
+
+/// What an exception says is not there.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Missing {
+    Module(String),
+    /// Of a module, as `os.fork`.
+    Attribute(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Unobservable {
+    Cyclic,
+    TooDeep,
+    TooLarge,
+    /// Reading the value raised an exception.
+    Unreadable,
+}
+
+/// An observation beyond this many bytes fails its probe. The host enforces it; the subject stops
+/// early on its own, so that an endless generator does not cost the whole time limit.
+pub const OBSERVATION_BYTES: usize = 4 << 20;

@@ -1,0 +1,102 @@
+"""What the subject's Rust code calls. Importing this module finishes the snapshot."""
+
+import builtins
+import datetime
+import gc
+import importlib.util
+import pathlib
+import site
+import sys
+from collections.abc import AsyncGenerator, Coroutine
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import _probate_importer as importer
+import _probate_objects as objects
+import _probate_placeholders as placeholders
+import _probate_platform as platform
+import _probate_preload as preload
+
+decode_source = importlib.util.decode_source
+missing_attribute = objects.missing_attribute
+missing_module = objects.missing_module
+octets = bytes.fromhex
+path = pathlib.Path
+take_apart = objects.Parts
+traceback_of = objects.traceback_of
+
+_functions: dict[tuple[str, int, str], list[FunctionType]] = {}
+
+
+def start(name: str, root: str, shadows: list[str], sites: list[tuple[str, int, list[str]]], patchable: bool) -> None:
+    importer.open_root(root, shadows)
+    placeholders.install(sites)
+    importlib.import_module(name)
+    placeholders.importing = False
+    # Otherwise every probe would pay for the collection that the import has almost earned.
+    gc.collect(0)
+    if patchable:
+        for candidate in gc.get_objects():
+            if type(candidate) is FunctionType:
+                _functions.setdefault(_place(candidate.__code__), []).append(candidate)
+
+
+def finish() -> str | None:
+    """The module behind the first placeholder that was used."""
+    return placeholders.used[0] if placeholders.used else None
+
+
+def module(name: str) -> ModuleType:
+    return sys.modules.get(name) or importlib.import_module(name)
+
+
+def integer(digits: str) -> int:
+    """Converts in pieces, since `int` refuses a long string."""
+    number = 0
+    for offset in range(digits.startswith("-"), len(digits), 600):
+        piece = digits[offset : offset + 600]
+        number = number * 10 ** len(piece) + int(piece)
+    return -number if digits.startswith("-") else number
+
+
+def moment(text: str) -> datetime.date | datetime.time:
+    if "T" in text:
+        return datetime.datetime.fromisoformat(text)
+    return datetime.time.fromisoformat(text) if ":" in text else datetime.date.fromisoformat(text)
+
+
+def await_result(result: Coroutine[Any, Any, object] | AsyncGenerator[object], most_items: int) -> object:
+    """A coroutine has checked nothing until it has run."""
+
+    async def collect(items: AsyncGenerator[object]) -> list[object]:
+        collected = []
+        async for item in items:
+            collected.append(item)
+            if len(collected) > most_items:
+                break
+        return collected
+
+    return platform.run_coroutine(collect(result) if isinstance(result, AsyncGenerator) else result)
+
+
+def swap(code: CodeType) -> bool:
+    functions = _functions.get(_place(code), [])
+    if any(function.__code__.co_freevars != code.co_freevars for function in functions):
+        return False
+    for function in functions:
+        function.__code__ = code
+    return bool(functions)
+
+
+def _place(code: CodeType) -> tuple[str, int, str]:
+    return code.co_filename, code.co_firstlineno, code.co_name
+
+
+vars(builtins).update(__probate_use__=placeholders.watch, __probate_load__=importer.load_deferred)
+site.setquit()
+platform.install()
+preload.install()
+importer.install()
+# A collection writes to every object that it visits, and so would copy the whole snapshot.
+gc.collect()
+gc.freeze()

@@ -1,0 +1,55 @@
+"""Imports from the sealed tree: source only, compiled by another instance."""
+
+import sys
+from collections.abc import Sequence
+from importlib.machinery import FileFinder, ModuleSpec, PathFinder, SourceFileLoader
+from types import CodeType, FunctionType, ModuleType
+
+import _probate_native as native
+
+_shadows: set[str] = set()
+_loaded: dict[tuple[str, object], CodeType] = {}
+
+
+def _get_code(loader: SourceFileLoader, fullname: str) -> CodeType:
+    """Never looks in `__pycache__`: bytecode that a bundle ships is not what the judge read."""
+    path = loader.get_filename(fullname)
+    return native.load_module(path) or compile(loader.get_data(path), path, "exec", dont_inherit=True)
+
+
+def load_deferred(path: str, place: object) -> FunctionType:
+    """Called by a stub. Returns the real function, and gives the stub the real code for next time."""
+    stub = sys._getframe(1)
+    code = _loaded.get((path, place)) or native.load_function(path, place)
+    if code is None:
+        raise SystemError("a deferred function did not compile")
+    _loaded[path, place] = code
+    function = stub.f_globals.get(code.co_name)
+    if type(function) is FunctionType and function.__code__ is stub.f_code:
+        function.__code__ = code
+        return function
+    return FunctionType(code, stub.f_globals)
+
+
+class _BundleFirst:
+    """The standard library is frozen in, and would otherwise win over a bundle's module of the same name."""
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, path, target) if name.partition(".")[0] in _shadows else None
+
+
+def install() -> None:
+    SourceFileLoader.get_code = _get_code  # type: ignore[method-assign,assignment]
+    sys.path_hooks[:] = [FileFinder.path_hook((SourceFileLoader, [".py"]))]
+    sys.path_importer_cache.clear()
+    sys.path.clear()
+
+
+def open_root(root: str, shadows: list[str]) -> None:
+    sys.path.append(root)
+    if shadows:
+        _shadows.update(shadows)
+        sys.meta_path.insert(0, _BundleFirst)
+        for name in [name for name in sys.modules if name.partition(".")[0] in _shadows]:
+            del sys.modules[name]

@@ -1,0 +1,6 @@
+"""What `src/code.rs` exports."""
+
+from types import CodeType
+
+def load_module(path: str) -> CodeType | None: ...
+def load_function(path: str, place: object) -> CodeType | None: ...

@@ -1,0 +1,97 @@
+"""Stand-ins for the modules that an exported bundle lacks.
+
+The judge names the import statements that get one. Any other import is left alone, so a guarded
+import of the same module still raises.
+"""
+
+import builtins
+import sys
+from collections.abc import Mapping, Sequence
+from importlib.util import resolve_name
+from types import SimpleNamespace
+from typing import Any, NoReturn
+
+used: list[str] = []
+importing = True
+
+_sites: dict[tuple[str, int], list[str]] = {}
+_import = builtins.__import__
+
+
+class PlaceholderUsed(BaseException):
+    """Not an `Exception`, so that the caller does not carry on along its error path."""
+
+
+class Placeholder:
+    """A missing module, or a name from one. While importing, it may be named and stored, no more."""
+
+    __slots__ = ("module",)
+
+    def __init__(self, module: str) -> None:
+        object.__setattr__(self, "module", module)
+
+    def __getattribute__(self, name: str) -> "Placeholder":
+        if importing and not name.startswith("__"):
+            return self
+        _use(self)
+
+
+def _use(placeholder: Placeholder, *_arguments: object, **_named: object) -> NoReturn:
+    module: str = object.__getattribute__(placeholder, "module")
+    used.append(module)
+    raise PlaceholderUsed(module)
+
+
+_BINARY = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and xor or".split()
+_OTHER = """call bool len iter next reversed contains getitem setitem delitem setattr delattr hash eq ne lt le gt ge
+    str repr format bytes fspath int float complex index round neg pos abs invert enter exit aenter aexit await
+    aiter dir instancecheck subclasscheck""".split()
+for _name in _OTHER + _BINARY + ["r" + operator for operator in _BINARY]:
+    setattr(Placeholder, f"__{_name}__", _use)
+
+
+def watch(value: object) -> object:
+    """The compiler wraps this around the globals that may hold a placeholder."""
+    if type(value) is Placeholder:
+        _use(value)
+    return value
+
+
+def install(sites: list[tuple[str, int, list[str]]]) -> None:
+    for path, line, modules in sites:
+        _sites.setdefault((path, line), []).extend(modules)
+    if sites:
+        builtins.__import__ = _import_at_site
+
+
+def _import_at_site(
+    name: str,
+    globals: Mapping[str, Any] | None = None,
+    locals: Mapping[str, object] | None = None,
+    fromlist: Sequence[str] | None = (),
+    level: int = 0,
+) -> Any:
+    frame = sys._getframe(1)
+    absent = _sites.get((frame.f_code.co_filename, frame.f_lineno))
+    if absent is None or globals is None:
+        return _import(name, globals, locals, fromlist, level)
+
+    wanted = resolve_name("." * level + name, globals.get("__package__"))
+    missing = next((module for module in absent if (wanted + ".").startswith(module + ".")), None)
+    if missing is None:
+        module = _import(name, globals, locals, fromlist, level)
+        lacking = [item for item in fromlist or () if f"{wanted}.{item}" in absent and not hasattr(module, item)]
+        if not lacking:
+            return module
+        found = {item: getattr(module, item) for item in fromlist or () if hasattr(module, item)}
+        return SimpleNamespace(__name__=wanted, **found, **{item: Placeholder(f"{wanted}.{item}") for item in lacking})
+
+    placeholder = Placeholder(missing)
+    parent, _, child = missing.rpartition(".")
+    top = _import(parent) if parent else placeholder
+    if fromlist:
+        # What `*` would have bound is unknown, so nothing that follows can be trusted.
+        return placeholder if "*" in fromlist else SimpleNamespace(**dict.fromkeys(fromlist, placeholder))
+    if parent:
+        setattr(sys.modules[parent], child, placeholder)
+    return top

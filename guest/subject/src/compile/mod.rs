@@ -1,0 +1,103 @@
+//! Source to bytecode. Two rewrites come between the parse and the code generator: see `watch` and `defer`.
+
+mod defer;
+mod watch;
+
+use std::fs;
+
+use probate_protocol::subject::{Compile, Deferred};
+use rustpython_vm::{
+    VirtualMachine,
+    bytecode::{CodeFlags, CodeObject},
+    compiler::{
+        self, Mode,
+        ast::{self, Expr, Mod, visitor::transformer::{self, Transformer}},
+        codegen::compile::compile_top,
+        core::{SourceFileBuilder, marshal},
+        parser,
+    },
+};
+
+use crate::interpreter::Python;
+
+/// Nothing comes of a file that does not compile. Whoever imports it then compiles it the ordinary
+/// way, and gets the ordinary `SyntaxError`.
+pub fn from_file(request: &Compile, python: Python) -> Option<Vec<u8>> {
+    let vm = python.vm;
+    let text = decode(fs::read(&request.path).ok()?, python)?;
+    let code = match request.function {
+        None => compile(&request.path, &text, &request.watched, Part::Module, vm),
+        Some(function) => {
+            let (before, body) = text.get(..function.end as usize)?.split_at_checked(function.start as usize)?;
+            // Blank lines keep the function at its own line numbers.
+            let source = "\n".repeat(before.bytes().filter(|&byte| byte == b'\n').count()) + body;
+            compile(&request.path, &source, &request.watched, Part::Function(function), vm)
+        }
+    }?;
+    let mut bytes = Vec::new();
+    marshal::serialize_code(&mut bytes, &code);
+    Some(bytes)
+}
+
+pub fn from_text(path: &str, text: &str, watched: &[String], vm: &VirtualMachine) -> Option<CodeObject> {
+    compile(path, text, watched, Part::Whole, vm)
+}
+
+enum Part {
+    /// A module, less the bodies of its large functions.
+    Module,
+    Function(Deferred),
+    Whole,
+}
+
+fn compile(path: &str, text: &str, watched: &[String], part: Part, vm: &VirtualMachine) -> Option<CodeObject> {
+    let file = SourceFileBuilder::new(path, text).finish();
+    let mut options = vm.compile_opts();
+    let parsed = parser::parse_module(text).ok()?;
+    let deferrable = matches!(part, Part::Module) && defer::is_unobserved(parsed.tokens(), text);
+    let mut module = parsed.into_syntax();
+    if deferrable {
+        defer::defer_bodies(&mut module, path);
+    }
+    if let Part::Function(Deferred { future_annotations: true, .. }) = part {
+        options.future_features |= CodeFlags::FUTURE_ANNOTATIONS;
+    }
+    watch::watch_globals(&mut module, watched);
+    let module = Mod::Module(module);
+    compiler::too_deeply_nested_error(&module, &file, options.recursion_limit).ok()?;
+    if compiler::unsupported_grammar_error(&module, &file).is_some() {
+        return None;
+    }
+    compile_top(module, file, Mode::Exec, options).ok()
+}
+
+/// Python's own rules decide what a byte order mark, a coding line or a carriage return means.
+/// Most files have none of them, and are their own text.
+fn decode(bytes: Vec<u8>, python: Python) -> Option<String> {
+    let has_coding_line = |line: &[u8]| line.windows(6).any(|window| window == b"coding");
+    let is_plain = !bytes.starts_with(b"\xef\xbb\xbf")
+        && !bytes.contains(&b'\r')
+        && !bytes.split(|&byte| byte == b'\n').take(2).any(has_coding_line);
+    let text = if is_plain {
+        String::from_utf8(bytes).ok()?
+    } else {
+        python.drive("decode_source", (python.vm.ctx.new_bytes(bytes),)).ok()?.try_into_value(python.vm).ok()?
+    };
+    (!text.as_bytes().contains(&0)).then_some(text)
+}
+
+/// Parses an expression of ours, and makes it seem to stand where `model` does.
+fn expression_at(source: &str, model: &ast::Identifier) -> Expr {
+    let mut expression = parser::parse_expression(source).expect("our own expression parses").into_expr();
+    ast::relocate::relocate_expr(&mut expression, model.range);
+    // `relocate_expr` leaves the ranges of a call's parts alone.
+    struct Calls<'a>(&'a ast::Identifier);
+    impl Transformer for Calls<'_> {
+        fn visit_arguments(&self, arguments: &mut ast::Arguments) {
+            arguments.range = self.0.range;
+            transformer::walk_arguments(self, arguments);
+        }
+    }
+    Calls(model).visit_expr(&mut expression);
+    expression
+}

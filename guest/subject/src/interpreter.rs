@@ -1,0 +1,68 @@
+//! Starts Python and loads the driver. This runs at build time; the host starts from a snapshot of it.
+
+use std::cell::OnceCell;
+
+use rustpython_vm::{
+    Interpreter, PyObjectRef, PyResult, Settings, VirtualMachine, function::IntoFuncArgs, import,
+};
+
+use crate::code;
+
+thread_local! {
+    static STARTED: OnceCell<(Interpreter, PyObjectRef)> = const { OnceCell::new() };
+}
+
+/// The interpreter, with the driver's entry module.
+#[derive(Clone, Copy)]
+pub struct Python<'a> {
+    pub vm: &'a VirtualMachine,
+    driver: &'a PyObjectRef,
+}
+
+impl Python<'_> {
+    /// Calls a function of `_probate_driver`.
+    pub fn drive(&self, function: &'static str, arguments: impl IntoFuncArgs) -> PyResult {
+        self.driver.get_attr(function, self.vm)?.call(arguments, self.vm)
+    }
+}
+
+pub fn start(driver_modules: &str) {
+    let mut settings = Settings::default();
+    settings.isolated = true;
+    settings.safe_path = true;
+    settings.import_site = false;
+    settings.user_site_directory = false;
+    settings.write_bytecode = false;
+    settings.install_signal_handlers = false;
+    settings.buffered_stdio = false;
+    settings.hash_seed = Some(0);
+    settings.utf8_mode = 1;
+    settings.argv = vec![String::new()];
+
+    let builder = Interpreter::builder(settings);
+    let native_modules = rustpython_stdlib::stdlib_module_defs(&builder.ctx);
+    let interpreter =
+        builder.add_native_modules(&native_modules).add_frozen_modules(rustpython_pylib::FROZEN_STDLIB).build();
+    let driver = interpreter.enter_and_expect(|vm| load(driver_modules, vm), "the driver does not load");
+    STARTED.with(|started| {
+        started.get_or_init(|| (interpreter, driver));
+    });
+}
+
+/// Runs each module in turn, and returns the last.
+fn load(modules: &str, vm: &VirtualMachine) -> PyResult {
+    let mut last = import::import_source(vm, "_probate_native", "")?;
+    code::export(&last, vm)?;
+    let mut parts = modules.split('\0');
+    while let (Some(name), Some(source)) = (parts.next(), parts.next()) {
+        last = import::import_source(vm, name, source)?;
+    }
+    Ok(last)
+}
+
+pub fn enter<T>(work: impl FnOnce(Python) -> T) -> T {
+    STARTED.with(|started| {
+        let (interpreter, driver) = started.get().expect("the host starts from the snapshot");
+        interpreter.enter(|vm| work(Python { vm, driver }))
+    })
+}
