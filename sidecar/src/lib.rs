@@ -1,1 +1,129 @@
+//! The sidecar is the only code in Probate that starts a test process. It checks one approved plan,
+//! runs it, and hands back what it saw. It knows no runner and no report format, and judges nothing.
+//!
+//! | Module | Job, in the order of a run |
+//! | --- | --- |
+//! | `admit` | checks the approval and every pin |
+//! | `pins` | hashes files, and later tells whether they drifted |
+//! | `moves` | notices a folder that is moved away and back |
+//! | `launch` | starts the executable that was hashed |
+//! | `report_dir` | makes the report folder, and reads from it without following links |
+//! | `supervise` | runs one phase, until it exits or must be stopped |
+//! | `capture` | keeps a bounded copy of a stream |
+//! | `descendants` | reaps and retires processes |
+#![forbid(unsafe_code)]
 
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+compile_error!("pinned test runs need Linux or macOS");
+
+mod admit;
+mod capture;
+mod descendants;
+mod launch;
+mod moves;
+mod pins;
+mod report_dir;
+mod supervise;
+
+use std::{
+    env,
+    io::{self, Write},
+    process::{self, ExitCode},
+    time::{Duration, SystemTime},
+};
+
+use probate_protocol::{
+    Sha256,
+    exit::Exit,
+    testrun::{
+        execution::Execution,
+        sidecar::{Event, Start},
+    },
+    wire::Channel,
+};
+use tokio::time::Instant;
+
+use admit::Approved;
+use report_dir::ReportDir;
+use supervise::{Interruptions, Supervisor};
+
+pub fn main() -> ExitCode {
+    let outcome = match env::args_os().nth(1) {
+        Some(flag) if flag == "--version" => writeln!(io::stdout(), "probate-sidecar {}", env!("CARGO_PKG_VERSION")),
+        Some(flag) if flag == "--serve" => {
+            tokio::runtime::Builder::new_current_thread().enable_all().build().and_then(|rt| rt.block_on(serve()))
+        }
+        _ => Err(io::Error::other("this program is started by `probate test`, not by hand")),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "probate-sidecar: {error}");
+            Exit::Refused.into()
+        }
+    }
+}
+
+async fn serve() -> io::Result<()> {
+    let mut interruptions = Interruptions::listen()?;
+    let mut evaluator = Channel::new(io::stdin(), io::stdout());
+    let (order, blobs) = evaluator.receive()?;
+    let mut approved = match admit::check(&order, blobs) {
+        Ok(approved) => approved,
+        Err(refusal) => return evaluator.send(&Event::Refused(refusal.to_string()), &[]),
+    };
+    evaluator.send(&Event::Ready, &[])?;
+    if evaluator.is_closed()? {
+        return Ok(());
+    }
+    let (Start, _) = evaluator.receive()?;
+    interruptions.include_hang_up();
+
+    descendants::adopt_orphans()?;
+    let report_dir = match ReportDir::create(&mut approved) {
+        Ok(report_dir) => report_dir,
+        Err(refusal) => return evaluator.send(&Event::Refused(refusal.to_string()), &[]),
+    };
+    let (mut execution, last_output) = run(&approved, &report_dir, &mut interruptions, &mut evaluator).await;
+
+    // No descendant is left by now, so nothing can change a file after it was looked at.
+    let reports = report_dir.collect(&approved.plan.invocation, &mut execution);
+    execution.present.extend(approved.appeared());
+    execution.drift = approved.pins.drift();
+    execution.interrupted = interruptions.has_come().await;
+    let reports: Vec<&[u8]> = reports.iter().map(Vec::as_slice).collect();
+    evaluator.send(&Event::Finished { execution: Box::new(execution), last_output }, &reports)
+}
+
+/// Runs the phases under one deadline, until one of them does not succeed.
+async fn run(
+    approved: &Approved,
+    report_dir: &ReportDir,
+    interruptions: &mut Interruptions,
+    evaluator: &mut Channel,
+) -> (Execution, String) {
+    let mut execution = Execution {
+        run: Sha256::of(format!("{:?} {}", SystemTime::now(), process::id()).as_bytes()).to_string(),
+        resolved_root: approved.root.display().to_string(),
+        resolved_report_dir: approved.report_dir.display().to_string(),
+        link_targets: approved.link_targets.clone(),
+        launch: Some(approved.executable.launch.clone()),
+        present: approved.present(),
+        folders_watched: approved.pins.watches_folders(),
+        ..Execution::default()
+    };
+    let deadline = Instant::now() + Duration::from_secs(approved.plan.request.timeout_seconds);
+    let mut supervisor =
+        Supervisor { approved, report_dir, interruptions, evaluator, deadline, last_output: String::new() };
+    for phase in &approved.plan.invocation.phases {
+        match supervisor.run(phase, &mut execution).await {
+            Ok(true) => {}
+            Ok(false) => break,
+            Err(error) => {
+                execution.faults.push(format!("phase {} could not be started: {error}", phase.name));
+                break;
+            }
+        }
+    }
+    (execution, supervisor.last_output)
+}

@@ -1,6 +1,79 @@
-//! Messages of the testrun commands.
+//! Messages of `probate test`.
+//!
+//! | Module | Holds |
+//! | --- | --- |
+//! | this one | what the evaluator asks of the judge, and the answers |
+//! | [`request`] | what the operator wants run |
+//! | [`plan`] | the invocation that the judge derives, and its digest |
+//! | [`sidecar`] | the conversation between evaluator and sidecar |
+//! | [`execution`] | what the sidecar observed |
+//! | [`limits`] | the bounds on a run |
+
+pub mod execution;
+pub mod limits;
+pub mod plan;
+pub mod request;
+pub mod sidecar;
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Sha256, exit::Exit};
+use execution::Execution;
+use request::{Request, Tool};
+
+/// Each job has one [`Answer`].
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Job {}
+pub enum Job {
+    /// Answer: the text of `probate test runners`.
+    Runners,
+    /// Answer: a [`Recipe`].
+    Recipe { runner: String },
+    /// Checks a drafted request. Answer: the paths that its runner would load if they exist.
+    Draft { request: Box<Request>, executable: Tool },
+    /// Blobs: the request, then the tools file if there is one. Answer: [`Planned`], and the plan.
+    Plan { executable: Tool },
+    /// Blobs: the plan, then the tools file if there is one.
+    /// Answer: [`Admitted`], the receipt that reserves the file, then the profile's own files in name order.
+    Admit { approve: Sha256, executable: Tool },
+    /// Blobs: the plan, then each report that has a digest. Answer: [`Judged`], and the receipt.
+    Judge { execution: Box<Execution>, last_output: String },
+}
+
+/// The error is the operator's mistake, in words.
+pub type Answer<T> = Result<T, String>;
+
+/// What `probate test request` looks for on behalf of one profile.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Recipe {
+    /// Candidates for the executable: a path beneath the root, or a bare name to find on `PATH`.
+    pub executables: Vec<String>,
+    /// Programs that the runner starts by name.
+    pub tools: Vec<String>,
+    /// Variables to carry over, each with the folder beneath the operator's home that it defaults to.
+    pub variables: Vec<(String, Option<String>)>,
+    /// Names to pin in every folder, even where `.gitignore` hides them.
+    pub configuration: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Planned {
+    pub digest: Sha256,
+    /// The invocation as the operator reviews it, safe for a terminal.
+    pub display: String,
+    pub admitted: Admitted,
+}
+
+/// What the evaluator needs to know of a plan, which it does not parse.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Admitted {
+    pub root: String,
+    pub report_dir: String,
+    pub tools: request::Tools,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Judged {
+    pub exit: Exit,
+    /// Safe for a terminal.
+    pub summary: String,
+}

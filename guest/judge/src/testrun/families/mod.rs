@@ -1,0 +1,5 @@
+//! What the runners of one language share.
+
+pub mod cargo;
+pub mod node;
+pub mod python;

@@ -1,0 +1,156 @@
+//! Reads what Probate's own reporters write: one JSON object a line, and one file for each process.
+//!
+//! | `event` | Other fields | Says |
+//! | --- | --- | --- |
+//! | `begin` | `run`, `version` | first; `run` ties the file to this run |
+//! | `test` | `key`, `id` | a test exists; `key` defaults to `id`, and is unique in the file |
+//! | `passed`, `failed`, `skipped` | `key`, `text` | one attempt at an announced test |
+//! | `error` | `id`, `text` | something failed outside any test |
+//! | `focus` | `id` | a `.only` hid tests |
+//! | `stopped` | `id` | the runner gave up early |
+//! | `deselected` | `count` | a filter left tests out |
+//! | `loaded`, `source` | `path` | a test file or configuration; any other source file |
+//! | `end` | `count` | last; how many lines came before it |
+
+use std::{borrow::Cow, collections::HashMap};
+
+use serde::Deserialize;
+
+use crate::testrun::{
+    findings::{Findings, State, TestRef},
+    problem::Code,
+    run::Run,
+};
+
+const MAIN: &str = "reports/main.jsonl";
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Begin,
+    Test,
+    Passed,
+    Failed,
+    Skipped,
+    Error,
+    Focus,
+    Stopped,
+    Deselected,
+    Loaded,
+    Source,
+    End,
+}
+
+/// Flat, because serde buffers each line of an internally tagged enum, which doubles the time.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Line<'a> {
+    event: Kind,
+    #[serde(default, borrow)]
+    key: Cow<'a, str>,
+    #[serde(default, borrow)]
+    id: Cow<'a, str>,
+    #[serde(default, borrow)]
+    text: Cow<'a, str>,
+    #[serde(default, borrow)]
+    path: Cow<'a, str>,
+    #[serde(default, borrow)]
+    run: Cow<'a, str>,
+    version: Option<String>,
+    #[serde(default)]
+    count: usize,
+}
+
+pub fn read(run: &Run, findings: &mut Findings) {
+    if !run.execution.reports.iter().any(|report| report.name == MAIN) {
+        findings.problem(Code::ReportMissing, format!("{MAIN} was not written"));
+    }
+    for (name, report) in &run.reports {
+        if let Err((code, why)) = read_file(report, &run.execution.run, findings) {
+            findings.problem(code, format!("{name} {why}"));
+        }
+    }
+}
+
+fn read_file(report: &[u8], run: &str, findings: &mut Findings) -> Result<(), (Code, String)> {
+    let mut tests: HashMap<Cow<str>, TestRef> = HashMap::new();
+    let mut subject = None;
+    let mut lines = super::lines(report).enumerate();
+    while let Some((index, line)) = lines.next() {
+        let fault = |code, why: &str| (code, format!("{why} at line {}", index + 1));
+        let contradiction = |why| Err(fault(Code::ReportContradictory, why));
+        let line: Option<Line> = str::from_utf8(line).ok().and_then(|line| serde_json::from_str(line).ok());
+        let line = line.ok_or_else(|| fault(Code::ReportMalformed, "is cut short or is not an event"))?;
+        if (line.event == Kind::Begin) != (index == 0) {
+            return contradiction("does not begin once, at its start,");
+        }
+        match line.event {
+            Kind::Begin if line.run != run => return Err((Code::ReportStale, "is from another run".into())),
+            Kind::Begin => findings.runner_version = findings.runner_version.take().or(line.version),
+            Kind::Test => {
+                let test = findings.announce(&*line.id);
+                if findings.has(Code::TooManyTests) {
+                    return Ok(());
+                }
+                if tests.insert(if line.key.is_empty() { line.id } else { line.key }, test).is_some() {
+                    return contradiction("announces a test again");
+                }
+            }
+            Kind::Passed | Kind::Failed | Kind::Skipped => {
+                let Some(&test) = tests.get(&line.key) else { return contradiction("has a result for no known test") };
+                findings.explain(test, &line.text);
+                let state = match line.event {
+                    Kind::Passed => State::Passed,
+                    Kind::Skipped => State::Skipped,
+                    _ => State::Failed,
+                };
+                findings.attempt(test, state);
+            }
+            Kind::Error => findings.failure(Code::SuiteFailed, &line.id, &line.text),
+            Kind::Focus => findings.problem(Code::Focused, line.id),
+            Kind::Stopped => findings.problem(Code::Unfinished, line.id),
+            Kind::Deselected => findings.deselected = findings.deselected.saturating_add(line.count),
+            Kind::Loaded => {
+                subject = subject.or((index == 1).then(|| line.path.clone()));
+                findings.loaded.insert(line.path.into());
+            }
+            Kind::Source => drop(findings.sources.insert(line.path.into())),
+            Kind::End if line.count != index => return contradiction("miscounts its own lines"),
+            Kind::End if lines.next().is_some() => return contradiction("goes on after its end"),
+            Kind::End => return Ok(()),
+        }
+    }
+    let subject = subject.map(|path| format!(" (it began with {path})")).unwrap_or_default();
+    Err((Code::Unfinished, format!("has no end mark: its process stopped early{subject}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HEALTHY: &str = r#"{"event":"begin","run":"r"}
+{"event":"test","id":"a"}
+{"event":"failed","key":"a"}
+{"event":"passed","key":"a"}
+{"event":"end","count":4}"#;
+
+    fn refusal(report: &str) -> Option<Code> {
+        read_file(report.as_bytes(), "r", &mut Findings::default()).err().map(|(code, _)| code)
+    }
+
+    #[test]
+    fn no_prefix_of_a_report_is_whole() {
+        assert_eq!(refusal(HEALTHY), None);
+        for length in 0..HEALTHY.len() {
+            assert!(refusal(&HEALTHY[..length]).is_some(), "{length}");
+        }
+    }
+
+    #[test]
+    fn no_line_can_be_dropped_or_doubled() {
+        for line in HEALTHY.lines() {
+            assert!(refusal(&HEALTHY.replace(line, "")).is_some(), "{line}");
+            assert_eq!(refusal(&HEALTHY.replace(line, &format!("{line}\n{line}"))), Some(Code::ReportContradictory));
+        }
+    }
+}

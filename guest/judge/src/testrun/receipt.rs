@@ -1,0 +1,114 @@
+//! The receipt's format. It holds no failure text and no output, which stay in the report folder.
+
+use std::collections::BTreeSet;
+
+use probate_protocol::{
+    Sha256,
+    testrun::{Answer, execution::Execution, plan::Plan},
+};
+use serde::Serialize;
+
+use super::{
+    findings::{Findings, Test},
+    problem::{Code, Problem},
+    run::Run,
+    stored,
+    verdict::{Decision, Verdict},
+};
+
+const PROFILE: &str = "probate-test-receipt/1";
+const NOT_OBSERVED: &str = "NOT_OBSERVED";
+
+pub const CAVEATS: [&str; 3] = [
+    "This is not an operating-system sandbox: the tests run with your own rights.",
+    "Other files in the PATH folders are not attested.",
+    "Test code shares the runner's process, and could forge its report.",
+];
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Receipt<'a> {
+    profile: &'static str,
+    plan_sha256: Sha256,
+    runner: &'a str,
+    verdict: Verdict,
+    execution: Supervision<'a>,
+    observation: Observation<'a>,
+    expected: Expected<'a>,
+    semantic_adequacy: &'static str,
+    coverage: &'static str,
+    criterion_acceptance: &'static str,
+    authority: Authority,
+    caveats: [&'static str; 3],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Supervision<'a> {
+    #[serde(flatten)]
+    observed: &'a Execution,
+    dependency_closure: &'static str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Observation<'a> {
+    complete: bool,
+    rests_on: &'static str,
+    runner_version: Option<&'a str>,
+    problems: Vec<Problem>,
+    deselected: usize,
+    unpinned_sources: &'a BTreeSet<String>,
+    tests: &'a [Test],
+}
+
+#[derive(Serialize)]
+struct Expected<'a> {
+    tests: &'a [String],
+    missing: &'a [String],
+}
+
+/// A receipt is evidence, and grants nothing.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Authority {
+    gate: bool,
+    integration: bool,
+    mutation_kill: bool,
+    release: bool,
+}
+
+pub fn write(run: &Run, plan_sha256: Sha256, decision: &Decision) -> Answer<Vec<u8>> {
+    let Decision { verdict, findings, missing, unpinned_sources } = decision;
+    stored(&Receipt {
+        profile: PROFILE,
+        plan_sha256,
+        runner: run.profile.id,
+        verdict: *verdict,
+        execution: Supervision { observed: run.execution, dependency_closure: NOT_OBSERVED },
+        observation: Observation {
+            complete: !findings.codes().any(Code::leaves_gaps),
+            rests_on: run.profile.rests_on,
+            runner_version: findings.runner_version.as_deref(),
+            problems: findings.problems().collect(),
+            deselected: findings.deselected,
+            unpinned_sources,
+            tests: &findings.tests,
+        },
+        expected: Expected { tests: &run.plan.request.expected_tests, missing },
+        semantic_adequacy: NOT_OBSERVED,
+        coverage: NOT_OBSERVED,
+        criterion_acceptance: NOT_OBSERVED,
+        authority: Authority::default(),
+        caveats: CAVEATS,
+    })
+}
+
+/// What the receipt's file holds from before the run until its verdict.
+pub fn reservation(plan: &Plan, plan_sha256: Sha256) -> Answer<Vec<u8>> {
+    let mut findings = Findings::default();
+    findings.problem(Code::NotJudged, "the run is still going, or Probate was killed or could not write the final receipt");
+    let missing = plan.request.expected_tests.clone();
+    let decision = Decision { verdict: Verdict::Unknown, findings, missing, unpinned_sources: BTreeSet::new() };
+    write(&Run::new(plan, &Execution::default(), &[])?, plan_sha256, &decision)
+}

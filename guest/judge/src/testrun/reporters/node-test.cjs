@@ -1,0 +1,60 @@
+// Probate's reporter for `node --test`.
+'use strict';
+const { resolve } = require('node:path');
+const { Report, ROOT, identity, failureText } = require('./report.cjs');
+
+// Node reports a file as a test when the file has none, when its process fails, and when a top-level hook does.
+const isFile = ({ nesting, name, file }) => nesting === 0 && resolve(ROOT, name) === file;
+const placeOf = ({ file, line, column, nesting, name }) => JSON.stringify([file, line, column, nesting, name]);
+
+module.exports = async function* probate(events) {
+  const report = new Report('main', process.versions.node);
+  // Events carry no key, so queued tests are matched with results by their place.
+  const queued = new Map();
+  const path = [];
+  let keys = 0;
+
+  function announce(id) {
+    const key = String(keys++);
+    report.emit('test', { key, id });
+    return key;
+  }
+
+  function count(data, change) {
+    const place = placeOf(data);
+    const waiting = (queued.get(place)?.waiting ?? 0) + change;
+    if (waiting > 0) queued.set(place, { waiting, id: identity(data.file, [data.name]) });
+    else queued.delete(place);
+  }
+
+  function finish(data, passed) {
+    const error = data.details?.error;
+    const text = passed ? '' : failureText(error?.cause ?? error);
+    if (isFile(data)) {
+      if (!passed && error?.failureType !== 'subtestsFailed') report.emit('error', { id: identity(data.file, []), text });
+      return;
+    }
+    count(data, -1);
+    report.loaded(data.file);
+    const ancestors = path.slice(0, data.nesting);
+    const id = identity((ancestors[0] ?? data).file, [...ancestors, data].map(({ name }) => name));
+    const isExcused = Boolean(data.todo) || data.todo === '' || (passed && data.skip !== undefined && data.skip !== false);
+    if (data.skip === "'only' option not set") report.emit('focus', { id });
+    if (isExcused) {
+      report.emit('skipped', { key: announce(id) });
+    } else if (data.details?.type !== 'suite') {
+      report.emit(passed ? 'passed' : 'failed', { key: announce(id), text });
+    } else if (!passed && error?.failureType !== 'subtestsFailed') {
+      report.emit('error', { id, text });
+    }
+  }
+
+  for await (const { type, data } of events) {
+    if (type === 'test:enqueue' && isFile(data)) report.loaded(data.file);
+    else if (type === 'test:enqueue') count(data, 1);
+    else if (type === 'test:start') path[data.nesting] = data;
+    else if (type === 'test:pass' || type === 'test:fail') finish(data, type === 'test:pass');
+  }
+  for (const { id } of queued.values()) announce(id);
+  report.end();
+};

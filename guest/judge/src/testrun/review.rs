@@ -1,0 +1,44 @@
+//! Shows a plan to the operator who is to approve it.
+
+use probate_protocol::{
+    terminal::inert,
+    testrun::plan::{Plan, RUN_VARIABLE},
+};
+
+use super::receipt::CAVEATS;
+
+pub fn display(Plan { executable, invocation, request, .. }: &Plan) -> String {
+    let mut text = String::new();
+    let mut row = |label: &str, value: String| text.push_str(&format!("{label:<15} {}\n", inert(&value)));
+    row("runner", request.runner.clone());
+    row("root", request.root.clone());
+    row("reportDir", request.report_dir.clone());
+    row("timeout", format!("{} s", request.timeout_seconds));
+    row("pinned files", request.input_files.len().to_string());
+    row("expected tests", request.expected_tests.len().to_string());
+    for (config, sha256) in request.config.iter().zip(request.config_sha256) {
+        row("config", format!("{config} ({sha256})"));
+    }
+    row("executable", format!("{} ({})", executable.executable, executable.sha256));
+    for (name, tool) in &request.tools {
+        row("tool", format!("{name}: {} ({})", tool.executable, tool.sha256));
+    }
+    for (name, value) in &invocation.environment {
+        row("environment", format!("{name}={}", word(value)));
+    }
+    row("environment", format!("{RUN_VARIABLE}=(new for each run)"));
+    for name in &invocation.writes_in_root {
+        row("writes in root", name.clone());
+    }
+    for phase in &invocation.phases {
+        let command: Vec<_> = [&executable.executable].into_iter().chain(&phase.arguments).map(|w| word(w)).collect();
+        row(&format!("phase {}", phase.name), command.join(" "));
+    }
+    format!("{text}\n{}\n", CAVEATS.join("\n"))
+}
+
+/// Quoted where a reader could mistake one argument for two.
+fn word(text: &str) -> String {
+    let plain = !text.is_empty() && !text.contains(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\\'));
+    if plain { text.into() } else { format!("{text:?}") }
+}

@@ -1,0 +1,88 @@
+//! A plan is all that the sidecar is told: it names files and arguments, and no runner's habits.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::request::{Request, Tool};
+use crate::Sha256;
+
+pub const PROFILE: &str = "probate-test-plan/1";
+
+/// The one variable that a plan cannot show: the sidecar makes its value afresh for each run, and a
+/// reporter that repeats it proves that its report is not from an earlier one.
+pub const RUN_VARIABLE: &str = "PROBATE_RUN";
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Plan {
+    pub profile: String,
+    pub executable: Tool,
+    pub invocation: Invocation,
+    pub request: Request,
+}
+
+/// Names in `folders`, `files` and `reports` are relative to the report folder.
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Invocation {
+    /// Run in order, until one does not exit 0.
+    pub phases: Vec<Phase>,
+    /// The whole environment, but for [`RUN_VARIABLE`].
+    pub environment: BTreeMap<String, String>,
+    /// Made before the first phase.
+    pub folders: Vec<String>,
+    /// The profile's own files, such as its reporter: written before the first phase, and pinned.
+    pub files: BTreeMap<String, Sha256>,
+    /// Read after the last phase.
+    pub reports: Vec<Reports>,
+    /// Paths that the runner loads if they exist. The sidecar says which did. Relative to the root, or absolute.
+    pub watched: Vec<String>,
+    /// Paths beneath the root that the runner cannot be kept from writing.
+    pub writes_in_root: Vec<String>,
+}
+
+/// One start of the executable.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Phase {
+    pub name: String,
+    pub arguments: Vec<String>,
+    pub output: Output,
+}
+
+/// What a phase's streams are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Output {
+    Plain,
+    /// Standard output is a report.
+    Report,
+    /// Both streams share a pipe, which keeps their order, and are one report.
+    MergedReport,
+}
+
+/// The files of one folder whose names end alike.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Reports {
+    pub folder: String,
+    pub suffix: String,
+}
+
+impl Phase {
+    /// Where standard output is kept, which is also its name as a report.
+    pub fn stdout_name(&self) -> String {
+        format!("{}.stdout", self.name)
+    }
+
+    pub fn stderr_name(&self) -> String {
+        format!("{}.stderr", self.name)
+    }
+}
+
+/// What the operator approves: the digest of the document's canonical form (RFC 8785).
+pub fn digest(document: &Value) -> serde_json::Result<Sha256> {
+    serde_json_canonicalizer::to_vec(document).map(|canonical| Sha256::of(&canonical))
+}

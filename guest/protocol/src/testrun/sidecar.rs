@@ -1,0 +1,34 @@
+//! The conversation with the sidecar: [`Order`], `Ready`, [`Start`], a `Phase` for each, `Finished`.
+//! An evaluator that hangs up before `Start` has only had the pins checked; after it, the run is stopped.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    execution::Execution,
+    request::{Tool, Tools},
+};
+use crate::Sha256;
+
+/// The operator's own word, against which the sidecar checks the plan.
+/// Blobs: the plan, then the profile's own files in name order.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Order {
+    pub approve: Sha256,
+    pub executable: Tool,
+    pub tools: Tools,
+}
+
+/// The receipt is reserved.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Start;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Event {
+    /// Nothing was started, and nothing is left behind.
+    Refused(String),
+    /// The approval and every pin hold.
+    Ready,
+    Phase { name: String, process_group: i32 },
+    /// Blobs: each report that has a digest. `last_output` is for the terminal, and stays out of the receipt.
+    Finished { execution: Box<Execution>, last_output: String },
+}

@@ -1,0 +1,110 @@
+//! Hashes files before the run and after it. A change that was undone still shows in a file's `ctime`,
+//! which no unprivileged process can set.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, File, Metadata},
+    io::{self, BufReader},
+    os::unix::fs::{MetadataExt, OpenOptionsExt},
+    path::{Path, PathBuf},
+};
+
+use nix::fcntl::OFlag;
+use probate_protocol::{
+    Hasher, Sha256,
+    testrun::execution::{Change, Drift},
+};
+
+use crate::{admit::Refusal, moves::Moves};
+
+pub struct Pins {
+    files: BTreeMap<PathBuf, (Sha256, Stamp)>,
+    /// Each step on the way to a pinned file. A symlink has a stamp; a folder is left to `moves`.
+    steps: BTreeMap<PathBuf, Option<Stamp>>,
+    moves: Moves,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Stamp {
+    device: u64,
+    inode: u64,
+    changed: (i64, i64),
+}
+
+impl From<Metadata> for Stamp {
+    fn from(metadata: Metadata) -> Self {
+        Self { device: metadata.dev(), inode: metadata.ino(), changed: (metadata.ctime(), metadata.ctime_nsec()) }
+    }
+}
+
+impl Pins {
+    pub fn new() -> Self {
+        Self { files: BTreeMap::new(), steps: BTreeMap::new(), moves: Moves::new() }
+    }
+
+    /// Checks one pin and remembers it. Returns the descriptor that was hashed.
+    pub fn add(&mut self, role: &'static str, path: &Path, pinned: Sha256) -> Result<File, Refusal> {
+        self.note_steps(path);
+        let (file, found, stamp) = hash(path).map_err(Refusal::file(role, path))?;
+        if found != pinned {
+            return Err(Refusal::Pin { role, path: path.into(), pinned, found });
+        }
+        self.files.entry(path.into()).or_insert((pinned, stamp));
+        Ok(file)
+    }
+
+    fn note_steps(&mut self, path: &Path) {
+        for step in path.ancestors() {
+            if self.steps.contains_key(step) {
+                return;
+            }
+            let Ok(metadata) = step.symlink_metadata() else { continue };
+            if metadata.is_dir() {
+                self.steps.insert(step.into(), None);
+                self.moves.watch(step);
+            } else if let (Ok(target), Some(folder)) = (fs::read_link(step), step.parent()) {
+                self.steps.insert(step.into(), Some(metadata.into()));
+                // Resolving the folder keeps a loop of links from spelling ever longer names.
+                if let Ok(folder) = folder.canonicalize() {
+                    self.note_steps(&folder.join(target));
+                }
+            }
+        }
+    }
+
+    pub fn watches_folders(&self) -> bool {
+        self.moves.is_complete()
+    }
+
+    pub fn drift(&self) -> Vec<Drift> {
+        let mut changes = BTreeMap::new();
+        for (link, stamp) in &self.steps {
+            if stamp.is_some() && link.symlink_metadata().ok().map(Stamp::from) != *stamp {
+                changes.insert(link.as_path(), Change::Touched);
+            }
+        }
+        changes.extend(self.moves.moved().into_iter().map(|folder| (folder, Change::Touched)));
+        for (path, (pinned, stamp)) in &self.files {
+            let change = match hash(path) {
+                Err(_) => Change::Unreadable,
+                Ok((_, found, _)) if found != *pinned => Change::Content,
+                Ok((_, _, now)) if now != *stamp => Change::Touched,
+                Ok(_) => continue,
+            };
+            changes.insert(path, change);
+        }
+        changes.into_iter().map(|(path, change)| Drift { path: path.display().to_string(), change }).collect()
+    }
+}
+
+fn hash(path: &Path) -> io::Result<(File, Sha256, Stamp)> {
+    // Without this flag, opening a named pipe would wait for ever.
+    let file = File::options().read(true).custom_flags(OFlag::O_NONBLOCK.bits()).open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    let mut hasher = Hasher::default();
+    io::copy(&mut BufReader::with_capacity(1 << 16, &file), &mut hasher)?;
+    Ok((file, hasher.finish(), metadata.into()))
+}

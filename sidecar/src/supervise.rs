@@ -1,0 +1,161 @@
+//! Runs one phase, until the runner exits, the time is up or a signal comes.
+
+use std::{
+    io,
+    os::unix::process::CommandExt,
+    process::Stdio,
+    thread,
+    time::Duration,
+};
+
+use nix::{
+    sys::{
+        signal::{self, SigSet, Signal::SIGTERM},
+        wait::WaitStatus,
+    },
+    unistd::Pid,
+};
+use probate_protocol::{
+    testrun::{
+        execution::{Execution, PhaseRun},
+        limits::{OUTPUT_BYTES, REPORT_BYTES},
+        plan::{Output, Phase, RUN_VARIABLE},
+        sidecar::Event,
+    },
+    wire::Channel,
+};
+use tokio::{
+    select,
+    signal::unix::{Signal, SignalKind, signal},
+    time::{Instant, sleep_until},
+};
+
+use crate::{admit::Approved, capture::Capture, descendants::Family, report_dir::ReportDir};
+
+/// Between TERM and KILL, for a runner that is being stopped.
+const GRACE: Duration = Duration::from_secs(1);
+/// The same for what a runner left behind when it exited.
+const LEFTOVER_GRACE: Duration = Duration::from_millis(50);
+
+pub struct Interruptions {
+    signals: [Signal; 3],
+    has_come: bool,
+}
+
+impl Interruptions {
+    pub fn listen() -> io::Result<Self> {
+        let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
+        // With a handler, a limit on file size fails the write and does not kill the sidecar.
+        drop(signal(SignalKind::from_raw(signal::SIGXFSZ as i32))?);
+        // The evaluator blocks signals, and the runner must not inherit that.
+        SigSet::empty().thread_set_mask()?;
+        Ok(Self { signals, has_come: false })
+    }
+
+    /// From now on, the end of standard input is an interruption: it means that the evaluator has died.
+    pub fn include_hang_up(&self) {
+        thread::spawn(|| {
+            let _ = io::copy(&mut io::stdin(), &mut io::sink());
+            signal::kill(Pid::this(), SIGTERM)
+        });
+    }
+
+    async fn wait(&mut self) {
+        let [interrupt, terminate, hang_up] = &mut self.signals;
+        if !self.has_come {
+            select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hang_up.recv() => {} }
+        }
+        self.has_come = true;
+    }
+
+    pub async fn has_come(&mut self) -> bool {
+        select! { biased; () = self.wait() => {}, () = tokio::task::yield_now() => {} }
+        self.has_come
+    }
+}
+
+pub struct Supervisor<'a> {
+    pub approved: &'a Approved,
+    pub report_dir: &'a ReportDir,
+    pub interruptions: &'a mut Interruptions,
+    pub evaluator: &'a mut Channel,
+    pub deadline: Instant,
+    pub last_output: String,
+}
+
+#[derive(PartialEq)]
+enum End {
+    Exited,
+    TimedOut,
+    Interrupted,
+}
+
+impl Supervisor<'_> {
+    /// Adds the phase to `execution`, and says whether the next may follow. An error means that it never started.
+    pub async fn run(&mut self, phase: &Phase, execution: &mut Execution) -> io::Result<bool> {
+        let limit = if phase.output == Output::Plain { OUTPUT_BYTES } else { REPORT_BYTES };
+        let (mut stdout, stdout_end) = Capture::new(self.report_dir.create_file(&phase.stdout_name())?, limit)?;
+        let (mut stderr, stderr_end) = Capture::new(self.report_dir.create_file(&phase.stderr_name())?, OUTPUT_BYTES)?;
+        let stderr_end = if phase.output == Output::MergedReport { stdout_end.try_clone()? } else { stderr_end };
+        let child_exits = signal(SignalKind::child())?;
+        let started = Instant::now();
+        let leader = (self.approved.executable.command())
+            .args(&phase.arguments)
+            .env_clear()
+            .envs(&self.approved.plan.invocation.environment)
+            .env(RUN_VARIABLE, &execution.run)
+            .current_dir(&self.approved.root)
+            .stdin(Stdio::null())
+            .stdout(stdout_end)
+            .stderr(stderr_end)
+            .process_group(0)
+            .spawn()?
+            .id() as i32;
+        // If nobody hears this, the evaluator is gone and an interruption is on its way.
+        let _ = self.evaluator.send(&Event::Phase { name: phase.name.clone(), process_group: leader }, &[]);
+
+        let mut family = Family::new(Pid::from_raw(leader), child_exits);
+        let watch = async {
+            let end = select! {
+                biased;
+                () = self.interruptions.wait() => End::Interrupted,
+                () = family.leader_exits() => End::Exited,
+                () = sleep_until(self.deadline) => End::TimedOut,
+            };
+            let all_gone = family.retire(if end == End::Exited { LEFTOVER_GRACE } else { GRACE }).await;
+            (end, all_gone)
+        };
+        let (end, all_gone) = select! {
+            biased;
+            outcome = watch => outcome,
+            never = async { select! { never = stdout.pump() => never, never = stderr.pump() => never } } => never,
+        };
+
+        let (stdout, stderr) = (stdout.finish(), stderr.finish());
+        for error in [&stdout.error, &stderr.error].into_iter().flatten() {
+            execution.faults.push(format!("the output of phase {} could not be kept: {error}", phase.name));
+        }
+        if !all_gone {
+            execution.faults.push(format!("a process of phase {} could not be ended", phase.name));
+        }
+        execution.retired_processes += family.retired();
+        self.last_output = if stderr.tail.trim().is_empty() { stdout.tail } else { stderr.tail };
+        let (exit_code, signal) = match family.leader_status() {
+            Some(WaitStatus::Exited(_, code)) => (Some(code), None),
+            Some(WaitStatus::Signaled(_, signal, _)) => (None, Some(signal as i32)),
+            _ => (None, None),
+        };
+        execution.phases.push(PhaseRun {
+            name: phase.name.clone(),
+            exit_code,
+            signal,
+            timed_out: end == End::TimedOut,
+            interrupted: end == End::Interrupted,
+            overflow: stdout.stream.bytes > limit || stderr.stream.bytes > OUTPUT_BYTES,
+            milliseconds: started.elapsed().as_millis() as u64,
+            stdout: stdout.stream,
+            stderr: stderr.stream,
+        });
+        Ok(end == End::Exited && exit_code == Some(0) && all_gone)
+    }
+}
