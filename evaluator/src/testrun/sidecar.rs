@@ -1,0 +1,157 @@
+//! Finds and starts the sidecar, and passes signals on to it. It is the only program that the evaluator starts.
+
+use std::{
+    env, io,
+    os::unix::process::CommandExt,
+    process::{Child, Command, Stdio},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    thread,
+};
+
+use nix::{
+    sys::signal::{SigSet, Signal, kill, killpg},
+    unistd::Pid,
+};
+use probate_protocol::{
+    terminal::inert,
+    testrun::{
+        execution::Execution,
+        sidecar::{Event, Order, Start},
+    },
+    wire::{Blobs, Channel},
+};
+
+use super::refused;
+use crate::Error;
+
+const VERSION: &str = concat!("probate-sidecar ", env!("CARGO_PKG_VERSION"));
+
+pub struct Sidecar {
+    // Dropped first: hanging up is what lets the process end.
+    channel: Channel,
+    process: Reaped,
+}
+
+struct Reaped(Child);
+
+impl Drop for Reaped {
+    fn drop(&mut self) {
+        let _ = self.0.wait();
+    }
+}
+
+pub struct Finished {
+    pub execution: Box<Execution>,
+    pub last_output: String,
+    pub reports: Blobs,
+}
+
+impl Sidecar {
+    /// Starts the one beside this program, and never one from `PATH`.
+    pub fn start() -> Result<Self, Error> {
+        let own = env::current_exe().and_then(|path| path.canonicalize());
+        let path = own.map_err(|error| Error::Tool(format!("cannot find probate's own folder: {error}")))?;
+        let path = path.with_file_name("probate-sidecar");
+        let fault = |why: &dyn std::fmt::Display| {
+            Error::Tool(inert(&format!("{}: {why}; install probate and probate-sidecar together", path.display())))
+        };
+        let version = Command::new(&path).arg("--version").stdin(Stdio::null()).output().map_err(|error| fault(&error))?;
+        let version = String::from_utf8_lossy(&version.stdout);
+        if version.trim() != VERSION {
+            return Err(fault(&format_args!("its version is {:?}, not {VERSION:?}", version.trim())));
+        }
+        // In a group of its own, it outlives a signal to ours and can still retire the tests.
+        let mut command = Command::new(&path);
+        command.arg("--serve").env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0);
+        let mut process = command.spawn().map_err(|error| fault(&error))?;
+        let (input, output) = process.stdout.take().zip(process.stdin.take()).ok_or_else(|| fault(&"it has no pipes"))?;
+        Ok(Self { channel: Channel::new(input, output), process: Reaped(process) })
+    }
+
+    /// Has the approval and the pins checked.
+    pub fn check(&mut self, order: &Order, blobs: &[&[u8]]) -> Result<(), Error> {
+        match self.channel.send(order, blobs).and_then(|()| self.channel.receive()) {
+            Ok((Event::Ready, _)) => Ok(()),
+            Ok((Event::Refused(why), _)) => Err(refused(&why)),
+            Ok(_) => Err(Error::Tool("the sidecar answered out of turn".into())),
+            Err(error) => Err(Error::Tool(format!("the sidecar failed before the run: {error}"))),
+        }
+    }
+
+    /// An error means that nothing was started. A sidecar that dies gives an execution that says so.
+    pub fn run(&mut self, mut on_phase: impl FnMut(&str)) -> Result<Finished, Error> {
+        let mut runner = None;
+        let mut event = self.channel.send(&Start, &[]).and_then(|()| self.channel.receive());
+        loop {
+            match event {
+                Ok((Event::Phase { name, process_group }, _)) => {
+                    on_phase(&name);
+                    runner = Some(Pid::from_raw(process_group));
+                }
+                Ok((Event::Finished { execution, last_output }, reports)) => {
+                    return Ok(Finished { execution, last_output, reports });
+                }
+                Ok((Event::Refused(why), _)) if runner.is_none() => return Err(refused(&why)),
+                Ok(_) | Err(_) => return Ok(self.lost(runner)),
+            }
+            event = self.channel.receive();
+        }
+    }
+
+    fn lost(&mut self, runner: Option<Pid>) -> Finished {
+        // Either may have gone already.
+        let _ = self.process.0.kill();
+        let _ = runner.map(|group| killpg(group, Signal::SIGKILL));
+        let fault = "the sidecar died during the run; processes that left the runner's group may remain";
+        let execution = Execution { faults: vec![fault.into()], ..Execution::default() };
+        Finished { execution: Box::new(execution), last_output: String::new(), reports: Blobs::new() }
+    }
+}
+
+/// Keeps SIGINT and SIGTERM from killing the evaluator, which still has a receipt to write.
+#[derive(Clone, Default)]
+pub struct Signals(Arc<Mutex<Caught>>);
+
+#[derive(Default)]
+struct Caught {
+    any: bool,
+    sidecar: Option<Pid>,
+}
+
+impl Signals {
+    /// Must come before any other thread is started, because threads inherit the mask.
+    pub fn catch() -> Result<Self, Error> {
+        let interruptions = Signal::SIGINT | Signal::SIGTERM;
+        // Blocking SIGXFSZ turns a limit on file size into an ordinary error.
+        let blocked: SigSet = interruptions | Signal::SIGXFSZ;
+        blocked.thread_block().map_err(|errno| Error::Tool(format!("cannot catch signals: {}", io::Error::from(errno))))?;
+        let signals = Self::default();
+        let shared = signals.clone();
+        thread::spawn(move || {
+            while let Ok(signal) = interruptions.wait() {
+                let mut caught = shared.lock();
+                caught.any = true;
+                let _ = caught.sidecar.map(|sidecar| kill(sidecar, signal));
+            }
+        });
+        Ok(signals)
+    }
+
+    /// Refuses if a signal has come already.
+    pub fn pass_to(&self, sidecar: &Sidecar) -> Result<(), Error> {
+        let mut caught = self.lock();
+        caught.sidecar = Some(Pid::from_raw(sidecar.process.0.id() as i32));
+        if caught.any { Err(refused("interrupted before anything was started")) } else { Ok(()) }
+    }
+
+    /// Returns whether a signal came.
+    pub fn stop_passing(&self) -> bool {
+        let mut caught = self.lock();
+        caught.sidecar = None;
+        caught.any
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Caught> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
