@@ -1,0 +1,126 @@
+//! Runs the cases in `fixtures/runners` against a real runner. `PROBATE_CASE=NAME` picks out some of them.
+
+use std::{collections::BTreeMap, env, fs, panic};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::project::{Project, repository, tree, write};
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Case {
+    why: String,
+    runner: String,
+    /// Why a row of the conformance table cannot happen with this runner.
+    absent: Option<String>,
+    /// Another case, whose files this one starts from.
+    like: Option<String>,
+    files: BTreeMap<String, String>,
+    /// Files in the folder above the root.
+    above: BTreeMap<String, String>,
+    /// Taken out of the drafted request. Each must be named in the receipt.
+    unpinned: Vec<String>,
+    /// Changes to the drafted request.
+    request: BTreeMap<String, Value>,
+    /// The run may add files to the root.
+    writes: bool,
+    verdict: Vec<String>,
+    problems: Vec<String>,
+    states: BTreeMap<String, usize>,
+    ids: Vec<String>,
+    deselected: Option<u64>,
+    retired: u64,
+}
+
+fn load(name: &str) -> BTreeMap<String, Case> {
+    toml::from_str(&fs::read_to_string(repository(&format!("fixtures/runners/{name}.toml"))).unwrap()).unwrap()
+}
+
+fn files_of(case: &Case, all: &BTreeMap<String, Case>) -> BTreeMap<String, String> {
+    let mut files = case.like.as_ref().map(|other| files_of(&all[other], all)).unwrap_or_default();
+    files.extend(case.files.clone());
+    files
+}
+
+pub fn qualify(runner: &str) {
+    let mut cases = load(runner);
+    for (name, row) in load("conformance") {
+        let case = cases.get_mut(&name).unwrap_or_else(|| panic!("{runner} has no case for the row {name}"));
+        assert!(case.verdict.iter().all(|verdict| row.verdict.contains(verdict)), "{name} asks for less than its row");
+        if case.verdict.is_empty() {
+            case.verdict = row.verdict;
+        }
+        case.why = row.why;
+        case.problems.extend(row.problems);
+        case.states.extend(row.states);
+        case.retired = row.retired;
+    }
+    cases.extend(load("misleading").into_iter().filter(|(_, case)| case.runner == runner));
+
+    let wanted = env::var("PROBATE_CASE").unwrap_or_default();
+    let chosen = cases.iter().filter(|(name, case)| case.absent.is_none() && name.contains(&wanted));
+    let fails = |(_, case): &(&String, &Case)| panic::catch_unwind(|| check(runner, case, &files_of(case, &cases))).is_err();
+    let failed: Vec<&String> = chosen.filter(fails).map(|(name, _)| name).collect();
+    assert!(failed.is_empty(), "{runner} failed {failed:?}");
+}
+
+fn check(runner: &str, case: &Case, files: &BTreeMap<String, String>) {
+    let mut project = Project::new(runner, files.iter().map(|(name, text)| (name.as_str(), text.as_str())));
+    case.above.iter().for_each(|(name, text)| write(&project.path(name), text));
+    project.draft();
+    adjust(&mut project.request, case);
+    let before = tree(&project.root);
+    let receipt = project.run();
+
+    let story = format!("{}\n{}", case.why, receipt.summary);
+    assert!(case.verdict.iter().any(|verdict| verdict == receipt.verdict()), "{story}");
+    for code in &case.problems {
+        assert!(receipt.column("problems", "code").contains(&code.as_str()), "no {code}: {story}");
+    }
+    for name in &case.unpinned {
+        let is_named = |detail: &&str| detail.ends_with(name.trim_start_matches(".."));
+        assert!(receipt.column("problems", "detail").iter().any(is_named), "{name} is not named: {story}");
+    }
+    if !case.states.is_empty() {
+        let mut states = BTreeMap::new();
+        receipt.column("tests", "state").into_iter().for_each(|state| *states.entry(state.to_owned()).or_default() += 1);
+        assert_eq!(states, case.states, "{story}");
+    }
+    let ids = receipt.column("tests", "id");
+    if !case.ids.is_empty() {
+        assert!(ids.len() == case.ids.len() && case.ids.iter().all(|id| ids.contains(&id.as_str())), "{ids:?}: {story}");
+    }
+    if let Some(deselected) = case.deselected {
+        assert_eq!(receipt.json["observation"]["deselected"], deselected, "{story}");
+    }
+    assert!(receipt.json["execution"]["retiredProcesses"].as_u64().unwrap() >= case.retired, "{story}");
+    assert!(!receipt.summary.contains(|c: char| c.is_control() && c != '\n'), "{story}");
+    assert!(case.writes || tree(&project.root) == before, "the root now holds {:?}: {story}", tree(&project.root));
+}
+
+fn adjust(request: &mut Value, case: &Case) {
+    for name in &case.unpinned {
+        if request["inputFiles"].as_object_mut().unwrap().remove(name).is_none() {
+            assert!(request["config"].take().is_string() && request["configSha256"].take().is_string(), "{name} was not drafted");
+        }
+    }
+    for (field, value) in &case.request {
+        match value.as_object().filter(|_| field == "environment") {
+            Some(variables) => variables.iter().for_each(|(name, value)| request[field][name] = value.clone()),
+            None => request[field] = value.clone(),
+        }
+    }
+}
+
+#[test]
+fn each_profile_has_cases_and_a_page_that_says_what_runners_says() {
+    let output = std::process::Command::new(crate::project::PROBATE).args(["test", "runners"]).output().unwrap();
+    let table = String::from_utf8(output.stdout).unwrap();
+    assert_eq!(table.lines().count(), 9);
+    for (id, qualified) in table.lines().map(|line| line.split_once(' ').unwrap()) {
+        assert!(load(id).len() >= load("conformance").len());
+        let page = fs::read_to_string(repository(&format!("docs/runners/{id}.md"))).unwrap();
+        assert!(page.contains(qualified.trim()) && page.contains("## Not tried"), "{id}");
+    }
+}

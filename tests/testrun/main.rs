@@ -1,0 +1,28 @@
+//! `probate test`, end to end: through both binaries, with real runners.
+//!
+//! `make test-testrun` runs all but `more_runners`, which `make test-runners` installs and runs.
+
+mod admission;
+mod cases;
+mod drafting;
+mod evidence;
+mod formats;
+mod project;
+mod supervision;
+
+macro_rules! live {
+    ($($name:ident: $runner:literal),*) => {$(
+        #[test]
+        fn $name() {
+            crate::cases::qualify($runner);
+        }
+    )*};
+}
+
+mod runners {
+    live!(pytest: "pytest", unittest: "unittest", node_test: "node-test", cargo_test: "cargo-test");
+}
+
+mod more_runners {
+    live!(nextest: "nextest", go_test: "go-test", jest: "jest", vitest: "vitest", mocha: "mocha");
+}

@@ -1,0 +1,212 @@
+//! A project in a temporary folder, and the steps that take it to a receipt.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::{Command, Output},
+};
+
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use tempfile::TempDir;
+
+pub const PROBATE: &str = env!("CARGO_BIN_EXE_probate");
+
+pub fn repository(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(name)
+}
+
+/// Something that `scripts/install-runners` installed.
+pub fn installed(name: &str) -> PathBuf {
+    let path = env::var_os("PROBATE_TOOLS").map_or(repository("target/tools"), PathBuf::from).join("runners").join(name);
+    assert!(path.exists(), "{} is missing; `make test-runners` installs it", path.display());
+    path
+}
+
+fn executable_of(runner: &str) -> PathBuf {
+    match runner {
+        "pytest" | "unittest" => installed("python/bin/python"),
+        "node-test" => installed("node/bin/node"),
+        "nextest" => installed("nextest/bin/cargo-nextest"),
+        "go-test" => installed("go/bin/go"),
+        "cargo-test" => {
+            let folders = env::var_os("PATH").unwrap();
+            env::split_paths(&folders).map(|folder| folder.join("cargo")).find(|path| path.is_file()).unwrap()
+        }
+        script => installed(&format!("js/node_modules/.bin/{script}")),
+    }
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+pub fn stderr(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into()
+}
+
+pub fn write(path: &Path, text: &str) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, text).unwrap();
+}
+
+pub fn read_json(path: &Path) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
+/// Every file and folder beneath `folder`.
+pub fn tree(folder: &Path) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        paths.push(entry.path());
+        if entry.file_type().unwrap().is_dir() {
+            paths.extend(tree(&entry.path()));
+        }
+    }
+    paths.sort();
+    paths
+}
+
+pub struct Project {
+    pub folder: TempDir,
+    /// Its name has a space and a letter outside ASCII, so that every test tries those.
+    pub root: PathBuf,
+    pub runner: String,
+    pub executable: PathBuf,
+    pub executable_sha256: String,
+    pub request: Value,
+    pub approve: String,
+}
+
+impl Project {
+    pub fn new<'a>(runner: &str, files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let folder = tempfile::Builder::new().prefix("probate test ").tempdir().unwrap();
+        let root = folder.path().join("é project");
+        fs::create_dir(&root).unwrap();
+        files.into_iter().for_each(|(name, text)| write(&root.join(name), text));
+        let executable = executable_of(runner);
+        let executable_sha256 = sha256(fs::read(&executable).unwrap());
+        Self { folder, root, runner: runner.into(), executable, executable_sha256, request: Value::Null, approve: String::new() }
+    }
+
+    /// One unittest test with this body, drafted.
+    pub fn with_test(body: &str) -> Self {
+        let body: String = body.lines().map(|line| format!("        {line}\n")).collect();
+        let text = format!(
+            "import atexit, os, shutil, signal, subprocess, sys, time, unittest\n\
+             OUT = os.path.dirname(os.environ['HOME'])\nREPORT = OUT + '/reports/main.jsonl'\n\
+             class T(unittest.TestCase):\n    def test_a(self):\n{body}"
+        );
+        let mut project = Self::new("unittest", [("test_x.py", text.as_str()), ("data/value.txt", "1")]);
+        project.draft();
+        project
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn probate(&self, subcommand: &str) -> Command {
+        let mut command = Command::new(PROBATE);
+        command.current_dir(self.folder.path()).args(["test", subcommand]);
+        command
+    }
+
+    pub fn draft(&mut self) {
+        let mut command = self.probate("request");
+        command.args(["--runner", &self.runner, "--report-dir", "out", "--timeout", "300", "--root"]).arg(&self.root);
+        command.arg("--executable").arg(&self.executable);
+        if matches!(self.runner.as_str(), "jest" | "vitest" | "mocha") {
+            command.arg(format!("--tool=node={}", installed("node/bin/node").display()));
+            std::os::unix::fs::symlink(installed("js/node_modules"), self.path("node_modules")).unwrap();
+        }
+        // One cache for all cases also shows that a cached pass is never taken for a run.
+        if self.runner == "go-test" {
+            command.arg(format!("--env=GOCACHE={}", installed("go").join("cache").display()));
+        }
+        let output = command.output().unwrap();
+        assert!(output.status.success(), "{}", stderr(&output));
+        self.request = serde_json::from_slice(&output.stdout).unwrap();
+    }
+
+    fn with_programs(&self, subcommand: &str) -> Command {
+        let mut command = self.probate(subcommand);
+        command.arg("--executable").arg(&self.executable).args(["--executable-sha256", &self.executable_sha256]);
+        if self.path("tools.json").exists() {
+            command.args(["--tools", "tools.json"]);
+        }
+        command
+    }
+
+    pub fn plan_command(&self) -> Command {
+        write(&self.path("request.json"), &self.request.to_string());
+        if let Some(tools) = self.request.get("tools") {
+            write(&self.path("tools.json"), &tools.to_string());
+        }
+        let mut command = self.with_programs("plan");
+        command.args(["--request", "request.json", "--out", "plan.json"]);
+        command
+    }
+
+    pub fn plan(&mut self) {
+        let output = self.plan_command().output().unwrap();
+        assert!(output.status.success(), "{}", stderr(&output));
+        self.approve = stderr(&output).lines().last().unwrap().strip_prefix("planSha256: ").unwrap().into();
+    }
+
+    /// Without the admission flags and the receipt.
+    pub fn bare_run_command(&self) -> Command {
+        let mut command = self.with_programs("run");
+        command.args(["--plan", "plan.json", "--approve", &self.approve]);
+        command
+    }
+
+    pub fn run_command(&self) -> Command {
+        let mut command = self.bare_run_command();
+        command.args(["--experimental", "--trusted-local", "--out", "receipt.json"]);
+        command
+    }
+
+    /// Plans and runs.
+    pub fn run(&mut self) -> Receipt {
+        self.plan();
+        self.receipt(&self.run_command().output().unwrap())
+    }
+
+    /// The receipt, once it is seen to agree with the exit code.
+    pub fn receipt(&self, output: &Output) -> Receipt {
+        assert!(self.path("receipt.json").exists(), "{}", stderr(output));
+        let json = read_json(&self.path("receipt.json"));
+        let receipt = Receipt { json, summary: String::from_utf8_lossy(&output.stdout).into() };
+        let code = match receipt.verdict() {
+            "PASSED" => 0,
+            "FAILED" | "FLAKY" => 1,
+            _ => 3,
+        };
+        assert_eq!(output.status.code(), Some(code), "{}", stderr(output));
+        assert_eq!(receipt.json["planSha256"], self.approve);
+        receipt
+    }
+}
+
+pub struct Receipt {
+    pub json: Value,
+    pub summary: String,
+}
+
+impl Receipt {
+    pub fn verdict(&self) -> &str {
+        self.json["verdict"].as_str().unwrap()
+    }
+
+    /// One field of each entry in a list of the observation.
+    pub fn column(&self, list: &str, field: &str) -> Vec<&str> {
+        self.json["observation"][list].as_array().unwrap().iter().map(|entry| entry[field].as_str().unwrap()).collect()
+    }
+
+    #[track_caller]
+    pub fn assert_unknown(&self, code: &str) {
+        assert_eq!(self.verdict(), "UNKNOWN", "{}", self.summary);
+        assert!(self.column("problems", "code").contains(&code), "no {code} in {}", self.summary);
+    }
+}
