@@ -142,7 +142,7 @@ fn new_folder_outside(root: &Path, given: &Path) -> Result<PathBuf, Refusal> {
 impl Approved {
     /// The watched paths that exist now.
     pub fn present(&self) -> BTreeSet<String> {
-        self.plan.invocation.watched.iter().filter(|name| self.root.join(name).is_file()).cloned().collect()
+        self.plan.invocation.watched_from(&self.root).into_iter().filter(|name| self.root.join(name).is_file()).collect()
     }
 
     /// The same after the run, less those that the plan said the runner would write.

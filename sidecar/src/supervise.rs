@@ -47,7 +47,7 @@ impl Interruptions {
         let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
         // With a handler, a limit on file size fails the write and does not kill the sidecar.
         drop(signal(SignalKind::from_raw(signal::SIGXFSZ as i32))?);
-        // The evaluator blocks signals, and the runner must not inherit that.
+        // Whoever started Probate may have blocked signals, and the runner must not inherit that.
         SigSet::empty().thread_set_mask()?;
         Ok(Self { signals, has_come: false })
     }

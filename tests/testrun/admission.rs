@@ -109,7 +109,7 @@ fn a_malformed_request_names_its_field() {
         ("timeoutSeconds", json!(0)),
         ("timeoutSeconds", json!("60")),
         ("timeoutSeconds", json!(u64::MAX)),
-        ("inputFiles", json!({})),
+        ("inputFiles", json!(["test_x.py"])),
         ("inputFiles", json!({"../above": digest})),
         ("inputFiles", json!({"/absolute": digest})),
         ("inputFiles", json!({"test_x.py": "short"})),

@@ -110,6 +110,21 @@ fn source_without_a_pin_is_named_and_the_verdict_stands() {
 }
 
 #[test]
+fn configuration_is_found_above_where_a_linked_root_really_is() {
+    let manifest = "[package]\nname = 'p'\nversion = '0.1.0'\nedition = '2024'";
+    let mut project = Project::new("cargo-test", [("deep/Cargo.toml", manifest), ("deep/src/lib.rs", "#[test]\nfn a() {}")]);
+    let above = project.root.clone();
+    project.root.push("deep");
+    project.draft();
+    write(&above.join(".cargo/config.toml"), "[env]");
+    std::os::unix::fs::symlink(&project.root, project.path("link")).unwrap();
+    project.request["root"] = json!(project.path("link"));
+    let receipt = project.run();
+    receipt.assert_unknown("UNPINNED_FILE");
+    assert_eq!(receipt.column("problems", "detail"), [above.join(".cargo/config.toml").to_str().unwrap()]);
+}
+
+#[test]
 fn output_past_the_limit_is_counted_and_the_verdict_stands() {
     let mut project = Project::with_test("sys.stdout.write('x' * (17 << 20))");
     let receipt = project.run();

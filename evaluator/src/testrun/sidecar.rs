@@ -1,7 +1,7 @@
 //! Finds and starts the sidecar, and passes signals on to it. It is the only program that the evaluator starts.
 
 use std::{
-    env, io,
+    env,
     os::unix::process::CommandExt,
     process::{Child, Command, Stdio},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -9,7 +9,7 @@ use std::{
 };
 
 use nix::{
-    sys::signal::{SigSet, Signal, kill, killpg},
+    sys::signal::{Signal, kill, killpg},
     unistd::Pid,
 };
 use probate_protocol::{
@@ -20,6 +20,7 @@ use probate_protocol::{
     },
     wire::{Blobs, Channel},
 };
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 
 use super::refused;
 use crate::Error;
@@ -119,19 +120,17 @@ struct Caught {
 }
 
 impl Signals {
-    /// Must come before any other thread is started, because threads inherit the mask.
     pub fn catch() -> Result<Self, Error> {
-        let interruptions = Signal::SIGINT | Signal::SIGTERM;
-        // Blocking SIGXFSZ turns a limit on file size into an ordinary error.
-        let blocked: SigSet = interruptions | Signal::SIGXFSZ;
-        blocked.thread_block().map_err(|errno| Error::Tool(format!("cannot catch signals: {}", io::Error::from(errno))))?;
+        // Catching SIGXFSZ turns a limit on file size into an ordinary error.
+        let mut arrivals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGXFSZ])
+            .map_err(|error| Error::Tool(format!("cannot catch signals: {error}")))?;
         let signals = Self::default();
         let shared = signals.clone();
         thread::spawn(move || {
-            while let Ok(signal) = interruptions.wait() {
+            for _ in arrivals.forever().filter(|&signal| signal != SIGXFSZ) {
                 let mut caught = shared.lock();
                 caught.any = true;
-                let _ = caught.sidecar.map(|sidecar| kill(sidecar, signal));
+                let _ = caught.sidecar.map(|sidecar| kill(sidecar, Signal::SIGTERM));
             }
         });
         Ok(signals)

@@ -43,7 +43,7 @@ pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
         Job::Runners => reply(host, Ok(alone(profiles::table()))),
         Job::Recipe { runner } => reply(host, profiles::find(&runner).map(|profile| (profile.recipe(), vec![]))),
         Job::Draft { request, executable } => {
-            reply(host, plan::derive(&request, &executable).map(|derived| (derived.invocation.watched, vec![])))
+            reply(host, plan::derive(&request, &executable).map(|derived| (derived.invocation.watched_from(request.root.as_ref()), vec![])))
         }
         Job::Plan { executable } => reply(host, make_plan(document, tools, executable)),
         Job::Admit { approve, executable } => reply(host, plan::admit(document, tools, approve, &executable)),

@@ -65,7 +65,7 @@ impl Code {
 
     /// Whether the runner's last words are likely to explain it.
     pub fn shows_in_output(self) -> bool {
-        matches!(self, Self::PhaseFailed | Self::ReportMissing | Self::Unfinished | Self::ExitContradictsReport)
+        matches!(self, Self::PhaseFailed | Self::ReportMissing | Self::Unfinished | Self::ExitContradictsReport | Self::NoTestPassed)
     }
 
     pub fn advice(self) -> &'static str {
@@ -83,7 +83,7 @@ impl Code {
                 "Something other than the runner wrote in the report folder; find the test that did."
             }
             Self::ReportTooLarge | Self::TooManyTests => "Split the run with selectors, or make the tests print less.",
-            Self::ReportMissing => "Check that the executable is the right one and has the runner installed.",
+            Self::ReportMissing => "Read the runner's output: it may not be installed, or a file may have failed to load.",
             Self::ReportMalformed | Self::ReportContradictory => {
                 "Check the runner's version against `probate test runners`, and that no test writes to the report."
             }

@@ -121,9 +121,6 @@ pub fn check(request: &Request, profile: &Profile) -> Answer<()> {
     if !(1..=TIMEOUT_SECONDS).contains(&request.timeout_seconds) {
         return Err(refusal("timeoutSeconds", format_args!("must be from 1 to {TIMEOUT_SECONDS}")));
     }
-    if request.input_files.is_empty() {
-        return Err(refusal("inputFiles", "pins no file"));
-    }
     each("inputFiles", request.input_files.keys(), beneath)?;
     each("selectors", &request.selectors, argument)?;
     each("expectedTests", &request.expected_tests, |id| ensure(!id.is_empty(), "is empty"))?;

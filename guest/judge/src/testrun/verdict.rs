@@ -177,7 +177,8 @@ fn check_exit(run: &Run, failed: bool, findings: &mut Findings) -> bool {
     let last = phases.last().filter(|phase| phases.len() == run.plan.invocation.phases.len() && !phase.timed_out);
     let Some(code) = last.filter(|phase| !phase.interrupted).and_then(|phase| phase.exit_code) else { return false };
     let agreed = if failed { run.profile.failure_codes.contains(&code) } else { code == 0 };
-    if !agreed {
+    // Many runners have a status of their own for a run without tests.
+    if !agreed && (failed || !findings.has(Code::NoTestPassed)) {
         let shown = if failed { "a failure" } else { "no failure" };
         findings.problem(Code::ExitContradictsReport, format!("the exit status is {code}, and the report shows {shown}"));
     }

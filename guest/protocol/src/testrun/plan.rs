@@ -1,6 +1,6 @@
 //! A plan is all that the sidecar is told: it names files and arguments, and no runner's habits.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -39,6 +39,8 @@ pub struct Invocation {
     pub reports: Vec<Reports>,
     /// Paths that the runner loads if they exist. The sidecar says which did. Relative to the root, or absolute.
     pub watched: Vec<String>,
+    /// The same for names that the runner looks for in the root and in every folder above it.
+    pub watched_upwards: Vec<String>,
     /// Paths beneath the root that the runner cannot be kept from writing.
     pub writes_in_root: Vec<String>,
 }
@@ -69,6 +71,14 @@ pub enum Output {
 pub struct Reports {
     pub folder: String,
     pub suffix: String,
+}
+
+impl Invocation {
+    /// Every watched path, for a runner that starts in `root`.
+    pub fn watched_from(&self, root: &Path) -> Vec<String> {
+        let names = |folder: &Path| self.watched_upwards.iter().map(|name| folder.join(name).display().to_string()).collect::<Vec<_>>();
+        self.watched.iter().cloned().chain(root.ancestors().flat_map(names)).collect()
+    }
 }
 
 impl Phase {

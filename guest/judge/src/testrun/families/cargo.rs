@@ -69,12 +69,10 @@ fn target(target: &str) -> Answer<Vec<String>> {
 /// Cargo and rustup look in every folder above the one they start in, and no flag stops them.
 fn watch_configuration(derived: &mut Derivation) {
     let request = derived.request;
-    let mut names = vec![".cargo/config.toml", ".cargo/config"];
+    let names = &mut derived.invocation.watched_upwards;
+    names.extend(words([".cargo/config.toml", ".cargo/config"]));
     if !request.environment.contains_key("RUSTUP_TOOLCHAIN") {
-        names.extend(["rust-toolchain.toml", "rust-toolchain"]);
-    }
-    for folder in [Path::new("")].into_iter().chain(Path::new(&request.root).ancestors().skip(1)) {
-        derived.watch(names.iter().map(|name| within(folder, name)));
+        names.extend(words(["rust-toolchain.toml", "rust-toolchain"]));
     }
     if let Some(home) = request.environment.get("CARGO_HOME") {
         derived.watch(["config.toml", "config"].map(|name| within(Path::new(home), name)));
@@ -83,8 +81,9 @@ fn watch_configuration(derived: &mut Derivation) {
 
 /// The `--config` argument for a request's `config`, unless Cargo finds that file by itself.
 pub fn config_argument(derived: &Derivation) -> Option<String> {
-    let config = derived.request.config.as_ref().filter(|config| !derived.invocation.watched.contains(config))?;
-    Some(format!("--config={config}"))
+    let (root, config) = (Path::new(&derived.request.root), derived.request.config.as_ref()?);
+    let is_found = derived.invocation.watched_from(root).contains(&within(root, config));
+    (!is_found).then(|| format!("--config={config}"))
 }
 
 /// Notes the manifests and the source of one test binary, whose package is in the folder `package`.

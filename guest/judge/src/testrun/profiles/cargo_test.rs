@@ -49,6 +49,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
 /// One of Cargo's JSON messages.
 #[derive(Deserialize)]
 struct Message {
+    package_id: String,
     executable: Option<String>,
     manifest_path: String,
     target: Target,
@@ -123,7 +124,10 @@ fn read_build(run: &Run, list: &str, findings: &mut Findings) -> HashMap<String,
         if let Some(error) = message.message.as_ref().filter(|diagnostic| diagnostic.level == "error") {
             findings.failure(Code::BuildFailed, &run.name_of(&message.target.src_path), &error.rendered);
         }
-        findings.sources.insert(message.target.src_path.clone());
+        // A build script or a library with doctests decides as much as a test binary does.
+        if message.package_id.starts_with("path+") && !run.name_of(&message.manifest_path).starts_with('/') {
+            findings.loaded.extend([message.manifest_path.clone(), message.target.src_path.clone()]);
+        }
         if let Some(binary) = message.executable.take() {
             binaries.insert(file_name(&binary).into(), (binary, message));
         }

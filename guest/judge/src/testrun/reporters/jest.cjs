@@ -18,6 +18,9 @@ module.exports = class {
     const transformers = config.transform.map(([, transformer]) => transformer);
     const setup = [config.testEnvironment, config.runner, config.resolver, ...config.setupFiles, ...config.setupFilesAfterEnv];
     for (const file of [path, ...setup, ...transformers]) this.#report.loaded(file);
+    if (config.testRunner !== require.resolve('./jest-file.cjs')) {
+      this.#report.emit('stopped', { id: `${identity(path, [])} was run by another test runner` });
+    }
     if (result.testExecError) {
       const text = failureText(result.testExecError.message || result.failureMessage);
       this.#report.emit('error', { id: identity(path, []), text });

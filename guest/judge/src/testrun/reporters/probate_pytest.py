@@ -18,6 +18,8 @@ import pytest
 from _pytest.assertion import rewrite
 from _pytest.config.findpaths import load_config_dict_from_file
 
+FOR_WORKERS = "until the worker has started"
+
 # In pytest's own order.
 CONFIGS = ["pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"]
 if int(pytest.__version__.split(".")[0]) >= 9:
@@ -82,6 +84,11 @@ class Results:
             self.announce(item.nodeid)
 
     @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_setupnodes(self) -> None:
+        # A worker starts with `python -c`, which would look for pytest in the root first.
+        os.environ.setdefault("PYTHONSAFEPATH", FOR_WORKERS)
+
+    @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
         for test in ids:
             self.announce(test)
@@ -92,13 +99,15 @@ class Results:
         outcome: str = report.outcome
         is_subtest = hasattr(report, "context")
         self.announce(test)
-        if outcome in ("failed", "rerun"):
+        # Plugins that retry have words of their own for an attempt that failed.
+        is_retry = outcome not in ("passed", "failed", "skipped")
+        if is_retry or outcome == "failed":
             if self.attempts.get(test, ("", ""))[0] != "failed":
                 self.attempts[test] = ("failed", failure_text(report))
         elif not is_subtest and (outcome == "skipped" or report.when == "call"):
             self.attempts.setdefault(test, (outcome, ""))
         # A worker's crash is reported under no phase.
-        is_over = outcome == "rerun" or report.when not in ("setup", "call")
+        is_over = is_retry or report.when not in ("setup", "call")
         if is_over and not is_subtest and test in self.attempts:
             outcome, text = self.attempts.pop(test)
             self.report.emit(outcome, key=test, **({"text": text} if text else {}))
@@ -114,10 +123,18 @@ def failure_text(report: pytest.CollectReport | pytest.TestReport) -> str:
     return text[: support.TEXT_LENGTH]
 
 
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    """Keep the launcher's cache_dir from being an unknown option where the project turns the cache off."""
+    if pluginmanager.is_blocked("cacheprovider"):
+        parser.addini("cache_dir", "unused")
+
+
 def pytest_configure(config: pytest.Config) -> None:
     """Join a worker of pytest-xdist, which imports this file by name."""
     worker = getattr(config, "workerinput", {}).get("workerid")
     if worker:
+        if os.environ.get("PYTHONSAFEPATH") == FOR_WORKERS:
+            del os.environ["PYTHONSAFEPATH"]
         report = support.Report(f"worker-{os.getpid()}", pytest.__version__)
         config.pluginmanager.register(Collection(report, counts_deselected=worker == "gw0"))
 
