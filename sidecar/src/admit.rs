@@ -90,7 +90,8 @@ pub fn check(order: &Order, blobs: Blobs) -> Result<Approved, Refusal> {
     let executable = Executable::new(file, &plan)?;
     let mut link_targets = BTreeSet::new();
     let inputs = request.input_files.iter().map(|(name, sha256)| ("input file", name, *sha256));
-    let config = request.config.iter().zip(request.config_sha256).map(|(name, sha256)| ("config", name, sha256));
+    let config =
+        request.config.iter().zip(request.config_sha256).map(|(name, sha256)| ("config", name, sha256));
     for (role, name, sha256) in inputs.chain(config) {
         let path = root.join(name);
         pins.add(role, &path, sha256)?;
@@ -118,7 +119,8 @@ fn check_shape(plan: &Plan) -> Result<(), Refusal> {
         .chain(&invocation.folders)
         .chain(invocation.phases.iter().map(|phase| &phase.name))
         .chain(invocation.reports.iter().map(|reports| &reports.folder));
-    let stays_beneath = |name: &String| Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+    let stays_beneath =
+        |name: &String| Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
     require(relative.all(stays_beneath), "a name leads out of its folder")
 }
 
@@ -142,7 +144,12 @@ fn new_folder_outside(root: &Path, given: &Path) -> Result<PathBuf, Refusal> {
 impl Approved {
     /// The watched paths that exist now.
     pub fn present(&self) -> BTreeSet<String> {
-        self.plan.invocation.watched_from(&self.root).into_iter().filter(|name| self.root.join(name).is_file()).collect()
+        self.plan
+            .invocation
+            .watched_from(&self.root)
+            .into_iter()
+            .filter(|name| self.root.join(name).is_file())
+            .collect()
     }
 
     /// The same after the run, less those that the plan said the runner would write.

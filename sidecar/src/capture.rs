@@ -36,7 +36,10 @@ impl Capture {
         let (reader, writer) = io::pipe()?;
         let pipe = Receiver::from_owned_fd(reader.into())?;
         let hasher = Hasher::default();
-        Ok((Self { pipe, file, limit, bytes: 0, kept_bytes: 0, hasher, tail: Vec::new(), error: None }, writer))
+        Ok((
+            Self { pipe, file, limit, bytes: 0, kept_bytes: 0, hasher, tail: Vec::new(), error: None },
+            writer,
+        ))
     }
 
     /// Never returns: the end of a stream does not end a phase. Loses nothing when it is dropped.

@@ -60,8 +60,10 @@ fn script(head: &str, plan: &Plan) -> Result<Launch, Refusal> {
             .find(|path| path.is_file() && access(path, AccessFlags::X_OK).is_ok())
             .ok_or_else(|| Refusal::Interpreter(name.into()))?;
     }
-    let target = interpreter.canonicalize().map_err(Refusal::file("the executable's interpreter", &interpreter))?;
+    let target =
+        interpreter.canonicalize().map_err(Refusal::file("the executable's interpreter", &interpreter))?;
     let mut tools = plan.request.tools.values();
-    let interpreter_pinned = tools.any(|tool| Path::new(&tool.executable).canonicalize().is_ok_and(|path| path == target));
+    let interpreter_pinned =
+        tools.any(|tool| Path::new(&tool.executable).canonicalize().is_ok_and(|path| path == target));
     Ok(Launch::ScriptPath { interpreter: interpreter.display().to_string(), interpreter_pinned })
 }

@@ -49,10 +49,13 @@ use supervise::{Interruptions, Supervisor};
 
 pub fn main() -> ExitCode {
     let outcome = match env::args_os().nth(1) {
-        Some(flag) if flag == "--version" => writeln!(io::stdout(), "probate-sidecar {}", env!("CARGO_PKG_VERSION")),
-        Some(flag) if flag == "--serve" => {
-            tokio::runtime::Builder::new_current_thread().enable_all().build().and_then(|rt| rt.block_on(serve()))
+        Some(flag) if flag == "--version" => {
+            writeln!(io::stdout(), "probate-sidecar {}", env!("CARGO_PKG_VERSION"))
         }
+        Some(flag) if flag == "--serve" => tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .and_then(|rt| rt.block_on(serve())),
         _ => Err(io::Error::other("this program is started by `probate test`, not by hand")),
     };
     match outcome {

@@ -26,7 +26,11 @@ mod system {
         }
 
         pub fn watch(&mut self, folder: &Path) {
-            match self.queue.as_ref().and_then(|queue| queue.add_watch(folder, AddWatchFlags::IN_MOVE_SELF).ok()) {
+            match self
+                .queue
+                .as_ref()
+                .and_then(|queue| queue.add_watch(folder, AddWatchFlags::IN_MOVE_SELF).ok())
+            {
                 Some(watch) => drop(self.folders.insert(watch, folder.into())),
                 None => self.complete = false,
             }

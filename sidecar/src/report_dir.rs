@@ -36,7 +36,8 @@ impl ReportDir {
     /// Makes the folder and what the plan puts in it, or leaves nothing.
     pub fn create(approved: &mut Approved) -> Result<Self, Refusal> {
         let path = approved.report_dir.clone();
-        let new_parents: Vec<&Path> = path.ancestors().skip(1).take_while(|parent| !parent.exists()).collect();
+        let new_parents: Vec<&Path> =
+            path.ancestors().skip(1).take_while(|parent| !parent.exists()).collect();
         let created = (new_parents.first().map_or(Ok(()), fs::create_dir_all))
             .and_then(|()| DirBuilder::new().mode(0o700).create(&path))
             .map_err(Refusal::file("reportDir", &path))
@@ -71,10 +72,12 @@ impl ReportDir {
     }
 
     fn open(&self, name: &str, flags: OFlag) -> nix::Result<File> {
-        let parent = name.rsplit_once('/').map(|(parent, _)| self.open(parent, OFlag::O_RDONLY)).transpose()?;
+        let parent =
+            name.rsplit_once('/').map(|(parent, _)| self.open(parent, OFlag::O_RDONLY)).transpose()?;
         let last = name.rsplit('/').next().unwrap_or(name);
         let flags = flags | OFlag::O_NOFOLLOW | OFlag::O_CLOEXEC | OFlag::O_NONBLOCK;
-        openat(parent.as_ref().unwrap_or(&self.folder), last, flags, Mode::from_bits_truncate(0o644)).map(File::from)
+        openat(parent.as_ref().unwrap_or(&self.folder), last, flags, Mode::from_bits_truncate(0o644))
+            .map(File::from)
     }
 
     /// Lists every report in `execution`, and returns the contents of those that could be read.
@@ -91,14 +94,18 @@ impl ReportDir {
         for (phase, run) in invocation.phases.iter().zip(&execution.phases) {
             if phase.output != Output::Plain {
                 let name = phase.stdout_name();
-                let read = if run.stdout.bytes > room { Err(Unread::TooLarge) } else { self.read(&name, &mut room) };
-                let unaltered = |read: (_, Sha256)| (read.1 == run.stdout.sha256).then_some(read).ok_or(Unread::Altered);
+                let read =
+                    if run.stdout.bytes > room { Err(Unread::TooLarge) } else { self.read(&name, &mut room) };
+                let unaltered =
+                    |read: (_, Sha256)| (read.1 == run.stdout.sha256).then_some(read).ok_or(Unread::Altered);
                 keep(name, read.and_then(unaltered));
             }
         }
         for reports in &invocation.reports {
             match self.list(reports) {
-                Ok(names) => names.into_iter().for_each(|name| keep(name.clone(), self.read(&name, &mut room))),
+                Ok(names) => {
+                    names.into_iter().for_each(|name| keep(name.clone(), self.read(&name, &mut room)))
+                }
                 Err(why) => keep(reports.folder.clone(), Err(why)),
             }
         }
@@ -126,7 +133,8 @@ impl ReportDir {
 
     fn read(&self, name: &str, room: &mut u64) -> Result<(Vec<u8>, Sha256), Unread> {
         let file = self.open(name, OFlag::O_RDONLY).map_err(unread)?;
-        let metadata = file.metadata().ok().filter(|metadata| metadata.is_file()).ok_or(Unread::Unreadable)?;
+        let metadata =
+            file.metadata().ok().filter(|metadata| metadata.is_file()).ok_or(Unread::Unreadable)?;
         if metadata.nlink() > 1 {
             return Err(Unread::Linked);
         }

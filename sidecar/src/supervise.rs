@@ -1,12 +1,6 @@
 //! Runs one phase, until the runner exits, the time is up or a signal comes.
 
-use std::{
-    io,
-    os::unix::process::CommandExt,
-    process::Stdio,
-    thread,
-    time::Duration,
-};
+use std::{io, os::unix::process::CommandExt, process::Stdio, thread, time::Duration};
 
 use nix::{
     sys::{
@@ -44,7 +38,11 @@ pub struct Interruptions {
 
 impl Interruptions {
     pub fn listen() -> io::Result<Self> {
-        let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
+        let signals = [
+            signal(SignalKind::interrupt())?,
+            signal(SignalKind::terminate())?,
+            signal(SignalKind::hangup())?,
+        ];
         // With a handler, a limit on file size fails the write and does not kill the sidecar.
         drop(signal(SignalKind::from_raw(signal::SIGXFSZ as i32))?);
         // Whoever started Probate may have blocked signals, and the runner must not inherit that.
@@ -94,9 +92,12 @@ impl Supervisor<'_> {
     /// Adds the phase to `execution`, and says whether the next may follow. An error means that it never started.
     pub async fn run(&mut self, phase: &Phase, execution: &mut Execution) -> io::Result<bool> {
         let limit = if phase.output == Output::Plain { OUTPUT_BYTES } else { REPORT_BYTES };
-        let (mut stdout, stdout_end) = Capture::new(self.report_dir.create_file(&phase.stdout_name())?, limit)?;
-        let (mut stderr, stderr_end) = Capture::new(self.report_dir.create_file(&phase.stderr_name())?, OUTPUT_BYTES)?;
-        let stderr_end = if phase.output == Output::MergedReport { stdout_end.try_clone()? } else { stderr_end };
+        let (mut stdout, stdout_end) =
+            Capture::new(self.report_dir.create_file(&phase.stdout_name())?, limit)?;
+        let (mut stderr, stderr_end) =
+            Capture::new(self.report_dir.create_file(&phase.stderr_name())?, OUTPUT_BYTES)?;
+        let stderr_end =
+            if phase.output == Output::MergedReport { stdout_end.try_clone()? } else { stderr_end };
         let child_exits = signal(SignalKind::child())?;
         let started = Instant::now();
         let leader = (self.approved.executable.command())

@@ -12,7 +12,8 @@ use crate::project::{PROBATE, Project, read_json, sha256, stderr, tree, write};
 
 fn planned() -> Project {
     let mut project = Project::with_test("open('ran', 'w').close()");
-    project.request["tools"] = json!({"data": {"executable": project.path("tool"), "sha256": sha256("tool")}});
+    project.request["tools"] =
+        json!({"data": {"executable": project.path("tool"), "sha256": sha256("tool")}});
     write(&project.path("tool"), "tool");
     project.plan();
     project
@@ -82,7 +83,10 @@ fn the_digest_is_of_the_canonical_plan_and_an_edited_invocation_is_refused() {
 fn the_sidecar_checks_the_approval_itself() {
     let project = planned();
     let plan = read_json(&project.path("plan.json"));
-    for (approve, tools, cause) in [(sha256("other"), &plan["request"]["tools"], "--approve"), (project.approve.clone(), &json!({}), "tools")] {
+    for (approve, tools, cause) in [
+        (sha256("other"), &plan["request"]["tools"], "--approve"),
+        (project.approve.clone(), &json!({}), "tools"),
+    ] {
         let order = json!({"approve": approve, "executable": plan["executable"], "tools": tools});
         let mut message = 2u32.to_le_bytes().to_vec();
         for part in [order.to_string(), plan.to_string()] {
@@ -90,7 +94,8 @@ fn the_sidecar_checks_the_approval_itself() {
         }
         fs::write(project.path("order"), message).unwrap();
         let order = Stdio::from(fs::File::open(project.path("order")).unwrap());
-        let output = Command::new(env!("CARGO_BIN_EXE_probate-sidecar")).arg("--serve").stdin(order).output().unwrap();
+        let output =
+            Command::new(env!("CARGO_BIN_EXE_probate-sidecar")).arg("--serve").stdin(order).output().unwrap();
         let answer = String::from_utf8_lossy(&output.stdout);
         assert!(answer.contains("Refused") && answer.contains(cause), "{answer}");
     }

@@ -34,7 +34,8 @@ struct Case {
 }
 
 fn load(name: &str) -> BTreeMap<String, Case> {
-    toml::from_str(&fs::read_to_string(repository(&format!("fixtures/runners/{name}.toml"))).unwrap()).unwrap()
+    toml::from_str(&fs::read_to_string(repository(&format!("fixtures/runners/{name}.toml"))).unwrap())
+        .unwrap()
 }
 
 fn files_of(case: &Case, all: &BTreeMap<String, Case>) -> BTreeMap<String, String> {
@@ -47,7 +48,10 @@ pub fn qualify(runner: &str) {
     let mut cases = load(runner);
     for (name, row) in load("conformance") {
         let case = cases.get_mut(&name).unwrap_or_else(|| panic!("{runner} has no case for the row {name}"));
-        assert!(case.verdict.iter().all(|verdict| row.verdict.contains(verdict)), "{name} asks for less than its row");
+        assert!(
+            case.verdict.iter().all(|verdict| row.verdict.contains(verdict)),
+            "{name} asks for less than its row"
+        );
         if case.verdict.is_empty() {
             case.verdict = row.verdict;
         }
@@ -60,7 +64,9 @@ pub fn qualify(runner: &str) {
 
     let wanted = env::var("PROBATE_CASE").unwrap_or_default();
     let chosen = cases.iter().filter(|(name, case)| case.absent.is_none() && name.contains(&wanted));
-    let fails = |(_, case): &(&String, &Case)| panic::catch_unwind(|| check(runner, case, &files_of(case, &cases))).is_err();
+    let fails = |(_, case): &(&String, &Case)| {
+        panic::catch_unwind(|| check(runner, case, &files_of(case, &cases))).is_err()
+    };
     let failed: Vec<&String> = chosen.filter(fails).map(|(name, _)| name).collect();
     assert!(failed.is_empty(), "{runner} failed {failed:?}");
 }
@@ -84,30 +90,45 @@ fn check(runner: &str, case: &Case, files: &BTreeMap<String, String>) {
     }
     if !case.states.is_empty() {
         let mut states = BTreeMap::new();
-        receipt.column("tests", "state").into_iter().for_each(|state| *states.entry(state.to_owned()).or_default() += 1);
+        receipt
+            .column("tests", "state")
+            .into_iter()
+            .for_each(|state| *states.entry(state.to_owned()).or_default() += 1);
         assert_eq!(states, case.states, "{story}");
     }
     let ids = receipt.column("tests", "id");
     if !case.ids.is_empty() {
-        assert!(ids.len() == case.ids.len() && case.ids.iter().all(|id| ids.contains(&id.as_str())), "{ids:?}: {story}");
+        assert!(
+            ids.len() == case.ids.len() && case.ids.iter().all(|id| ids.contains(&id.as_str())),
+            "{ids:?}: {story}"
+        );
     }
     if let Some(deselected) = case.deselected {
         assert_eq!(receipt.json["observation"]["deselected"], deselected, "{story}");
     }
     assert!(receipt.json["execution"]["retiredProcesses"].as_u64().unwrap() >= case.retired, "{story}");
     assert!(!receipt.summary.contains(|c: char| c.is_control() && c != '\n'), "{story}");
-    assert!(case.writes || tree(&project.root) == before, "the root now holds {:?}: {story}", tree(&project.root));
+    assert!(
+        case.writes || tree(&project.root) == before,
+        "the root now holds {:?}: {story}",
+        tree(&project.root)
+    );
 }
 
 fn adjust(request: &mut Value, case: &Case) {
     for name in &case.unpinned {
         if request["inputFiles"].as_object_mut().unwrap().remove(name).is_none() {
-            assert!(request["config"].take().is_string() && request["configSha256"].take().is_string(), "{name} was not drafted");
+            assert!(
+                request["config"].take().is_string() && request["configSha256"].take().is_string(),
+                "{name} was not drafted"
+            );
         }
     }
     for (field, value) in &case.request {
         match value.as_object().filter(|_| field == "environment") {
-            Some(variables) => variables.iter().for_each(|(name, value)| request[field][name] = value.clone()),
+            Some(variables) => {
+                variables.iter().for_each(|(name, value)| request[field][name] = value.clone())
+            }
             None => request[field] = value.clone(),
         }
     }
@@ -115,7 +136,8 @@ fn adjust(request: &mut Value, case: &Case) {
 
 #[test]
 fn each_profile_has_cases_and_a_page_that_says_what_runners_says() {
-    let output = std::process::Command::new(crate::project::PROBATE).args(["test", "runners"]).output().unwrap();
+    let output =
+        std::process::Command::new(crate::project::PROBATE).args(["test", "runners"]).output().unwrap();
     let table = String::from_utf8(output.stdout).unwrap();
     assert_eq!(table.lines().count(), 9);
     for (id, qualified) in table.lines().map(|line| line.split_once(' ').unwrap()) {

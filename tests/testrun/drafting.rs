@@ -9,19 +9,42 @@ fn each_step_prints_the_next_and_a_shell_can_run_it() {
     let project = Project::new("pytest", [("test_x.py", "def test_a(): pass")]);
     symlink(installed("python"), project.root.join(".venv")).unwrap();
     let folders = format!("{}:{}", Path::new(PROBATE).parent().unwrap().display(), env::var("PATH").unwrap());
-    let mut line = r#"probate test request --runner pytest --root . --report-dir "../it's \$(x)" > request.json"#.to_owned();
+    let mut line =
+        r#"probate test request --runner pytest --root . --report-dir "../it's \$(x)" > request.json"#
+            .to_owned();
     for _ in 0..3 {
-        let output = Command::new("sh").args(["-c", &line]).env("PATH", &folders).current_dir(&project.root).output().unwrap();
+        let output = Command::new("sh")
+            .args(["-c", &line])
+            .env("PATH", &folders)
+            .current_dir(&project.root)
+            .output()
+            .unwrap();
         assert!(output.status.success(), "{line}: {}", stderr(&output));
-        line = stderr(&output).lines().find(|line| line.starts_with("  probate test")).unwrap_or_default().into();
+        line = stderr(&output)
+            .lines()
+            .find(|line| line.starts_with("  probate test"))
+            .unwrap_or_default()
+            .into();
     }
     assert_eq!(read_json(&project.path("it's $(x).receipt.json"))["verdict"], "PASSED");
 }
 
 #[test]
 fn a_draft_honours_gitignore_but_pins_configuration() {
-    let names = ["test_x.py", ".hidden", "a.log", "build/b", "deep/conftest.py", "env/pyvenv.cfg", "node_modules/c", ".git/d"];
-    let files = names.map(|name| (name, "")).into_iter().chain([(".gitignore", "*.log\r\nbuild/\r\nconftest.py\r\n")]);
+    let names = [
+        "test_x.py",
+        ".hidden",
+        "a.log",
+        "build/b",
+        "deep/conftest.py",
+        "env/pyvenv.cfg",
+        "node_modules/c",
+        ".git/d",
+    ];
+    let files = names
+        .map(|name| (name, ""))
+        .into_iter()
+        .chain([(".gitignore", "*.log\r\nbuild/\r\nconftest.py\r\n")]);
     let mut project = Project::new("pytest", files);
     symlink("absent", project.root.join("broken")).unwrap();
     symlink(".", project.root.join("circle")).unwrap();

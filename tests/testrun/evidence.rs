@@ -13,13 +13,27 @@ fn a_receipt_says_what_was_observed_and_claims_no_more() {
     );
     let receipt = project.run();
     let (json, execution) = (&receipt.json, &receipt.json["execution"]);
-    assert_eq!(json["observation"]["tests"], json!([{"id": "test_x.T.test_a", "state": "FAILED", "attempts": [{"state": "FAILED"}]}]));
-    assert_eq!(json["authority"], json!({"gate": false, "integration": false, "mutationKill": false, "release": false}));
-    for value in [&json["semanticAdequacy"], &json["coverage"], &json["criterionAcceptance"], &execution["dependencyClosure"]] {
+    assert_eq!(
+        json["observation"]["tests"],
+        json!([{"id": "test_x.T.test_a", "state": "FAILED", "attempts": [{"state": "FAILED"}]}])
+    );
+    assert_eq!(
+        json["authority"],
+        json!({"gate": false, "integration": false, "mutationKill": false, "release": false})
+    );
+    for value in [
+        &json["semanticAdequacy"],
+        &json["coverage"],
+        &json["criterionAcceptance"],
+        &execution["dependencyClosure"],
+    ] {
         assert_eq!(value, "NOT_OBSERVED");
     }
     assert_eq!(execution["launch"]["by"], "DESCRIPTOR");
-    assert_eq!(execution["reports"][0]["sha256"], sha256(fs::read(project.path("out/reports/main.jsonl")).unwrap()));
+    assert_eq!(
+        execution["reports"][0]["sha256"],
+        sha256(fs::read(project.path("out/reports/main.jsonl")).unwrap())
+    );
     let printed = fs::read_to_string(project.path("out/test.stdout")).unwrap();
     assert_eq!(execution["phases"][0]["stdout"]["sha256"], sha256(&printed));
     let variables = "HOME HYPOTHESIS_STORAGE_DIRECTORY PATH PROBATE_RUN PYTHONPYCACHEPREFIX TMPDIR";
@@ -69,7 +83,10 @@ fn a_report_that_cannot_be_believed_is_unknown() {
         ("REPORT_STALE", "os.utime(REPORT, (1, 1))"),
         ("REPORT_LINKED", "os.link(REPORT, OUT + '/twin')"),
         ("REPORT_LINKED", "(os.rename(REPORT, OUT + '/twin'), os.symlink('../twin', REPORT))"),
-        ("REPORT_LINKED", "(os.rename(OUT + '/reports', OUT + '/twin'), os.symlink('twin', OUT + '/reports'))"),
+        (
+            "REPORT_LINKED",
+            "(os.rename(OUT + '/reports', OUT + '/twin'), os.symlink('twin', OUT + '/reports'))",
+        ),
         ("REPORT_UNREADABLE", "(os.remove(REPORT), os.mkfifo(REPORT))"),
         ("REPORT_CONTRADICTORY", "open(REPORT, 'a').write(open(REPORT).read())"),
     ] {
@@ -79,7 +96,9 @@ fn a_report_that_cannot_be_believed_is_unknown() {
 
 #[test]
 fn the_report_of_an_earlier_run_of_the_same_plan_is_stale() {
-    let mut project = Project::with_test("if os.path.exists('../old'): shutil.copy('../old/reports/main.jsonl', REPORT); os._exit(0)");
+    let mut project = Project::with_test(
+        "if os.path.exists('../old'): shutil.copy('../old/reports/main.jsonl', REPORT); os._exit(0)",
+    );
     assert_eq!(project.run().verdict(), "PASSED");
     fs::rename(project.path("out"), project.path("old")).unwrap();
     fs::remove_file(project.path("receipt.json")).unwrap();
@@ -93,7 +112,14 @@ fn stale_bytecode_is_never_run() {
     for runner in ["pytest", "unittest"] {
         let mut project = Project::new(runner, [("test_x.py", test), ("lib.py", "VALUE = 1")]);
         let compile = ["-m", "compileall", "-q", "--invalidation-mode=unchecked-hash", "."];
-        assert!(Command::new(&project.executable).args(compile).current_dir(&project.root).status().unwrap().success());
+        assert!(
+            Command::new(&project.executable)
+                .args(compile)
+                .current_dir(&project.root)
+                .status()
+                .unwrap()
+                .success()
+        );
         write(&project.root.join("lib.py"), "VALUE = 2");
         project.draft();
         assert_eq!(project.run().verdict(), "PASSED");
@@ -112,7 +138,10 @@ fn source_without_a_pin_is_named_and_the_verdict_stands() {
 #[test]
 fn configuration_is_found_above_where_a_linked_root_really_is() {
     let manifest = "[package]\nname = 'p'\nversion = '0.1.0'\nedition = '2024'";
-    let mut project = Project::new("cargo-test", [("deep/Cargo.toml", manifest), ("deep/src/lib.rs", "#[test]\nfn a() {}")]);
+    let mut project = Project::new(
+        "cargo-test",
+        [("deep/Cargo.toml", manifest), ("deep/src/lib.rs", "#[test]\nfn a() {}")],
+    );
     let above = project.root.clone();
     project.root.push("deep");
     project.draft();
@@ -129,6 +158,9 @@ fn output_past_the_limit_is_counted_and_the_verdict_stands() {
     let mut project = Project::with_test("sys.stdout.write('x' * (17 << 20))");
     let receipt = project.run();
     let phase = &receipt.json["execution"]["phases"][0];
-    assert_eq!((receipt.verdict(), &phase["overflow"], &phase["stdout"]["bytes"]), ("PASSED", &json!(true), &json!(17 << 20)));
+    assert_eq!(
+        (receipt.verdict(), &phase["overflow"], &phase["stdout"]["bytes"]),
+        ("PASSED", &json!(true), &json!(17 << 20))
+    );
     assert_eq!(fs::metadata(project.path("out/test.stdout")).unwrap().len(), 16 << 20);
 }

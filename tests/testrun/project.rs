@@ -18,7 +18,10 @@ pub fn repository(name: &str) -> PathBuf {
 
 /// Something that `scripts/install-runners` installed.
 pub fn installed(name: &str) -> PathBuf {
-    let path = env::var_os("PROBATE_TOOLS").map_or(repository("target/tools"), PathBuf::from).join("runners").join(name);
+    let path = env::var_os("PROBATE_TOOLS")
+        .map_or(repository("target/tools"), PathBuf::from)
+        .join("runners")
+        .join(name);
     assert!(path.exists(), "{} is missing; `make test-runners` installs it", path.display());
     path
 }
@@ -86,7 +89,15 @@ impl Project {
         files.into_iter().for_each(|(name, text)| write(&root.join(name), text));
         let executable = executable_of(runner);
         let executable_sha256 = sha256(fs::read(&executable).unwrap());
-        Self { folder, root, runner: runner.into(), executable, executable_sha256, request: Value::Null, approve: String::new() }
+        Self {
+            folder,
+            root,
+            runner: runner.into(),
+            executable,
+            executable_sha256,
+            request: Value::Null,
+            approve: String::new(),
+        }
     }
 
     /// One unittest test with this body, drafted.
@@ -114,7 +125,9 @@ impl Project {
 
     pub fn draft(&mut self) {
         let mut command = self.probate("request");
-        command.args(["--runner", &self.runner, "--report-dir", "out", "--timeout", "300", "--root"]).arg(&self.root);
+        command
+            .args(["--runner", &self.runner, "--report-dir", "out", "--timeout", "300", "--root"])
+            .arg(&self.root);
         command.arg("--executable").arg(&self.executable);
         if matches!(self.runner.as_str(), "jest" | "vitest" | "mocha") {
             command.arg(format!("--tool=node={}", installed("node/bin/node").display()));
@@ -131,7 +144,10 @@ impl Project {
 
     fn with_programs(&self, subcommand: &str) -> Command {
         let mut command = self.probate(subcommand);
-        command.arg("--executable").arg(&self.executable).args(["--executable-sha256", &self.executable_sha256]);
+        command
+            .arg("--executable")
+            .arg(&self.executable)
+            .args(["--executable-sha256", &self.executable_sha256]);
         if self.path("tools.json").exists() {
             command.args(["--tools", "tools.json"]);
         }
@@ -201,7 +217,12 @@ impl Receipt {
 
     /// One field of each entry in a list of the observation.
     pub fn column(&self, list: &str, field: &str) -> Vec<&str> {
-        self.json["observation"][list].as_array().unwrap().iter().map(|entry| entry[field].as_str().unwrap()).collect()
+        self.json["observation"][list]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|entry| entry[field].as_str().unwrap())
+            .collect()
     }
 
     #[track_caller]

@@ -110,7 +110,9 @@ fn a_write_that_fails_is_never_a_pass() {
     for (project, code) in [(&mut noisy, "SUPERVISION_FAILED"), (&mut many, "NOT_JUDGED")] {
         project.plan();
         let mut limited = Command::new("bash");
-        limited.args(["-c", r#"ulimit -f 64; exec "$@""#, "bash", PROBATE]).args(project.run_command().get_args());
+        limited
+            .args(["-c", r#"ulimit -f 64; exec "$@""#, "bash", PROBATE])
+            .args(project.run_command().get_args());
         project.receipt(&limited.current_dir(project.folder.path()).output().unwrap()).assert_unknown(code);
     }
 }

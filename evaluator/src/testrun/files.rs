@@ -20,7 +20,9 @@ pub fn fault(flag: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
 /// One byte more than the limit is read, so that the judge can refuse the document by its size.
 pub fn read(flag: &str, path: &Path) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
-    File::open(path).and_then(|file| file.take(DOCUMENT_BYTES + 1).read_to_end(&mut bytes)).map_err(fault(flag, path))?;
+    File::open(path)
+        .and_then(|file| file.take(DOCUMENT_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(fault(flag, path))?;
     Ok(bytes)
 }
 
@@ -47,7 +49,8 @@ pub fn folder_of(path: &Path) -> &Path {
 /// A finished file beside `path`, ready to take its name.
 pub fn staged(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let permissions = Permissions::from_mode(0o666);
-    let mut file = tempfile::Builder::new().prefix(".probate-").permissions(permissions).tempfile_in(folder_of(path))?;
+    let mut file =
+        tempfile::Builder::new().prefix(".probate-").permissions(permissions).tempfile_in(folder_of(path))?;
     file.write_all(bytes)?;
     Ok(file)
 }
@@ -57,11 +60,17 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 /// Writes a document where there is none, or over an earlier one that `is_same_kind` recognises.
-pub fn write_over(flag: &str, path: &Path, bytes: &[u8], is_same_kind: fn(&Path) -> bool) -> Result<(), Error> {
+pub fn write_over(
+    flag: &str,
+    path: &Path,
+    bytes: &[u8],
+    is_same_kind: fn(&Path) -> bool,
+) -> Result<(), Error> {
     match path.metadata() {
-        Ok(old) if !old.is_file() || old.size() > 0 && !is_same_kind(path) => {
-            Err(refused(&format!("{flag} {} already holds something else; name another file", path.display())))
-        }
+        Ok(old) if !old.is_file() || old.size() > 0 && !is_same_kind(path) => Err(refused(&format!(
+            "{flag} {} already holds something else; name another file",
+            path.display()
+        ))),
         _ => replace(path, bytes).map_err(fault(flag, path)),
     }
 }

@@ -35,11 +35,20 @@ impl Inputs<'_> {
             let path = match entry {
                 Ok(entry) => entry.into_path(),
                 // A link that leads nowhere, or in a circle, has nothing to pin.
-                Err(error) if error.io_error().is_none_or(|error| error.kind() != std::io::ErrorKind::PermissionDenied) => continue,
+                Err(error)
+                    if error
+                        .io_error()
+                        .is_none_or(|error| error.kind() != std::io::ErrorKind::PermissionDenied) =>
+                {
+                    continue;
+                }
                 Err(error) => return Err(refused(&format!("--root cannot be read: {error}"))),
             };
-            let paths: Vec<PathBuf> =
-                if path.is_dir() { configuration.iter().map(|name| path.join(name)).collect() } else { vec![path] };
+            let paths: Vec<PathBuf> = if path.is_dir() {
+                configuration.iter().map(|name| path.join(name)).collect()
+            } else {
+                vec![path]
+            };
             paths.iter().try_for_each(|path| self.pin(path))?;
         }
         Ok(())
@@ -48,11 +57,17 @@ impl Inputs<'_> {
     /// Pins `path` if it is a file beneath the root.
     pub fn pin(&mut self, path: &Path) -> Result<(), Error> {
         let (Ok(name), Ok(file)) = (path.strip_prefix(self.root), path.metadata()) else { return Ok(()) };
-        let is_output = self.outputs.iter().any(|output| (output.dev(), output.ino()) == (file.dev(), file.ino()));
+        let is_output =
+            self.outputs.iter().any(|output| (output.dev(), output.ino()) == (file.dev(), file.ino()));
         if !file.is_file() || is_output || files::is_plan(path) {
             return Ok(());
         }
-        let not_text = || refused(&format!("the name of {} is not UTF-8; rename it, or list it in .gitignore", path.display()));
+        let not_text = || {
+            refused(&format!(
+                "the name of {} is not UTF-8; rename it, or list it in .gitignore",
+                path.display()
+            ))
+        };
         let sha256 = files::digest(path).map_err(files::fault("input file", path))?;
         self.pins.insert(name.to_str().ok_or_else(not_text)?.into(), sha256);
         Ok(())

@@ -79,7 +79,10 @@ struct Programs {
 
 impl Programs {
     fn executable(&self) -> Result<Tool, Error> {
-        Ok(Tool { executable: files::absolute("--executable", &self.executable)?, sha256: self.executable_sha256 })
+        Ok(Tool {
+            executable: files::absolute("--executable", &self.executable)?,
+            sha256: self.executable_sha256,
+        })
     }
 
     fn tools_file(&self) -> Result<Option<Vec<u8>>, Error> {
@@ -88,7 +91,11 @@ impl Programs {
 
     fn flags(&self) -> String {
         let tools = self.tools.as_ref().map(|path| format!(" --tools {}", quoted(path))).unwrap_or_default();
-        format!("--executable {} --executable-sha256 {}{tools}", quoted(&self.executable), self.executable_sha256)
+        format!(
+            "--executable {} --executable-sha256 {}{tools}",
+            quoted(&self.executable),
+            self.executable_sha256
+        )
     }
 }
 
@@ -113,7 +120,9 @@ fn quoted(path: impl AsRef<std::path::Path>) -> String {
 }
 
 fn print(bytes: &[u8]) -> Result<(), Error> {
-    io::stdout().write_all(bytes).map_err(|error| Error::Tool(format!("cannot write to standard output: {error}")))
+    io::stdout()
+        .write_all(bytes)
+        .map_err(|error| Error::Tool(format!("cannot write to standard output: {error}")))
 }
 
 /// Text for the operator. A closed terminal must not change a result, so a failure is ignored.

@@ -32,7 +32,8 @@ pub fn write(args: &Args) -> Result<(), Error> {
     files::write_over("--out", &args.out, &plan, files::is_plan)?;
 
     let report_dir = Path::new(&admitted.report_dir);
-    let existing = report_dir.ancestors().find(|path| path.parent().is_some_and(Path::is_dir)).unwrap_or(report_dir);
+    let existing =
+        report_dir.ancestors().find(|path| path.parent().is_some_and(Path::is_dir)).unwrap_or(report_dir);
     tell(&format!(
         "{display}\nIf you trust this project and approve this plan, run it:\n  \
          probate test run --plan {} --approve {digest} {} --experimental --trusted-local --out {}\n\n\

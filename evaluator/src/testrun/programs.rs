@@ -19,11 +19,17 @@ pub fn find(candidate: &str, root: &Path) -> Option<PathBuf> {
     }
     // A version manager's shim chooses its program at run time, so pinning it would pin nothing.
     let folders = env::var_os("PATH")?;
-    env::split_paths(&folders).filter(|folder| !folder.ends_with("shims")).map(|folder| folder.join(candidate)).find(is_program)
+    env::split_paths(&folders)
+        .filter(|folder| !folder.ends_with("shims"))
+        .map(|folder| folder.join(candidate))
+        .find(is_program)
 }
 
 pub fn pin(flag: &str, path: &Path) -> Result<Tool, Error> {
-    Ok(Tool { executable: files::absolute(flag, path)?, sha256: files::digest(path).map_err(files::fault(flag, path))? })
+    Ok(Tool {
+        executable: files::absolute(flag, path)?,
+        sha256: files::digest(path).map_err(files::fault(flag, path))?,
+    })
 }
 
 /// The operator's value of a variable, or the folder in their home that stands in for it.

@@ -67,7 +67,10 @@ pub fn draft(args: Args) -> Result<(), Error> {
     let (recipe, _): (Recipe, _) = ask(&mut judge, Job::Recipe { runner: args.runner.clone() }, &[])?;
     let root = args.root.join(".").canonicalize().map_err(files::fault("--root", &args.root))?;
     let report_dir = report_dir(&args.report_dir, &root)?;
-    let found = args.executable.clone().or_else(|| recipe.executables.iter().find_map(|name| programs::find(name, &root)));
+    let found = args
+        .executable
+        .clone()
+        .or_else(|| recipe.executables.iter().find_map(|name| programs::find(name, &root)));
     let executable = found.map(|path| programs::pin("--executable", &path)).transpose()?;
 
     let outputs = [Path::new("/dev/stdout"), Path::new("/dev/stderr")].into_iter().chain(args.out.as_deref());
@@ -93,7 +96,10 @@ pub fn draft(args: Args) -> Result<(), Error> {
     }
 
     let stand_in = || Tool { executable: "/unchosen".into(), sha256: Sha256::of(b"") };
-    let job = Job::Draft { request: Box::new(request.clone()), executable: executable.clone().unwrap_or_else(stand_in) };
+    let job = Job::Draft {
+        request: Box::new(request.clone()),
+        executable: executable.clone().unwrap_or_else(stand_in),
+    };
     let (watched, _): (Vec<String>, _) = ask(&mut judge, job, &[])?;
     for name in watched.into_iter().filter(|name| root.join(name).is_file()) {
         if root.join(&name).starts_with(&root) {
@@ -113,10 +119,16 @@ fn report_dir(given: &Path, root: &Path) -> Result<String, Error> {
     let resolve = |old: &Path| Some(old.canonicalize().ok()?.join(path.strip_prefix(old).ok()?));
     let resolved = path.ancestors().find_map(resolve).unwrap_or(path.clone());
     if resolved.starts_with(root) {
-        return Err(refused(&format!("--report-dir {} is inside the root; name a folder outside it", given.display())));
+        return Err(refused(&format!(
+            "--report-dir {} is inside the root; name a folder outside it",
+            given.display()
+        )));
     }
     if path.symlink_metadata().is_ok() {
-        return Err(refused(&format!("--report-dir {} already exists; the run makes it, so name a new one", given.display())));
+        return Err(refused(&format!(
+            "--report-dir {} already exists; the run makes it, so name a new one",
+            given.display()
+        )));
     }
     files::absolute("--report-dir", &resolved)
 }
@@ -134,13 +146,18 @@ fn tools(recipe: &Recipe, flags: &[String], root: &Path) -> Result<Tools, Error>
     for flag in flags {
         let named = flag.split_once('=').map(|(name, path)| (name, path.into()));
         let found = named.or_else(|| Some((flag, programs::find(flag, root)?)));
-        paths.extend([found.ok_or_else(|| refused(&format!("--tool {flag} is not on PATH; write it as NAME=PATH")))?]);
+        paths
+            .extend([found
+                .ok_or_else(|| refused(&format!("--tool {flag} is not on PATH; write it as NAME=PATH")))?]);
     }
     paths.into_iter().map(|(name, path)| Ok((name.into(), programs::pin("--tool", &path)?))).collect()
 }
 
 fn environment(recipe: &Recipe, flags: &[String]) -> Result<BTreeMap<String, String>, Error> {
-    let carried = recipe.variables.iter().filter_map(|(name, folder)| Some(Ok((name.clone(), programs::variable(name, folder.as_deref())?))));
+    let carried = recipe
+        .variables
+        .iter()
+        .filter_map(|(name, folder)| Some(Ok((name.clone(), programs::variable(name, folder.as_deref())?))));
     let given = flags.iter().map(|flag| match flag.split_once('=') {
         Some((name, value)) => Ok((name.into(), value.into())),
         None => match programs::variable(flag, None) {
@@ -153,7 +170,8 @@ fn environment(recipe: &Recipe, flags: &[String]) -> Result<BTreeMap<String, Str
 
 /// Writes the request, and its tools file beside the report folder, then prints the next command.
 fn deliver(request: &Request, executable: Option<Tool>, out: Option<PathBuf>) -> Result<(), Error> {
-    let tools = (!request.tools.is_empty()).then(|| PathBuf::from(format!("{}.tools.json", request.report_dir)));
+    let tools =
+        (!request.tools.is_empty()).then(|| PathBuf::from(format!("{}.tools.json", request.report_dir)));
     if let Some(path) = &tools {
         let text = json(&request.tools)?;
         let written = fs::create_dir_all(files::folder_of(path)).and_then(|()| files::replace(path, &text));
@@ -165,7 +183,9 @@ fn deliver(request: &Request, executable: Option<Tool>, out: Option<PathBuf>) ->
     }
     let saved = out.or_else(|| Path::new("/dev/stdout").canonicalize().ok().filter(|path| path.is_file()));
     let flags = match executable {
-        Some(tool) => Programs { executable: tool.executable.into(), executable_sha256: tool.sha256, tools }.flags(),
+        Some(tool) => {
+            Programs { executable: tool.executable.into(), executable_sha256: tool.sha256, tools }.flags()
+        }
         None => {
             tell("warning: the runner was not found; draft again with --executable PATH to have it hashed\n");
             let tools = tools.map(|path| format!(" --tools {}", quoted(path))).unwrap_or_default();
@@ -176,7 +196,11 @@ fn deliver(request: &Request, executable: Option<Tool>, out: Option<PathBuf>) ->
     tell(&format!(
         "Pinned files: {}. {}:\n  probate test plan --request {} {flags} --out {}\n",
         request.input_files.len(),
-        if saved.is_some() { "Check the executable, then plan" } else { "Save this as request.json, check the executable, then plan" },
+        if saved.is_some() {
+            "Check the executable, then plan"
+        } else {
+            "Save this as request.json, check the executable, then plan"
+        },
         quoted(saved.unwrap_or("request.json".into())),
         quoted(if beside { format!("{}.plan.json", request.report_dir) } else { "plan.json".into() }),
     ));

@@ -51,21 +51,26 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     let (approve, executable) = (args.approve, args.programs.executable()?);
     let job = Job::Admit { approve, executable: executable.clone() };
     let (admitted, blobs): (Admitted, _) = ask(&mut judge, job, &documents)?;
-    let (reservation, own_files) = blobs.split_first().ok_or(Error::Tool("the judge sent no receipt".into()))?;
+    let (reservation, own_files) =
+        blobs.split_first().ok_or(Error::Tool("the judge sent no receipt".into()))?;
     check_receipt_path(&args.out, &admitted)?;
 
     // The sidecar is given the operator's own tools file, and not the judge's reading of it.
-    let tools = tools.as_deref().map(|text| serde_json::from_slice(text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text)));
+    let tools = tools
+        .as_deref()
+        .map(|text| serde_json::from_slice(text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text)));
     let tools = tools.transpose().map_err(|error| refused(&format!("--tools: {error}")))?.unwrap_or_default();
     let mut sidecar = Sidecar::start()?;
     sidecar.check(&Order { approve, executable, tools }, &with_plan(&plan, own_files))?;
     signals.pass_to(&sidecar)?;
-    let reserved = files::staged(&args.out, reservation).and_then(|file| Ok(file.persist_noclobber(&args.out)?));
+    let reserved =
+        files::staged(&args.out, reservation).and_then(|file| Ok(file.persist_noclobber(&args.out)?));
     reserved.map_err(files::fault("--out", &args.out))?;
 
     let progress = progress();
     let finished = sidecar.run(|phase| progress.set_message(format!("phase {}", inert(phase))));
-    let Finished { mut execution, last_output, reports } = finished.inspect_err(|_| drop(fs::remove_file(&args.out)))?;
+    let Finished { mut execution, last_output, reports } =
+        finished.inspect_err(|_| drop(fs::remove_file(&args.out)))?;
     execution.interrupted |= signals.stop_passing();
     progress.set_message("judging");
     let judged = ask(&mut judge, Job::Judge { execution, last_output }, &with_plan(&plan, &reports));
@@ -80,9 +85,15 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     };
     let Judged { exit, summary } = judged.and_then(finish).unwrap_or_else(|error| Judged {
         exit: Exit::Incomplete,
-        summary: format!("UNKNOWN: the final receipt could not be made, so the reserved one stands\n  {error}\n"),
+        summary: format!(
+            "UNKNOWN: the final receipt could not be made, so the reserved one stands\n  {error}\n"
+        ),
     });
-    let places = format!("Receipt: {}\nOutput:  {}\n", inert(&args.out.to_string_lossy()), inert(&admitted.report_dir));
+    let places = format!(
+        "Receipt: {}\nOutput:  {}\n",
+        inert(&args.out.to_string_lossy()),
+        inert(&admitted.report_dir)
+    );
     if io::stdout().write_all((summary + &places).as_bytes()).is_err() {
         tell("warning: the summary could not be printed; the receipt holds the verdict\n");
     }
@@ -108,7 +119,8 @@ fn check_receipt_path(receipt: &Path, admitted: &Admitted) -> Result<(), Error> 
 
 /// Draws on standard error, and only if that is a terminal.
 fn progress() -> ProgressBar {
-    let style = ProgressStyle::with_template("{spinner} {elapsed_precise} {msg}").unwrap_or(ProgressStyle::default_spinner());
+    let style = ProgressStyle::with_template("{spinner} {elapsed_precise} {msg}")
+        .unwrap_or(ProgressStyle::default_spinner());
     let bar = ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear);
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(120));

@@ -54,9 +54,16 @@ impl Sidecar {
         let path = own.map_err(|error| Error::Tool(format!("cannot find probate's own folder: {error}")))?;
         let path = path.with_file_name("probate-sidecar");
         let fault = |why: &dyn std::fmt::Display| {
-            Error::Tool(inert(&format!("{}: {why}; install probate and probate-sidecar together", path.display())))
+            Error::Tool(inert(&format!(
+                "{}: {why}; install probate and probate-sidecar together",
+                path.display()
+            )))
         };
-        let version = Command::new(&path).arg("--version").stdin(Stdio::null()).output().map_err(|error| fault(&error))?;
+        let version = Command::new(&path)
+            .arg("--version")
+            .stdin(Stdio::null())
+            .output()
+            .map_err(|error| fault(&error))?;
         let version = String::from_utf8_lossy(&version.stdout);
         if version.trim() != VERSION {
             return Err(fault(&format_args!("its version is {:?}, not {VERSION:?}", version.trim())));
@@ -65,7 +72,8 @@ impl Sidecar {
         let mut command = Command::new(&path);
         command.arg("--serve").env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0);
         let mut process = command.spawn().map_err(|error| fault(&error))?;
-        let (input, output) = process.stdout.take().zip(process.stdin.take()).ok_or_else(|| fault(&"it has no pipes"))?;
+        let (input, output) =
+            process.stdout.take().zip(process.stdin.take()).ok_or_else(|| fault(&"it has no pipes"))?;
         Ok(Self { channel: Channel::new(input, output), process: Reaped(process) })
     }
 

@@ -63,7 +63,12 @@ impl Findings {
     pub fn announce(&mut self, id: impl Into<String>) -> TestRef {
         let place = TestRef(self.tests.len());
         if self.tests.len() < TESTS {
-            self.tests.push(Test { id: id.into(), state: State::Unknown, attempts: Vec::new(), native_id: None });
+            self.tests.push(Test {
+                id: id.into(),
+                state: State::Unknown,
+                attempts: Vec::new(),
+                native_id: None,
+            });
         } else if !self.has(Code::TooManyTests) {
             self.problem(Code::TooManyTests, format!("there are more than the limit of {TESTS} tests"));
         }
@@ -110,8 +115,11 @@ impl Findings {
     /// Numbers the tests that still share an identity, from the second on.
     pub fn number_namesakes(&mut self) {
         let mut seen = HashMap::with_capacity(self.tests.len());
-        let numbers: Vec<usize> =
-            self.tests.iter().map(|test| *seen.entry(test.id.as_str()).and_modify(|n| *n += 1).or_insert(1)).collect();
+        let numbers: Vec<usize> = self
+            .tests
+            .iter()
+            .map(|test| *seen.entry(test.id.as_str()).and_modify(|n| *n += 1).or_insert(1))
+            .collect();
         for (test, number) in self.tests.iter_mut().zip(numbers).filter(|(_, number)| *number > 1) {
             let id = format!("{} #{number}", test.id);
             test.native_id.get_or_insert(std::mem::replace(&mut test.id, id));

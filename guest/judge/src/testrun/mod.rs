@@ -41,10 +41,14 @@ pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
     let alone = |answer| (answer, Blobs::new());
     match job {
         Job::Runners => reply(host, Ok(alone(profiles::table()))),
-        Job::Recipe { runner } => reply(host, profiles::find(&runner).map(|profile| (profile.recipe(), vec![]))),
-        Job::Draft { request, executable } => {
-            reply(host, plan::derive(&request, &executable).map(|derived| (derived.invocation.watched_from(request.root.as_ref()), vec![])))
+        Job::Recipe { runner } => {
+            reply(host, profiles::find(&runner).map(|profile| (profile.recipe(), vec![])))
         }
+        Job::Draft { request, executable } => reply(
+            host,
+            plan::derive(&request, &executable)
+                .map(|derived| (derived.invocation.watched_from(request.root.as_ref()), vec![])),
+        ),
         Job::Plan { executable } => reply(host, make_plan(document, tools, executable)),
         Job::Admit { approve, executable } => reply(host, plan::admit(document, tools, approve, &executable)),
         Job::Judge { execution, last_output } => reply(host, judge(document, &execution, rest, &last_output)),
@@ -53,7 +57,9 @@ pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
 
 fn reply<T: Serialize>(host: &mut Channel, answer: Answer<(T, Blobs)>) -> io::Result<()> {
     match answer {
-        Ok((value, blobs)) => host.send(&Answer::Ok(value), &blobs.iter().map(Vec::as_slice).collect::<Vec<_>>()),
+        Ok((value, blobs)) => {
+            host.send(&Answer::Ok(value), &blobs.iter().map(Vec::as_slice).collect::<Vec<_>>())
+        }
         Err(refusal) => host.send(&Answer::<T>::Err(refusal), &[]),
     }
 }
@@ -65,11 +71,17 @@ fn make_plan(request: &[u8], tools: Option<&[u8]>, executable: Tool) -> Answer<(
     Ok((Planned { digest, display: review::display(&plan), admitted: plan::facts(&plan) }, vec![text]))
 }
 
-fn judge(plan: &[u8], execution: &Execution, reports: &[Vec<u8>], last_output: &str) -> Answer<(Judged, Blobs)> {
+fn judge(
+    plan: &[u8],
+    execution: &Execution,
+    reports: &[Vec<u8>],
+    last_output: &str,
+) -> Answer<(Judged, Blobs)> {
     let (plan, digest) = plan::read(plan)?;
     let run = Run::new(&plan, execution, reports)?;
     let decision = verdict::decide(&run);
-    let judged = Judged { exit: decision.verdict.exit(), summary: summary::write(&run, &decision, last_output) };
+    let judged =
+        Judged { exit: decision.verdict.exit(), summary: summary::write(&run, &decision, last_output) };
     Ok((judged, vec![receipt::write(&run, digest, &decision)?]))
 }
 

@@ -80,7 +80,10 @@ impl Derivation<'_> {
         if self.request.config.is_none() {
             self.watch(names.iter().copied());
         }
-        self.request.config.clone().or_else(|| names.iter().find(|name| self.pins(name)).map(|name| name.to_string()))
+        self.request
+            .config
+            .clone()
+            .or_else(|| names.iter().find(|name| self.pins(name)).map(|name| name.to_string()))
     }
 }
 
@@ -93,8 +96,10 @@ pub fn derive<'a>(request: &'a Request, executable: &'a Tool) -> Answer<Derivati
     request::check(request, profile)?;
     request::program(&executable.executable).map_err(|why| format!("--executable {why}"))?;
 
-    let invocation = Invocation { folders: words(["home", "tmp", "profile", "reports"]), ..Invocation::default() };
-    let mut derived = Derivation { request, executable: &executable.executable, invocation, files: BTreeMap::new() };
+    let invocation =
+        Invocation { folders: words(["home", "tmp", "profile", "reports"]), ..Invocation::default() };
+    let mut derived =
+        Derivation { request, executable: &executable.executable, invocation, files: BTreeMap::new() };
     let mut folders = Vec::new();
     for program in [executable].into_iter().chain(request.tools.values()) {
         let folder = program.executable.rsplit_once('/').map_or("/", |(folder, _)| folder.max("/"));
@@ -107,8 +112,13 @@ pub fn derive<'a>(request: &'a Request, executable: &'a Tool) -> Answer<Derivati
     derived.set("TMPDIR", derived.path("tmp"));
     (profile.derive)(&mut derived)?;
     for (name, value) in &request.environment {
-        if name == RUN_VARIABLE || derived.invocation.environment.insert(name.clone(), value.clone()).is_some() {
-            return Err(refusal("environment", format_args!("{name} is set by Probate, and never by a request")));
+        if name == RUN_VARIABLE
+            || derived.invocation.environment.insert(name.clone(), value.clone()).is_some()
+        {
+            return Err(refusal(
+                "environment",
+                format_args!("{name} is set by Probate, and never by a request"),
+            ));
         }
     }
     Ok(derived)
@@ -120,7 +130,10 @@ pub fn make(request: Request, executable: Tool) -> Answer<(Plan, Sha256, Vec<u8>
     let plan = Plan { profile: PROFILE.into(), executable, invocation, request };
     let text = stored(&plan)?;
     if text.len() as u64 > DOCUMENT_BYTES {
-        return Err(format!("the plan would be larger than the limit of {} MiB for a document", DOCUMENT_BYTES / MIB));
+        return Err(format!(
+            "the plan would be larger than the limit of {} MiB for a document",
+            DOCUMENT_BYTES / MIB
+        ));
     }
     let digest = serde_json::to_value(&plan).and_then(|document| plan::digest(&document));
     Ok((plan, digest.map_err(|error| error.to_string())?, text))
@@ -138,11 +151,18 @@ pub fn read(bytes: &[u8]) -> Answer<(Plan, Sha256)> {
     Ok((serde_json::from_value(document).map_err(|error| unreadable(&error))?, digest))
 }
 
-pub fn admit(plan: &[u8], tools: Option<&[u8]>, approve: Sha256, executable: &Tool) -> Answer<(Admitted, Blobs)> {
+pub fn admit(
+    plan: &[u8],
+    tools: Option<&[u8]>,
+    approve: Sha256,
+    executable: &Tool,
+) -> Answer<(Admitted, Blobs)> {
     let (plan, digest) = read(plan)?;
     // The right digest is withheld: it is for whoever has reviewed the plan.
     if digest != approve {
-        return Err("--approve is not this plan's digest; review the plan again with `probate test plan`".into());
+        return Err(
+            "--approve is not this plan's digest; review the plan again with `probate test plan`".into()
+        );
     }
     if plan.executable.executable != executable.executable {
         return Err(format!("--executable is not the plan's executable, {}", plan.executable.executable));
@@ -153,9 +173,11 @@ pub fn admit(plan: &[u8], tools: Option<&[u8]>, approve: Sha256, executable: &To
     request::require_tools(&plan.request, tools)?;
     let derived = derive(&plan.request, executable)?;
     if derived.invocation != plan.invocation {
-        return Err("the plan's invocation is not the one that its request gives: it was edited, or made by \
+        return Err(
+            "the plan's invocation is not the one that its request gives: it was edited, or made by \
                     another release; make it again with `probate test plan`"
-            .into());
+                .into(),
+        );
     }
     let mut blobs = vec![receipt::reservation(&plan, digest)?];
     blobs.extend(derived.files.into_values().map(Vec::from));
@@ -163,5 +185,9 @@ pub fn admit(plan: &[u8], tools: Option<&[u8]>, approve: Sha256, executable: &To
 }
 
 pub fn facts(Plan { request, .. }: &Plan) -> Admitted {
-    Admitted { root: request.root.clone(), report_dir: request.report_dir.clone(), tools: request.tools.clone() }
+    Admitted {
+        root: request.root.clone(),
+        report_dir: request.report_dir.clone(),
+        tools: request.tools.clone(),
+    }
 }

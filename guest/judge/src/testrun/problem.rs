@@ -65,7 +65,14 @@ impl Code {
 
     /// Whether the runner's last words are likely to explain it.
     pub fn shows_in_output(self) -> bool {
-        matches!(self, Self::PhaseFailed | Self::ReportMissing | Self::Unfinished | Self::ExitContradictsReport | Self::NoTestPassed)
+        matches!(
+            self,
+            Self::PhaseFailed
+                | Self::ReportMissing
+                | Self::Unfinished
+                | Self::ExitContradictsReport
+                | Self::NoTestPassed
+        )
     }
 
     pub fn advice(self) -> &'static str {
@@ -73,7 +80,9 @@ impl Code {
             Self::NotJudged | Self::Interrupted => "Run it again, with a new report folder and receipt.",
             Self::TimedOut => "Look for a test that hangs, or raise timeoutSeconds.",
             Self::SupervisionFailed => "Check the free space and the executable, then run it again.",
-            Self::Drift => "Keep tests and editors from changing pinned files, or do not pin what the tests write.",
+            Self::Drift => {
+                "Keep tests and editors from changing pinned files, or do not pin what the tests write."
+            }
             Self::Signalled => "The runner crashed or was killed; read its output in the report folder.",
             Self::PhaseFailed | Self::BuildFailed => {
                 "Fix the build. It is offline and has an empty HOME, so name the linker in `tools`, and the \
@@ -82,17 +91,27 @@ impl Code {
             Self::ReportLinked | Self::ReportStale | Self::ReportAltered | Self::ReportUnreadable => {
                 "Something other than the runner wrote in the report folder; find the test that did."
             }
-            Self::ReportTooLarge | Self::TooManyTests => "Split the run with selectors, or make the tests print less.",
-            Self::ReportMissing => "Read the runner's output: it may not be installed, or a file may have failed to load.",
+            Self::ReportTooLarge | Self::TooManyTests => {
+                "Split the run with selectors, or make the tests print less."
+            }
+            Self::ReportMissing => {
+                "Read the runner's output: it may not be installed, or a file may have failed to load."
+            }
             Self::ReportMalformed | Self::ReportContradictory => {
                 "Check the runner's version against `probate test runners`, and that no test writes to the report."
             }
             Self::Unfinished => "Look for code that exits the process, or stops the runner, before the end.",
-            Self::NoInventory => "A harness that cannot list its tests proves nothing; leave it out with `target`.",
-            Self::UnpinnedFile => "Review the file and pin it, or remove it. `probate test request` drafts the pins.",
+            Self::NoInventory => {
+                "A harness that cannot list its tests proves nothing; leave it out with `target`."
+            }
+            Self::UnpinnedFile => {
+                "Review the file and pin it, or remove it. `probate test request` drafts the pins."
+            }
             Self::Focused => "Remove the `.only`, and choose tests with `selectors`.",
             Self::SuiteFailed => "Fix the file or the hook; the runner's output is in the report folder.",
-            Self::ExitContradictsReport => "Look for a hook, an exit handler or a setting that changes the exit status.",
+            Self::ExitContradictsReport => {
+                "Look for a hook, an exit handler or a setting that changes the exit status."
+            }
             Self::SelectorUnmatched => "Correct the selector; the profile's page says how they are written.",
             Self::ExpectedMissing => "Compare expectedTests with the identities in the receipt.",
             Self::ExpectedSkipped => "Find out why it was skipped, or take it out of expectedTests.",

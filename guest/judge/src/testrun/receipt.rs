@@ -107,8 +107,12 @@ pub fn write(run: &Run, plan_sha256: Sha256, decision: &Decision) -> Answer<Vec<
 /// What the receipt's file holds from before the run until its verdict.
 pub fn reservation(plan: &Plan, plan_sha256: Sha256) -> Answer<Vec<u8>> {
     let mut findings = Findings::default();
-    findings.problem(Code::NotJudged, "the run is still going, or Probate was killed or could not write the final receipt");
+    findings.problem(
+        Code::NotJudged,
+        "the run is still going, or Probate was killed or could not write the final receipt",
+    );
     let missing = plan.request.expected_tests.clone();
-    let decision = Decision { verdict: Verdict::Unknown, findings, missing, unpinned_sources: BTreeSet::new() };
+    let decision =
+        Decision { verdict: Verdict::Unknown, findings, missing, unpinned_sources: BTreeSet::new() };
     write(&Run::new(plan, &Execution::default(), &[])?, plan_sha256, &decision)
 }

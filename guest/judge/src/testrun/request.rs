@@ -43,7 +43,8 @@ fn entries<T: DeserializeOwned>(map: Map<String, Value>) -> Answer<BTreeMap<Stri
 }
 
 pub fn read(bytes: &[u8], executable: &Tool) -> Answer<Request> {
-    let mut fields = Fields(json::parse(bytes).map_err(|error| format!("the request cannot be read: {error}"))?);
+    let mut fields =
+        Fields(json::parse(bytes).map_err(|error| format!("the request cannot be read: {error}"))?);
     let known = "runner root reportDir timeoutSeconds inputFiles selectors expectedTests project target config \
                  configSha256 reporter reporterSha256 reportFiles tools environment executable executableSha256";
     if let Some(name) = fields.0.keys().find(|name| !known.split(' ').any(|known| known == *name)) {
@@ -103,7 +104,9 @@ pub fn require_tools(request: &Request, file: Option<&[u8]>) -> Answer<()> {
         .map_err(|why| format!("the --tools file cannot be read: {why}"))?;
     match request.tools.keys().chain(tools.keys()).find(|name| request.tools.get(*name) != tools.get(*name)) {
         None => Ok(()),
-        Some(name) if file.is_none() => Err(refusal("tools", format_args!("names {name:?}, so --tools is required"))),
+        Some(name) if file.is_none() => {
+            Err(refusal("tools", format_args!("names {name:?}, so --tools is required")))
+        }
         Some(name) => Err(refusal("tools", format_args!("differs from the --tools file in {name:?}"))),
     }
 }
@@ -149,7 +152,9 @@ pub fn check(request: &Request, profile: &Profile) -> Answer<()> {
 type Rule = Result<(), &'static str>;
 
 fn each<'a>(field: &str, values: impl IntoIterator<Item = &'a String>, rule: fn(&str) -> Rule) -> Answer<()> {
-    values.into_iter().try_for_each(|value| rule(value).map_err(|why| refusal(field, format_args!("{value:?} {why}"))))
+    values
+        .into_iter()
+        .try_for_each(|value| rule(value).map_err(|why| refusal(field, format_args!("{value:?} {why}"))))
 }
 
 fn ensure(holds: bool, otherwise: &'static str) -> Rule {
@@ -162,7 +167,10 @@ fn absolute(path: &str) -> Rule {
 
 pub fn program(path: &str) -> Rule {
     absolute(path)?;
-    ensure(!path.rsplit_once('/').is_some_and(|(folder, _)| folder.contains(':')), "is in a folder with a colon, which PATH cannot hold")
+    ensure(
+        !path.rsplit_once('/').is_some_and(|(folder, _)| folder.contains(':')),
+        "is in a folder with a colon, which PATH cannot hold",
+    )
 }
 
 fn beneath(name: &str) -> Rule {

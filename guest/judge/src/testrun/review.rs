@@ -31,7 +31,8 @@ pub fn display(Plan { executable, invocation, request, .. }: &Plan) -> String {
         row("writes in root", name.clone());
     }
     for phase in &invocation.phases {
-        let command: Vec<_> = [&executable.executable].into_iter().chain(&phase.arguments).map(|w| word(w)).collect();
+        let command: Vec<_> =
+            [&executable.executable].into_iter().chain(&phase.arguments).map(|w| word(w)).collect();
         row(&format!("phase {}", phase.name), command.join(" "));
     }
     format!("{text}\n{}\n", CAVEATS.join("\n"))
@@ -39,6 +40,7 @@ pub fn display(Plan { executable, invocation, request, .. }: &Plan) -> String {
 
 /// Quoted where a reader could mistake one argument for two.
 fn word(text: &str) -> String {
-    let plain = !text.is_empty() && !text.contains(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\\'));
+    let plain =
+        !text.is_empty() && !text.contains(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\\'));
     if plain { text.into() } else { format!("{text:?}") }
 }

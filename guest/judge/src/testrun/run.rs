@@ -21,7 +21,8 @@ pub struct Run<'a> {
 impl<'a> Run<'a> {
     pub fn new(plan: &'a Plan, execution: &'a Execution, contents: &'a [Vec<u8>]) -> Answer<Self> {
         let read = execution.reports.iter().filter(|report| matches!(report.content, Content::Sha256(_)));
-        let reports = read.map(|report| report.name.as_str()).zip(contents.iter().map(Vec::as_slice)).collect();
+        let reports =
+            read.map(|report| report.name.as_str()).zip(contents.iter().map(Vec::as_slice)).collect();
         Ok(Self { profile: profiles::find(&plan.request.runner)?, plan, execution, reports })
     }
 
@@ -44,7 +45,9 @@ impl<'a> Run<'a> {
             }
         }
         let path = format!("/{}", parts.join("/"));
-        let beneath = [root, &self.plan.request.root].into_iter().find_map(|root| Path::new(&path).strip_prefix(root).ok());
+        let beneath = [root, &self.plan.request.root]
+            .into_iter()
+            .find_map(|root| Path::new(&path).strip_prefix(root).ok());
         beneath.map_or_else(|| path.clone(), |name| name.display().to_string())
     }
 
@@ -55,6 +58,8 @@ impl<'a> Run<'a> {
         request.input_files.contains_key(name)
             || request.config.as_ref().is_some_and(|config| self.name_of(config) == name)
             || path.to_str().is_some_and(|path| execution.link_targets.contains(path))
-            || [&request.report_dir, &execution.resolved_report_dir].into_iter().any(|made| path.starts_with(made))
+            || [&request.report_dir, &execution.resolved_report_dir]
+                .into_iter()
+                .any(|made| path.starts_with(made))
     }
 }

@@ -17,17 +17,27 @@ const TEXT_LINES: usize = 4;
 const OUTPUT_LINES: usize = 8;
 const WIDTH: usize = 300;
 
-pub fn write(run: &Run, Decision { verdict, findings, unpinned_sources, .. }: &Decision, last_output: &str) -> String {
+pub fn write(
+    run: &Run,
+    Decision { verdict, findings, unpinned_sources, .. }: &Decision,
+    last_output: &str,
+) -> String {
     let mut lines = vec![format!("{}: {}", name(verdict), counts(findings))];
     failures(findings, &mut lines);
     problems(findings, *verdict, &mut lines);
-    if findings.texts.is_empty() && findings.codes().any(Code::shows_in_output) && !last_output.trim().is_empty() {
+    if findings.texts.is_empty()
+        && findings.codes().any(Code::shows_in_output)
+        && !last_output.trim().is_empty()
+    {
         lines.push("  The runner's output ends:".into());
         let output: Vec<&str> = last_output.lines().filter(|line| !line.trim().is_empty()).collect();
         lines.extend(output[output.len().saturating_sub(OUTPUT_LINES)..].iter().map(|line| quoted(line)));
     }
     if let Some(first) = unpinned_sources.first() {
-        lines.push(format!("  Note: source files loaded without a pin: {}, such as {first}", unpinned_sources.len()));
+        lines.push(format!(
+            "  Note: source files loaded without a pin: {}, such as {first}",
+            unpinned_sources.len()
+        ));
     }
     if run.execution.retired_processes > 0 {
         lines.push(format!("  Note: leftover processes retired: {}", run.execution.retired_processes));
@@ -36,7 +46,8 @@ pub fn write(run: &Run, Decision { verdict, findings, unpinned_sources, .. }: &D
 }
 
 fn counts(findings: &Findings) -> String {
-    let without_result = [State::TimedOut, State::Interrupted, State::Unknown].map(|state| findings.count(state));
+    let without_result =
+        [State::TimedOut, State::Interrupted, State::Unknown].map(|state| findings.count(state));
     let others = [
         (findings.count(State::Failed), "failed"),
         (findings.count(State::Flaky), "flaky"),
@@ -44,7 +55,11 @@ fn counts(findings: &Findings) -> String {
         (without_result.iter().sum(), "without a result"),
         (findings.deselected, "deselected"),
     ];
-    let others: String = others.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!(", {count} {what}")).collect();
+    let others: String = others
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!(", {count} {what}"))
+        .collect();
     format!("{} passed{others}", findings.count(State::Passed))
 }
 

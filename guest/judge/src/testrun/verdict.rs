@@ -96,8 +96,12 @@ fn check_supervision(run: &Run, findings: &mut Findings) {
                 findings.problem(Code::TimedOut, format!("phase {name} was still running after {seconds} s"));
             }
             (Some(code), _) if code == 0 || is_last => {}
-            (Some(code), _) => findings.problem(Code::PhaseFailed, format!("phase {name} exited with status {code}")),
-            (None, Some(signal)) => findings.problem(Code::Signalled, format!("phase {name} died of signal {signal}")),
+            (Some(code), _) => {
+                findings.problem(Code::PhaseFailed, format!("phase {name} exited with status {code}"))
+            }
+            (None, Some(signal)) => {
+                findings.problem(Code::Signalled, format!("phase {name} died of signal {signal}"))
+            }
             (None, None) => findings.problem(Code::Signalled, format!("phase {name} has no exit status")),
         }
     }
@@ -109,7 +113,9 @@ fn check_reports(run: &Run, findings: &mut Findings) {
         let (code, how) = match why {
             Unread::Linked => (Code::ReportLinked, "is a link".into()),
             Unread::Stale => (Code::ReportStale, "is older than the run".into()),
-            Unread::TooLarge => (Code::ReportTooLarge, format!("passes the limit of {} MiB for reports", REPORT_BYTES / MIB)),
+            Unread::TooLarge => {
+                (Code::ReportTooLarge, format!("passes the limit of {} MiB for reports", REPORT_BYTES / MIB))
+            }
             Unread::Altered => (Code::ReportAltered, "is not what the runner printed".into()),
             Unread::Unreadable => (Code::ReportUnreadable, "is not a file that can be read".into()),
         };
@@ -131,7 +137,9 @@ fn check_results(run: &Run, findings: &mut Findings) {
     findings.tests = tests;
     if findings.tests.is_empty() {
         findings.problem(Code::NoTestPassed, "no test was reported");
-    } else if findings.count(State::Passed) + findings.count(State::Flaky) + findings.count(State::Failed) == 0 {
+    } else if findings.count(State::Passed) + findings.count(State::Flaky) + findings.count(State::Failed)
+        == 0
+    {
         findings.problem(Code::NoTestPassed, "every test was skipped, or has no result");
     }
 }
@@ -139,11 +147,17 @@ fn check_results(run: &Run, findings: &mut Findings) {
 /// Returns the other source beneath the root that was loaded without a pin.
 fn check_pins(run: &Run, findings: &mut Findings) -> BTreeSet<String> {
     let unpinned = |path: &String| Some(run.name_of(path)).filter(|name| !run.vouches_for(name));
-    let deciding: BTreeSet<String> = findings.loaded.iter().chain(&run.execution.present).filter_map(unpinned).collect();
+    let deciding: BTreeSet<String> =
+        findings.loaded.iter().chain(&run.execution.present).filter_map(unpinned).collect();
     for name in &deciding {
         findings.problem(Code::UnpinnedFile, name);
     }
-    findings.sources.iter().filter_map(unpinned).filter(|name| !name.starts_with('/') && !deciding.contains(name)).collect()
+    findings
+        .sources
+        .iter()
+        .filter_map(unpinned)
+        .filter(|name| !name.starts_with('/') && !deciding.contains(name))
+        .collect()
 }
 
 /// Returns the expected tests that are missing. A name that several tests share asks for them all.
@@ -174,13 +188,19 @@ fn check_expected(run: &Run, findings: &mut Findings) -> Vec<String> {
 /// Whether every phase ran, and the last one's exit status says what the report says.
 fn check_exit(run: &Run, failed: bool, findings: &mut Findings) -> bool {
     let phases = &run.execution.phases;
-    let last = phases.last().filter(|phase| phases.len() == run.plan.invocation.phases.len() && !phase.timed_out);
-    let Some(code) = last.filter(|phase| !phase.interrupted).and_then(|phase| phase.exit_code) else { return false };
+    let last =
+        phases.last().filter(|phase| phases.len() == run.plan.invocation.phases.len() && !phase.timed_out);
+    let Some(code) = last.filter(|phase| !phase.interrupted).and_then(|phase| phase.exit_code) else {
+        return false;
+    };
     let agreed = if failed { run.profile.failure_codes.contains(&code) } else { code == 0 };
     // Many runners have a status of their own for a run without tests.
     if !agreed && (failed || !findings.has(Code::NoTestPassed)) {
         let shown = if failed { "a failure" } else { "no failure" };
-        findings.problem(Code::ExitContradictsReport, format!("the exit status is {code}, and the report shows {shown}"));
+        findings.problem(
+            Code::ExitContradictsReport,
+            format!("the exit status is {code}, and the report shows {shown}"),
+        );
     }
     agreed
 }

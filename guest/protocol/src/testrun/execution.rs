@@ -41,7 +41,10 @@ pub enum Launch {
     Descriptor,
     /// A binary, on a system that cannot start one from a descriptor.
     Path,
-    ScriptPath { interpreter: String, interpreter_pinned: bool },
+    ScriptPath {
+        interpreter: String,
+        interpreter_pinned: bool,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

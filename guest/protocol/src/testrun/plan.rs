@@ -76,7 +76,12 @@ pub struct Reports {
 impl Invocation {
     /// Every watched path, for a runner that starts in `root`.
     pub fn watched_from(&self, root: &Path) -> Vec<String> {
-        let names = |folder: &Path| self.watched_upwards.iter().map(|name| folder.join(name).display().to_string()).collect::<Vec<_>>();
+        let names = |folder: &Path| {
+            self.watched_upwards
+                .iter()
+                .map(|name| folder.join(name).display().to_string())
+                .collect::<Vec<_>>()
+        };
         self.watched.iter().cloned().chain(root.ancestors().flat_map(names)).collect()
     }
 }

@@ -28,7 +28,13 @@ pub enum Event {
     Refused(String),
     /// The approval and every pin hold.
     Ready,
-    Phase { name: String, process_group: i32 },
+    Phase {
+        name: String,
+        process_group: i32,
+    },
     /// Blobs: each report that has a digest. `last_output` is for the terminal, and stays out of the receipt.
-    Finished { execution: Box<Execution>, last_output: String },
+    Finished {
+        execution: Box<Execution>,
+        last_output: String,
+    },
 }

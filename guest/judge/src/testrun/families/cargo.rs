@@ -24,15 +24,23 @@ pub fn build_arguments(derived: &mut Derivation) -> Answer<Vec<String>> {
     let request = derived.request;
     let project = request.project.as_deref().map_or(String::new(), tidy);
     let project = project.strip_prefix(&format!("{}/", request.root)).unwrap_or(&project);
-    let manifest = if project.ends_with("Cargo.toml") { project.into() } else { tidy(&format!("./{project}/Cargo.toml")) };
+    let manifest = if project.ends_with("Cargo.toml") {
+        project.into()
+    } else {
+        tidy(&format!("./{project}/Cargo.toml"))
+    };
     if !derived.pins(&manifest) {
-        return Err(refusal("inputFiles", format_args!("must pin {manifest}; `project` names another manifest")));
+        return Err(refusal(
+            "inputFiles",
+            format_args!("must pin {manifest}; `project` names another manifest"),
+        ));
     }
     let mut arguments = words(["--offline", "--manifest-path", &manifest]);
     if manifest == "Cargo.toml" {
         arguments.push("--workspace".into());
     }
-    let locks: Vec<String> = Path::new(&manifest).ancestors().skip(1).map(|folder| within(folder, "Cargo.lock")).collect();
+    let locks: Vec<String> =
+        Path::new(&manifest).ancestors().skip(1).map(|folder| within(folder, "Cargo.lock")).collect();
     if locks.iter().any(|lock| derived.pins(lock)) {
         arguments.push("--locked".into());
     } else {
@@ -47,7 +55,9 @@ pub fn build_arguments(derived: &mut Derivation) -> Answer<Vec<String>> {
     derived.suggest("CARGO_INCREMENTAL", "0");
     derived.suggest("RUSTUP_AUTO_INSTALL", "0");
     // The lines that name each binary are read, so no setting may change them.
-    for (name, value) in [("COLOR", "never"), ("QUIET", "false"), ("VERBOSE", "false"), ("PROGRESS_WHEN", "never")] {
+    for (name, value) in
+        [("COLOR", "never"), ("QUIET", "false"), ("VERBOSE", "false"), ("PROGRESS_WHEN", "never")]
+    {
         derived.set(&format!("CARGO_TERM_{name}"), value);
     }
     derived.collect(DEPS, ".d");
@@ -93,14 +103,16 @@ pub fn note_sources(run: &Run, binary: &str, package: &Path, findings: &mut Find
     let Some(list) = run.reports.get(format!("{DEPS}/{name}.d").as_str()) else {
         // Examples and cross builds go to other folders.
         if Path::new(binary).parent().is_some_and(|folder| folder.ends_with(DEPS)) {
-            findings.problem(Code::ReportMissing, format!("the list of the source of {name} was not written"));
+            findings
+                .problem(Code::ReportMissing, format!("the list of the source of {name} was not written"));
         }
         return;
     };
     let sources: Vec<String> = dep_info::sources(&String::from_utf8_lossy(list)).collect();
     // The paths are relative to the workspace, so the first one shows how far above the package that is.
     let first = Path::new(sources.first().map_or("", String::as_str));
-    let leads_to_package = |folder: &&Path| package.strip_prefix(folder).is_ok_and(|way| first.starts_with(way));
+    let leads_to_package =
+        |folder: &&Path| package.strip_prefix(folder).is_ok_and(|way| first.starts_with(way));
     let workspace = package.ancestors().filter(leads_to_package).last().unwrap_or(package);
     findings.loaded.insert(within(workspace, "Cargo.toml"));
     for source in sources {

@@ -29,16 +29,23 @@ pub fn script(derived: &mut Derivation) -> Answer<Vec<String>> {
         return Ok(Vec::new());
     }
     let script = derived.request.tools.get(runner).map(|tool| vec![tool.executable.clone()]);
-    script.ok_or_else(|| refusal("tools", format_args!("must name {runner:?}, the runner's script, when the executable is Node")))
+    script.ok_or_else(|| {
+        refusal(
+            "tools",
+            format_args!("must name {runner:?}, the runner's script, when the executable is Node"),
+        )
+    })
 }
 
 /// These runners pass over a selector that matches nothing, so long as another one matches.
 pub fn read_with_selectors(run: &Run, findings: &mut Findings) {
     events::read(run, findings);
     let files: Vec<String> = findings.loaded.iter().map(|path| run.name_of(path).to_lowercase()).collect();
-    let is_pattern = |selector: &&String| selector.contains(['*', '?', '[', '{', '(', '|', '^', '$', '\\', '+', ':']);
+    let is_pattern =
+        |selector: &&String| selector.contains(['*', '?', '[', '{', '(', '|', '^', '$', '\\', '+', ':']);
     for selector in run.plan.request.selectors.iter().filter(|selector| !is_pattern(selector)) {
-        let part = if selector.starts_with('/') { run.name_of(selector) } else { tidy(selector) }.to_lowercase();
+        let part =
+            if selector.starts_with('/') { run.name_of(selector) } else { tidy(selector) }.to_lowercase();
         if !files.iter().any(|file| file.contains(&part)) {
             findings.problem(Code::SelectorUnmatched, selector);
         }

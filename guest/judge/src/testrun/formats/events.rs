@@ -97,7 +97,9 @@ fn read_file(report: &[u8], run: &str, findings: &mut Findings) -> Result<(), (C
                 }
             }
             Kind::Passed | Kind::Failed | Kind::Skipped => {
-                let Some(&test) = tests.get(&line.key) else { return contradiction("has a result for no known test") };
+                let Some(&test) = tests.get(&line.key) else {
+                    return contradiction("has a result for no known test");
+                };
                 findings.explain(test, &line.text);
                 let state = match line.event {
                     Kind::Passed => State::Passed,
@@ -150,7 +152,10 @@ mod tests {
     fn no_line_can_be_dropped_or_doubled() {
         for line in HEALTHY.lines() {
             assert!(refusal(&HEALTHY.replace(line, "")).is_some(), "{line}");
-            assert_eq!(refusal(&HEALTHY.replace(line, &format!("{line}\n{line}"))), Some(Code::ReportContradictory));
+            assert_eq!(
+                refusal(&HEALTHY.replace(line, &format!("{line}\n{line}"))),
+                Some(Code::ReportContradictory)
+            );
         }
     }
 }

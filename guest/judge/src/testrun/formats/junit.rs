@@ -61,7 +61,9 @@ pub fn read(document: &[u8], mut each: impl FnMut(Case)) -> Result<(), &'static 
                         case.failed = true;
                         case.message = attribute(&element, "message")?;
                     }
-                    (b"flakyFailure" | b"flakyError" | b"rerunFailure" | b"rerunError", Some((case, _))) => case.retries += 1,
+                    (b"flakyFailure" | b"flakyError" | b"rerunFailure" | b"rerunError", Some((case, _))) => {
+                        case.retries += 1
+                    }
                     (b"skipped", Some((case, _))) => case.skipped = true,
                     (b"system-out", Some((_, case_depth))) => in_output = depth == *case_depth + 1,
                     _ => {}

@@ -14,8 +14,10 @@ const NAME_STARTS: usize = 8;
 
 /// The names in the output of `--list`, or nothing if it is not such a list.
 pub fn listing(text: &str) -> Option<Vec<&str>> {
-    let names: Vec<&str> =
-        text.lines().filter_map(|line| line.strip_suffix(": test").or(line.strip_suffix(": benchmark"))).collect();
+    let names: Vec<&str> = text
+        .lines()
+        .filter_map(|line| line.strip_suffix(": test").or(line.strip_suffix(": benchmark")))
+        .collect();
     (!names.is_empty() || text.lines().any(|line| line == "0 tests, 0 benchmarks")).then_some(names)
 }
 
@@ -29,7 +31,9 @@ pub struct Summary {
 
 fn summary(line: &str) -> Option<Summary> {
     let (_, counts) = line.strip_prefix("test result: ")?.split_once(". ")?;
-    let count = |what| counts.split("; ").find_map(|part| part.strip_suffix(what)?.parse::<u32>().ok()).map(u64::from);
+    let count = |what| {
+        counts.split("; ").find_map(|part| part.strip_suffix(what)?.parse::<u32>().ok()).map(u64::from)
+    };
     Some(Summary {
         passed: count(" passed")?,
         failed: count(" failed")?,
@@ -72,11 +76,15 @@ pub fn results<'a>(text: &'a str, listed: &HashSet<&str>, several_parts: bool) -
             (failures, speaker) = (HashSet::new(), None);
         } else if let Some(name) = line.strip_prefix("    ").filter(|name| listed.contains(name)) {
             failures.insert(name);
-        } else if let Some(name) = line.strip_prefix("---- ").and_then(|rest| rest.strip_suffix(" stdout ----")) {
+        } else if let Some(name) =
+            line.strip_prefix("---- ").and_then(|rest| rest.strip_suffix(" stdout ----"))
+        {
             speaker = Some(name).filter(|name| listed.contains(name));
         } else {
             results.mention(line, listed);
-            if let Some(lines) = speaker.map(|name| results.texts.entry(name).or_default()).filter(|lines| lines.len() < 8) {
+            if let Some(lines) =
+                speaker.map(|name| results.texts.entry(name).or_default()).filter(|lines| lines.len() < 8)
+            {
                 lines.push(line);
             }
         }
@@ -88,7 +96,8 @@ impl<'a> Results<'a> {
     fn mention(&mut self, mut line: &'a str, listed: &HashSet<&str>) {
         while let Some((before, after)) = line.split_once(" ... ") {
             let before = MODES.iter().find_map(|mode| before.strip_suffix(mode)).unwrap_or(before).trim_end();
-            let mut names = before.rmatch_indices("test ").take(NAME_STARTS).map(|(at, word)| &before[at + word.len()..]);
+            let mut names =
+                before.rmatch_indices("test ").take(NAME_STARTS).map(|(at, word)| &before[at + word.len()..]);
             if let Some(name) = names.find(|name| listed.contains(name)) {
                 let state = match after {
                     "ok" => Some(State::Passed),

@@ -24,7 +24,12 @@ pub const PROFILE: Profile = Profile {
     rests_on: "a listing phase, and each binary's closing summary, whose counts must equal that listing",
     fields: &[Field::Project, Field::Target, Field::Config],
     failure_codes: 101..=101,
-    drafting: Drafting { executables: &["cargo"], tools: &["rustc", "cc"], variables: cargo::VARIABLES, configuration: &[] },
+    drafting: Drafting {
+        executables: &["cargo"],
+        tools: &["rustc", "cc"],
+        variables: cargo::VARIABLES,
+        configuration: &[],
+    },
     derive,
     read,
 };
@@ -68,8 +73,8 @@ struct Diagnostic {
 }
 
 fn read(run: &Run, findings: &mut Findings) {
-    let [list, ignored, ran] =
-        ["list", "list-ignored", "test"].map(|phase| String::from_utf8_lossy(run.stream(phase).unwrap_or_default()));
+    let [list, ignored, ran] = ["list", "list-ignored", "test"]
+        .map(|phase| String::from_utf8_lossy(run.stream(phase).unwrap_or_default()));
     let binaries = read_build(run, &list, findings);
     let is_header = |line: &str| line.starts_with("     Running ") || line.starts_with("   Doc-tests ");
     let headers: Vec<&str> = list.lines().filter(|line| is_header(line)).collect();
@@ -107,7 +112,9 @@ fn read(run: &Run, findings: &mut Findings) {
         }
     }
     for selector in &run.plan.request.selectors {
-        if !uses.contains_key(selector.as_str()) && !(selector.ends_with("::") && uses.keys().any(|name| name.contains(selector))) {
+        if !uses.contains_key(selector.as_str())
+            && !(selector.ends_with("::") && uses.keys().any(|name| name.contains(selector)))
+        {
             findings.problem(Code::SelectorUnmatched, selector);
         }
     }

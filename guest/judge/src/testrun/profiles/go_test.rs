@@ -37,7 +37,10 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     let request = derived.request;
     let Selection { packages, tests } = Selection::of(request);
     derived.watch(["go.mod", "go.sum", "go.work", "go.work.sum", "vendor/modules.txt"]);
-    derived.set("GOWORK", if derived.pins("go.work") { format!("{}/go.work", request.root) } else { "off".into() });
+    derived.set(
+        "GOWORK",
+        if derived.pins("go.work") { format!("{}/go.work", request.root) } else { "off".into() },
+    );
     derived.set("GOENV", "off");
     derived.set("GOTOOLCHAIN", "local");
     derived.suggest("GOPROXY", "off");
@@ -46,7 +49,9 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     let mut test = words(["test", "-json", "-count=1"]);
     let list = [test.clone(), words(["-list=."])].concat();
     if !tests.is_empty() {
-        let exactly = |name: &str| name.split('/').map(|part| format!("^{}$", regex::escape(part))).collect::<Vec<_>>().join("/");
+        let exactly = |name: &str| {
+            name.split('/').map(|part| format!("^{}$", regex::escape(part))).collect::<Vec<_>>().join("/")
+        };
         test.push(format!("-run={}", tests.iter().map(|name| exactly(name)).collect::<Vec<_>>().join("|")));
     }
     let files = words(["list", "-e", "-json=ImportPath,Dir,Module,GoFiles,TestGoFiles,XTestGoFiles"]);
@@ -90,7 +95,9 @@ fn top_level(name: &str) -> &str {
 /// Go's own rule for the name of a function that `go test` runs.
 fn is_test(name: &str) -> bool {
     let rest = ["Test", "Example", "Fuzz"].iter().find_map(|kind| name.strip_prefix(kind));
-    rest.is_some_and(|rest| !rest.starts_with(char::is_lowercase) && rest.chars().all(|c| c.is_alphanumeric() || c == '_'))
+    rest.is_some_and(|rest| {
+        !rest.starts_with(char::is_lowercase) && rest.chars().all(|c| c.is_alphanumeric() || c == '_')
+    })
 }
 
 #[derive(Default, Deserialize)]
@@ -157,7 +164,10 @@ fn read(run: &Run, findings: &mut Findings) {
     each_event(run, "test", findings, |event, findings| {
         let Some(package) = packages.get_mut(&*event.package) else {
             if !event.test.is_empty() {
-                findings.problem(Code::ReportContradictory, format!("{} has tests but no test file", event.package));
+                findings.problem(
+                    Code::ReportContradictory,
+                    format!("{} has tests but no test file", event.package),
+                );
             }
             return;
         };
@@ -180,7 +190,8 @@ fn read(run: &Run, findings: &mut Findings) {
             running.insert(id, String::new());
         } else if let Some(state) = state {
             let Some((text, &test)) = running.remove(&id).zip(tests.get(&id)) else {
-                return findings.problem(Code::ReportContradictory, format!("{id} has a result but was not running"));
+                return findings
+                    .problem(Code::ReportContradictory, format!("{id} has a result but was not running"));
             };
             package.running = package.running.saturating_sub(1);
             findings.attempt(test, state);
@@ -189,14 +200,20 @@ fn read(run: &Run, findings: &mut Findings) {
                 findings.explain(test, &text);
             }
         } else if !event.output.starts_with("=== ") && !event.output.starts_with("--- ") {
-            running.get_mut(&id).filter(|text| text.len() < 1000).into_iter().for_each(|text| text.push_str(&event.output));
+            running
+                .get_mut(&id)
+                .filter(|text| text.len() < 1000)
+                .into_iter()
+                .for_each(|text| text.push_str(&event.output));
         }
     });
     for (name, package) in packages {
         match package.result {
             // A panic ends the binary, but only after it has failed its test.
             Some(State::Failed) if package.failures > 0 => {}
-            Some(State::Failed) if package.closed && package.running == 0 => findings.problem(Code::SuiteFailed, name),
+            Some(State::Failed) if package.closed && package.running == 0 => {
+                findings.problem(Code::SuiteFailed, name)
+            }
             Some(State::Passed) if package.closed => {}
             _ => findings.problem(Code::Unfinished, format!("the tests of {name} stopped before their end")),
         }
@@ -207,7 +224,9 @@ fn read(run: &Run, findings: &mut Findings) {
 /// Returns the packages that have test files.
 fn read_files(run: &Run, findings: &mut Findings) -> BTreeMap<String, Progress> {
     let mut packages = BTreeMap::new();
-    for package in serde_json::Deserializer::from_slice(run.stream("files").unwrap_or_default()).into_iter::<Package>() {
+    for package in
+        serde_json::Deserializer::from_slice(run.stream("files").unwrap_or_default()).into_iter::<Package>()
+    {
         let Ok(package) = package else {
             findings.problem(Code::ReportMalformed, "the output of `go list` is not its JSON");
             break;
@@ -227,12 +246,18 @@ fn read_files(run: &Run, findings: &mut Findings) -> BTreeMap<String, Progress> 
 fn each_event(run: &Run, phase: &str, findings: &mut Findings, mut each: impl FnMut(Event, &mut Findings)) {
     let mut build_output = String::new();
     for (index, line) in lines(run.stream(phase).unwrap_or_default()).enumerate() {
-        let Some(event) = str::from_utf8(line).ok().and_then(|line| serde_json::from_str::<Event>(line).ok()) else {
-            return findings.problem(Code::ReportMalformed, format!("line {} of phase {phase} is not an event", index + 1));
+        let Some(event) = str::from_utf8(line).ok().and_then(|line| serde_json::from_str::<Event>(line).ok())
+        else {
+            return findings.problem(
+                Code::ReportMalformed,
+                format!("line {} of phase {phase} is not an event", index + 1),
+            );
         };
         match event.action {
             "build-output" => build_output.push_str(&event.output),
-            "build-fail" => findings.failure(Code::BuildFailed, &event.import_path, &std::mem::take(&mut build_output)),
+            "build-fail" => {
+                findings.failure(Code::BuildFailed, &event.import_path, &std::mem::take(&mut build_output))
+            }
             _ => each(event, findings),
         }
     }

@@ -46,7 +46,9 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     derived.watch(["js", "cjs", "mjs", "json"].map(|ending| format!("babel.config.{ending}")));
     derived.watch([".babelrc", ".babelrc.js", ".babelrc.cjs", ".babelrc.json", "tsconfig.json"]);
     // With no configuration named, Jest would look above the root for one.
-    let config = derived.config_among(&CONFIGS).unwrap_or_else(|| serde_json::json!({"rootDir": request.root}).to_string());
+    let config = derived
+        .config_among(&CONFIGS)
+        .unwrap_or_else(|| serde_json::json!({"rootDir": request.root}).to_string());
     arguments.extend(words([
         &format!("--config={config}"),
         "--reporters=default",
@@ -57,7 +59,8 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         "--no-watchman",
         "--ci",
     ]));
-    if !request.selectors.is_empty() && request.selectors.iter().all(|selector| derived.pins(&tidy(selector))) {
+    if !request.selectors.is_empty() && request.selectors.iter().all(|selector| derived.pins(&tidy(selector)))
+    {
         arguments.push("--runTestsByPath".into());
     }
     arguments.push("--".into());

@@ -22,19 +22,31 @@ pub const PROFILE: Profile = Profile {
     read: node::read_with_selectors,
 };
 
-const CONFIGS: [&str; 7] =
-    [".mocharc.cjs", ".mocharc.js", ".mocharc.mjs", ".mocharc.yaml", ".mocharc.yml", ".mocharc.jsonc", ".mocharc.json"];
+const CONFIGS: [&str; 7] = [
+    ".mocharc.cjs",
+    ".mocharc.js",
+    ".mocharc.mjs",
+    ".mocharc.yaml",
+    ".mocharc.yml",
+    ".mocharc.jsonc",
+    ".mocharc.json",
+];
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
     let mut arguments = node::script(derived)?;
     let reporter = node::reporter(derived, "mocha.cjs", include_str!("../reporters/mocha.cjs"));
     // Mocha looks above the root for either file, unless it is named or turned off.
-    arguments.push(derived.config_among(&CONFIGS).map_or("--no-config".into(), |config| format!("--config={config}")));
-    arguments.push(if derived.pins("package.json") { "--package=package.json" } else { "--no-package" }.into());
+    arguments.push(
+        derived.config_among(&CONFIGS).map_or("--no-config".into(), |config| format!("--config={config}")),
+    );
+    arguments
+        .push(if derived.pins("package.json") { "--package=package.json" } else { "--no-package" }.into());
     // In parallel mode the reporter hears of no test until it has run.
     arguments.extend([format!("--reporter={reporter}"), "--no-parallel".into()]);
     // Mocha takes these two words for commands.
-    let path = |selector: &String| if selector == "init" || selector == "inspect" { format!("./{selector}") } else { selector.clone() };
+    let path = |selector: &String| {
+        if selector == "init" || selector == "inspect" { format!("./{selector}") } else { selector.clone() }
+    };
     arguments.extend(derived.request.selectors.iter().map(path));
     derived.phase("test", Output::Plain, arguments);
     Ok(())

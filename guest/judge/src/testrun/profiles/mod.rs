@@ -65,7 +65,10 @@ impl Profile {
         Recipe {
             executables: owned(executables),
             tools: owned(tools),
-            variables: variables.iter().map(|(name, folder)| (name.to_string(), folder.map(String::from))).collect(),
+            variables: variables
+                .iter()
+                .map(|(name, folder)| (name.to_string(), folder.map(String::from)))
+                .collect(),
             configuration: owned(configuration),
         }
     }

@@ -40,16 +40,28 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     let mut shared = cargo::build_arguments(derived)?;
     shared.extend(cargo::config_argument(derived));
     let manifest = derived.request.project.as_deref().unwrap_or_default().trim_end_matches("Cargo.toml");
-    derived.watch(Path::new(manifest).ancestors().map(|folder| folder.join(".config/nextest.toml").display().to_string()));
+    derived.watch(
+        Path::new(manifest)
+            .ancestors()
+            .map(|folder| folder.join(".config/nextest.toml").display().to_string()),
+    );
     // A JSON string is a TOML string too. The profile inherits the project's default one, with its retries.
     let [store, report] = ["nextest", REPORT].map(|name| serde_json::Value::from(derived.path(name)));
-    let settings = format!("[store]\ndir = {store}\n\n[profile.probate.junit]\npath = {report}\nstore-success-output = true\n");
+    let settings = format!(
+        "[store]\ndir = {store}\n\n[profile.probate.junit]\npath = {report}\nstore-success-output = true\n"
+    );
     let settings = derived.file("nextest.toml", settings);
     shared.extend(words(["--profile=probate", &format!("--tool-config-file=probate:{settings}")]));
-    shared.extend(derived.request.selectors.iter().map(|selector| format!("--filterset={}", filterset(selector))));
+    shared.extend(
+        derived.request.selectors.iter().map(|selector| format!("--filterset={}", filterset(selector))),
+    );
     derived.set("NEXTEST_FLAKY_RESULT", "pass");
     derived.collect("nextest/probate", ".xml");
-    derived.phase("list", Output::Report, [words(["nextest", "list", "--message-format=json"]), shared.clone()].concat());
+    derived.phase(
+        "list",
+        Output::Report,
+        [words(["nextest", "list", "--message-format=json"]), shared.clone()].concat(),
+    );
     derived.phase("test", Output::Plain, [words(["nextest", "run", "--no-fail-fast"]), shared].concat());
     Ok(())
 }
@@ -68,7 +80,10 @@ fn filterset(selector: &str) -> String {
         return format!("test(/{}/)", pattern(selector));
     }
     // nextest refuses a `binary_id` that fits no binary, so one pattern holds both readings.
-    let splits = selector.match_indices("::").take(2).map(|(at, _)| (pattern(&selector[..at]), pattern(&selector[at + 2..])));
+    let splits = selector
+        .match_indices("::")
+        .take(2)
+        .map(|(at, _)| (pattern(&selector[..at]), pattern(&selector[at + 2..])));
     let (binaries, names): (Vec<String>, Vec<String>) = splits.unzip();
     if binaries.is_empty() {
         return format!("test(/^{}$/)", pattern(selector));
@@ -115,13 +130,15 @@ fn read(run: &Run, findings: &mut Findings) {
         let id = format!("{}::{}", case.class, case.name);
         let Some(test) = due.remove(&id) else {
             if !case.skipped {
-                findings.problem(Code::ReportContradictory, format!("{id} is reported twice, or was not listed"));
+                findings
+                    .problem(Code::ReportContradictory, format!("{id} is reported twice, or was not listed"));
             }
             return;
         };
         // nextest takes a test that exits its process with status 0 for one that passed.
         if !case.failed && !case.skipped && !case.output.contains("test result: ok. 1 passed") {
-            return findings.problem(Code::Unfinished, format!("{id} exited before its harness gave a result"));
+            return findings
+                .problem(Code::Unfinished, format!("{id} exited before its harness gave a result"));
         }
         case.attempts().for_each(|state| findings.attempt(test, state));
         findings.explain(test, &case.message);
@@ -134,17 +151,22 @@ fn read(run: &Run, findings: &mut Findings) {
 /// Returns the tests that are to run.
 fn announce(run: &Run, listing: &Listing, findings: &mut Findings) -> HashMap<String, TestRef> {
     let selectors = &run.plan.request.selectors;
-    let mut unmatched: HashSet<&str> = selectors.iter().map(String::as_str).filter(|text| !is_filterset(text)).collect();
+    let mut unmatched: HashSet<&str> =
+        selectors.iter().map(String::as_str).filter(|text| !is_filterset(text)).collect();
     let mut due = HashMap::new();
     for (binary, suite) in &listing.suites {
         cargo::note_sources(run, &suite.binary_path, Path::new(&suite.cwd), findings);
         for (name, listed) in &suite.testcases {
             let id = format!("{binary}::{name}");
-            let selects = |selector: &str| selector == id || selector == name || selector.ends_with("::") && name.contains(selector);
+            let selects = |selector: &str| {
+                selector == id || selector == name || selector.ends_with("::") && name.contains(selector)
+            };
             unmatched.retain(|selector| !selects(selector));
             match listed.filter_match.reason.as_deref() {
                 None => drop(due.insert(id.clone(), findings.announce(id))),
-                Some("ignored") if selectors.is_empty() || selectors.iter().any(|selector| selects(selector)) => {
+                Some("ignored")
+                    if selectors.is_empty() || selectors.iter().any(|selector| selects(selector)) =>
+                {
                     let test = findings.announce(id);
                     findings.attempt(test, State::Skipped);
                 }

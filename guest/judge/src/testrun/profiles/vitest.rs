@@ -30,7 +30,8 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     let mut arguments = node::script(derived)?;
     let reporter = node::reporter(derived, "vitest.mjs", include_str!("../reporters/vitest.mjs"));
     derived.watch(["tsconfig.json", ".env", ".env.local", ".env.test", ".env.test.local"]);
-    let names = ["vitest", "vite"].map(|tool| ["ts", "mts", "cts", "js", "mjs", "cjs"].map(|end| format!("{tool}.config.{end}")));
+    let names = ["vitest", "vite"]
+        .map(|tool| ["ts", "mts", "cts", "js", "mjs", "cjs"].map(|end| format!("{tool}.config.{end}")));
     let names: Vec<&str> = names.as_flattened().iter().map(String::as_str).collect();
     let config = match derived.config_among(&names) {
         Some(config) => {
