@@ -59,10 +59,31 @@ class Project:
         (self.root / "test_x.py").write_text(source)
         digest = hashlib.sha256(Path(sys.executable).read_bytes()).hexdigest()
         programs = ["--executable", sys.executable, "--executable-sha256", digest]
-        request = ["request", "--runner", runner, "--root", "root", "--report-dir", "out", "--out", "request.json"]
+        request = [
+            "request",
+            "--runner",
+            runner,
+            "--root",
+            "root",
+            "--report-dir",
+            "out",
+            "--out",
+            "request.json",
+        ]
         for step in (request, ["plan", "--request", "request.json", *programs, "--out", "plan.json"]):
-            said = subprocess.run([probate, "test", *step], cwd=self.folder, capture_output=True, text=True, check=True)
-        self.command = [probate, "test", "run", "--plan", "plan.json", "--approve", said.stderr.split()[-1], *programs]
+            said = subprocess.run(
+                [probate, "test", *step], cwd=self.folder, capture_output=True, text=True, check=True
+            )
+        self.command = [
+            probate,
+            "test",
+            "run",
+            "--plan",
+            "plan.json",
+            "--approve",
+            said.stderr.split()[-1],
+            *programs,
+        ]
         self.command += ["--experimental", "--trusted-local", "--out", "receipt.json"]
 
     def run(self) -> tuple[float, float]:
@@ -83,7 +104,9 @@ def beside_pytest(name: str, project: Project, rounds: int) -> None:
     pairs = [(measure(bare, project.root)[0], project.run()[0]) for _ in range(rounds + 1)][1:]
     alone, pinned = (statistics.median(times) for times in zip(*pairs, strict=True))
     added = pinned - alone
-    print(f"{name}: pytest {alone:.3f} s, Probate {pinned:.3f} s, added {added * 1000:.0f} ms ({added / alone:.1%})")
+    print(
+        f"{name}: pytest {alone:.3f} s, Probate {pinned:.3f} s, added {added * 1000:.0f} ms ({added / alone:.1%})"
+    )
 
 
 def main(probate: str, work: str) -> None:
@@ -93,7 +116,9 @@ def main(probate: str, work: str) -> None:
         project = Project(probate, work, "unittest", MANY_TESTS.format(count=count))
         runs = [(*project.run(), project.seconds_in_runner()) for _ in range(3)]
         outside = statistics.median(seconds - in_runner for seconds, _, in_runner in runs)
-        print(f"{count:,} tests: {outside:.2f} s outside the runner, at most {max(run[1] for run in runs):.0f} MiB")
+        print(
+            f"{count:,} tests: {outside:.2f} s outside the runner, at most {max(run[1] for run in runs):.0f} MiB"
+        )
     for mebibytes in (1, 4096):
         project = Project(probate, work, "unittest", NOISY.format(mebibytes=mebibytes))
         project.run()

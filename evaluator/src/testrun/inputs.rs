@@ -76,6 +76,6 @@ impl Inputs<'_> {
 
 fn is_own(entry: &DirEntry) -> bool {
     let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-    !SKIPPED.iter().any(|name| entry.file_name() == *name)
-        && !(is_folder && SKIPPED_IF_HOLDING.iter().any(|name| entry.path().join(name).exists()))
+    let is_marked = is_folder && SKIPPED_IF_HOLDING.iter().any(|name| entry.path().join(name).exists());
+    !is_marked && SKIPPED.iter().all(|name| entry.file_name() != *name)
 }

@@ -112,9 +112,8 @@ fn read(run: &Run, findings: &mut Findings) {
         }
     }
     for selector in &run.plan.request.selectors {
-        if !uses.contains_key(selector.as_str())
-            && !(selector.ends_with("::") && uses.keys().any(|name| name.contains(selector)))
-        {
+        let is_module = selector.ends_with("::") && uses.keys().any(|name| name.contains(selector));
+        if !is_module && !uses.contains_key(selector.as_str()) {
             findings.problem(Code::SelectorUnmatched, selector);
         }
     }

@@ -134,7 +134,10 @@ def announce(report: support.Report, suite: unittest.TestSuite) -> None:
         kind = type(test)
         report.emit("test", key=str(index), id=test.id())
         Result.waiting.setdefault(id(test), []).append(str(index))
-        for fixture in (f"setUpModule ({kind.__module__})", f"setUpClass ({kind.__module__}.{kind.__qualname__})"):
+        for fixture in (
+            f"setUpModule ({kind.__module__})",
+            f"setUpClass ({kind.__module__}.{kind.__qualname__})",
+        ):
             Result.by_fixture.setdefault(fixture, []).append(id(test))
         for module in (kind.__module__, getattr(method_of(test), "__module__", "")):
             report.loaded(support.file_of(sys.modules.get(module)))
@@ -144,9 +147,9 @@ def announce(report: support.Report, suite: unittest.TestSuite) -> None:
     # Discovery imports these whether or not they hold a test, and load_tests can hide any.
     for imported in list(sys.modules.values()):
         path = support.file_of(imported)
-        if path and not support.is_installed(path):
-            if os.path.basename(path).startswith("test") or "load_tests" in vars(imported):
-                report.loaded(path)
+        is_own = path and not support.is_installed(path)
+        if is_own and (os.path.basename(path).startswith("test") or "load_tests" in vars(imported)):
+            report.loaded(path)
 
 
 def main(selectors: list[str]) -> int:
@@ -154,7 +157,9 @@ def main(selectors: list[str]) -> int:
     support.enter_project()
     suite = unittest.TestSuite(load(selector) for selector in selectors or ["."])
     announce(report, suite)
-    result = unittest.TextTestRunner(resultclass=Result, warnings=None if sys.warnoptions else "default").run(suite)
+    result = unittest.TextTestRunner(resultclass=Result, warnings=None if sys.warnoptions else "default").run(
+        suite
+    )
     report.end()
     return 0 if result.wasSuccessful() else 1
 
