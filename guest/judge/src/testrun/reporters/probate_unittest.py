@@ -11,7 +11,7 @@ import sys
 import traceback
 import unittest
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import probate_support as support
 
@@ -157,9 +157,9 @@ def main(selectors: list[str]) -> int:
     support.enter_project()
     suite = unittest.TestSuite(load(selector) for selector in selectors or ["."])
     announce(report, suite)
-    result = unittest.TextTestRunner(resultclass=Result, warnings=None if sys.warnoptions else "default").run(
-        suite
-    )
+    runner = unittest.TextTestRunner(warnings=None if sys.warnoptions else "default")
+    runner.resultclass = cast(Any, Result)
+    result = runner.run(suite)
     report.end()
     return 0 if result.wasSuccessful() else 1
 
