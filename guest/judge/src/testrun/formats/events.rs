@@ -2,7 +2,7 @@
 //!
 //! | `event` | Other fields | Says |
 //! | --- | --- | --- |
-//! | `begin` | `run`, `version` | first; `run` ties the file to this run |
+//! | `begin` | `run`, and `version` or `id` | first; `run` ties it to this run; `id` is the test file, if it is for one |
 //! | `test` | `key`, `id` | a test exists; `key` defaults to `id`, and is unique in the file |
 //! | `passed`, `failed`, `skipped` | `key`, `text` | one attempt at an announced test |
 //! | `error` | `id`, `text` | something failed outside any test |
@@ -74,7 +74,7 @@ pub fn read(run: &Run, findings: &mut Findings) {
 
 fn read_file(report: &[u8], run: &str, findings: &mut Findings) -> Result<(), (Code, String)> {
     let mut tests: HashMap<Cow<str>, TestRef> = HashMap::new();
-    let mut subject = None;
+    let mut subject = Cow::from("the runner");
     let mut lines = super::lines(report).enumerate();
     while let Some((index, line)) = lines.next() {
         let fault = |code, why: &str| (code, format!("{why} at line {}", index + 1));
@@ -86,6 +86,7 @@ fn read_file(report: &[u8], run: &str, findings: &mut Findings) -> Result<(), (C
         }
         match line.event {
             Kind::Begin if line.run != run => return Err((Code::ReportStale, "is from another run".into())),
+            Kind::Begin if !line.id.is_empty() => subject = line.id,
             Kind::Begin => findings.runner_version = findings.runner_version.take().or(line.version),
             Kind::Test => {
                 let test = findings.announce(&*line.id);
@@ -112,18 +113,14 @@ fn read_file(report: &[u8], run: &str, findings: &mut Findings) -> Result<(), (C
             Kind::Focus => findings.problem(Code::Focused, line.id),
             Kind::Stopped => findings.problem(Code::Unfinished, line.id),
             Kind::Deselected => findings.deselected = findings.deselected.saturating_add(line.count),
-            Kind::Loaded => {
-                subject = subject.or((index == 1).then(|| line.path.clone()));
-                findings.loaded.insert(line.path.into());
-            }
+            Kind::Loaded => drop(findings.loaded.insert(line.path.into())),
             Kind::Source => drop(findings.sources.insert(line.path.into())),
             Kind::End if line.count != index => return contradiction("miscounts its own lines"),
             Kind::End if lines.next().is_some() => return contradiction("goes on after its end"),
             Kind::End => return Ok(()),
         }
     }
-    let subject = subject.map(|path| format!(" (it began with {path})")).unwrap_or_default();
-    Err((Code::Unfinished, format!("has no end mark: its process stopped early{subject}")))
+    Err((Code::Unfinished, format!("has no end mark: {subject} stopped early")))
 }
 
 #[cfg(test)]

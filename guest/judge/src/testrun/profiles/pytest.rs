@@ -10,7 +10,8 @@ pub const PROFILE: Profile = Profile {
     qualified: "pytest 9.2.0 (with pytest-xdist 3.9.0, pytest-rerunfailures 16.7), Python 3.11; Linux x86-64",
     rests_on: "a plugin that announces the collected tests before any runs, and marks the end",
     fields: &[Field::Config],
-    failure_codes: 1..=1,
+    // 2 follows an error in collection, and `-x` under pytest-xdist. The plugin reports its other causes.
+    failure_codes: 1..=2,
     drafting: Drafting {
         configuration: &[
             "conftest.py",

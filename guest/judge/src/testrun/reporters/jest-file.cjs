@@ -34,8 +34,7 @@ function keyMaker() {
 }
 
 module.exports = async function run(globalConfig, config, environment, runtime, file, ...rest) {
-  const report = new Report(`file-${randomUUID()}`);
-  report.loaded(file);
+  const report = new Report(`file-${randomUUID()}`, { file });
   report.loaded(join(dirname(file), '__snapshots__', `${basename(file)}.snap`));
   const handle = environment.handleTestEvent?.bind(environment);
   environment.handleTestEvent = (event, state) => {

@@ -3,7 +3,7 @@
 const { Report, identity, failureText } = require('./report.cjs');
 
 module.exports = class {
-  #report = new Report('main', require('./jest-file.cjs').version);
+  #report = new Report('main', { version: require('./jest-file.cjs').version });
   #files = 0;
 
   constructor(globalConfig) {

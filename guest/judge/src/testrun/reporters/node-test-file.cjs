@@ -7,7 +7,6 @@ if (isMainThread && process.env.NODE_TEST_CONTEXT) {
   const { Report } = require('./report.cjs');
   // A process that a test forks is not a test file.
   process.execArgv = process.execArgv.filter((flag) => !flag.endsWith('/node-test-file.cjs'));
-  const report = new Report(`file-${process.pid}-${Date.now()}`);
-  report.loaded(process.argv[1]);
+  const report = new Report(`file-${process.pid}-${Date.now()}`, { file: process.argv[1] });
   process.once('beforeExit', () => report.end());
 }

@@ -5,10 +5,12 @@ const { Report, ROOT, identity, failureText } = require('./report.cjs');
 
 // Node reports a file as a test when the file has none, when its process fails, and when a top-level hook does.
 const isFile = ({ nesting, name, file }) => nesting === 0 && resolve(ROOT, name) === file;
+// Otherwise only the file's exit status shows such an error, and an exit handler can change that.
+const isLateError = ({ nesting, message }) => nesting === 0 && /^Error: .* generated asynchronous activity after/s.test(message);
 const placeOf = ({ file, line, column, nesting, name }) => JSON.stringify([file, line, column, nesting, name]);
 
 module.exports = async function* probate(events) {
-  const report = new Report('main', process.versions.node);
+  const report = new Report('main', { version: process.versions.node });
   // Events carry no key, so queued tests are matched with results by their place.
   const queued = new Map();
   const path = [];
@@ -52,6 +54,7 @@ module.exports = async function* probate(events) {
   for await (const { type, data } of events) {
     if (type === 'test:enqueue' && isFile(data)) report.loaded(data.file);
     else if (type === 'test:enqueue') count(data, 1);
+    else if (type === 'test:diagnostic' && isLateError(data)) report.emit('error', { id: 'an error outside any test', text: data.message });
     else if (type === 'test:start') path[data.nesting] = data;
     else if (type === 'test:pass' || type === 'test:fail') finish(data, type === 'test:pass');
   }

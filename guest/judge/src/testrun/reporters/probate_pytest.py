@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Generator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -97,6 +98,8 @@ class Results:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         test = report.nodeid
         outcome: str = report.outcome
+        if outcome == "passed" and getattr(report, "probate_raised", False):
+            outcome = "failed"
         is_subtest = hasattr(report, "context")
         self.announce(test)
         # Plugins that retry have words of their own for an attempt that failed.
@@ -115,12 +118,23 @@ class Results:
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         if excinfo.errisinstance(pytest.exit.Exception):
             self.report.emit("stopped", id="pytest.exit() ended the session")
+        elif excinfo.type is KeyboardInterrupt:
+            # Pytest raises subclasses of it to stop after a failure.
+            self.report.emit("stopped", id="a KeyboardInterrupt ended the session")
 
 
 def failure_text(report: pytest.CollectReport | pytest.TestReport) -> str:
     crash = getattr(report.longrepr, "reprcrash", None)
     text = crash.message if crash else "\n".join(str(report.longrepr).splitlines()[-4:])
     return text[: support.TEXT_LENGTH]
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+    """Mark a phase that raised, in case another hook rewrites its outcome as a pass."""
+    made = yield
+    if call.excinfo is not None and made.excinfo is None:
+        made.get_result().probate_raised = True
 
 
 def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:

@@ -16,9 +16,10 @@ class Report {
   #lines = 0;
   #loaded = new Set();
 
-  constructor(name, version) {
+  constructor(name, { version, file } = {}) {
     this.#file = openSync(join(__dirname, '..', 'reports', `${name}.jsonl`), 'wx');
-    this.emit('begin', { run: RUN, version });
+    this.emit('begin', { run: RUN, version, id: file && relative(ROOT, file) });
+    this.loaded(file);
   }
 
   emit(event, fields) {

@@ -21,7 +21,7 @@ export default class {
   #finished = new Set();
 
   onInit(vitest) {
-    this.#report = new Report('main', vitest.version);
+    this.#report = new Report('main', { version: vitest.version });
     this.vitest = vitest;
   }
 
