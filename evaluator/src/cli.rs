@@ -33,7 +33,8 @@ pub fn main() -> ExitCode {
         Cli::Bundle(command) => bundle::run(command),
         Cli::Test(args) => testrun::run(args),
     };
-    let ended = sandbox::spawn(run).and_then(|thread| thread.join().map_err(|_| Error::Tool("a panic".into()))?);
+    let ended =
+        sandbox::spawn(run).and_then(|thread| thread.join().map_err(|_| Error::Tool("a panic".into()))?);
     ended
         .unwrap_or_else(|error| {
             let message: Vec<_> = error.to_string().lines().map(inert).collect();

@@ -17,14 +17,18 @@ pub struct Guests {
 
 impl Guests {
     pub fn new(workspace: &Path, out_dir: &Path) -> Result<Self> {
-        let printed = Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
-        let libraries = fs::read_dir(String::from_utf8(printed.stdout)?.trim()).into_iter().flatten().flatten();
+        let printed = Command::new(env::var("RUSTC")?)
+            .args(["--print", "target-libdir", "--target", TARGET])
+            .output()?;
+        let libraries =
+            fs::read_dir(String::from_utf8(printed.stdout)?.trim()).into_iter().flatten().flatten();
         ensure!(
             { libraries }.any(|entry| entry.file_name().to_string_lossy().starts_with("libstd-")),
             "Probate needs the {TARGET} target: run `rustup target add {TARGET}` (or `make setup`), then build again"
         );
         // OUT_DIR is TARGET_DIR/PROFILE/build/PACKAGE/out. All profiles share one build of the guests.
-        let target_dir = out_dir.ancestors().nth(4).context("OUT_DIR is not in a target folder")?.join("guest");
+        let target_dir =
+            out_dir.ancestors().nth(4).context("OUT_DIR is not in a target folder")?.join("guest");
         Ok(Self { workspace: workspace.to_owned(), target_dir })
     }
 
@@ -34,11 +38,21 @@ impl Guests {
         let flags = format!("-Ctarget-feature=+simd128\x1f--remap-path-prefix={home}=/cargo");
         let mut cargo = Command::new(env::var("CARGO")?);
         // RustPython's parser declares a newer Rust than it needs.
-        cargo.args(["build", "--release", "--locked", "--ignore-rust-version", "--target", TARGET, "-p", package]);
+        cargo.args([
+            "build",
+            "--release",
+            "--locked",
+            "--ignore-rust-version",
+            "--target",
+            TARGET,
+            "-p",
+            package,
+        ]);
         cargo.arg("--target-dir").arg(&self.target_dir).current_dir(&self.workspace);
         // What the outer build was told, Clippy's wrapper included, is not meant for the guests.
         for (name, _) in env::vars_os() {
-            let inherited = ["CARGO_PROFILE_", "CARGO_BUILD_", "CARGO_CFG_", "RUSTC_WORKSPACE_WRAPPER", "RUSTFLAGS"];
+            let inherited =
+                ["CARGO_PROFILE_", "CARGO_BUILD_", "CARGO_CFG_", "RUSTC_WORKSPACE_WRAPPER", "RUSTFLAGS"];
             if inherited.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
                 cargo.env_remove(name);
             }

@@ -15,7 +15,7 @@ use sha2::{Digest, Sha256};
 use wasmtime::{Engine, Module, Result, error::Context};
 
 /// The subject's driver, in the order in which its modules import each other.
-const DRIVER: [&str; 6] = ["placeholders", "importer", "objects", "platform", "preload", "driver"];
+const DRIVER: [&str; 7] = ["time", "placeholders", "importer", "objects", "platform", "preload", "driver"];
 
 fn main() -> ExitCode {
     match build() {
@@ -68,8 +68,10 @@ fn engine(triple: &str) -> Result<Engine> {
 
 /// Keeps the last result for each guest in the target folder, so that a change to one does not recompile both.
 fn compile(wasm: &[u8], triple: &str, name: &str, guests: &cargo::Guests) -> Result<Vec<u8>> {
-    let settings = [include_str!("main.rs"), include_str!("../src/config.rs"), include_str!("../../../Cargo.lock")];
-    let wasmtime = settings[2].split("\n\n").find(|entry| entry.contains("name = \"wasmtime\"\n")).unwrap_or("");
+    let settings =
+        [include_str!("main.rs"), include_str!("../src/config.rs"), include_str!("../../../Cargo.lock")];
+    let wasmtime =
+        settings[2].split("\n\n").find(|entry| entry.contains("name = \"wasmtime\"\n")).unwrap_or("");
     let key = digest(&[wasm, settings[0].as_bytes(), settings[1].as_bytes(), wasmtime.as_bytes()]);
     let kept = guests.target_dir.join(format!("{name}-{triple}.compiled"));
     if let Some(compiled) = fs::read(&kept).unwrap_or_default().strip_suffix(key.as_bytes()) {

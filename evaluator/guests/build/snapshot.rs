@@ -26,7 +26,9 @@ impl Subject {
                 Payload::DataSection(segments) => {
                     for segment in segments {
                         let segment = segment?;
-                        let DataKind::Active { offset_expr, .. } = segment.kind else { bail!("a passive segment") };
+                        let DataKind::Active { offset_expr, .. } = segment.kind else {
+                            bail!("a passive segment")
+                        };
                         let Operator::I32Const { value } = offset_expr.get_operators_reader().read()? else {
                             bail!("a segment without a fixed address")
                         };
@@ -39,7 +41,9 @@ impl Subject {
                         let export = export?;
                         match export.kind {
                             ExternalKind::Func => section.export(export.name, ExportKind::Func, export.index),
-                            ExternalKind::Memory => section.export(export.name, ExportKind::Memory, export.index),
+                            ExternalKind::Memory => {
+                                section.export(export.name, ExportKind::Memory, export.index)
+                            }
                             _ => continue,
                         };
                     }
@@ -91,17 +95,23 @@ fn empty_world(module: &Module) -> Result<Linker<()>> {
     for import in module.imports() {
         let name = import.name().to_owned();
         let signature = import.ty().func().context("the subject imports more than functions")?.clone();
-        linker.func_new(import.module(), import.name(), signature, move |mut caller, arguments, results| {
-            let errno = answer(&name, &mut caller, arguments)?;
-            results.fill(Val::I32(errno));
-            Ok(())
-        })?;
+        linker.func_new(
+            import.module(),
+            import.name(),
+            signature,
+            move |mut caller, arguments, results| {
+                let errno = answer(&name, &mut caller, arguments)?;
+                results.fill(Val::I32(errno));
+                Ok(())
+            },
+        )?;
     }
     Ok(linker)
 }
 
 fn answer(name: &str, caller: &mut Caller<()>, arguments: &[Val]) -> Result<i32> {
-    let memory = caller.get_export("memory").and_then(Extern::into_memory).context("no memory")?.data_mut(caller);
+    let memory =
+        caller.get_export("memory").and_then(Extern::into_memory).context("no memory")?.data_mut(caller);
     let argument = |index: usize| arguments[index].unwrap_i32() as usize;
     match name {
         "args_sizes_get" | "environ_sizes_get" => {
@@ -110,7 +120,9 @@ fn answer(name: &str, caller: &mut Caller<()>, arguments: &[Val]) -> Result<i32>
         }
         "args_get" | "environ_get" => {}
         "clock_time_get" => memory[argument(2)..][..8].fill(0),
-        "random_get" => memory[argument(0)..][..argument(1)].iter_mut().zip(1..).for_each(|(byte, n)| *byte = n as u8),
+        "random_get" => {
+            memory[argument(0)..][..argument(1)].iter_mut().zip(1..).for_each(|(byte, n)| *byte = n as u8)
+        }
         // The standard streams exist, as pipes of no known type.
         "fd_fdstat_get" if argument(0) < 3 => memory[argument(1)..][..24].fill(0),
         "fd_filestat_get" if argument(0) < 3 => memory[argument(1)..][..64].fill(0),

@@ -25,12 +25,15 @@ struct PageAligned<T: ?Sized>(T);
 
 macro_rules! embed {
     ($name:literal) => {{
-        static BYTES: &PageAligned<[u8]> = &PageAligned(*include_bytes!(concat!(env!("OUT_DIR"), "/", $name)));
+        static BYTES: &PageAligned<[u8]> =
+            &PageAligned(*include_bytes!(concat!(env!("OUT_DIR"), "/", $name)));
         &BYTES.0
     }};
 }
 
 pub static JUDGE: Guest = Guest { compiled: embed!("judge.cwasm"), sha256: env!("JUDGE_SHA256") };
 pub static SUBJECT: Guest = Guest { compiled: embed!("subject.cwasm"), sha256: env!("SUBJECT_SHA256") };
-pub static SNAPSHOT: Snapshot =
-    Snapshot { offset: include!(concat!(env!("OUT_DIR"), "/snapshot_offset.rs")), bytes: embed!("snapshot.bin") };
+pub static SNAPSHOT: Snapshot = Snapshot {
+    offset: include!(concat!(env!("OUT_DIR"), "/snapshot_offset.rs")),
+    bytes: embed!("snapshot.bin"),
+};

@@ -200,5 +200,8 @@ impl Sizes {
 }
 
 fn seconds(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= 1e7).ok_or("expected seconds, above 0 and at most 10000000")
+    text.parse()
+        .ok()
+        .filter(|seconds| *seconds > 0.0 && *seconds <= 1e7)
+        .ok_or("expected seconds, above 0 and at most 10000000")
 }

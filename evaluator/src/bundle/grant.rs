@@ -63,7 +63,9 @@ impl Grant {
                 Ok(Self { out, ..Self::reading(command, &bundle, &reading, reading.sizes.limits())? })
             }
             Command::Pack(flags) => Self::pack(flags),
-            Command::Schema { format } => Self::bare(bundle::Command::Schema { name: format }, Limits::DEFAULT),
+            Command::Schema { format } => {
+                Self::bare(bundle::Command::Schema { name: format }, Limits::DEFAULT)
+            }
         }
     }
 
@@ -87,25 +89,44 @@ impl Grant {
     }
 
     fn pack(flags: flags::Pack) -> Result<Self, Error> {
-        let name = |source: &PathBuf| {
-            // A link keeps its own name, as it would in an import.
-            let name = source.file_name().map(PathBuf::from).map_or_else(|| source.canonicalize(), Ok);
-            Ok(file_name(&name.map_err(Error::at("the source", source))?).unwrap_or_default())
-        };
-        let names = flags.sources.iter().map(name).collect::<Result<_, Error>>()?;
-        let mut grant = Self::bare(bundle::Command::Pack { names }, flags.sizes.limits())?;
-        for (index, source) in flags.sources.iter().enumerate() {
-            grant.vault.grant_file_or_folder(Source::Packed(index), source).map_err(Error::at("the source", source))?;
+        let limits = flags.sizes.limits();
+        let (mut vault, mut sources) = (Vault::new(limits), Vec::new());
+        for (index, path) in flags.sources.iter().enumerate() {
+            sources.push(vault.grant_to_pack(index, path).map_err(Error::at("the source", path))?);
+            if lies_within(&flags.out, path) {
+                return Err(Error::Operator(format!("--out {} is inside a source", flags.out.display())));
+            }
         }
-        Ok(Self { out: Some(flags.out), ..grant })
+        Ok(Self { vault, out: Some(flags.out), ..Self::bare(bundle::Command::Pack { sources }, limits)? })
     }
 
     fn bare(command: bundle::Command, limits: Limits) -> Result<Self, Error> {
-        let job = Job { command, limits, expect_digest: None, created_at: now()?, guests: sandbox::guest_digests(), crashed_on: None };
-        Ok(Self { job, suite: Vec::new(), vault: Vault::new(limits), state: None, cache: None, jobs: 1, out: None, sign_off: None })
+        let job = Job {
+            command,
+            limits,
+            expect_digest: None,
+            created_at: now()?,
+            guests: sandbox::guest_digests(),
+            crashed_on: None,
+        };
+        Ok(Self {
+            job,
+            suite: Vec::new(),
+            vault: Vault::new(limits),
+            state: None,
+            cache: None,
+            jobs: 1,
+            out: None,
+            sign_off: None,
+        })
     }
 
-    fn reading(command: bundle::Command, input: &Path, flags: &Reading, limits: Limits) -> Result<Self, Error> {
+    fn reading(
+        command: bundle::Command,
+        input: &Path,
+        flags: &Reading,
+        limits: Limits,
+    ) -> Result<Self, Error> {
         let mut grant = Self::bare(command, limits)?;
         grant.job.expect_digest = flags.expect_digest;
         grant.folder(Source::Input, "the input folder", input_folder(input))?;
@@ -118,8 +139,11 @@ impl Grant {
         if flags.state.is_some() {
             exercise.state = bundle::State::Granted;
         }
-        let limits =
-            Limits { probe_seconds: flags.timeout, probe_memory_bytes: flags.max_memory_mib * MIB, ..reading.sizes.limits() };
+        let limits = Limits {
+            probe_seconds: flags.timeout,
+            probe_memory_bytes: flags.max_memory_mib * MIB,
+            ..reading.sizes.limits()
+        };
         let mut grant = Self::reading(bundle::Command::Exercise(exercise), input, reading, limits)?;
         for (index, folder) in flags.with.iter().enumerate() {
             grant.folder(Source::With(index), "--with", folder)?;
@@ -132,7 +156,8 @@ impl Grant {
                 let why = "is inside the bundle, whose sender could then choose the bytecode that runs";
                 return Err(Error::Operator(format!("--cache {} {why}", path.display())));
             }
-            grant.cache = Some(Cache::open(path, flags.max_cache_mib * MIB).map_err(Error::at("--cache", path))?);
+            grant.cache =
+                Some(Cache::open(path, flags.max_cache_mib * MIB).map_err(Error::at("--cache", path))?);
         }
         let cores = || thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_DEFAULT_JOBS));
         grant.jobs = flags.jobs.map_or_else(cores, Into::into);
@@ -173,7 +198,9 @@ fn exercise(entry: EntryPoint, print: Print) -> Exercise {
 }
 
 fn recorded(entry: EntryPoint, flags: &Recorded) -> Result<Exercise, Error> {
-    if let Some(path) = flags.acceptance_out.as_ref().filter(|path| path.is_dir() || path.file_name().is_none()) {
+    if let Some(path) =
+        flags.acceptance_out.as_ref().filter(|path| path.is_dir() || path.file_name().is_none())
+    {
         return Err(Error::at("--acceptance-out", path)(io::ErrorKind::IsADirectory.into()));
     }
     Ok(exercise(entry, if flags.card { Print::Card } else { Print::Result }))
@@ -188,13 +215,11 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-fn file_name(path: &Path) -> Option<String> {
-    Some(path.file_name()?.to_string_lossy().into_owned())
-}
-
 /// `path` need not exist yet.
 fn lies_within(path: &Path, folder: &Path) -> bool {
-    let existing = std::path::absolute(path).ok().and_then(|path| path.ancestors().find_map(|it| it.canonicalize().ok()));
+    let existing = std::path::absolute(path)
+        .ok()
+        .and_then(|path| path.ancestors().find_map(|it| it.canonicalize().ok()));
     existing.zip(folder.canonicalize().ok()).is_some_and(|(path, folder)| path.starts_with(folder))
 }
 
@@ -202,6 +227,9 @@ fn now() -> Result<u64, Error> {
     let Some(text) = env::var_os("SOURCE_DATE_EPOCH").filter(|text| !text.is_empty()) else {
         return Ok(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs());
     };
-    let seconds = text.to_str().and_then(|text| text.trim().parse().ok()).filter(|seconds| *seconds <= LATEST_EPOCH);
-    seconds.ok_or_else(|| Error::Operator(format!("SOURCE_DATE_EPOCH must be whole seconds, from 0 to {LATEST_EPOCH}")))
+    let seconds =
+        text.to_str().and_then(|text| text.trim().parse().ok()).filter(|seconds| *seconds <= LATEST_EPOCH);
+    seconds.ok_or_else(|| {
+        Error::Operator(format!("SOURCE_DATE_EPOCH must be whole seconds, from 0 to {LATEST_EPOCH}"))
+    })
 }

@@ -46,19 +46,28 @@ impl Host<'_> {
                 Ask::SealFolder { source, beneath } => judge.send(vault.seal_folder(source, beneath), &[])?,
                 Ask::SealFile { source, path } => judge.send(&vault.seal_file(source, path), &[])?,
                 Ask::Read(ids) => {
-                    let files = ids.iter().map(|id| Some(vault.file(*id)?.bytes.as_slice())).collect::<Option<Vec<_>>>();
+                    let files = ids
+                        .iter()
+                        .map(|id| Some(vault.file(*id)?.bytes.as_slice()))
+                        .collect::<Option<Vec<_>>>();
                     judge.send(&(), &files.ok_or_else(unknown_file)?)?;
                 }
-                Ask::StateHolds(path) => judge.send(&state.as_ref().is_some_and(|state| state.holds(&path)), &[])?,
-                Ask::StateRead => judge.send(&state.as_ref().map(|state| state.files_read()).unwrap_or_default(), &[])?,
+                Ask::StateHolds(path) => {
+                    judge.send(&state.as_ref().is_some_and(|state| state.holds(&path)), &[])?
+                }
+                Ask::StateRead => {
+                    judge.send(&state.as_ref().map(|state| state.files_read()).unwrap_or_default(), &[])?
+                }
                 Ask::Warm(mounts) => self.probes.warm(&mounts, vault)?,
-                Ask::Import(mounts) => {
-                    let (witness, answer) = self.probes.import(&mounts, &blobs, vault, job.created_at)?;
+                Ask::Import { mounts, budget_micros } => {
+                    let (witness, answer) =
+                        self.probes.import(&mounts, &blobs, vault, job.created_at, budget_micros)?;
                     judge.send(&witness, &[&answer])?;
                 }
                 Ask::Probes(orders) => {
                     let results = self.probes.run(&orders, &blobs, vault, state.as_ref(), &self.meter)?;
-                    let (witnesses, answers): (Vec<_>, Vec<_>) = results.iter().map(|(w, a)| (w, a.as_slice())).unzip();
+                    let (witnesses, answers): (Vec<_>, Vec<_>) =
+                        results.iter().map(|(w, a)| (w, a.as_slice())).unzip();
                     judge.send(&witnesses, &answers)?;
                 }
                 Ask::Parsing(path) => self.parsing = path,

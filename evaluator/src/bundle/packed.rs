@@ -15,8 +15,10 @@ use crate::Error;
 pub fn write_bundle(out: &Path, names: &[RelativePath], contents: &Blobs) -> Result<(), Error> {
     let write = || {
         fs::create_dir_all(folder_of(out))?;
-        let mut staged =
-            tempfile::Builder::new().prefix(".probate-").permissions(Permissions::from_mode(0o777)).tempdir_in(folder_of(out))?;
+        let mut staged = tempfile::Builder::new()
+            .prefix(".probate-")
+            .permissions(Permissions::from_mode(0o777))
+            .tempdir_in(folder_of(out))?;
         for (name, bytes) in names.iter().zip(contents) {
             let path = staged.path().join(name.as_str());
             fs::create_dir_all(folder_of(&path))?;

@@ -34,7 +34,8 @@ type Ran = (Witness, Vec<u8>);
 
 impl Probes {
     pub fn new(limits: Limits, compiler: &Arc<Compiler>, jobs: usize, explain: bool) -> Self {
-        let subjects = (0..jobs.min(MOST_JOBS)).map(|_| Subject::new(limits, Some(compiler.clone()))).collect();
+        let subjects =
+            (0..jobs.min(MOST_JOBS)).map(|_| Subject::new(limits, Some(compiler.clone()))).collect();
         Self { compiler: compiler.clone(), subjects, imported: None, explain }
     }
 
@@ -44,12 +45,25 @@ impl Probes {
         Ok(())
     }
 
-    pub fn import(&mut self, mounts: &[Mount], requests: &Blobs, vault: &Vault, now: u64) -> Result<Ran, Error> {
+    pub fn import(
+        &mut self,
+        mounts: &[Mount],
+        requests: &Blobs,
+        vault: &Vault,
+        now: u64,
+        budget_micros: Option<u64>,
+    ) -> Result<Ran, Error> {
         self.imported = None;
         let tree = Tree::default().mount(mounts, vault).ok_or_else(unknown_file)?;
         let request = requests.first().ok_or_else(too_few_requests)?;
         let from = &Checkpoint::new(tree.clone(), now)?;
-        let ran = self.subjects[0].run(Task { from, tree, patch: None, request, budget: None })?;
+        let ran = self.subjects[0].run(Task {
+            from,
+            tree,
+            patch: None,
+            request,
+            budget: budget_micros.map(Duration::from_micros),
+        })?;
         if ran.0.ending == Ending::Answered {
             self.imported = Some(self.subjects[0].checkpoint()?);
         }
@@ -64,7 +78,10 @@ impl Probes {
         state: Option<&State>,
         meter: &Meter,
     ) -> Result<Vec<Ran>, Error> {
-        let from = self.imported.as_ref().ok_or_else(|| Error::Tool("the judge ordered probes before an import".into()))?;
+        let from = self
+            .imported
+            .as_ref()
+            .ok_or_else(|| Error::Tool("the judge ordered probes before an import".into()))?;
         let mut requests = requests.iter().map(Vec::as_slice);
         let mut tasks = Vec::new();
         for order in orders {
@@ -74,7 +91,13 @@ impl Probes {
             }
             let patch = if order.patched { requests.next() } else { None };
             let request = requests.next().ok_or_else(too_few_requests)?;
-            tasks.push(Task { from, tree, patch, request, budget: order.budget_micros.map(Duration::from_micros) });
+            tasks.push(Task {
+                from,
+                tree,
+                patch,
+                request,
+                budget: order.budget_micros.map(Duration::from_micros),
+            });
         }
 
         let (queue, done) = (Mutex::new(tasks.into_iter().enumerate()), Mutex::new(Vec::new()));

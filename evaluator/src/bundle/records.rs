@@ -31,20 +31,29 @@ pub fn write(
     }
     let is_same_folder = out.canonicalize().ok() == folder_of(sign_off).canonicalize().ok();
     if is_same_folder && paths.iter().any(|path| path.file_name() == sign_off.file_name()) {
-        return Err(Error::Operator(format!("--acceptance-out {} is the name of another record", sign_off.display())));
+        return Err(Error::Operator(format!(
+            "--acceptance-out {} is the name of another record",
+            sign_off.display()
+        )));
     }
     paths.push(sign_off.to_owned());
 
     // Everything is on disk before anything is replaced, so a full disk leaves the old set whole.
-    let staged = paths.iter().zip(contents).map(|(path, bytes)| stage(path, bytes).map_err(Error::at("cannot write", path)));
+    let staged = paths
+        .iter()
+        .zip(contents)
+        .map(|(path, bytes)| stage(path, bytes).map_err(Error::at("cannot write", path)));
     let staged = staged.collect::<Result<Vec<_>, _>>()?;
 
     // Two runs on one folder take turns. Some network file systems have no locks, and get none.
     let folder = File::open(out).map_err(Error::at("--out", out))?;
     let _ = folder.lock();
-    for path in [sign_off.to_owned(), usual_sign_off.clone()].into_iter().chain(superseded.iter().map(place)) {
+    for path in [sign_off.to_owned(), usual_sign_off.clone()].into_iter().chain(superseded.iter().map(place))
+    {
         match fs::remove_file(&path) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(Error::at("cannot replace", &path)(error)),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                return Err(Error::at("cannot replace", &path)(error));
+            }
             _ => {}
         }
     }
@@ -56,8 +65,10 @@ pub fn write(
 
 /// A complete copy beside `path`, which vanishes unless it is given that name.
 pub fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let mut file =
-        tempfile::Builder::new().prefix(".probate-").permissions(Permissions::from_mode(0o666)).tempfile_in(folder_of(path))?;
+    let mut file = tempfile::Builder::new()
+        .prefix(".probate-")
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder_of(path))?;
     file.write_all(bytes)?;
     file.as_file().sync_data()?;
     Ok(file)

@@ -23,7 +23,9 @@ pub fn print(report: &Report) -> Result<(), Error> {
     let _ = anstream::stderr().write_all(styled(&report.stderr).as_bytes());
     match printed.and_then(|()| io::stdout().flush()) {
         // A reader that has seen enough, as `head` has, does not change the verdict.
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::Operator(format!("standard output: {error}"))),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::Operator(format!("standard output: {error}")))
+        }
         _ => Ok(()),
     }
 }
@@ -62,8 +64,11 @@ impl Meter {
         };
         self.counts_probes = matches!(progress, Progress::Probes { .. });
         let bar = self.bar.get_or_insert_with(|| {
-            let style = ProgressStyle::with_template("{prefix} [{bar:30}] {pos}/{len} {elapsed}").expect("a valid template");
-            let bar = ProgressBar::new(total).with_style(style.progress_chars("=> ")).with_finish(ProgressFinish::AndClear);
+            let style = ProgressStyle::with_template("{prefix} [{bar:30}] {pos}/{len} {elapsed}")
+                .expect("a valid template");
+            let bar = ProgressBar::new(total)
+                .with_style(style.progress_chars("=> "))
+                .with_finish(ProgressFinish::AndClear);
             if !bar.is_hidden() {
                 bar.enable_steady_tick(Duration::from_millis(250));
             }

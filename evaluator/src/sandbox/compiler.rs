@@ -60,10 +60,13 @@ struct Unit {
 impl Unit {
     /// A file of the state is not compiled here: nothing private should reach the cache.
     fn find(tree: &Tree, path: &str, function: Option<Deferred>) -> Option<Self> {
-        let (_, Node::File { sealed, watched }) = tree.find(path, true).ok().filter(|_| path.starts_with('/'))? else {
+        let (_, Node::File { sealed, watched }) =
+            tree.find(path, true).ok().filter(|_| path.starts_with('/'))?
+        else {
             return None;
         };
-        let request = Request::Compile(Compile { path: path.to_owned(), watched: watched.to_vec(), function });
+        let request =
+            Request::Compile(Compile { path: path.to_owned(), watched: watched.to_vec(), function });
         let request = serde_json::to_vec(&request).ok()?;
         let mut key = Hasher::default();
         key.update(format!("{}{}", probate_guests::SUBJECT.sha256, sealed.sha256).as_bytes());
@@ -102,7 +105,11 @@ impl Compiler {
         while let Some(unit) = shared.queue.pop_front() {
             if !shared.results.contains_key(&unit.key) {
                 // Whoever needs it will meet the same failure, and report it.
-                let _ = self.make(shared, &unit, Instant::now() + Duration::from_secs_f64(self.limits.probe_seconds));
+                let _ = self.make(
+                    shared,
+                    &unit,
+                    Instant::now() + Duration::from_secs_f64(self.limits.probe_seconds),
+                );
                 shared = self.lock();
             }
         }
@@ -130,7 +137,12 @@ impl Compiler {
         }
     }
 
-    fn make(&self, mut shared: MutexGuard<Shared>, unit: &Unit, deadline: Instant) -> wasmtime::Result<Arc<[u8]>> {
+    fn make(
+        &self,
+        mut shared: MutexGuard<Shared>,
+        unit: &Unit,
+        deadline: Instant,
+    ) -> wasmtime::Result<Arc<[u8]>> {
         shared.results.insert(unit.key, None);
         let mut subject = shared.idle.pop().unwrap_or_else(|| Subject::new(self.limits, None));
         drop(shared);
@@ -168,29 +180,35 @@ impl Compiler {
 
 /// `probate.bytecode`, the subject's one import that is not WASI.
 pub fn link(linker: &mut Linker<World>) -> wasmtime::Result<()> {
-    linker.func_wrap("probate", "bytecode", |mut caller: Caller<World>, query, query_len: u32, out, room: u32| {
-        let mut answer = Ok(0);
-        wasi::serve(&mut caller, |world, memory| {
-            let compiler = world.compiler.clone().filter(|_| query_len <= QUERY_BYTES).ok_or(Errno::Inval)?;
-            let (path, function): (String, _) =
-                serde_json::from_slice(wasi::buffer(memory, query, query_len)?).map_err(|_| Errno::Inval)?;
-            if out == 0 {
-                compiler.warm(&world.files.tree, &path, function);
-                return Ok(());
-            }
-            let unit = Unit::find(&world.files.tree, &path, function).ok_or(Errno::Noent)?;
-            let out = wasi::buffer(memory, out, room)?;
-            let started = processor_time();
-            answer = compiler.bytecode(&unit, world.deadline).map(|bytecode| {
-                if let Some(out) = out.get_mut(..bytecode.len()) {
-                    out.copy_from_slice(&bytecode);
+    linker.func_wrap(
+        "probate",
+        "bytecode",
+        |mut caller: Caller<World>, query, query_len: u32, out, room: u32| {
+            let mut answer = Ok(0);
+            wasi::serve(&mut caller, |world, memory| {
+                let compiler =
+                    world.compiler.clone().filter(|_| query_len <= QUERY_BYTES).ok_or(Errno::Inval)?;
+                let (path, function): (String, _) =
+                    serde_json::from_slice(wasi::buffer(memory, query, query_len)?)
+                        .map_err(|_| Errno::Inval)?;
+                if out == 0 {
+                    compiler.warm(&world.files.tree, &path, function);
+                    return Ok(());
                 }
-                bytecode.len() as u32
-            });
-            world.compiling += processor_time() - started;
-            Ok(())
-        })?;
-        answer
-    })?;
+                let unit = Unit::find(&world.files.tree, &path, function).ok_or(Errno::Noent)?;
+                let out = wasi::buffer(memory, out, room)?;
+                let started = processor_time();
+                answer = compiler.bytecode(&unit, world.deadline).map(|bytecode| {
+                    if let Some(out) = out.get_mut(..bytecode.len()) {
+                        out.copy_from_slice(&bytecode);
+                    }
+                    bytecode.len() as u32
+                });
+                world.compiling += processor_time() - started;
+                Ok(())
+            })?;
+            answer
+        },
+    )?;
     Ok(())
 }

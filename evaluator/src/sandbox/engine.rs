@@ -35,7 +35,10 @@ pub fn guest_digests() -> Guests {
 }
 
 /// Keeps the result of `make`, so that everything in the process shares one.
-pub fn once<T>(cell: &'static OnceLock<Result<T, String>>, make: impl FnOnce() -> wasmtime::Result<T>) -> wasmtime::Result<&'static T> {
+pub fn once<T>(
+    cell: &'static OnceLock<Result<T, String>>,
+    make: impl FnOnce() -> wasmtime::Result<T>,
+) -> wasmtime::Result<&'static T> {
     let made = cell.get_or_init(|| make().map_err(|error| format!("{error:#}")));
     made.as_ref().map_err(|message| wasmtime::Error::msg(message.clone()))
 }

@@ -88,7 +88,9 @@ impl Image {
         for Layer { place, file, offset } in &self.layers {
             let pages = &mut memory[place.clone()];
             // SAFETY: as above. The file holds the whole range, and nothing writes to it any more.
-            unsafe { rustix::mm::mmap(pages.as_mut_ptr().cast(), pages.len(), access, flags, file, *offset) }?;
+            unsafe {
+                rustix::mm::mmap(pages.as_mut_ptr().cast(), pages.len(), access, flags, file, *offset)
+            }?;
         }
         Ok(())
     }
@@ -141,9 +143,13 @@ mod system {
         let first = (memory.as_ptr().addr() + range.start) / page;
         File::open("/proc/self/pagemap").ok()?.read_exact_at(&mut entries, first as u64 * 8).ok()?;
         let flags = entries.as_chunks().0.iter().map(|entry| u64::from_ne_bytes(*entry));
-        let changed = range.step_by(page).zip(flags).filter(|(_, it)| it & (PRESENT | SWAPPED) != 0 && it & OF_A_FILE == 0);
+        let changed = range
+            .step_by(page)
+            .zip(flags)
+            .filter(|(_, it)| it & (PRESENT | SWAPPED) != 0 && it & OF_A_FILE == 0);
         // Any import changes something. An emulated `pagemap` that reports nothing is not believed.
-        Some(changed.map(|(start, _)| start..start + page).collect::<Vec<_>>()).filter(|pages| !pages.is_empty())
+        Some(changed.map(|(start, _)| start..start + page).collect::<Vec<_>>())
+            .filter(|pages| !pages.is_empty())
     }
 }
 

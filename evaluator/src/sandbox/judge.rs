@@ -60,7 +60,9 @@ impl Judge {
         // Hanging up ends a judge that is still waiting.
         self.channel = Channel::new(io::empty(), io::sink());
         match self.thread.take().map(JoinHandle::join) {
-            Some(Ok(Err(cause))) if matches!(error.kind(), io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe) => {
+            Some(Ok(Err(cause)))
+                if matches!(error.kind(), io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe) =>
+            {
                 Error::Tool(format!("the judge stopped: {cause:#}"))
             }
             _ => Error::Tool(format!("talking to the judge: {error}")),
@@ -82,7 +84,8 @@ fn run(input: PipeReader, output: PipeWriter) -> wasmtime::Result<()> {
         Ok(UpdateDeadline::Continue(1))
     });
     let main = linked.instantiate(&mut store)?.get_typed_func::<(), ()>(&mut store, "_start")?;
-    main.call(&mut store, ()).map_err(|error| error.context(String::from_utf8_lossy(&store.data().stderr).trim().to_owned()))
+    main.call(&mut store, ())
+        .map_err(|error| error.context(String::from_utf8_lossy(&store.data().stderr).trim().to_owned()))
 }
 
 fn link() -> wasmtime::Result<InstancePre<Room>> {
@@ -92,7 +95,9 @@ fn link() -> wasmtime::Result<InstancePre<Room>> {
     linker.func_wrap(MODULE, "fd_read", |mut caller: Caller<Room>, fd: u32, vectors, count, done| {
         wasi::serve(&mut caller, |room, memory| {
             (fd == 0).then_some(()).ok_or(Errno::Badf)?;
-            let read = wasi::transfer(memory, vectors, count, done, |buffer| Ok(room.input.read(buffer).map_err(|_| Errno::Io)?));
+            let read = wasi::transfer(memory, vectors, count, done, |buffer| {
+                Ok(room.input.read(buffer).map_err(|_| Errno::Io)?)
+            });
             room.last_spoke = Instant::now();
             read
         })

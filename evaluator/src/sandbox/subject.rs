@@ -12,7 +12,10 @@ use probate_protocol::{
 };
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 use rustix::time::{ClockId, clock_gettime};
-use wasmtime::{Global, InstancePre, Linker, Memory, ResourceLimiter, Store, TypedFunc, UpdateDeadline, Val, error::Context};
+use wasmtime::{
+    Global, InstancePre, Linker, Memory, ResourceLimiter, Store, TypedFunc, UpdateDeadline, Val,
+    error::Context,
+};
 use wasmtime_wasi::{I32Exit, WasiCtxBuilder, p1::WasiP1Ctx};
 
 use super::{
@@ -41,7 +44,12 @@ pub struct Checkpoint {
 impl Checkpoint {
     /// Python, just started, with `tree` as its file system.
     pub fn new(tree: Tree, now: u64) -> wasmtime::Result<Arc<Self>> {
-        Ok(Arc::new(Self { image: Image::base()?.clone(), files: Files::new(tree), clock: Clock::starting_at(now), seed: 0 }))
+        Ok(Arc::new(Self {
+            image: Image::base()?.clone(),
+            files: Files::new(tree),
+            clock: Clock::starting_at(now),
+            seed: 0,
+        }))
     }
 
     pub fn tree(&self) -> Tree {
@@ -81,7 +89,9 @@ impl World {
         let mut files = from.files.clone();
         files.tree = tree;
         Self {
-            plumbing: WasiCtxBuilder::new().secure_random(Xoshiro256PlusPlus::seed_from_u64(from.seed)).build_p1(),
+            plumbing: WasiCtxBuilder::new()
+                .secure_random(Xoshiro256PlusPlus::seed_from_u64(from.seed))
+                .build_p1(),
             files,
             clock: from.clock,
             refused_writes: 0,
@@ -96,7 +106,8 @@ impl World {
     }
 
     fn is_out_of_time(&self) -> bool {
-        Instant::now() >= self.deadline || self.budget_ends.is_some_and(|end| processor_time() >= end + self.compiling)
+        Instant::now() >= self.deadline
+            || self.budget_ends.is_some_and(|end| processor_time() >= end + self.compiling)
     }
 }
 
@@ -148,8 +159,14 @@ impl Subject {
             instance.store.data_mut().budget_ends = task.budget.map(|budget| started + budget);
             wasmtime::Result::Ok((Ending::Answered, instance.ask(task.request, OBSERVATION_BYTES)?))
         };
-        let (ending, answer) = exchange().unwrap_or_else(|error| (ending_of(&error), Vec::new()));
-        let world = instance.store.data();
+        let exchanged = exchange();
+        let world = instance.store.data_mut();
+        let (ending, answer) = exchanged.unwrap_or_else(|error| {
+            if ending_of(&error) == Ending::Trapped {
+                world.output.extend(format!("\n{error:#}").bytes());
+            }
+            (ending_of(&error), Vec::new())
+        });
         let witness = Witness {
             ending,
             refused_writes: world.refused_writes,
@@ -180,7 +197,10 @@ impl Subject {
             }
             None => Instance::new(&start, world)?,
         };
-        let bytecode = instance.ask(request, usize::MAX)?;
+        let bytecode = instance.ask(request, usize::MAX);
+        let printed =
+            || format!("while compiling: {}", String::from_utf8_lossy(&instance.store.data().output));
+        let bytecode = bytecode.with_context(printed)?;
         self.instance = Some(instance);
         Ok(bytecode)
     }
@@ -250,7 +270,12 @@ impl Instance {
         if len > most {
             return Err(Reached(Limit::Observation).into());
         }
-        Ok(self.memory.data(&self.store).get(address..address + len).context("an answer out of bounds")?.to_vec())
+        Ok(self
+            .memory
+            .data(&self.store)
+            .get(address..address + len)
+            .context("an answer out of bounds")?
+            .to_vec())
     }
 }
 

@@ -62,7 +62,10 @@ impl Folder {
     }
 
     /// In no order. An empty path is the root.
-    pub fn list(&self, path: &Path) -> io::Result<impl Iterator<Item = io::Result<(OsString, Type)>> + use<>> {
+    pub fn list(
+        &self,
+        path: &Path,
+    ) -> io::Result<impl Iterator<Item = io::Result<(OsString, Type)>> + use<>> {
         let entries = self.0.read_dir(Path::new(".").join(path))?;
         Ok(entries.map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.metadata()?.into())))))
     }
@@ -71,7 +74,8 @@ impl Folder {
     /// is neither followed nor waited for.
     pub fn read(&self, path: &Path, most: u64) -> io::Result<Sealed> {
         let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY;
-        let file = self.0.open_with(path, OpenOptions::new().read(true).custom_flags(flags.bits().cast_signed()))?;
+        let file =
+            self.0.open_with(path, OpenOptions::new().read(true).custom_flags(flags.bits().cast_signed()))?;
         let Type::File { len } = file.metadata()?.into() else {
             return Err(io::Error::other("not a regular file"));
         };

@@ -52,8 +52,12 @@ impl<T> Lazy<T> {
 
 impl State {
     pub fn open(path: &Path, limits: Limits) -> io::Result<Self> {
-        let origin =
-            Arc::new(Origin { folder: Folder::open(path)?, host_path: path.canonicalize()?, limits, read: Mutex::default() });
+        let origin = Arc::new(Origin {
+            folder: Folder::open(path)?,
+            host_path: path.canonicalize()?,
+            limits,
+            read: Mutex::default(),
+        });
         Ok(Self { root: Node::StateFolder(Lazy::new(&origin, PathBuf::new())), origin })
     }
 
@@ -73,7 +77,10 @@ impl State {
 
 impl Lazy<Entries> {
     pub fn entries(&self) -> Result<&Entries, Missing> {
-        self.read.get_or_init(|| self.list().map_err(|_| Missing::Denied)).as_ref().map_err(|missing| *missing)
+        self.read
+            .get_or_init(|| self.list().map_err(|_| Missing::Denied))
+            .as_ref()
+            .map_err(|missing| *missing)
     }
 
     fn list(&self) -> io::Result<Entries> {

@@ -17,9 +17,15 @@ pub type Entries = Vec<(String, Node)>;
 
 #[derive(Clone)]
 pub enum Node {
-    File { sealed: Arc<Sealed>, watched: Arc<[String]> },
+    File {
+        sealed: Arc<Sealed>,
+        watched: Arc<[String]>,
+    },
     Folder(Arc<Entries>),
-    StateFile { len: u64, file: Arc<Lazy<Arc<Sealed>>> },
+    StateFile {
+        len: u64,
+        file: Arc<Lazy<Arc<Sealed>>>,
+    },
     StateFolder(Arc<Lazy<Entries>>),
     Link(Arc<str>),
     Special,
@@ -81,7 +87,10 @@ impl Tree {
                 Content::Text(text) => Some(Arc::new(Sealed::new(text.clone().into_bytes()))),
                 Content::Folder => None,
             };
-            top.add(mount.path.names(), sealed.map(|sealed| Node::File { sealed, watched: mount.watched.clone().into() }));
+            top.add(
+                mount.path.names(),
+                sealed.map(|sealed| Node::File { sealed, watched: mount.watched.clone().into() }),
+            );
         }
         Some(top.entries.into_iter().fold(self, |tree, (name, draft)| tree.with(name, draft.finish())))
     }

@@ -8,7 +8,7 @@ use std::{
 };
 
 use probate_protocol::{
-    bundle::{Entry, FileId, Kind, RelativePath, SealedFile, Sealing, Source},
+    bundle::{Entry, FileId, Kind, PackSource, RelativePath, SealedFile, Sealing, Source},
     limits::{Limit, Limits},
 };
 
@@ -32,7 +32,13 @@ pub struct Vault {
 
 impl Vault {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, sources: HashMap::new(), files: Vec::new(), folders: HashMap::new(), single_files: HashMap::new() }
+        Self {
+            limits,
+            sources: HashMap::new(),
+            files: Vec::new(),
+            folders: HashMap::new(),
+            single_files: HashMap::new(),
+        }
     }
 
     pub fn grant_folder(&mut self, source: Source, path: &Path) -> io::Result<()> {
@@ -40,15 +46,24 @@ impl Vault {
         Ok(())
     }
 
-    pub fn grant_file_or_folder(&mut self, source: Source, path: &Path) -> io::Result<()> {
-        let path = path.canonicalize()?;
-        match (path.parent(), path.file_name()) {
-            (Some(parent), Some(name)) if !path.is_dir() => {
-                self.sources.insert(source, (Folder::open(parent)?, Some(name.into())));
-                Ok(())
-            }
-            _ => self.grant_folder(source, &path),
-        }
+    /// Grants a file or a folder, and the `.dist-info` folders beside it.
+    pub fn grant_to_pack(&mut self, index: usize, given: &Path) -> io::Result<PackSource> {
+        let path = given.canonicalize()?;
+        // A link keeps its own name, as it would in an import.
+        let name = given.file_name().or(path.file_name()).unwrap_or_default().to_string_lossy().into_owned();
+        let (is_folder, parent) = (path.is_dir(), Folder::open(path.parent().unwrap_or(&path)));
+        let siblings = parent.iter().flat_map(|parent| parent.list(Path::new(""))).flatten().flatten();
+        let mut metadata_beside: Vec<_> =
+            siblings.filter_map(|(name, _)| name.into_string().ok()).filter(|it| is_metadata(it)).collect();
+        metadata_beside.sort();
+        let own = if is_folder {
+            (Folder::open(&path)?, None)
+        } else {
+            (Folder::open(path.parent().unwrap_or(&path))?, path.file_name().map(Into::into))
+        };
+        self.sources.insert(Source::Packed(index), own);
+        self.sources.extend(parent.map(|parent| (Source::Beside(index), (parent, None))));
+        Ok(PackSource { name, is_folder, metadata_beside })
     }
 
     pub fn file(&self, id: FileId) -> Option<&Arc<Sealed>> {
@@ -58,8 +73,12 @@ impl Vault {
     pub fn seal_folder(&mut self, source: Source, beneath: Option<RelativePath>) -> &Sealing {
         let Self { limits, sources, files, folders, .. } = self;
         folders.entry((source, beneath.clone())).or_insert_with(|| {
-            let Some((root, only)) = sources.get(&source) else { return Sealing::Absent };
-            let Ok(folder) = root.beneath(Path::new(beneath.as_ref().map_or(".", RelativePath::as_str))) else {
+            let Some((root, only)) = sources.get(&source).filter(|_| !matches!(source, Source::Beside(_)))
+            else {
+                return Sealing::Absent;
+            };
+            let Ok(folder) = root.beneath(Path::new(beneath.as_ref().map_or(".", RelativePath::as_str)))
+            else {
                 return Sealing::Absent;
             };
             let reader = Reader { folder: &folder, limits, is_operators: matches!(source, Source::With(_)) };
@@ -67,7 +86,9 @@ impl Vault {
                 Some(name) => Ok(vec![(name.clone(), folder.type_of(name).ok())]),
                 None => reader.walk(),
             };
-            listed.and_then(|listed| reader.seal_all(listed, files)).map_or_else(Sealing::Exceeds, Sealing::Sealed)
+            listed
+                .and_then(|listed| reader.seal_all(listed, files))
+                .map_or_else(Sealing::Exceeds, Sealing::Sealed)
         })
     }
 
@@ -75,11 +96,17 @@ impl Vault {
         let Self { limits, sources, files, single_files, .. } = self;
         *single_files.entry((source, path.clone())).or_insert_with(|| {
             let (folder, _) = sources.get(&source).filter(|(_, only)| only.is_none())?;
+            (!matches!(source, Source::Beside(_)) || path.names().next().is_some_and(is_metadata))
+                .then_some(())?;
             let path = Path::new(path.as_str());
             let reader = Reader { folder, limits, is_operators: source == Source::Suite };
             Some(reader.seal(path, folder.type_of(path).ok()?, files))
         })
     }
+}
+
+fn is_metadata(name: &str) -> bool {
+    name.ends_with(".dist-info")
 }
 
 struct Reader<'a> {
@@ -99,14 +126,19 @@ impl Reader<'_> {
         let (mut bytes, mut folders) = (0_u64, 0);
         while let Some(parent) = pending.pop() {
             let entries = self.folder.list(&parent);
-            for entry in entries.map_or_else(|error| Box::new([Err(error)].into_iter()) as Box<dyn Iterator<Item = _>>, |entries| Box::new(entries)) {
+            for entry in entries.map_or_else(
+                |error| Box::new([Err(error)].into_iter()) as Box<dyn Iterator<Item = _>>,
+                |entries| Box::new(entries),
+            ) {
                 let Ok((name, kind)) = entry else {
                     listed.push((parent.join("*"), None));
                     break;
                 };
                 if kind != Type::Folder {
                     listed.push((parent.join(name), Some(kind)));
-                } else if !(VERSION_CONTROL.iter().any(|skipped| name == *skipped) || self.is_operators && name == "__pycache__") {
+                } else if !(VERSION_CONTROL.iter().any(|skipped| name == *skipped)
+                    || self.is_operators && name == "__pycache__")
+                {
                     pending.push(parent.join(name));
                     folders += 1;
                 }
@@ -150,7 +182,9 @@ impl Reader<'_> {
     fn seal(&self, path: &Path, kind: Type, files: &mut Vec<Arc<Sealed>>) -> Kind {
         let read = match kind {
             Type::File { .. } => self.folder.read(path, self.limits.file_bytes),
-            Type::Symlink if self.is_operators && matches!(self.folder.type_behind(path), Ok(Type::File { .. })) => {
+            Type::Symlink
+                if self.is_operators && matches!(self.folder.type_behind(path), Ok(Type::File { .. })) =>
+            {
                 self.folder.resolve(path).and_then(|path| self.folder.read(&path, self.limits.file_bytes))
             }
             Type::Symlink => return Kind::Symlink,
@@ -158,7 +192,11 @@ impl Reader<'_> {
         };
         match read {
             Ok(sealed) => {
-                let file = SealedFile { id: FileId(files.len()), len: sealed.bytes.len() as u64, sha256: sealed.sha256 };
+                let file = SealedFile {
+                    id: FileId(files.len()),
+                    len: sealed.bytes.len() as u64,
+                    sha256: sealed.sha256,
+                };
                 files.push(Arc::new(sealed));
                 Kind::File(file)
             }

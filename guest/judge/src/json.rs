@@ -2,7 +2,10 @@
 
 use std::{collections::HashSet, fmt};
 
-use probate_protocol::limits::{DOCUMENT_BYTES, DOCUMENT_DEPTH, MIB};
+use probate_protocol::{
+    limits::{DOCUMENT_BYTES, DOCUMENT_DEPTH, MIB},
+    terminal::acts_on_a_terminal,
+};
 use serde::de::{self, Deserialize, DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
 /// Why a document was refused.
@@ -19,9 +22,20 @@ pub enum Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::TooLarge => write!(f, "larger than the limit of {} MiB for a document", DOCUMENT_BYTES / MIB),
+            Self::TooLarge => {
+                write!(f, "larger than the limit of {} MiB for a document", DOCUMENT_BYTES / MIB)
+            }
             Self::NotText => f.write_str("not UTF-8 text; save it as UTF-8"),
             Self::Malformed(error) | Self::Shape(error) => error.fmt(f),
+        }
+    }
+}
+
+impl Error {
+    pub fn line(&self) -> Option<u32> {
+        match self {
+            Self::Malformed(error) | Self::Shape(error) => u32::try_from(error.line()).ok(),
+            Self::TooLarge | Self::NotText => None,
         }
     }
 }
@@ -36,7 +50,10 @@ pub fn text(bytes: &[u8]) -> Result<&str, Error> {
 }
 
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
-    let text = text(bytes)?;
+    parse_to_depth(text(bytes)?, DOCUMENT_DEPTH)
+}
+
+pub fn parse_to_depth<T: DeserializeOwned>(text: &str, most: usize) -> Result<T, Error> {
     // `Strict` enforces the stated depth, which is one more than serde_json's own.
     let reader = || {
         let mut reader = serde_json::Deserializer::from_str(text);
@@ -44,22 +61,48 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
         reader
     };
     let mut first_pass = reader();
-    Strict { depth: 0 }.deserialize(&mut first_pass).and_then(|()| first_pass.end()).map_err(Error::Malformed)?;
+    Strict { depth: 0, most }
+        .deserialize(&mut first_pass)
+        .and_then(|()| first_pass.end())
+        .map_err(Error::Malformed)?;
     Deserialize::deserialize(&mut reader()).map_err(Error::Shape)
+}
+
+/// Indented JSON that is safe to print: serde_json leaves alone some characters that a terminal obeys.
+pub fn pretty(value: &impl serde::Serialize) -> String {
+    defuse(&serde_json::to_string_pretty(value).expect("a record is plain data")) + "\n"
+}
+
+/// A string that is valid both as JSON and as TOML, and safe to print.
+pub fn quoted(text: &str) -> String {
+    defuse(&serde_json::Value::from(text).to_string())
+}
+
+fn defuse(json: &str) -> String {
+    let mut safe = String::with_capacity(json.len());
+    for c in json.chars() {
+        if c != '\n' && acts_on_a_terminal(c) {
+            safe += &format!("\\u{:04x}", c as u32);
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
 }
 
 /// Walks a document and keeps nothing, to refuse what serde_json would let through.
 #[derive(Clone, Copy)]
 struct Strict {
     depth: usize,
+    most: usize,
 }
 
 impl Strict {
     fn deeper<E: de::Error>(self) -> Result<Self, E> {
-        if self.depth == DOCUMENT_DEPTH {
-            return Err(E::custom(format_args!("nested deeper than the limit of {DOCUMENT_DEPTH} levels")));
+        if self.depth == self.most {
+            return Err(E::custom(format_args!("nested deeper than the limit of {} levels", self.most)));
         }
-        Ok(Self { depth: self.depth + 1 })
+        Ok(Self { depth: self.depth + 1, ..self })
     }
 }
 

@@ -38,11 +38,17 @@ impl Limits {
     /// The limit's value and its flag, to follow "exceeds" or "reached".
     pub fn describe(&self, limit: Limit) -> String {
         match limit {
-            Limit::FolderBytes => format!("the size limit of {} MiB (--max-bundle-mib)", self.folder_bytes / MIB),
+            Limit::FolderBytes => {
+                format!("the size limit of {} MiB (--max-bundle-mib)", self.folder_bytes / MIB)
+            }
             Limit::FolderFiles => format!("the limit of {} files (--max-files)", self.folder_files),
-            Limit::FileBytes => format!("the size limit of {} MiB for a file (--max-file-mib)", self.file_bytes / MIB),
+            Limit::FileBytes => {
+                format!("the size limit of {} MiB for a file (--max-file-mib)", self.file_bytes / MIB)
+            }
             Limit::Time => format!("the time limit of {} s (--timeout)", self.probe_seconds),
-            Limit::Memory => format!("the memory limit of {} MiB (--max-memory-mib)", self.probe_memory_bytes / MIB),
+            Limit::Memory => {
+                format!("the memory limit of {} MiB (--max-memory-mib)", self.probe_memory_bytes / MIB)
+            }
             Limit::Observation => format!("the observation limit of {} MiB", OBSERVATION_BYTES as u64 / MIB),
         }
     }

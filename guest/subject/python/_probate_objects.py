@@ -98,13 +98,13 @@ def missing_attribute(error: BaseException) -> str | None:
         return f"{error.obj.__name__}.{error.name}"
     if isinstance(error, ImportError) and getattr(error, "name_from", None):
         return f"{error.name}.{error.name_from}"
-    return getattr(error, "__probate_gap__", None)
+    return None
 
 
 def traceback_of(error: BaseException) -> str:
     """The traceback, less the frames of the import system and of the driver."""
     report = traceback.TracebackException.from_exception(error, limit=-40)
     report.stack[:] = [
-        frame for frame in report.stack if not any(part in frame.filename for part in ("_probate_", "importlib"))
+        frame for frame in report.stack if not any(part in frame.filename for part in ("<source>", "importlib"))
     ]
     return "".join(report.format())[-16384:]

@@ -86,7 +86,11 @@ def _import_at_site(
         found = {item: getattr(module, item) for item in fromlist or () if hasattr(module, item)}
         return SimpleNamespace(__name__=wanted, **found, **{item: Placeholder(f"{wanted}.{item}") for item in lacking})
 
-    placeholder = Placeholder(missing)
+    try:
+        # A package can supply a module that has no file, through `sys.modules` or a finder of its own.
+        return _import(name, globals, locals, fromlist, level)
+    except (ImportError, AttributeError):
+        placeholder = Placeholder(missing)
     parent, _, child = missing.rpartition(".")
     top = _import(parent) if parent else placeholder
     if fromlist:

@@ -3,7 +3,7 @@
 import importlib
 
 MODULES = """
-    __future__ abc argparse ast base64 binascii bisect calendar codecs collections.abc contextlib
+    __future__ _strptime abc argparse ast base64 binascii bisect calendar codecs collections.abc contextlib
     contextvars copy csv dataclasses datetime decimal difflib email.message email.parser email.utils
     encodings.ascii encodings.idna encodings.latin_1 encodings.punycode encodings.utf_8_sig enum fnmatch fractions
     functools glob hashlib heapq html importlib.metadata importlib.resources importlib.resources.readers

@@ -18,7 +18,10 @@ impl Scope<'_> {
             Origin::Module(name) => self.python.drive("module", (name.as_str(),))?,
             Origin::Given(index) => self.given[*index].clone(),
         };
-        target.path.iter().try_fold(origin, |object, name| object.get_attr(&vm.ctx.new_str(name.as_str()), vm))
+        target
+            .path
+            .iter()
+            .try_fold(origin, |object, name| object.get_attr(&vm.ctx.new_str(name.as_str()), vm))
     }
 
     pub fn arguments(&self, arguments: &Arguments) -> PyResult<FuncArgs> {

@@ -10,7 +10,7 @@ use probate_protocol::subject::Deferred;
 use rustpython_vm::{
     AsObject, PyObject, PyObjectRef, PyRef, PyResult, VirtualMachine,
     builtins::{PyCode, PyInt, PyStr, PyTuple},
-    bytecode::CodeFlags,
+    bytecode::{BasicBag, CodeFlags},
     compiler::core::marshal,
 };
 
@@ -58,8 +58,8 @@ fn deferred(constant: &PyObject) -> Option<Deferred> {
 
 fn load(path: &str, function: Option<Deferred>, vm: &VirtualMachine) -> Option<PyRef<PyCode>> {
     let bytes = abi::fetch_bytecode(path, function)?;
-    let code = marshal::deserialize_code(&mut bytes.as_slice(), rustpython_vm::bytecode::AsBag::as_bag(&*vm.ctx)).ok()?;
-    let code = PyCode::new_ref_with_bag(vm, code);
+    let code = marshal::deserialize_code(&mut bytes.as_slice(), BasicBag).ok()?;
+    let code = PyCode::new_ref_from_bytecode(vm, code);
     UNCALLED.with_borrow_mut(|uncalled| uncalled.extend(functions(&code)));
     Some(code)
 }

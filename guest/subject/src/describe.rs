@@ -34,7 +34,8 @@ impl<'a> Describer<'a> {
     }
 
     pub fn value(&mut self, object: &PyObjectRef, depth: usize) -> Described<Value> {
-        let wants_text = self.attributes.get(depth).is_some_and(|names| names.iter().any(|n| n.starts_with("__")));
+        let wants_text =
+            self.attributes.get(depth).is_some_and(|names| names.iter().any(|n| n.starts_with("__")));
         if !wants_text && let Some(value) = self.builtin(object, depth)? {
             return Ok(value);
         }
@@ -117,7 +118,12 @@ impl<'a> Describer<'a> {
         })
     }
 
-    fn items(&mut self, container: &PyObjectRef, items: &[PyObjectRef], depth: usize) -> Described<Vec<Value>> {
+    fn items(
+        &mut self,
+        container: &PyObjectRef,
+        items: &[PyObjectRef],
+        depth: usize,
+    ) -> Described<Vec<Value>> {
         if self.ancestors.contains(&container.get_id()) {
             return Err(Unobservable::Cyclic);
         }
@@ -126,10 +132,17 @@ impl<'a> Describer<'a> {
 
     fn named(&mut self, dict: &PyObjectRef, depth: usize) -> Described<Vec<(String, Value)>> {
         let entries = dict.downcast_ref::<PyDict>().ok_or(Unobservable::Unreadable)?.items_vec();
-        entries.into_iter().map(|(name, item)| Ok((self.convert(name)?, self.value(&item, depth + 1)?))).collect()
+        entries
+            .into_iter()
+            .map(|(name, item)| Ok((self.convert(name)?, self.value(&item, depth + 1)?)))
+            .collect()
     }
 
-    fn within<T>(&mut self, object: &PyObjectRef, work: impl FnOnce(&mut Self) -> Described<T>) -> Described<T> {
+    fn within<T>(
+        &mut self,
+        object: &PyObjectRef,
+        work: impl FnOnce(&mut Self) -> Described<T>,
+    ) -> Described<T> {
         if self.ancestors.len() == VALUE_DEPTH {
             return Err(Unobservable::TooDeep);
         }

@@ -41,8 +41,10 @@ pub fn start(driver_modules: &str) {
 
     let builder = Interpreter::builder(settings);
     let native_modules = rustpython_stdlib::stdlib_module_defs(&builder.ctx);
-    let interpreter =
-        builder.add_native_modules(&native_modules).add_frozen_modules(rustpython_pylib::FROZEN_STDLIB).build();
+    let interpreter = builder
+        .add_native_modules(&native_modules)
+        .add_frozen_modules(rustpython_pylib::FROZEN_STDLIB)
+        .build();
     let driver = interpreter.enter_and_expect(|vm| load(driver_modules, vm), "the driver does not load");
     STARTED.with(|started| {
         started.get_or_init(|| (interpreter, driver));

@@ -39,7 +39,9 @@ fn import(request: Import, python: Python) -> Observation {
     let arguments = (request.module, request.root, list(request.shadows), sites, request.patchable);
     let outcome = match python.drive("start", arguments) {
         Ok(_) => Ok(Outcome::Returned(Value::None)),
-        Err(error) => ended_by(error, Outcome::Raised, &mut Describer::new(python, &[]), request.explain, python),
+        Err(error) => {
+            ended_by(error, Outcome::Raised, &mut Describer::new(python, &[]), request.explain, python)
+        }
     };
     // Room that every probe will need. Growing the memory would cost each of them a new instance.
     drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20)));
@@ -74,7 +76,8 @@ fn observe(request: &Call, python: Python) -> Seen {
         Ok(result) => Outcome::Returned(describer.value(&result, 0)?),
         Err(error) => ended_by(error, Outcome::Raised, &mut describer, request.explain, python)?,
     };
-    let arguments = request.arguments.iter().map(|&index| Ok((index, describer.value(&positional[index], 0)?)));
+    let arguments =
+        request.arguments.iter().map(|&index| Ok((index, describer.value(&positional[index], 0)?)));
     Ok((outcome, arguments.collect::<Result<_, _>>()?))
 }
 
@@ -89,7 +92,10 @@ fn prepare(step: &Step, scope: &Scope) -> PyResult<Prepared> {
         // Calling it would raise TypeError, which a probe may be waiting for.
         return Err(scope.python.vm.new_type_error("the probe's target is not callable"));
     }
-    Ok(Prepared { target, arguments: step.arguments.as_ref().map(|given| scope.arguments(given)).transpose()? })
+    Ok(Prepared {
+        target,
+        arguments: step.arguments.as_ref().map(|given| scope.arguments(given)).transpose()?,
+    })
 }
 
 impl Prepared {
@@ -131,7 +137,9 @@ fn ended_by(
     let error = PyObjectRef::from(error);
     let ask = |question| text(python.drive(question, (error.clone(),)), python);
     Ok(outcome(Raised {
-        missing: ask("missing_module").map(Missing::Module).or_else(|| ask("missing_attribute").map(Missing::Attribute)),
+        missing: ask("missing_module")
+            .map(Missing::Module)
+            .or_else(|| ask("missing_attribute").map(Missing::Attribute)),
         traceback: explain.then(|| ask("traceback_of")).flatten(),
         exception: describer.object(&error, 0)?,
     }))
@@ -139,7 +147,12 @@ fn ended_by(
 
 fn observation(seen: Seen, python: Python) -> Observation {
     let (outcome, arguments) = seen.unwrap_or_else(|why| (Outcome::Unobservable(why), BTreeMap::new()));
-    Observation { outcome, arguments, placeholder: text(python.drive("finish", ()), python), called: code::newly_called() }
+    Observation {
+        outcome,
+        arguments,
+        placeholder: text(python.drive("finish", ()), python),
+        called: code::newly_called(),
+    }
 }
 
 fn text(answer: PyResult, python: Python) -> Option<String> {

@@ -2,7 +2,8 @@
 
 use wasmtime::{Caller, Linker};
 use wasmtime_wasi::p1::types::{
-    Clockid, Errno, Event, EventFdReadwrite, Eventrwflags, Eventtype, Subclockflags, Subscription, SubscriptionU,
+    Clockid, Errno, Event, EventFdReadwrite, Eventrwflags, Eventtype, Subclockflags, Subscription,
+    SubscriptionU,
 };
 use wiggle::{GuestMemory, GuestPtr};
 
@@ -36,7 +37,13 @@ impl Clock {
     }
 
     /// No descriptor ever blocks, so the guest waits only if it asks about clocks alone.
-    fn poll(&mut self, memory: &mut GuestMemory, asked: u32, events: u32, count: u32) -> Result<u32, Failure> {
+    fn poll(
+        &mut self,
+        memory: &mut GuestMemory,
+        asked: u32,
+        events: u32,
+        count: u32,
+    ) -> Result<u32, Failure> {
         (1..=MOST_VECTORS).contains(&count).then_some(()).ok_or(Errno::Inval)?;
         let mut waits = Vec::new();
         for subscription in GuestPtr::<[Subscription]>::new((asked, count)).iter() {
@@ -63,13 +70,17 @@ impl Clock {
 }
 
 pub fn link(linker: &mut Linker<World>) -> wasmtime::Result<()> {
-    linker.func_wrap(MODULE, "clock_time_get", |mut caller: Caller<World>, id: u32, _precision: u64, out| {
-        serve(&mut caller, |world, memory| {
-            let now = world.clock.read(id.try_into()?);
-            world.clock.advance(STEP);
-            Ok(memory.write(GuestPtr::new(out), now)?)
-        })
-    })?;
+    linker.func_wrap(
+        MODULE,
+        "clock_time_get",
+        |mut caller: Caller<World>, id: u32, _precision: u64, out| {
+            serve(&mut caller, |world, memory| {
+                let now = world.clock.read(id.try_into()?);
+                world.clock.advance(STEP);
+                Ok(memory.write(GuestPtr::new(out), now)?)
+            })
+        },
+    )?;
     linker.func_wrap(MODULE, "clock_res_get", |mut caller: Caller<World>, _id: u32, out| {
         serve(&mut caller, |_, memory| Ok(memory.write(GuestPtr::new(out), STEP)?))
     })?;

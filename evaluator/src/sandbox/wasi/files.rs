@@ -63,7 +63,13 @@ impl Files {
         self.open.get_mut(&fd).ok_or(Errno::Badf)
     }
 
-    fn find(&mut self, memory: &GuestMemory, fd: u32, flags: u32, path: (u32, u32)) -> Result<(String, Node), Failure> {
+    fn find(
+        &mut self,
+        memory: &GuestMemory,
+        fd: u32,
+        flags: u32,
+        path: (u32, u32),
+    ) -> Result<(String, Node), Failure> {
         (path.1 <= PATH_BYTES).then_some(()).ok_or(Errno::Nametoolong)?;
         let folder = self.get(fd)?;
         folder.node.is_folder().then_some(()).ok_or(Errno::Notdir)?;
@@ -92,11 +98,13 @@ impl Files {
         folder.node.is_folder().then_some(()).ok_or(Errno::Notdir)?;
         let path = folder.path.clone();
         let (_, node) = self.tree.find(&path, true)?;
-        let entries = node.entries()?.get(usize::try_from(cookie).unwrap_or(usize::MAX)..).unwrap_or_default();
+        let entries =
+            node.entries()?.get(usize::try_from(cookie).unwrap_or(usize::MAX)..).unwrap_or_default();
         let mut filled = 0;
         for (index, (name, node)) in entries.iter().enumerate() {
             let next = (cookie + index as u64 + 1).to_le_bytes();
-            let (inode, len) = (inode(&format!("{path}/{name}")).to_le_bytes(), (name.len() as u32).to_le_bytes());
+            let (inode, len) =
+                (inode(&format!("{path}/{name}")).to_le_bytes(), (name.len() as u32).to_le_bytes());
             for part in [&next[..], &inode, &len, &[file_type(node).into(), 0, 0, 0], name.as_bytes()] {
                 filled += copy(part, &mut out[filled..]);
             }
@@ -133,7 +141,16 @@ fn status(path: &str, node: &Node, time: u64) -> Filestat {
         Node::StateFile { len, .. } => *len,
         _ => 0,
     };
-    Filestat { dev: 1, ino: inode(path), filetype: file_type(node), nlink: 1, size, atim: time, mtim: time, ctim: time }
+    Filestat {
+        dev: 1,
+        ino: inode(path),
+        filetype: file_type(node),
+        nlink: 1,
+        size,
+        atim: time,
+        mtim: time,
+        ctim: time,
+    }
 }
 
 pub fn link(linker: &mut Linker<World>) -> wasmtime::Result<()> {
@@ -158,7 +175,16 @@ fn link_paths(linker: &mut Linker<World>) -> wasmtime::Result<()> {
     linker.func_wrap(
         MODULE,
         "path_open",
-        |mut caller: Caller<World>, fd, lookup, path, len, flags: u32, rights: u64, _: u64, fd_flags: u32, out| {
+        |mut caller: Caller<World>,
+         fd,
+         lookup,
+         path,
+         len,
+         flags: u32,
+         rights: u64,
+         _: u64,
+         fd_flags: u32,
+         out| {
             serve(&mut caller, |world, memory| {
                 let flags = Oflags::from_bits_truncate(flags as u16);
                 let found = world.files.find(memory, fd, lookup, (path, len));
@@ -176,21 +202,29 @@ fn link_paths(linker: &mut Linker<World>) -> wasmtime::Result<()> {
             })
         },
     )?;
-    linker.func_wrap(MODULE, "path_filestat_get", |mut caller: Caller<World>, fd, lookup, path, len, out| {
-        serve(&mut caller, |world, memory| {
-            let (path, node) = world.files.find(memory, fd, lookup, (path, len))?;
-            Ok(memory.write(GuestPtr::new(out), status(&path, &node, world.clock.start()))?)
-        })
-    })?;
-    linker.func_wrap(MODULE, "path_readlink", |mut caller: Caller<World>, fd, path, len, out, room, used| {
-        serve(&mut caller, |world, memory| {
-            let (_, Node::Link(target)) = world.files.find(memory, fd, 0, (path, len))? else {
-                return Err(Errno::Inval.into());
-            };
-            let copied = copy(target.as_bytes(), buffer(memory, out, room)?);
-            Ok(memory.write(GuestPtr::new(used), copied as u32)?)
-        })
-    })?;
+    linker.func_wrap(
+        MODULE,
+        "path_filestat_get",
+        |mut caller: Caller<World>, fd, lookup, path, len, out| {
+            serve(&mut caller, |world, memory| {
+                let (path, node) = world.files.find(memory, fd, lookup, (path, len))?;
+                Ok(memory.write(GuestPtr::new(out), status(&path, &node, world.clock.start()))?)
+            })
+        },
+    )?;
+    linker.func_wrap(
+        MODULE,
+        "path_readlink",
+        |mut caller: Caller<World>, fd, path, len, out, room, used| {
+            serve(&mut caller, |world, memory| {
+                let (_, Node::Link(target)) = world.files.find(memory, fd, 0, (path, len))? else {
+                    return Err(Errno::Inval.into());
+                };
+                let copied = copy(target.as_bytes(), buffer(memory, out, room)?);
+                Ok(memory.write(GuestPtr::new(used), copied as u32)?)
+            })
+        },
+    )?;
     Ok(())
 }
 
@@ -207,7 +241,12 @@ fn link_descriptors(linker: &mut Linker<World>) -> wasmtime::Result<()> {
             // The C library asks `path_open` only for rights that are listed here. With all of them
             // listed, an open for writing reaches the host as one, and is counted.
             let (fs_filetype, all) = (file_type(&world.files.get(fd)?.node), Rights::all());
-            let stat = Fdstat { fs_filetype, fs_flags: Fdflags::empty(), fs_rights_base: all, fs_rights_inheriting: all };
+            let stat = Fdstat {
+                fs_filetype,
+                fs_flags: Fdflags::empty(),
+                fs_rights_base: all,
+                fs_rights_inheriting: all,
+            };
             Ok(memory.write(GuestPtr::new(out), stat)?)
         })
     })?;
@@ -215,7 +254,10 @@ fn link_descriptors(linker: &mut Linker<World>) -> wasmtime::Result<()> {
         serve(&mut caller, |world, memory| {
             let open = world.files.get(fd)?;
             let size = open.bytes_from(0).map_or(0, |bytes| bytes.len() as u64);
-            Ok(memory.write(GuestPtr::new(out), Filestat { size, ..status(&open.path, &open.node, world.clock.start()) })?)
+            Ok(memory.write(
+                GuestPtr::new(out),
+                Filestat { size, ..status(&open.path, &open.node, world.clock.start()) },
+            )?)
         })
     })?;
     linker.func_wrap(MODULE, "fd_read", |mut caller: Caller<World>, fd, vectors, count, done| {
@@ -228,12 +270,16 @@ fn link_descriptors(linker: &mut Linker<World>) -> wasmtime::Result<()> {
             })
         })
     })?;
-    linker.func_wrap(MODULE, "fd_pread", |mut caller: Caller<World>, fd, vectors, count, at: u64, done| {
-        serve(&mut caller, |world, memory| {
-            let open = world.files.get(fd)?;
-            transfer(memory, vectors, count, done, |out| Ok(copy(open.bytes_from(at)?, out)))
-        })
-    })?;
+    linker.func_wrap(
+        MODULE,
+        "fd_pread",
+        |mut caller: Caller<World>, fd, vectors, count, at: u64, done| {
+            serve(&mut caller, |world, memory| {
+                let open = world.files.get(fd)?;
+                transfer(memory, vectors, count, done, |out| Ok(copy(open.bytes_from(at)?, out)))
+            })
+        },
+    )?;
     linker.func_wrap(MODULE, "fd_seek", |mut caller: Caller<World>, fd, by: i64, whence: i32, out| {
         serve(&mut caller, |world, memory| {
             let open = world.files.get(fd)?;
@@ -247,13 +293,19 @@ fn link_descriptors(linker: &mut Linker<World>) -> wasmtime::Result<()> {
         })
     })?;
     linker.func_wrap(MODULE, "fd_tell", |mut caller: Caller<World>, fd, out| {
-        serve(&mut caller, |world, memory| Ok(memory.write(GuestPtr::new(out), world.files.get(fd)?.position)?))
-    })?;
-    linker.func_wrap(MODULE, "fd_readdir", |mut caller: Caller<World>, fd, out, room, cookie: u64, used| {
         serve(&mut caller, |world, memory| {
-            let filled = world.files.list(fd, cookie, buffer(memory, out, room)?)?;
-            Ok(memory.write(GuestPtr::new(used), filled as u32)?)
+            Ok(memory.write(GuestPtr::new(out), world.files.get(fd)?.position)?)
         })
     })?;
+    linker.func_wrap(
+        MODULE,
+        "fd_readdir",
+        |mut caller: Caller<World>, fd, out, room, cookie: u64, used| {
+            serve(&mut caller, |world, memory| {
+                let filled = world.files.list(fd, cookie, buffer(memory, out, room)?)?;
+                Ok(memory.write(GuestPtr::new(used), filled as u32)?)
+            })
+        },
+    )?;
     Ok(())
 }

@@ -76,7 +76,9 @@ pub fn serve<T>(
     caller: &mut Caller<T>,
     body: impl FnOnce(&mut T, &mut GuestMemory) -> Result<(), Failure>,
 ) -> wasmtime::Result<u32> {
-    let Some(Extern::Memory(memory)) = caller.get_export("memory") else { bail!("the guest exports no memory") };
+    let Some(Extern::Memory(memory)) = caller.get_export("memory") else {
+        bail!("the guest exports no memory")
+    };
     let (bytes, state) = memory.data_and_store_mut(caller);
     match body(state, &mut GuestMemory::Unshared(bytes)) {
         Ok(()) => Ok(0),

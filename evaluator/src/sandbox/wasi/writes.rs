@@ -1,7 +1,10 @@
 //! Every call that would change a file. The host counts it, so that a write is witnessed even where
 //! Python swallows the error, and answers "read-only file system". Its arguments are never read.
 
-use wasmtime::{Caller, FuncType, Linker, Val, ValType::{self, I32, I64}};
+use wasmtime::{
+    Caller, FuncType, Linker, Val,
+    ValType::{self, I32, I64},
+};
 use wasmtime_wasi::p1::types::Errno;
 
 use super::{MODULE, World, serve, transfer};

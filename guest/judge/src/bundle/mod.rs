@@ -1,9 +1,70 @@
 //! Judges the bundle commands.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `host` | all that the judge can ask for |
+//! | `manifest` | holds a bundle to its manifest |
+//! | `python` | parses Python, and knows what the subject's standard library lacks |
+//! | `suite` | reads a suite |
+//! | `exercise` | `check`, `run` and `validate-bundle`: runs a suite, and decides each verdict |
+//! | `mutation` | `check --mutate` |
+//! | `records` | what is written, and the scan that keeps it to metadata |
+//! | `inspect`, `init`, `pack`, `schema` | the commands of those names |
+
+mod exercise;
+mod finding;
+mod host;
+mod init;
+mod inspect;
+mod manifest;
+mod mutation;
+mod outside;
+mod pack;
+mod python;
+mod records;
+mod schema;
+mod suite;
+mod wording;
 
 use std::io;
 
-use probate_protocol::{bundle::Job, wire::{Blobs, Channel}};
+use probate_protocol::{
+    bundle::{Command, Conclusion, Job, Report},
+    wire::{Blobs, Channel},
+};
 
-pub fn serve(job: Job, _blobs: Blobs, _host: &mut Channel) -> io::Result<()> {
-    Err(io::Error::other(format!("{job:?}")))
+use host::Host;
+
+/// Why a job ends without a verdict.
+#[derive(Debug)]
+enum Stop {
+    /// The operator's own input is at fault.
+    Refused(String),
+    /// The host hung up.
+    Channel(io::Error),
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        Self::Channel(error)
+    }
+}
+
+/// A report, and the contents of the files that it names.
+type Concluded = Result<(Report, Blobs), Stop>;
+
+pub fn serve(job: Job, blobs: Blobs, channel: &mut Channel) -> io::Result<()> {
+    let host = &mut Host::new(channel, &job);
+    let concluded = match &job.command {
+        Command::Exercise(options) => exercise::run(host, options, blobs.first().map_or(&[], Vec::as_slice)),
+        Command::Inspect { has_root, json } => inspect::run(host, *has_root, *json),
+        Command::Init { module, to_file } => init::run(host, module.as_deref(), *to_file),
+        Command::Pack { sources } => pack::run(host, sources),
+        Command::Schema { name } => schema::run(name),
+    };
+    match concluded {
+        Ok((report, files)) => host.conclude(Conclusion::Reached(report), &files),
+        Err(Stop::Refused(why)) => host.conclude(Conclusion::Refused(why), &[]),
+        Err(Stop::Channel(error)) => Err(error),
+    }
 }

@@ -9,9 +9,15 @@ use crate::{Sha256, limits::Limit};
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Ask {
     /// Read every file in a folder, once. Answered with a [`Sealing`].
-    SealFolder { source: Source, beneath: Option<RelativePath> },
+    SealFolder {
+        source: Source,
+        beneath: Option<RelativePath>,
+    },
     /// Read one file. Answered with its [`Kind`], or nothing if it is not there.
-    SealFile { source: Source, path: RelativePath },
+    SealFile {
+        source: Source,
+        path: RelativePath,
+    },
     /// Answered with a blob for each.
     Read(Vec<FileId>),
     /// Answered with whether the state has this file.
@@ -22,7 +28,10 @@ pub enum Ask {
     Warm(Vec<Mount>),
     /// Start a subject on these files, send it the blob, and keep its memory for the calls that
     /// follow. Answered with a [`Witness`], and the subject's answer as a blob.
-    Import(Vec<Mount>),
+    Import {
+        mounts: Vec<Mount>,
+        budget_micros: Option<u64>,
+    },
     /// Run each from the memory that the import left. The blobs are their requests, in order.
     /// Answered with a [`Witness`] and a blob for each: the last answer that its subject gave.
     Probes(Vec<Order>),
@@ -44,6 +53,8 @@ pub enum Source {
     Suite,
     /// A source of `pack`, which may be a single file.
     Packed(usize),
+    /// The `.dist-info` folders beside that source.
+    Beside(usize),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -137,6 +148,11 @@ pub enum Ending {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Progress {
     /// The host counts these as it runs them.
-    Probes { total: u64 },
-    Mutants { done: u64, total: u64 },
+    Probes {
+        total: u64,
+    },
+    Mutants {
+        done: u64,
+        total: u64,
+    },
 }

@@ -45,7 +45,10 @@ pub enum Tone {
 pub enum Files {
     None,
     /// The sign-off comes last. `superseded` names the other records that an earlier run may have left.
-    Records { names: Vec<RelativePath>, superseded: Vec<RelativePath> },
+    Records {
+        names: Vec<RelativePath>,
+        superseded: Vec<RelativePath>,
+    },
     Bundle(Vec<RelativePath>),
     /// The one blob is a suite.
     Draft,

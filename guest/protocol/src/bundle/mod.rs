@@ -33,9 +33,17 @@ pub enum Command {
     Exercise(Exercise),
     Inspect { has_root: bool, json: bool },
     Init { module: Option<String>, to_file: bool },
-    /// The last component of each source's path.
-    Pack { names: Vec<String> },
+    Pack { sources: Vec<PackSource> },
     Schema { name: String },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PackSource {
+    /// The last component of its path.
+    pub name: String,
+    pub is_folder: bool,
+    /// The names of the `.dist-info` folders beside it, in order.
+    pub metadata_beside: Vec<String>,
 }
 
 /// `check`, `run` or `validate-bundle`.

@@ -11,7 +11,8 @@ pub struct RelativePath(String);
 impl RelativePath {
     /// Reads a path as people write one: with either kind of slash, and with `.` or `..` if it stays inside.
     pub fn tidy(written: &str) -> Option<Self> {
-        let has_drive = matches!(written.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
+        let has_drive =
+            matches!(written.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
         if has_drive || written.starts_with(['/', '\\']) {
             return None;
         }

@@ -136,7 +136,10 @@ pub enum Outcome {
     Returned(Value),
     Raised(Raised),
     /// The call never began: a `given` step, an argument or the look-up of the target raised.
-    Unprepared { given: Option<usize>, raised: Raised },
+    Unprepared {
+        given: Option<usize>,
+        raised: Raised,
+    },
     Exited,
     Unobservable(Unobservable),
 }

@@ -8,6 +8,7 @@ use crate::Sha256;
 
 /// A program, pinned. The path may be a symlink; the digest is of its target.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Tool {
     pub executable: String,
@@ -18,6 +19,7 @@ pub type Tools = BTreeMap<String, Tool>;
 
 /// A request as a plan holds it. The judge reads the more forgiving form that people write.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Request {
     pub runner: String,

@@ -22,8 +22,21 @@ const FUNCTION_BYTES: u32 = 400;
 const BLOCK_DEPTH: usize = 20;
 
 const INTROSPECTION: &[&str] = &[
-    "__code__", "__traceback__", "_getframe", "currentframe", "dis", "exc_info", "inspect", "monitoring",
-    "setprofile", "setrecursionlimit", "settrace", "stack_info", "stacklevel", "traceback", "__builtins__",
+    "__code__",
+    "__traceback__",
+    "_getframe",
+    "currentframe",
+    "dis",
+    "exc_info",
+    "inspect",
+    "monitoring",
+    "setprofile",
+    "setrecursionlimit",
+    "settrace",
+    "stack_info",
+    "stacklevel",
+    "traceback",
+    "__builtins__",
 ];
 
 pub fn is_unobserved(tokens: &Tokens, text: &str) -> bool {
@@ -46,7 +59,8 @@ pub fn defer_bodies(module: &mut ModModule, path: &str) {
         let (start, end) = (function.range.start().to_u32(), function.range.end().to_u32());
         let place = format!("('deferred', {start}, {end}, {})", u8::from(future_annotations));
         let call = format!("__probate_load__({path}, {place})({})", forwarded(&function.parameters));
-        let has_docstring = function.body[0].as_expr_stmt().is_some_and(|first| first.value.is_string_literal_expr());
+        let has_docstring =
+            function.body[0].as_expr_stmt().is_some_and(|first| first.value.is_string_literal_expr());
         function.body.truncate(usize::from(has_docstring));
         function.body.push(Stmt::Return(ast::StmtReturn {
             node_index: Default::default(),
@@ -117,7 +131,8 @@ impl Plain {
 
     fn names<'a>(&mut self, names: impl Iterator<Item = &'a ast::Identifier>) {
         let mut seen = std::collections::HashSet::new();
-        self.plain &= { names }.all(|name| name.is_ascii() && name != "__debug__" && seen.insert(name.as_str()));
+        self.plain &=
+            { names }.all(|name| name.is_ascii() && name != "__debug__" && seen.insert(name.as_str()));
     }
 }
 
@@ -128,7 +143,9 @@ impl<'a> Visitor<'a> for Plain {
             Stmt::For(it) if !it.is_async => self.a_loop(&[&it.target, &it.iter], &it.body, &it.orelse),
             Stmt::While(it) => self.a_loop(&[&it.test], &it.body, &it.orelse),
             Stmt::Break(_) | Stmt::Continue(_) => self.plain &= self.in_loop,
-            Stmt::With(it) if !it.is_async => self.nested(it.items.len(), |this| visitor::walk_stmt(this, statement)),
+            Stmt::With(it) if !it.is_async => {
+                self.nested(it.items.len(), |this| visitor::walk_stmt(this, statement))
+            }
             Stmt::Try(it) if !it.is_star => {
                 for (index, ast::ExceptHandler::ExceptHandler(handler)) in it.handlers.iter().enumerate() {
                     self.plain &= handler.type_.is_some() || index + 1 == it.handlers.len();
@@ -136,8 +153,16 @@ impl<'a> Visitor<'a> for Plain {
                 }
                 self.nested(3, |this| visitor::walk_stmt(this, statement));
             }
-            Stmt::Return(_) | Stmt::Assign(_) | Stmt::AugAssign(_) | Stmt::AnnAssign(_) | Stmt::Delete(_)
-            | Stmt::If(_) | Stmt::Raise(_) | Stmt::Assert(_) | Stmt::Expr(_) | Stmt::Pass(_) => {
+            Stmt::Return(_)
+            | Stmt::Assign(_)
+            | Stmt::AugAssign(_)
+            | Stmt::AnnAssign(_)
+            | Stmt::Delete(_)
+            | Stmt::If(_)
+            | Stmt::Raise(_)
+            | Stmt::Assert(_)
+            | Stmt::Expr(_)
+            | Stmt::Pass(_) => {
                 visitor::walk_stmt(self, statement);
             }
             _ => self.plain = false,
@@ -146,11 +171,15 @@ impl<'a> Visitor<'a> for Plain {
 
     fn visit_expr(&mut self, expression: &'a Expr) {
         match expression {
-            Expr::List(ast::ExprList { elts, .. }) | Expr::Tuple(ast::ExprTuple { elts, .. }) | Expr::Set(ast::ExprSet { elts, .. }) => self.items(elts),
+            Expr::List(ast::ExprList { elts, .. })
+            | Expr::Tuple(ast::ExprTuple { elts, .. })
+            | Expr::Set(ast::ExprSet { elts, .. }) => self.items(elts),
             Expr::Name(name) => self.plain &= name.id != "__debug__",
             Expr::Attribute(it) if &it.attr == "__debug__" => self.plain = false,
             Expr::DictComp(it) if it.key.is_none() => self.plain = false,
-            Expr::Await(_) | Expr::Yield(_) | Expr::YieldFrom(_) | Expr::Named(_) | Expr::Starred(_) => self.plain = false,
+            Expr::Await(_) | Expr::Yield(_) | Expr::YieldFrom(_) | Expr::Named(_) | Expr::Starred(_) => {
+                self.plain = false
+            }
             _ => visitor::walk_expr(self, expression),
         }
     }

@@ -11,7 +11,10 @@ use rustpython_vm::{
     bytecode::{CodeFlags, CodeObject},
     compiler::{
         self, Mode,
-        ast::{self, Expr, Mod, visitor::transformer::{self, Transformer}},
+        ast::{
+            self, Expr, Mod,
+            visitor::transformer::{self, Transformer},
+        },
         codegen::compile::compile_top,
         core::{SourceFileBuilder, marshal},
         parser,
@@ -28,7 +31,8 @@ pub fn from_file(request: &Compile, python: Python) -> Option<Vec<u8>> {
     let code = match request.function {
         None => compile(&request.path, &text, &request.watched, Part::Module, vm),
         Some(function) => {
-            let (before, body) = text.get(..function.end as usize)?.split_at_checked(function.start as usize)?;
+            let (before, body) =
+                text.get(..function.end as usize)?.split_at_checked(function.start as usize)?;
             // Blank lines keep the function at its own line numbers.
             let source = "\n".repeat(before.bytes().filter(|&byte| byte == b'\n').count()) + body;
             compile(&request.path, &source, &request.watched, Part::Function(function), vm)
@@ -50,7 +54,13 @@ enum Part {
     Whole,
 }
 
-fn compile(path: &str, text: &str, watched: &[String], part: Part, vm: &VirtualMachine) -> Option<CodeObject> {
+fn compile(
+    path: &str,
+    text: &str,
+    watched: &[String],
+    part: Part,
+    vm: &VirtualMachine,
+) -> Option<CodeObject> {
     let file = SourceFileBuilder::new(path, text).finish();
     let mut options = vm.compile_opts();
     let parsed = parser::parse_module(text).ok()?;
@@ -81,7 +91,11 @@ fn decode(bytes: Vec<u8>, python: Python) -> Option<String> {
     let text = if is_plain {
         String::from_utf8(bytes).ok()?
     } else {
-        python.drive("decode_source", (python.vm.ctx.new_bytes(bytes),)).ok()?.try_into_value(python.vm).ok()?
+        python
+            .drive("decode_source", (python.vm.ctx.new_bytes(bytes),))
+            .ok()?
+            .try_into_value(python.vm)
+            .ok()?
     };
     (!text.as_bytes().contains(&0)).then_some(text)
 }

@@ -51,7 +51,9 @@ impl Transformer for Watcher<'_> {
                     *expression = expression_at(&format!("__probate_use__({})", name.id), &place);
                 }
             }
-            Expr::Compare(_) | Expr::Lambda(_) => self.with(true, || transformer::walk_expr(self, expression)),
+            Expr::Compare(_) | Expr::Lambda(_) => {
+                self.with(true, || transformer::walk_expr(self, expression))
+            }
             _ => transformer::walk_expr(self, expression),
         }
     }

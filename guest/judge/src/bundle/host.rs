@@ -1,0 +1,138 @@
+//! The judge's side of each [`Ask`].
+
+use std::io;
+
+use probate_protocol::{
+    Sha256,
+    bundle::{
+        Ask, Conclusion, Job, Kind, Mount, Order, Progress, RelativePath, SealedFile, Sealing, Source,
+        Witness,
+    },
+    limits::MIB,
+    subject::Request,
+    wire::{Blobs, Channel},
+};
+use serde::de::DeserializeOwned;
+
+use super::python::{Module, Unparsed};
+
+/// Files are fetched a few at a time, so that the judge never holds a whole bundle.
+const READ_BYTES: u64 = 8 * MIB;
+
+/// How many probes go to the host at once. Each may answer with 4 MiB.
+pub const BATCH: usize = 64;
+
+pub struct Host<'a> {
+    channel: &'a mut Channel,
+    pub job: &'a Job,
+}
+
+/// What the host saw of an import or a probe, and what the subject says of it.
+pub struct Evidence {
+    pub witness: Witness,
+    pub answer: Vec<u8>,
+}
+
+impl<'a> Host<'a> {
+    pub fn new(channel: &'a mut Channel, job: &'a Job) -> Self {
+        Self { channel, job }
+    }
+
+    pub fn seal_folder(&mut self, source: Source, beneath: Option<RelativePath>) -> io::Result<Sealing> {
+        Ok(self.ask(Ask::SealFolder { source, beneath }, &[])?.0)
+    }
+
+    pub fn seal_file(&mut self, source: Source, path: RelativePath) -> io::Result<Option<Kind>> {
+        Ok(self.ask(Ask::SealFile { source, path }, &[])?.0)
+    }
+
+    pub fn read(&mut self, file: SealedFile) -> io::Result<Vec<u8>> {
+        Ok(self.ask::<()>(Ask::Read(vec![file.id]), &[])?.1.pop().unwrap_or_default())
+    }
+
+    /// Hands each file's bytes to `visit`, with the value that came with it.
+    pub fn read_each<T>(
+        &mut self,
+        files: impl IntoIterator<Item = (T, SealedFile)>,
+        mut visit: impl FnMut(&mut Self, T, Vec<u8>) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let mut files = files.into_iter().peekable();
+        while files.peek().is_some() {
+            let (mut labels, mut ids, mut bytes) = (Vec::new(), Vec::new(), 0);
+            while let Some((label, file)) = files.next_if(|_| bytes < READ_BYTES) {
+                bytes += file.len;
+                labels.push(label);
+                ids.push(file.id);
+            }
+            for (label, content) in labels.into_iter().zip(self.ask::<()>(Ask::Read(ids), &[])?.1) {
+                visit(self, label, content)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Tells the host first, so that if the parser overflows its stack the next judge knows on what.
+    pub fn parse_python(
+        &mut self,
+        path: &RelativePath,
+        bytes: &[u8],
+    ) -> io::Result<Result<Module, Unparsed>> {
+        if let Some(culprit) = &self.job.crashed_on {
+            return Ok(Err(if culprit == path { Unparsed::TooComplex } else { Unparsed::NotTried }));
+        }
+        self.channel.send(&Ask::Parsing(Some(path.clone())), &[])?;
+        let module = Module::parse(bytes);
+        self.channel.send(&Ask::Parsing(None), &[])?;
+        Ok(module)
+    }
+
+    pub fn state_holds(&mut self, path: &RelativePath) -> io::Result<bool> {
+        Ok(self.ask(Ask::StateHolds(path.clone()), &[])?.0)
+    }
+
+    pub fn state_read(&mut self) -> io::Result<Vec<(String, Sha256)>> {
+        Ok(self.ask(Ask::StateRead, &[])?.0)
+    }
+
+    pub fn warm(&mut self, mounts: Vec<Mount>) -> io::Result<()> {
+        self.channel.send(&Ask::Warm(mounts), &[])
+    }
+
+    pub fn import(
+        &mut self,
+        mounts: Vec<Mount>,
+        request: &Request,
+        budget_micros: Option<u64>,
+    ) -> io::Result<Evidence> {
+        let (witness, mut answers) =
+            self.ask(Ask::Import { mounts, budget_micros }, &[serde_json::to_vec(request)?])?;
+        Ok(Evidence { witness, answer: answers.pop().unwrap_or_default() })
+    }
+
+    pub fn probes(&mut self, orders: Vec<Order>, requests: &[Request]) -> io::Result<Vec<Evidence>> {
+        let count = orders.len();
+        let requests = requests.iter().map(serde_json::to_vec).collect::<Result<Vec<_>, _>>()?;
+        let (witnesses, answers): (Vec<Witness>, _) = self.ask(Ask::Probes(orders), &requests)?;
+        if witnesses.len() != count || answers.len() != count {
+            return Err(io::Error::other("the host did not run every probe"));
+        }
+        Ok(witnesses.into_iter().zip(answers).map(|(witness, answer)| Evidence { witness, answer }).collect())
+    }
+
+    pub fn progress(&mut self, progress: Progress) -> io::Result<()> {
+        self.channel.send(&Ask::Progress(progress), &[])
+    }
+
+    pub fn conclude(&mut self, conclusion: Conclusion, files: &[Vec<u8>]) -> io::Result<()> {
+        self.send(&Ask::Conclude(conclusion), files)
+    }
+
+    fn ask<T: DeserializeOwned>(&mut self, ask: Ask, blobs: &[Vec<u8>]) -> io::Result<(T, Blobs)> {
+        self.send(&ask, blobs)?;
+        self.channel.receive()
+    }
+
+    fn send(&mut self, ask: &Ask, blobs: &[Vec<u8>]) -> io::Result<()> {
+        self.channel.send(ask, &blobs.iter().map(Vec::as_slice).collect::<Vec<_>>())
+    }
+}

@@ -1,0 +1,98 @@
+//! Which standard modules the subject has. A test imports each of these in the real subject.
+
+/// Top-level modules that import.
+const PRESENT: &str = "
+    __future__ __main__ _abc _aix_support _android_support _apple_support _ast _ast_unparse _asyncio
+    _bisect _blake2 _bz2 _codecs _codecs_cn _codecs_hk _codecs_iso2022 _codecs_jp _codecs_kr _codecs_tw
+    _collections _collections_abc _colorize _compat_pickle _contextvars _csv _datetime _dummy_os
+    _dummy_thread _elementtree _frozen_importlib _frozen_importlib_external _functools _hashlib _heapq
+    _imp _interpchannels _interpqueues _interpreters _io _ios_support _json _lzma _markupbase _md5
+    _multibytecodec _opcode _opcode_metadata _operator _osx_support _pickle _py_abc _py_warnings _pycodecs
+    _pydatetime _pydecimal _pyio _pylong _pyrepl _queue _random _sha1 _sha3 _signal _sitebuiltins _socket
+    _sre _stat _statistics _string _strptime _struct _suggestions _symtable _sysconfig _testinternalcapi
+    _thread _threading_local _tokenize _typing _warnings _weakref _weakrefset _zoneinfo abc annotationlib
+    antigravity argparse array ast asyncio atexit base64 bdb binascii bisect builtins bz2 calendar cmath
+    cmd code codecs codeop collections colorsys compileall compression concurrent configparser contextlib
+    contextvars copy copyreg csv dataclasses datetime dbm decimal difflib dis doctest dummy_threading
+    email encodings ensurepip enum errno faulthandler fcntl filecmp fileinput fnmatch fractions ftplib
+    functools gc genericpath getopt getpass gettext glob graphlib gzip hashlib heapq hmac html http
+    imaplib importlib inspect io ipaddress itertools json keyword linecache locale logging lzma mailbox
+    marshal math mimetypes modulefinder multiprocessing netrc ntpath nturl2path numbers opcode operator
+    optparse os pathlib pdb pickle pickletools pkgutil platform plistlib poplib posix posixpath pprint
+    profile pstats py_compile pyclbr pydoc pydoc_data pyexpat queue quopri random re reprlib rlcompleter
+    runpy sched secrets select selectors shelve shlex shutil signal site smtplib socket socketserver
+    sre_compile sre_constants sre_parse stat statistics string stringprep struct subprocess symtable sys
+    sysconfig tabnanny tarfile tempfile textwrap this threading time timeit token tokenize tomllib trace
+    traceback types typing unicodedata unittest urllib uuid venv warnings wave weakref webbrowser wsgiref
+    xml xmlrpc zipapp zipfile zipimport zlib zoneinfo
+";
+
+/// Modules that CPython has, on some system, and the subject does not. Where importing one fails on
+/// another, that follows a colon.
+const LACKING: &str = "
+    _compression _ctypes _curses _curses_panel _dbm _decimal _gdbm _locale _lsprof _multiprocessing
+    _overlapped _posixshmem _posixsubprocess _scproxy _sha2 _sqlite3 _ssl _tkinter _tracemalloc _uuid
+    _winapi _wmi _zstd asyncio.windows_events asyncio.windows_utils cProfile compression.zstd:_zstd
+    ctypes:_ctypes curses dbm.gnu:_gdbm dbm.ndbm:_dbm dbm.sqlite3:_sqlite3 grp mmap msvcrt
+    multiprocessing.forkserver multiprocessing.heap:mmap multiprocessing.popen_fork
+    multiprocessing.popen_forkserver multiprocessing.popen_spawn_posix
+    multiprocessing.popen_spawn_win32:msvcrt multiprocessing.resource_tracker
+    multiprocessing.shared_memory:mmap multiprocessing.sharedctypes:_ctypes
+    multiprocessing.synchronize:_multiprocessing nt pty:termios pwd readline resource sqlite3:_sqlite3
+    ssl:_ssl syslog termios tkinter:_tkinter tracemalloc:_tracemalloc tty:termios turtle:_tkinter winreg
+    winsound
+";
+
+/// Modules that Python itself has dropped since 3.11.
+const REMOVED: &str = "
+    _bootsubprocess _crypt _msi aifc asynchat asyncore audioop cgi cgitb chunk crypt distutils imghdr imp
+    lib2to3 mailcap msilib nis nntplib ossaudiodev pipes smtpd sndhdr spwd sunau telnetlib uu xdrlib
+";
+
+/// CPython has these before it looks at `sys.path`, so a file of the same name does not replace them.
+const BUILT_IN: &str = "
+    __main__ abc atexit builtins codecs encodings errno faulthandler gc genericpath importlib io itertools
+    marshal ntpath os posix posixpath runpy site stat sys time zipimport
+";
+
+/// On WASI these have only part of what they have on Linux.
+const PARTIAL: &str = "errno fcntl locale os posix select signal socket time";
+
+/// What starts or signals a process is withheld on purpose, and is no gap.
+const WITHHELD: [&str; 7] = ["exec", "fork", "kill", "posix_spawn", "spawn", "startfile", "system"];
+
+fn lists(list: &str, name: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == name)
+}
+
+fn lacking_pairs() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let entries = LACKING.split_whitespace().chain(REMOVED.split_whitespace());
+    entries.map(|entry| entry.split_once(':').unwrap_or((entry, entry)))
+}
+
+pub fn is_present(top_level: &str) -> bool {
+    lists(PRESENT, top_level)
+}
+
+pub fn can_be_shadowed(top_level: &str) -> bool {
+    is_present(top_level) && !lists(BUILT_IN, top_level) && !top_level.starts_with('_')
+}
+
+/// The standard module that the subject lacks, of which `module` is the name or a part.
+pub fn lacking(module: &str) -> Option<&'static str> {
+    let holds =
+        |name: &&str| module.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    lacking_pairs().map(|(name, _)| name).find(holds)
+}
+
+/// The modules whose import fails for want of `cause`.
+pub fn failing_on(cause: &str) -> impl Iterator<Item = &'static str> {
+    lacking_pairs().filter(move |pair| pair.0 == cause || pair.1 == cause).map(|(name, _)| name)
+}
+
+/// The module of `dotted`, such as `os.getuid`, if its absence is the subject's gap.
+pub fn partial_module(dotted: &str) -> Option<&'static str> {
+    let (module, name) = dotted.split_once('.')?;
+    let is_withheld = WITHHELD.iter().any(|prefix| name.starts_with(prefix));
+    PARTIAL.split_whitespace().find(|partial| *partial == module && !is_withheld)
+}

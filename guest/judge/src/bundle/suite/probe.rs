@@ -1,0 +1,164 @@
+//! Turns a probe as it is written, with one of its rows, into a call and its expectations.
+
+use std::{collections::BTreeSet, ops::Range};
+
+use probate_protocol::{
+    bundle::{Mount, Order},
+    subject::{Arguments, Call, Origin, Step, Target},
+};
+use toml::Spanned;
+
+use super::{
+    Copy, Expectation, Mistake, format,
+    literal::{Literal, Table},
+    values::{Context, attribute_path},
+};
+
+pub struct Probe {
+    pub id: String,
+    /// The id as it is written, which all its rows share.
+    pub family: String,
+    pub module: String,
+    /// What `call` or `get` says.
+    pub target: String,
+    pub call: Call,
+    pub expectations: Vec<Expectation>,
+    pub needs_state: bool,
+    mounts: Vec<Mount>,
+}
+
+impl Probe {
+    /// `place` is where a mistake in the row is reported.
+    pub(super) fn read(
+        suite: &format::Suite,
+        written: &format::Probe,
+        id: String,
+        row: &format::Row,
+        place: &Range<usize>,
+    ) -> Result<Self, Mistake> {
+        let at = |span: Range<usize>| {
+            let id = &id;
+            move |message: String| Mistake::at(span, format!("probe `{id}`: {message}"))
+        };
+        let module = written.module.as_ref().unwrap_or(suite.module.get_ref());
+        let mut context = Context::new([&row.values, &suite.values]);
+        let mut given = Vec::new();
+        for step in &written.given {
+            let it = step.get_ref();
+            let mut read = || {
+                let mut step = target(
+                    it.call.as_ref(),
+                    it.get.as_ref(),
+                    it.module.as_ref().unwrap_or(module),
+                    &context,
+                )?;
+                add_arguments(&mut step, &it.args, &it.kwargs.0, &mut context)?;
+                Ok(step)
+            };
+            given.push(read().map_err(at(step.span()))?);
+            context.given.push(it.name.as_deref());
+        }
+
+        let (call, get) = (written.call.as_ref(), written.get.as_ref());
+        let target_place = call.or(get).map_or(written.id.span(), Spanned::span);
+        let mut step = target(call.map(Spanned::get_ref), get.map(Spanned::get_ref), module, &context)
+            .map_err(at(target_place))?;
+        if let Some(args) = &written.args {
+            add_arguments(&mut step, args.get_ref(), &[], &mut context).map_err(at(args.span()))?;
+        }
+        if let Some(kwargs) = &written.kwargs {
+            add_arguments(&mut step, &[], &kwargs.get_ref().0, &mut context).map_err(at(kwargs.span()))?;
+        }
+        let Table(row_kwargs) = &row.kwargs;
+        add_arguments(&mut step, &row.args, row_kwargs, &mut context).map_err(at(place.clone()))?;
+
+        context.is_expectation = true;
+        let count = step.arguments.as_ref().map_or(0, |arguments| arguments.positional.len());
+        let own = written.expect.iter().map(|it| (it.get_ref(), it.span()));
+        let expectations = own.chain(row.expect.iter().map(|it| (it, place.clone())));
+        let expectations =
+            expectations.map(|(it, span)| Expectation::read(it, &mut context, count).map_err(at(span)));
+        let expectations = expectations.collect::<Result<Vec<_>, _>>()?;
+        if expectations.is_empty() {
+            return Err(at(place.clone())("it has no expectation".into()));
+        }
+
+        let (mut arguments, mut attributes) = (BTreeSet::new(), Vec::new());
+        expectations.iter().for_each(|it| it.looks_at(&mut arguments, &mut attributes));
+        Ok(Self {
+            id,
+            family: written.id.get_ref().clone(),
+            module: module.clone(),
+            target: call.or(get).map(|target| target.get_ref().clone()).unwrap_or_default(),
+            call: Call { given, step, arguments, attributes, explain: false },
+            expectations,
+            needs_state: context.needs_state,
+            mounts: context.mounts,
+        })
+    }
+
+    /// Makes the subject describe what an engine's row copies, even if no expectation looks at it.
+    pub(super) fn also_observe(&mut self, copy: &Copy) -> Result<(), String> {
+        let count = self.call.step.arguments.as_ref().map_or(0, |arguments| arguments.positional.len());
+        if copy.arg.is_some_and(|index| index >= count) {
+            return Err(format!("the probe `{}` has only {count} positional arguments", self.id));
+        }
+        let each = copy.each.iter().flat_map(|each| ["0".to_owned()].into_iter().chain(each.iter().cloned()));
+        let at = copy.at.iter().cloned().chain(each).collect();
+        let look = Expectation { arg: copy.arg, at, raises: None, tests: Vec::new(), any_of: Vec::new() };
+        look.looks_at(&mut self.call.arguments, &mut self.call.attributes);
+        Ok(())
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        self.id == name || self.family == name
+    }
+
+    pub fn order(&self) -> Order {
+        Order { mounts: self.mounts.clone(), state: self.needs_state, patched: false, budget_micros: None }
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.call.given.iter().chain([&self.call.step])
+    }
+}
+
+fn target(
+    call: Option<&String>,
+    get: Option<&String>,
+    module: &str,
+    context: &Context,
+) -> Result<Step, String> {
+    let (written, arguments) = match (call, get) {
+        (Some(call), None) => (call, Some(Arguments::default())),
+        (None, Some(get)) => (get, None),
+        _ => return Err("it needs either `call` or `get`".into()),
+    };
+    attribute_path(module)?;
+    let target = match written.strip_prefix('$') {
+        Some(reference) => context.reference(reference)?,
+        None => Target { origin: Origin::Module(module.into()), path: attribute_path(written)? },
+    };
+    Ok(Step { target, arguments })
+}
+
+fn add_arguments<'a>(
+    step: &mut Step,
+    args: &'a [Literal],
+    kwargs: &'a [(String, Literal)],
+    context: &mut Context<'a>,
+) -> Result<(), String> {
+    let Some(arguments) = &mut step.arguments else {
+        return if args.is_empty() && kwargs.is_empty() {
+            Ok(())
+        } else {
+            Err("`get` takes no arguments".into())
+        };
+    };
+    arguments.positional.extend(context.list(args)?);
+    for (name, literal) in kwargs {
+        arguments.named.retain(|(earlier, _)| earlier != name);
+        arguments.named.push((name.clone(), context.value(literal)?));
+    }
+    Ok(())
+}
