@@ -117,6 +117,7 @@ fn check_shape(plan: &Plan) -> Result<(), Refusal> {
     let mut relative = (request.input_files.keys())
         .chain(invocation.files.keys())
         .chain(&invocation.folders)
+        .chain(&invocation.writes_in_root)
         .chain(invocation.phases.iter().map(|phase| &phase.name))
         .chain(invocation.reports.iter().map(|reports| &reports.folder));
     let stays_beneath =

@@ -3,9 +3,13 @@
 use std::{
     env,
     fs::File,
+    io,
     os::{
         fd::AsRawFd,
-        unix::{fs::FileExt, process::CommandExt},
+        unix::{
+            fs::{FileExt, MetadataExt},
+            process::CommandExt,
+        },
     },
     path::{Path, PathBuf},
     process::Command,
@@ -34,6 +38,12 @@ impl Executable {
             None => Launch::Path,
         };
         Ok(Self { hashed, path, launch })
+    }
+
+    /// The device and inode that were hashed, if the executable is to start from a descriptor.
+    pub fn identity(&self) -> io::Result<Option<(u64, u64)>> {
+        let metadata = self.hashed.metadata()?;
+        Ok(matches!(self.launch, Launch::Descriptor).then_some((metadata.dev(), metadata.ino())))
     }
 
     /// `argv[0]` is always the given path: a venv's Python and rustup's proxies find their role by it.

@@ -9,15 +9,17 @@
 //! | `launch` | starts the executable that was hashed |
 //! | `report_dir` | makes the report folder, and reads from it without following links |
 //! | `supervise` | runs one phase, until it exits or must be stopped |
+//! | `confine` | gives a phase its own namespaces, where the plan asks for that |
 //! | `capture` | keeps a bounded copy of a stream |
 //! | `descendants` | reaps and retires processes |
-#![forbid(unsafe_code)]
+#![deny(unsafe_code, clippy::undocumented_unsafe_blocks)]
 
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
 compile_error!("pinned test runs need Linux or macOS");
 
 mod admit;
 mod capture;
+mod confine;
 mod descendants;
 mod launch;
 mod moves;
@@ -44,6 +46,7 @@ use probate_protocol::{
 use tokio::time::Instant;
 
 use admit::Approved;
+use confine::{Outputs, Unconfinable};
 use report_dir::ReportDir;
 use supervise::{Interruptions, Supervisor};
 
@@ -56,6 +59,7 @@ pub fn main() -> ExitCode {
             .enable_all()
             .build()
             .and_then(|rt| rt.block_on(serve())),
+        Some(flag) if flag == confine::FLAG => confine::serve(),
         _ => Err(io::Error::other("this program is started by `probate test`, not by hand")),
     };
     match outcome {
@@ -87,7 +91,14 @@ async fn serve() -> io::Result<()> {
         Ok(report_dir) => report_dir,
         Err(refusal) => return evaluator.send(&Event::Refused(refusal.to_string()), &[]),
     };
-    let (mut execution, last_output) = run(&approved, &report_dir, &mut interruptions, &mut evaluator).await;
+    let (mut execution, last_output) =
+        match run(&approved, &report_dir, &mut interruptions, &mut evaluator).await {
+            Ok(ran) => ran,
+            Err(refusal) => {
+                report_dir.remove();
+                return evaluator.send(&Event::Refused(refusal.to_string()), &[]);
+            }
+        };
 
     // No descendant is left by now, so nothing can change a file after it was looked at.
     let reports = report_dir.collect(&approved.plan.invocation, &mut execution);
@@ -98,13 +109,13 @@ async fn serve() -> io::Result<()> {
     evaluator.send(&Event::Finished { execution: Box::new(execution), last_output }, &reports)
 }
 
-/// Runs the phases under one deadline, until one of them does not succeed.
+/// Runs the phases under one deadline, until one of them does not succeed. An error means that none started.
 async fn run(
     approved: &Approved,
     report_dir: &ReportDir,
     interruptions: &mut Interruptions,
     evaluator: &mut Channel,
-) -> (Execution, String) {
+) -> io::Result<(Execution, String)> {
     let mut execution = Execution {
         run: Sha256::of(format!("{:?} {}", SystemTime::now(), process::id()).as_bytes()).to_string(),
         resolved_root: approved.root.display().to_string(),
@@ -116,17 +127,31 @@ async fn run(
         ..Execution::default()
     };
     let deadline = Instant::now() + Duration::from_secs(approved.plan.request.timeout_seconds);
-    let mut supervisor =
-        Supervisor { approved, report_dir, interruptions, evaluator, deadline, last_output: String::new() };
+    let outputs = approved.plan.request.confine.then(|| Outputs::make(approved));
+    let mut supervisor = Supervisor {
+        approved,
+        confined: outputs.as_ref(),
+        report_dir,
+        interruptions,
+        evaluator,
+        deadline,
+        last_output: String::new(),
+    };
     for phase in &approved.plan.invocation.phases {
         match supervisor.run(phase, &mut execution).await {
             Ok(true) => {}
             Ok(false) => break,
+            Err(error)
+                if execution.phases.is_empty()
+                    && error.get_ref().is_some_and(|it| it.is::<Unconfinable>()) =>
+            {
+                return Err(error);
+            }
             Err(error) => {
                 execution.faults.push(format!("phase {} could not be started: {error}", phase.name));
                 break;
             }
         }
     }
-    (execution, supervisor.last_output)
+    Ok((execution, supervisor.last_output))
 }

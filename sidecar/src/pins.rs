@@ -76,6 +76,11 @@ impl Pins {
         }
     }
 
+    /// The pinned files, and every step on the way to one, that are not beneath `root`.
+    pub fn paths_outside(&self, root: &Path) -> impl Iterator<Item = PathBuf> {
+        self.files.keys().chain(self.steps.keys()).filter(move |path| !path.starts_with(root)).cloned()
+    }
+
     pub fn watches_folders(&self) -> bool {
         self.moves.is_complete()
     }

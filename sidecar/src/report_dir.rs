@@ -5,7 +5,7 @@ use std::{
     fs::{self, DirBuilder, File},
     io::{self, Read, Write},
     os::unix::fs::{DirBuilderExt, MetadataExt},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use nix::{
@@ -30,6 +30,8 @@ pub struct ReportDir {
     folder: File,
     /// By the file system's own clock.
     made: (i64, i64),
+    path: PathBuf,
+    new_parents: Vec<PathBuf>,
 }
 
 impl ReportDir {
@@ -45,14 +47,25 @@ impl ReportDir {
         if created.is_err() {
             new_parents.iter().for_each(|parent| drop(fs::remove_dir(parent)));
         }
-        created
+        created.map(|this| Self { new_parents: new_parents.into_iter().map(Into::into).collect(), ..this })
+    }
+
+    /// For a run that is refused after all.
+    pub fn remove(self) {
+        let _ = fs::remove_dir_all(&self.path);
+        self.new_parents.iter().for_each(|parent| drop(fs::remove_dir(parent)));
     }
 
     fn fill(path: &Path, approved: &mut Approved) -> Result<Self, Refusal> {
         let refusal = || Refusal::file("reportDir", path);
         let folder = File::open(path).map_err(refusal())?;
         let metadata = folder.metadata().map_err(refusal())?;
-        let this = Self { folder, made: (metadata.mtime(), metadata.mtime_nsec()) };
+        let this = Self {
+            folder,
+            made: (metadata.mtime(), metadata.mtime_nsec()),
+            path: path.into(),
+            new_parents: Vec::new(),
+        };
         let invocation = &approved.plan.invocation;
         for name in &invocation.folders {
             fs::create_dir(path.join(name)).map_err(refusal())?;

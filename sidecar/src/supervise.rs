@@ -1,6 +1,12 @@
 //! Runs one phase, until the runner exits, the time is up or a signal comes.
 
-use std::{io, os::unix::process::CommandExt, process::Stdio, thread, time::Duration};
+use std::{
+    io::{self, PipeWriter},
+    os::unix::process::CommandExt,
+    process::{Command, Stdio},
+    thread,
+    time::Duration,
+};
 
 use nix::{
     sys::{
@@ -24,12 +30,18 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use crate::{admit::Approved, capture::Capture, descendants::Family, report_dir::ReportDir};
+use crate::{
+    admit::Approved,
+    capture::Capture,
+    confine::{Cell, Ended, Outputs},
+    descendants::Family,
+    report_dir::ReportDir,
+};
 
 /// Between TERM and KILL, for a runner that is being stopped.
 const GRACE: Duration = Duration::from_secs(1);
 /// The same for what a runner left behind when it exited.
-const LEFTOVER_GRACE: Duration = Duration::from_millis(50);
+pub const LEFTOVER_GRACE: Duration = Duration::from_millis(50);
 
 pub struct Interruptions {
     signals: [Signal; 3],
@@ -74,6 +86,8 @@ impl Interruptions {
 
 pub struct Supervisor<'a> {
     pub approved: &'a Approved,
+    /// Present if each phase is to run in a cell.
+    pub confined: Option<&'a Outputs>,
     pub report_dir: &'a ReportDir,
     pub interruptions: &'a mut Interruptions,
     pub evaluator: &'a mut Channel,
@@ -100,18 +114,7 @@ impl Supervisor<'_> {
             if phase.output == Output::MergedReport { stdout_end.try_clone()? } else { stderr_end };
         let child_exits = signal(SignalKind::child())?;
         let started = Instant::now();
-        let leader = (self.approved.executable.command())
-            .args(&phase.arguments)
-            .env_clear()
-            .envs(&self.approved.plan.invocation.environment)
-            .env(RUN_VARIABLE, &execution.run)
-            .current_dir(&self.approved.root)
-            .stdin(Stdio::null())
-            .stdout(stdout_end)
-            .stderr(stderr_end)
-            .process_group(0)
-            .spawn()?
-            .id() as i32;
+        let (leader, cell) = self.start(phase, execution, stdout_end, stderr_end)?;
         // If nobody hears this, the evaluator is gone and an interruption is on its way.
         let _ = self.evaluator.send(&Event::Phase { name: phase.name.clone(), process_group: leader }, &[]);
 
@@ -139,13 +142,26 @@ impl Supervisor<'_> {
         if !all_gone {
             execution.faults.push(format!("a process of phase {} could not be ended", phase.name));
         }
-        execution.retired_processes += family.retired();
         self.last_output = if stderr.tail.trim().is_empty() { stdout.tail } else { stderr.tail };
-        let (exit_code, signal) = match family.leader_status() {
-            Some(WaitStatus::Exited(_, code)) => (Some(code), None),
-            Some(WaitStatus::Signaled(_, signal, _)) => (None, Some(signal as i32)),
-            _ => (None, None),
+        let Ended { exit_code, signal, leftovers } = match (cell, family.leader_status()) {
+            (Some(cell), _) => {
+                let ended = all_gone.then(|| cell.ended()).flatten();
+                let ended =
+                    ended.unwrap_or(Ended { signal: Some(signal::SIGKILL as i32), ..Ended::default() });
+                // The family's count leaves out its leader, the warden.
+                let stopped = (family.retired() + 1).saturating_sub(Cell::OWN_PROCESSES);
+                Ended { leftovers: ended.leftovers.max(stopped), ..ended }
+            }
+            (None, status) => {
+                let (exit_code, signal) = match status {
+                    Some(WaitStatus::Exited(_, code)) => (Some(code), None),
+                    Some(WaitStatus::Signaled(_, signal, _)) => (None, Some(signal as i32)),
+                    _ => (None, None),
+                };
+                Ended { exit_code, signal, leftovers: family.retired() }
+            }
         };
+        execution.retired_processes += leftovers;
         execution.phases.push(PhaseRun {
             name: phase.name.clone(),
             exit_code,
@@ -158,5 +174,34 @@ impl Supervisor<'_> {
             stderr: stderr.stream,
         });
         Ok(end == End::Exited && exit_code == Some(0) && all_gone)
+    }
+
+    /// Returns the leader of a new process group: the runner, or the warden of its cell.
+    fn start(
+        &self,
+        phase: &Phase,
+        execution: &mut Execution,
+        stdout: PipeWriter,
+        stderr: PipeWriter,
+    ) -> io::Result<(i32, Option<Cell>)> {
+        let spawn = |mut command: Command| {
+            io::Result::Ok(command.stdout(stdout).stderr(stderr).process_group(0).spawn()?.id() as i32)
+        };
+        let mut environment = self.approved.plan.invocation.environment.clone();
+        environment.insert(RUN_VARIABLE.into(), execution.run.clone());
+        let Some(outputs) = self.confined else {
+            let mut runner = self.approved.executable.command();
+            runner
+                .args(&phase.arguments)
+                .env_clear()
+                .envs(environment)
+                .current_dir(&self.approved.root)
+                .stdin(Stdio::null());
+            return Ok((spawn(runner)?, None));
+        };
+        let (mut cell, warden) = Cell::new()?;
+        let leader = spawn(warden)?;
+        execution.confinement = Some(cell.start(self.approved, outputs, &phase.arguments, environment)?);
+        Ok((leader, Some(cell)))
     }
 }

@@ -4,6 +4,7 @@
 
 mod admission;
 mod cases;
+mod confinement;
 mod drafting;
 mod evidence;
 mod formats;

@@ -21,7 +21,7 @@ with open('../next', 'w') as f: print(os.getppid(), os.getpid(), child.pid, file
 os.rename('../next', '../pids')
 time.sleep(120)";
 
-fn eventually(holds: impl Fn() -> bool) {
+pub fn eventually(holds: impl Fn() -> bool) {
     let started = Instant::now();
     while !holds() {
         assert!(started.elapsed() < Duration::from_secs(60), "it never came about");

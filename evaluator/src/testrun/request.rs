@@ -57,6 +57,9 @@ pub struct Args {
     /// The kind of Cargo target to test
     #[arg(long)]
     target: Option<String>,
+    /// Run with no network but loopback, and a read-only file system (Linux)
+    #[arg(long)]
+    confine: bool,
     /// For all phases together, a build included
     #[arg(long, value_name = "SECONDS", default_value_t = 1800)]
     timeout: u64,
@@ -89,6 +92,7 @@ pub fn draft(args: Args) -> Result<(), Error> {
         expected_tests: args.expect,
         project: args.project,
         target: args.target,
+        confine: args.confine,
         ..Request::default()
     };
     if let Some(config) = args.config {

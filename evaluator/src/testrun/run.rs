@@ -35,7 +35,7 @@ pub struct Args {
     /// Accept that pinned test runs are experimental
     #[arg(long, required = true)]
     experimental: bool,
-    /// Accept that the tests run on this machine with your rights, in no sandbox
+    /// Accept that the tests run on this machine with your rights, in no sandbox unless the plan confines them
     #[arg(long, required = true)]
     trusted_local: bool,
     /// Where to write the receipt: a new file, outside the root

@@ -71,6 +71,12 @@ impl Derivation<'_> {
         self.invocation.watched.extend(paths.into_iter().map(Into::into));
     }
 
+    /// Declares a folder in the root that the runner cannot be kept from writing.
+    pub fn build_folder(&mut self, name: &str) {
+        self.invocation.writes_in_root.push(name.into());
+        self.invocation.build_folders.extend(self.request.confine.then(|| name.into()));
+    }
+
     pub fn pins(&self, name: &str) -> bool {
         self.request.input_files.contains_key(name)
     }

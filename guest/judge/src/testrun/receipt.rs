@@ -19,11 +19,17 @@ use super::{
 const PROFILE: &str = "probate-test-receipt/1";
 const NOT_OBSERVED: &str = "NOT_OBSERVED";
 
-pub const CAVEATS: [&str; 3] = [
-    "This is not an operating-system sandbox: the tests run with your own rights.",
-    "Other files in the PATH folders are not attested.",
-    "Test code shares the runner's process, and could forge its report.",
-];
+pub fn caveats(plan: &Plan) -> [&'static str; 3] {
+    [
+        if plan.request.confine {
+            "Confinement limits what the tests write and reach: they can still read what you can."
+        } else {
+            "This is not an operating-system sandbox: the tests run with your own rights."
+        },
+        "Other files in the PATH folders are not attested.",
+        "Test code shares the runner's process, and could forge its report.",
+    ]
+}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -100,7 +106,7 @@ pub fn write(run: &Run, plan_sha256: Sha256, decision: &Decision) -> Answer<Vec<
         coverage: NOT_OBSERVED,
         criterion_acceptance: NOT_OBSERVED,
         authority: Authority::default(),
-        caveats: CAVEATS,
+        caveats: caveats(run.plan),
     })
 }
 

@@ -46,7 +46,7 @@ pub fn read(bytes: &[u8], executable: &Tool) -> Answer<Request> {
     let mut fields =
         Fields(json::parse(bytes).map_err(|error| format!("the request cannot be read: {error}"))?);
     let known = "runner root reportDir timeoutSeconds inputFiles selectors expectedTests project target config \
-                 configSha256 reporter reporterSha256 reportFiles tools environment executable executableSha256";
+                 configSha256 reporter reporterSha256 reportFiles tools environment confine executable executableSha256";
     if let Some(name) = fields.0.keys().find(|name| !known.split(' ').any(|known| known == *name)) {
         return Err(refusal(name, format_args!("is unknown; the fields are {}", known.replace(' ', ", "))));
     }
@@ -70,6 +70,7 @@ pub fn read(bytes: &[u8], executable: &Tool) -> Answer<Request> {
         config_sha256: fields.optional("configSha256")?,
         tools: entries(fields.optional("tools")?.unwrap_or_default()).map_err(|why| refusal("tools", why))?,
         environment: fields.optional("environment")?.unwrap_or_default(),
+        confine: fields.optional("confine")?.unwrap_or_default(),
         input_files,
     };
     // A request may repeat the operator's choice of executable, but it never makes that choice.

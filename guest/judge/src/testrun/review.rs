@@ -5,15 +5,22 @@ use probate_protocol::{
     testrun::plan::{Plan, RUN_VARIABLE},
 };
 
-use super::receipt::CAVEATS;
+use super::receipt::caveats;
 
-pub fn display(Plan { executable, invocation, request, .. }: &Plan) -> String {
+pub fn display(plan: &Plan) -> String {
+    let Plan { executable, invocation, request, .. } = plan;
     let mut text = String::new();
     let mut row = |label: &str, value: String| text.push_str(&format!("{label:<15} {}\n", inert(&value)));
     row("runner", request.runner.clone());
     row("root", request.root.clone());
     row("reportDir", request.report_dir.clone());
     row("timeout", format!("{} s", request.timeout_seconds));
+    if request.confine {
+        row(
+            "confined",
+            "no network but loopback; read-only but for reportDir and private temporary folders".into(),
+        );
+    }
     row("pinned files", request.input_files.len().to_string());
     row("expected tests", request.expected_tests.len().to_string());
     for (config, sha256) in request.config.iter().zip(request.config_sha256) {
@@ -35,7 +42,7 @@ pub fn display(Plan { executable, invocation, request, .. }: &Plan) -> String {
             [&executable.executable].into_iter().chain(&phase.arguments).map(|w| word(w)).collect();
         row(&format!("phase {}", phase.name), command.join(" "));
     }
-    format!("{text}\n{}\n", CAVEATS.join("\n"))
+    format!("{text}\n{}\n", caveats(plan).join("\n"))
 }
 
 /// Quoted where a reader could mistake one argument for two.

@@ -78,6 +78,9 @@ fn check_supervision(run: &Run, findings: &mut Findings) {
     for fault in &execution.faults {
         findings.problem(Code::SupervisionFailed, fault);
     }
+    if run.plan.request.confine && execution.confinement.is_none() && !execution.phases.is_empty() {
+        findings.problem(Code::SupervisionFailed, "the plan asks for confinement, and none was observed");
+    }
     for drift in &execution.drift {
         let how = match drift.change {
             Change::Content => "was changed",

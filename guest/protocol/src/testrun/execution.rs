@@ -17,6 +17,9 @@ pub struct Execution {
     /// Where those pinned inputs lead that are reached through a symlink.
     pub link_targets: BTreeSet<String>,
     pub launch: Option<Launch>,
+    /// Absent unless the phases ran confined.
+    #[serde(default)]
+    pub confinement: Option<Confinement>,
     /// The phases that were started.
     pub phases: Vec<PhaseRun>,
     /// A signal came, at whatever moment.
@@ -31,6 +34,22 @@ pub struct Execution {
     pub retired_processes: usize,
     /// What kept the run from being supervised or observed in full.
     pub faults: Vec<String>,
+}
+
+/// What held a confined run. Everything that is not `writable` or `private` was read-only, and the only
+/// network was the run's own loopback.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Confinement {
+    pub namespaces: Vec<String>,
+    /// The host's paths that the run could write.
+    pub writable: Vec<String>,
+    /// Folders that were the run's own, and went with it.
+    pub private: Vec<String>,
+    /// Landlock denied writing to named pipes outside those two lists.
+    pub host_pipes_denied: bool,
+    /// Landlock denied connecting to named sockets that the run had not made.
+    pub host_sockets_denied: bool,
 }
 
 /// How the executable was started.

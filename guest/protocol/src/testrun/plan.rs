@@ -43,6 +43,9 @@ pub struct Invocation {
     pub watched_upwards: Vec<String>,
     /// Paths beneath the root that the runner cannot be kept from writing.
     pub writes_in_root: Vec<String>,
+    /// In a confined run, which of those are folders: each place has to be made before it can be mounted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub build_folders: Vec<String>,
 }
 
 /// One start of the executable.

@@ -42,5 +42,7 @@ pub struct Request {
     pub tools: Tools,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub environment: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub confine: bool,
     pub input_files: BTreeMap<String, Sha256>,
 }

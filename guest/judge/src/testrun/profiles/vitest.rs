@@ -36,7 +36,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     let config = match derived.config_among(&names) {
         Some(config) => {
             // Vite bundles the configuration there, and removes the file again.
-            derived.invocation.writes_in_root.push("node_modules/.vite-temp".into());
+            derived.build_folder("node_modules/.vite-temp");
             config
         }
         // With no configuration named, Vitest would look above the root for one.
