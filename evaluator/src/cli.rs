@@ -8,7 +8,7 @@ use std::{
 use clap::Parser;
 use probate_protocol::{exit::Exit, terminal::inert};
 
-use crate::{Error, bundle, sandbox, testrun};
+use crate::{bundle, sandbox, testrun};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -28,13 +28,10 @@ enum Cli {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
-    let run = || match cli {
+    let ended = match Cli::parse() {
         Cli::Bundle(command) => bundle::run(command),
-        Cli::Test(args) => testrun::run(args),
+        Cli::Test(args) => sandbox::on_guest_thread(|| testrun::run(args)),
     };
-    let ended =
-        sandbox::spawn(run).and_then(|thread| thread.join().map_err(|_| Error::Tool("a panic".into()))?);
     ended
         .unwrap_or_else(|error| {
             let message: Vec<_> = error.to_string().lines().map(inert).collect();

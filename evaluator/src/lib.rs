@@ -6,6 +6,7 @@
 //! | `cli` | the commands |
 //! | `sealed` | reads files once, and holds them as the tree that the subject sees |
 //! | `sandbox` | runs the two guests, and answers their WASI calls |
+//! | `wall` | has the kernel confine the evaluator itself, in the bundle commands |
 //! | `bundle` | serves the judge in the bundle commands, and writes their records |
 //! | `testrun` | carries messages between the judge and the sidecar |
 #![deny(unsafe_code, clippy::undocumented_unsafe_blocks)]
@@ -16,6 +17,13 @@ mod error;
 mod sandbox;
 mod sealed;
 mod testrun;
+mod wall;
 
 pub use cli::main;
 use error::Error;
+
+/// What the tests of the boundary drive directly. It is no interface, and may change in any release.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::wall::{Reach, Wall};
+}

@@ -92,6 +92,8 @@ pub struct Pack {
     #[arg(long, value_name = "BUNDLE")]
     pub out: PathBuf,
     #[command(flatten)]
+    pub wall: Wall,
+    #[command(flatten)]
     pub sizes: Sizes,
 }
 
@@ -172,7 +174,16 @@ pub struct Reading {
     #[arg(long, value_name = "HEX")]
     pub expect_digest: Option<Sha256>,
     #[command(flatten)]
+    pub wall: Wall,
+    #[command(flatten)]
     pub sizes: Sizes,
+}
+
+#[derive(Args)]
+pub struct Wall {
+    /// Exit 2 unless the kernel fully confines Probate itself, with Landlock and seccomp
+    #[arg(long)]
+    pub require_confinement: bool,
 }
 
 #[derive(Args)]

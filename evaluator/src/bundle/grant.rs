@@ -19,6 +19,7 @@ use crate::{
     Error,
     sandbox::{self, Cache},
     sealed::{State, Vault},
+    wall::Reach,
 };
 
 /// Each job may use the whole memory limit, so more of them are for the operator to ask for.
@@ -35,6 +36,8 @@ pub struct Grant {
     pub jobs: usize,
     pub out: Option<PathBuf>,
     pub sign_off: Option<PathBuf>,
+    /// The same paths, for the second wall.
+    pub reach: Reach,
 }
 
 impl Grant {
@@ -60,7 +63,13 @@ impl Grant {
             }
             Command::Init(flags::Init { bundle, module, out, reading }) => {
                 let command = bundle::Command::Init { module, to_file: out.is_some() };
-                Ok(Self { out, ..Self::reading(command, &bundle, &reading, reading.sizes.limits())? })
+                let mut grant = Self::reading(command, &bundle, &reading, reading.sizes.limits())?;
+                // A draft's folder is never made for it.
+                grant
+                    .reach
+                    .writable
+                    .extend(out.as_deref().map(folder_of).filter(|it| it.is_dir()).map(Into::into));
+                Ok(Self { out, ..grant })
             }
             Command::Pack(flags) => Self::pack(flags),
             Command::Schema { format } => {
@@ -91,13 +100,27 @@ impl Grant {
     fn pack(flags: flags::Pack) -> Result<Self, Error> {
         let limits = flags.sizes.limits();
         let (mut vault, mut sources) = (Vault::new(limits), Vec::new());
+        let mut reach = Reach {
+            readable: Vec::new(),
+            writable: vec![folder_of(&flags.out).into()],
+            is_required: flags.wall.require_confinement,
+        };
         for (index, path) in flags.sources.iter().enumerate() {
-            sources.push(vault.grant_to_pack(index, path).map_err(Error::at("the source", path))?);
+            let source = vault.grant_to_pack(index, path).map_err(Error::at("the source", path))?;
+            let resolved = path.canonicalize().map_err(Error::at("the source", path))?;
+            reach.readable.extend(source.metadata_beside.iter().map(|name| resolved.with_file_name(name)));
+            reach.readable.push(resolved);
+            sources.push(source);
             if lies_within(&flags.out, path) {
                 return Err(Error::Operator(format!("--out {} is inside a source", flags.out.display())));
             }
         }
-        Ok(Self { vault, out: Some(flags.out), ..Self::bare(bundle::Command::Pack { sources }, limits)? })
+        Ok(Self {
+            vault,
+            reach,
+            out: Some(flags.out),
+            ..Self::bare(bundle::Command::Pack { sources }, limits)?
+        })
     }
 
     fn bare(command: bundle::Command, limits: Limits) -> Result<Self, Error> {
@@ -107,6 +130,7 @@ impl Grant {
             expect_digest: None,
             created_at: now()?,
             guests: sandbox::guest_digests(),
+            confinement: bundle::Confinement::default(),
             crashed_on: None,
         };
         Ok(Self {
@@ -118,6 +142,7 @@ impl Grant {
             jobs: 1,
             out: None,
             sign_off: None,
+            reach: Reach::default(),
         })
     }
 
@@ -129,6 +154,7 @@ impl Grant {
     ) -> Result<Self, Error> {
         let mut grant = Self::bare(command, limits)?;
         grant.job.expect_digest = flags.expect_digest;
+        grant.reach.is_required = flags.wall.require_confinement;
         grant.folder(Source::Input, "the input folder", input_folder(input))?;
         Ok(grant)
     }
@@ -150,6 +176,7 @@ impl Grant {
         }
         if let Some(path) = &flags.state {
             grant.state = Some(State::open(path, limits).map_err(Error::at("--state", path))?);
+            grant.reach.readable.push(path.clone());
         }
         if let Some(path) = &flags.cache {
             if lies_within(path, input_folder(input)) {
@@ -158,6 +185,7 @@ impl Grant {
             }
             grant.cache =
                 Some(Cache::open(path, flags.max_cache_mib * MIB).map_err(Error::at("--cache", path))?);
+            grant.reach.writable.push(path.clone());
         }
         let cores = || thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_DEFAULT_JOBS));
         grant.jobs = flags.jobs.map_or_else(cores, Into::into);
@@ -165,7 +193,12 @@ impl Grant {
     }
 
     /// Refuses now what would otherwise fail, or do harm, after the whole run.
-    fn writing(self, out: Option<PathBuf>, sign_off: Option<PathBuf>, input: &Path) -> Result<Self, Error> {
+    fn writing(
+        mut self,
+        out: Option<PathBuf>,
+        sign_off: Option<PathBuf>,
+        input: &Path,
+    ) -> Result<Self, Error> {
         if let Some(out) = out.as_ref().filter(|out| out.exists() && !out.is_dir()) {
             return Err(Error::at("--out", out)(io::ErrorKind::NotADirectory.into()));
         }
@@ -175,10 +208,14 @@ impl Grant {
                 return Err(Error::Operator(format!("{flag} {} {why}", path.display())));
             }
         }
+        self.reach
+            .writable
+            .extend(out.as_deref().into_iter().chain(sign_off.as_deref().map(folder_of)).map(Into::into));
         Ok(Self { out, sign_off, ..self })
     }
 
     fn folder(&mut self, source: Source, what: &str, path: &Path) -> Result<(), Error> {
+        self.reach.readable.push(path.into());
         self.vault.grant_folder(source, path).map_err(Error::at(what, path))
     }
 }

@@ -25,10 +25,17 @@ use probate_protocol::{
 pub use flags::Command;
 use grant::Grant;
 
-use crate::Error;
+use crate::{Error, sandbox, wall::Wall};
 
+/// Call it while the process has one thread.
 pub fn run(command: Command) -> Result<Exit, Error> {
     let mut grant = Grant::new(command)?;
+    let wall = Wall::raise(&grant.reach)?;
+    grant.job.confinement = wall.confinement;
+    sandbox::on_guest_thread(|| carry_out(grant))
+}
+
+fn carry_out(mut grant: Grant) -> Result<Exit, Error> {
     let (conclusion, blobs) = host::serve(&mut grant)?;
     let report = match conclusion {
         Conclusion::Reached(report) => report,

@@ -33,7 +33,7 @@ pub fn write_bundle(out: &Path, names: &[RelativePath], contents: &Blobs) -> Res
 }
 
 pub fn write_draft(out: &Path, contents: &Blobs) -> Result<(), Error> {
-    let write = || Ok(drop(stage(out, &contents.concat())?.persist_noclobber(out)?));
+    let write = || stage(out, &contents.concat())?.persist_noclobber(out).map(drop).map_err(Into::into);
     write().map_err(refusal(out))
 }
 

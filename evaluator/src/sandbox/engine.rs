@@ -25,6 +25,13 @@ pub fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Re
     guest_thread().spawn(work).map_err(|error| Error::Tool(format!("cannot start a thread: {error}")))
 }
 
+/// Does `work` on such a thread, and waits for it.
+pub fn on_guest_thread<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> Result<T, Error> {
+    spawn(work)?.join().map_err(|_| Error::Tool("a panic".into()))?
+}
+
 pub fn guest_thread() -> thread::Builder {
     thread::Builder::new().stack_size(THREAD_STACK_BYTES)
 }

@@ -20,6 +20,6 @@ mod wasi;
 
 pub use cache::Cache;
 pub use compiler::Compiler;
-pub use engine::{guest_digests, guest_thread, spawn};
+pub use engine::{guest_digests, guest_thread, on_guest_thread};
 pub use judge::Judge;
 pub use subject::{Checkpoint, Subject, Task};

@@ -7,9 +7,11 @@
 //! | `files` | reading, from the sealed tree |
 //! | `writes` | everything that would change a file: counted, then refused |
 //! | `clock` | time, which is virtual |
+//! | `idle` | flushing and advice, which change nothing; sockets and signals, which do not exist |
 
 mod clock;
 mod files;
+mod idle;
 mod writes;
 
 use probate_protocol::limits::Limit;
@@ -33,6 +35,7 @@ pub fn link(linker: &mut Linker<World>) -> wasmtime::Result<()> {
     linker.allow_shadowing(true);
     files::link(linker)?;
     writes::link(linker)?;
+    idle::link(linker)?;
     clock::link(linker)
 }
 

@@ -24,6 +24,7 @@ pub struct Job {
     /// In seconds since 1970. The subject's clock starts here.
     pub created_at: u64,
     pub guests: Guests,
+    pub confinement: Confinement,
     /// The file whose parsing stopped an earlier instance of the judge, on this same job.
     pub crashed_on: Option<RelativePath>,
 }
@@ -81,6 +82,28 @@ pub enum Print {
     Table,
     Result,
     Card,
+}
+
+/// What the kernel enforced on the evaluator itself, from before it read the bundle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Confinement {
+    /// Only what the operator named could be read or written. `partial` before Linux 6.2, where a file
+    /// that may be read can also be emptied.
+    pub landlock: Enforced,
+    /// No program could be started, and no socket opened.
+    pub seccomp: Enforced,
+    pub no_new_privileges: Enforced,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Enforced {
+    Enforced,
+    Partial,
+    #[default]
+    Unavailable,
 }
 
 /// The digests of the two guests.

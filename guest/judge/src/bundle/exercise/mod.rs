@@ -85,6 +85,7 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
         },
         state_files_read: state.map_or(0, |files| files.len()),
         bytecode_cache_used: options.uses_cache && inputs.is_live,
+        confinement: host.job.confinement,
         source_module_manifest: inputs.bundle.record(),
         exercise: ExerciseRecord {
             status: exercise_status,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probate_protocol::{
     Sha256,
-    bundle::{Ending, Witness},
+    bundle::{Confinement, Ending, Witness},
     limits::Limit,
 };
 use schemars::JsonSchema;
@@ -26,6 +26,7 @@ pub struct ResultRecord {
     pub state_files_read: usize,
     /// Whether `--cache` was given.
     pub bytecode_cache_used: bool,
+    pub confinement: Confinement,
     pub source_module_manifest: ManifestRecord,
     pub exercise: ExerciseRecord,
     /// Null where nothing was executed.
