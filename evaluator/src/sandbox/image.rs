@@ -2,8 +2,9 @@
 //!
 //! An image is a stack of file ranges, mapped privately over the guest's memory: the snapshot in
 //! Probate's own executable, then the pages that the import changed, in a file that exists only in
-//! memory. What a probe writes lands in private copies of those pages. Dropping the copies is the
-//! whole way back, and leaves nothing for the next probe to find.
+//! memory. What a probe writes lands in private copies of those pages, and the kernel says which they
+//! are. Overwriting or dropping the copies is the whole way back, and leaves nothing for the next
+//! probe to find.
 #![allow(unsafe_code)]
 
 use std::{
@@ -22,9 +23,13 @@ use super::engine;
 /// Changed pages this close together share a mapping. Fewer mappings are faster to set up and to drop.
 const GAP_BYTES: usize = 64 << 10;
 
+/// Private pages beyond this many bytes are dropped, and not overwritten.
+const KEPT_BYTES: usize = 32 << 20;
+
 #[derive(Clone)]
 pub struct Image {
     len: usize,
+    /// A later one covers an earlier one.
     layers: Vec<Layer>,
 }
 
@@ -95,8 +100,34 @@ impl Image {
         Ok(())
     }
 
-    /// Undoes every write to `memory` since this image was mapped over it.
+    /// Undoes every write to `memory` since this image was mapped over it, by overwriting the private
+    /// pages. The next probe will write to much the same ones, and a fault costs many times a copy.
     pub fn restore(&self, memory: &mut [u8]) -> io::Result<()> {
+        let changed = system::changed_pages(memory, 0..memory.len());
+        let Some(runs) = changed.filter(|runs| runs.iter().map(Range::len).sum::<usize>() <= KEPT_BYTES)
+        else {
+            return self.release(memory);
+        };
+        for run in runs {
+            let overlap = |layer: &Layer| layer.place.start.max(run.start)..layer.place.end.min(run.end);
+            // Nothing beneath the last layer that covers the whole run shows.
+            let covering = self.layers.iter().rposition(|layer| overlap(layer) == run);
+            if covering.is_none() {
+                memory[run.clone()].fill(0);
+            }
+            for layer in
+                self.layers[covering.unwrap_or(0)..].iter().filter(|layer| !overlap(layer).is_empty())
+            {
+                let place = overlap(layer);
+                let offset = layer.offset + (place.start - layer.place.start) as u64;
+                layer.file.read_exact_at(&mut memory[place], offset)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The same, by dropping the private pages.
+    pub fn release(&self, memory: &mut [u8]) -> io::Result<()> {
         #[cfg(target_os = "linux")]
         if memory.len() == self.len {
             let advice = rustix::mm::Advice::LinuxDontNeed;
@@ -105,6 +136,19 @@ impl Image {
         }
         self.map_over(memory)
     }
+}
+
+/// Asks for large pages beneath a heap that begins at `start`. A parser fills its heap once, from the
+/// bottom up, and would otherwise spend a third of its time in page faults. It is only advice.
+pub fn expect_growth(memory: &[u8], start: usize) {
+    #[cfg(target_os = "linux")]
+    {
+        let heap = memory.as_ptr().wrapping_add(start).cast_mut().cast();
+        // SAFETY: the range lies in the 4 GiB that Wasmtime reserved for this memory, and the advice changes no byte.
+        let _ = unsafe { rustix::mm::madvise(heap, 1 << 30, rustix::mm::Advice::LinuxHugepage) };
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = (memory, start);
 }
 
 #[cfg(target_os = "linux")]
@@ -133,7 +177,7 @@ mod system {
         (rustix::fs::fstat(&executable).ok()?.st_ino == inode).then_some((executable, offset))
     }
 
-    /// The pages within `range` that are private copies, by the kernel's `pagemap`.
+    /// The runs of pages within `range` that are private copies, by the kernel's `pagemap`.
     pub fn changed_pages(memory: &[u8], range: Range<usize>) -> Option<Vec<Range<usize>>> {
         const PRESENT: u64 = 1 << 63;
         const SWAPPED: u64 = 1 << 62;
@@ -147,9 +191,15 @@ mod system {
             .step_by(page)
             .zip(flags)
             .filter(|(_, it)| it & (PRESENT | SWAPPED) != 0 && it & OF_A_FILE == 0);
-        // Any import changes something. An emulated `pagemap` that reports nothing is not believed.
-        Some(changed.map(|(start, _)| start..start + page).collect::<Vec<_>>())
-            .filter(|pages| !pages.is_empty())
+        let mut runs: Vec<Range<usize>> = Vec::new();
+        for (start, _) in changed {
+            match runs.last_mut() {
+                Some(last) if last.end == start => last.end += page,
+                _ => runs.push(start..start + page),
+            }
+        }
+        // Any request changes something. An emulated `pagemap` that reports nothing is not believed.
+        Some(runs).filter(|runs| !runs.is_empty())
     }
 }
 

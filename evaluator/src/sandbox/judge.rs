@@ -16,7 +16,7 @@ use wasmtime_wasi::{
 };
 
 use super::{
-    engine,
+    engine, image,
     wasi::{self, MODULE},
 };
 use crate::Error;
@@ -83,7 +83,11 @@ fn run(input: PipeReader, output: PipeWriter) -> wasmtime::Result<()> {
         }
         Ok(UpdateDeadline::Continue(1))
     });
-    let main = linked.instantiate(&mut store)?.get_typed_func::<(), ()>(&mut store, "_start")?;
+    let instance = linked.instantiate(&mut store)?;
+    if let Some(memory) = instance.get_memory(&mut store, "memory") {
+        image::expect_growth(memory.data(&store), memory.data_size(&store));
+    }
+    let main = instance.get_typed_func::<(), ()>(&mut store, "_start")?;
     main.call(&mut store, ())
         .map_err(|error| error.context(String::from_utf8_lossy(&store.data().stderr).trim().to_owned()))
 }

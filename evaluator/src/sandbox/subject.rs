@@ -20,12 +20,15 @@ use wasmtime_wasi::{I32Exit, WasiCtxBuilder, p1::WasiP1Ctx};
 
 use super::{
     Compiler, compiler, engine,
-    image::Image,
+    image::{self, Image},
     wasi::{self, Clock, Files},
 };
 use crate::sealed::Tree;
 
 const WASM_PAGE: usize = 1 << 16;
+
+/// So that the pages which one large probe touched do not slow every later reset.
+const RESETS_PER_RELEASE: u64 = 64;
 
 /// Stops a guest.
 #[derive(Debug, thiserror::Error)]
@@ -195,7 +198,11 @@ impl Subject {
                 *instance.store.data_mut() = world;
                 instance
             }
-            None => Instance::new(&start, world)?,
+            None => {
+                let instance = Instance::new(&start, world)?;
+                image::expect_growth(instance.memory.data(&instance.store), start.image.len());
+                instance
+            }
         };
         let bytecode = instance.ask(request, usize::MAX);
         let printed =
@@ -222,6 +229,7 @@ struct Instance {
     serve: TypedFunc<(), u64>,
     /// Whose image is mapped over the memory.
     from: Arc<Checkpoint>,
+    resets: u64,
 }
 
 impl Instance {
@@ -244,6 +252,7 @@ impl Instance {
             request_buffer: instance.get_typed_func(&mut store, "request_buffer")?,
             serve: instance.get_typed_func(&mut store, "serve")?,
             from: from.clone(),
+            resets: 0,
             memory,
             store,
         })
@@ -255,7 +264,12 @@ impl Instance {
 
     fn reset(mut self, to: &Arc<Checkpoint>, world: World) -> wasmtime::Result<Self> {
         let memory = self.memory.data_mut(&mut self.store);
-        if Arc::ptr_eq(&self.from, to) { to.image.restore(memory) } else { to.image.map_over(memory) }?;
+        self.resets += 1;
+        match Arc::ptr_eq(&self.from, to) {
+            false => to.image.map_over(memory),
+            true if self.resets.is_multiple_of(RESETS_PER_RELEASE) => to.image.release(memory),
+            true => to.image.restore(memory),
+        }?;
         self.stack_pointer.0.set(&mut self.store, self.stack_pointer.1)?;
         *self.store.data_mut() = world;
         Ok(Self { from: to.clone(), ..self })

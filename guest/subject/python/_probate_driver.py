@@ -28,7 +28,9 @@ traceback_of = objects.traceback_of
 _functions: dict[tuple[str, int, str], list[FunctionType]] = {}
 
 
-def start(name: str, root: str, shadows: list[str], sites: list[tuple[str, int, list[str]]], patchable: bool) -> None:
+def start(
+    name: str, root: str, shadows: list[str], sites: list[tuple[str, int, list[str]]], patchable: bool
+) -> None:
     importer.open_root(root, shadows)
     placeholders.install(sites)
     importlib.import_module(name)
@@ -93,6 +95,7 @@ def _place(code: CodeType) -> tuple[str, int, str]:
 
 
 vars(builtins).update(__probate_use__=placeholders.watch, __probate_load__=importer.load_deferred)
+vars(builtins).update(__probate_hide_eq__=importer.hide_eq, __probate_restore_eq__=importer.restore_eq)
 site.setquit()
 platform.install()
 preload.install()

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from importlib.machinery import FileFinder, ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, FunctionType, ModuleType
+from typing import Any
 
 import _probate_native as native
 
@@ -14,7 +15,26 @@ _loaded: dict[tuple[str, object], CodeType] = {}
 def _get_code(loader: SourceFileLoader, fullname: str) -> CodeType:
     """Never looks in `__pycache__`: bytecode that a bundle ships is not what the judge read."""
     path = loader.get_filename(fullname)
-    return native.load_module(path) or compile(loader.get_data(path), path, "exec", dont_inherit=True)
+    return loader.source_to_code(loader.get_data(path), path)
+
+
+def _exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
+    """A loader that the bundle derived keeps its own way, and so does a file that did not compile."""
+    parts = native.load_module(loader.path) if type(loader) is SourceFileLoader else []
+    for code in parts or [loader.get_code(module.__name__)]:
+        exec(code, vars(module))  # type: ignore[arg-type]
+
+
+def hide_eq(namespace: dict[str, object]) -> None:
+    if "__eq__" in namespace:
+        namespace["__probate_eq__"] = namespace.pop("__eq__")
+
+
+def restore_eq(cls: Any) -> Any:
+    if "__probate_eq__" in vars(cls):
+        cls.__eq__ = vars(cls)["__probate_eq__"]
+        del cls.__probate_eq__
+    return cls
 
 
 def load_deferred(path: str, place: object) -> FunctionType:
@@ -35,12 +55,15 @@ class _BundleFirst:
     """The standard library is frozen in, and would otherwise win over a bundle's module of the same name."""
 
     @staticmethod
-    def find_spec(name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
         return PathFinder.find_spec(name, path, target) if name.partition(".")[0] in _shadows else None
 
 
 def install() -> None:
     SourceFileLoader.get_code = _get_code  # type: ignore[method-assign,assignment]
+    SourceFileLoader.exec_module = _exec_module  # type: ignore[method-assign,assignment]
     sys.path_hooks[:] = [FileFinder.path_hook((SourceFileLoader, [".py"]))]
     sys.path_importer_cache.clear()
     sys.path.clear()

@@ -45,7 +45,13 @@ def _attributes(value: object, names: list[str]) -> dict[str, object]:
     found: dict[str, object] = {}
     for name in names:
         try:
-            found[name] = repr(value) if name == "__repr__" else str(value) if name == "__str__" else getattr(value, name)
+            found[name] = (
+                repr(value)
+                if name == "__repr__"
+                else str(value)
+                if name == "__str__"
+                else getattr(value, name)
+            )
         except Exception:
             continue
     return found
@@ -105,6 +111,8 @@ def traceback_of(error: BaseException) -> str:
     """The traceback, less the frames of the import system and of the driver."""
     report = traceback.TracebackException.from_exception(error, limit=-40)
     report.stack[:] = [
-        frame for frame in report.stack if not any(part in frame.filename for part in ("<source>", "importlib"))
+        frame
+        for frame in report.stack
+        if not any(part in frame.filename for part in ("<source>", "importlib"))
     ]
     return "".join(report.format())[-16384:]

@@ -80,22 +80,28 @@ def _import_at_site(
     missing = next((module for module in absent if (wanted + ".").startswith(module + ".")), None)
     if missing is None:
         module = _import(name, globals, locals, fromlist, level)
-        lacking = [item for item in fromlist or () if f"{wanted}.{item}" in absent and not hasattr(module, item)]
+        lacking = [
+            item for item in fromlist or () if f"{wanted}.{item}" in absent and not hasattr(module, item)
+        ]
         if not lacking:
             return module
         found = {item: getattr(module, item) for item in fromlist or () if hasattr(module, item)}
-        return SimpleNamespace(__name__=wanted, **found, **{item: Placeholder(f"{wanted}.{item}") for item in lacking})
+        return SimpleNamespace(
+            __name__=wanted, **found, **{item: Placeholder(f"{wanted}.{item}") for item in lacking}
+        )
 
     try:
         # A package can supply a module that has no file, through `sys.modules` or a finder of its own.
         return _import(name, globals, locals, fromlist, level)
-    except (ImportError, AttributeError):
+    except ImportError, AttributeError:
         placeholder = Placeholder(missing)
     parent, _, child = missing.rpartition(".")
     top = _import(parent) if parent else placeholder
     if fromlist:
         # What `*` would have bound is unknown, so nothing that follows can be trusted.
-        return placeholder if "*" in fromlist else SimpleNamespace(**dict.fromkeys(fromlist, placeholder))
+        return (
+            _use(placeholder) if "*" in fromlist else SimpleNamespace(**dict.fromkeys(fromlist, placeholder))
+        )
     if parent:
         setattr(sys.modules[parent], child, placeholder)
     return top

@@ -31,7 +31,9 @@ def gmtime(seconds: float | None = None) -> time.struct_time:
 def strftime(pattern: str, moment: Any = None) -> str:
     year, month, day, hour, minute, second, weekday, yearday, _ = moment = moment or gmtime()
     month, day, yearday = month or 1, day or 1, yearday or 1
-    if not (1 <= month <= 12 and 1 <= day <= 31 and 0 <= hour <= 23 and 0 <= minute <= 59 and 0 <= second <= 61):
+    if not (
+        1 <= month <= 12 and 1 <= day <= 31 and 0 <= hour <= 23 and 0 <= minute <= 59 and 0 <= second <= 61
+    ):
         raise ValueError("a field of the time is out of range")
     # Each is a value, its width and what pads it.
     numbers = {
@@ -76,7 +78,11 @@ def strftime(pattern: str, moment: Any = None) -> str:
             return str(value).rjust(0 if flag == "-" else width, {"_": " ", "0": "0"}.get(flag, pad))
         if letter == "s":
             return str(int(time.mktime(moment)))
-        text = strftime(_COMPOSITES[letter], moment) if letter in _COMPOSITES else words.get(letter, match.group())
+        text = (
+            strftime(_COMPOSITES[letter], moment)
+            if letter in _COMPOSITES
+            else words.get(letter, match.group())
+        )
         return text.upper() if flag == "^" else text
 
     return _DIRECTIVE.sub(expand, pattern)
@@ -98,7 +104,13 @@ class _Unbound(staticmethod):  # type: ignore[type-arg]
 
 
 def _install() -> None:
-    functions = {"gmtime": gmtime, "localtime": gmtime, "strftime": strftime, "asctime": asctime, "ctime": ctime}
+    functions = {
+        "gmtime": gmtime,
+        "localtime": gmtime,
+        "strftime": strftime,
+        "asctime": asctime,
+        "ctime": ctime,
+    }
     vars(time).update({name: _Unbound(function) for name, function in functions.items()})
     vars(time).update(tzname=("UTC", "UTC"), timezone=0, altzone=0, daylight=0)
 

@@ -58,7 +58,7 @@ fn query(path: &str, function: Option<Deferred>) -> Vec<u8> {
 }
 
 /// The bytecode of a module in the sealed tree, or of one of its deferred functions.
-pub fn fetch_bytecode(path: &str, function: Option<Deferred>) -> Option<Vec<u8>> {
+pub fn fetch_bytecode(path: &str, function: Option<Deferred>) -> Vec<u8> {
     let query = query(path, function);
     let mut out = Vec::<u8>::new();
     loop {
@@ -67,7 +67,7 @@ pub fn fetch_bytecode(path: &str, function: Option<Deferred>) -> Option<Vec<u8>>
         if len <= out.capacity() {
             // SAFETY: the host has just written `len` bytes.
             unsafe { out.set_len(len) };
-            return (len > 0).then_some(out);
+            return out;
         }
         out.reserve_exact(len);
     }

@@ -32,20 +32,21 @@ pub fn expect_calls(names: BTreeSet<String>) {
     EXPECTED.set(names);
 }
 
-fn load_module(path: String, vm: &VirtualMachine) -> Option<PyRef<PyCode>> {
-    let module = load(&path, None, vm)?;
+/// The module's parts, to be run in order. There are none if it does not compile.
+fn load_module(path: String, vm: &VirtualMachine) -> Vec<PyObjectRef> {
+    let parts = load(&path, None, vm);
     EXPECTED.with_borrow(|expected| {
-        for function in nested(&module).filter(|function| expected.contains(function.obj_name.as_str())) {
+        for function in parts.iter().flat_map(nested).filter(|it| expected.contains(it.obj_name.as_str())) {
             if let Some(deferred) = constants(&function).find_map(deferred) {
                 abi::announce_bytecode(&path, Some(deferred));
             }
         }
     });
-    Some(module)
+    parts.into_iter().map(Into::into).collect()
 }
 
 fn load_function(path: String, place: PyObjectRef, vm: &VirtualMachine) -> Option<PyRef<PyCode>> {
-    functions(&load(&path, Some(deferred(&place)?), vm)?).into_iter().next()
+    functions(load(&path, Some(deferred(&place)?), vm).first()?).into_iter().next()
 }
 
 /// Reads the constant by which a stub names its function: `("deferred", start, end, future_annotations)`.
@@ -56,12 +57,15 @@ fn deferred(constant: &PyObject) -> Option<Deferred> {
     Some(Deferred { start: number(0)?, end: number(1)?, future_annotations: number(2)? != 0 })
 }
 
-fn load(path: &str, function: Option<Deferred>, vm: &VirtualMachine) -> Option<PyRef<PyCode>> {
-    let bytes = abi::fetch_bytecode(path, function)?;
-    let code = marshal::deserialize_code(&mut bytes.as_slice(), BasicBag).ok()?;
-    let code = PyCode::new_ref_from_bytecode(vm, code);
-    UNCALLED.with_borrow_mut(|uncalled| uncalled.extend(functions(&code)));
-    Some(code)
+fn load(path: &str, function: Option<Deferred>, vm: &VirtualMachine) -> Vec<PyRef<PyCode>> {
+    let bytes = abi::fetch_bytecode(path, function);
+    let (mut unread, mut parts) = (bytes.as_slice(), Vec::new());
+    while !unread.is_empty() {
+        let Ok(code) = marshal::deserialize_code(&mut unread, BasicBag) else { return Vec::new() };
+        parts.push(PyCode::new_ref_from_bytecode(vm, code));
+    }
+    UNCALLED.with_borrow_mut(|uncalled| uncalled.extend(parts.iter().flat_map(functions)));
+    parts
 }
 
 fn constants(code: &PyRef<PyCode>) -> impl Iterator<Item = &PyObject> {

@@ -44,7 +44,7 @@ fn import(request: Import, python: Python) -> Observation {
         }
     };
     // Room that every probe will need. Growing the memory would cost each of them a new instance.
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20)));
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
     observation(outcome.map(|outcome| (outcome, BTreeMap::new())), python)
 }
 

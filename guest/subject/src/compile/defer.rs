@@ -18,7 +18,7 @@ use super::expression_at;
 const MODULE_BYTES: usize = 16 << 10;
 const FUNCTION_BYTES: u32 = 400;
 
-/// Python allows 20 nested blocks, and one statement can open three.
+/// Python allows 20 nested blocks. A `try` can open three.
 const BLOCK_DEPTH: usize = 20;
 
 const INTROSPECTION: &[&str] = &[
@@ -44,11 +44,7 @@ pub fn is_unobserved(tokens: &Tokens, text: &str) -> bool {
     text.len() >= MODULE_BYTES && !names.any(|(_, range)| INTROSPECTION.contains(&&text[range]))
 }
 
-pub fn defer_bodies(module: &mut ModModule, path: &str) {
-    let future_annotations = module.body.iter().filter_map(Stmt::as_import_from_stmt).any(|import| {
-        import.module.as_ref().is_some_and(|name| name == "__future__")
-            && import.names.iter().any(|alias| &alias.name == "annotations")
-    });
+pub fn defer_bodies(module: &mut ModModule, path: &str, future_annotations: bool) {
     // A JSON string is also a Python string.
     let path = serde_json::to_string(path).expect("a string is plain data");
     for statement in &mut module.body {

@@ -1,6 +1,14 @@
-//! Source to bytecode. Two rewrites come between the parse and the code generator: see `watch` and `defer`.
+//! Source to bytecode. These rewrites come between the parse and the code generator:
+//!
+//! | Module | Why |
+//! | --- | --- |
+//! | `watch` | to notice every use of a placeholder |
+//! | `defer`, `split` | to compile less, and in linear time |
+//! | `slots` | to accept a class that CPython accepts |
 
 mod defer;
+mod slots;
+mod split;
 mod watch;
 
 use std::fs;
@@ -15,7 +23,7 @@ use rustpython_vm::{
             self, Expr, Mod,
             visitor::transformer::{self, Transformer},
         },
-        codegen::compile::compile_top,
+        codegen::{compile::compile_top, preprocess},
         core::{SourceFileBuilder, marshal},
         parser,
     },
@@ -27,8 +35,10 @@ use crate::interpreter::Python;
 /// way, and gets the ordinary `SyntaxError`.
 pub fn from_file(request: &Compile, python: Python) -> Option<Vec<u8>> {
     let vm = python.vm;
+    // One large step, so that the memory does not grow a page at a time.
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(32 << 20)));
     let text = decode(fs::read(&request.path).ok()?, python)?;
-    let code = match request.function {
+    let parts = match request.function {
         None => compile(&request.path, &text, &request.watched, Part::Module, vm),
         Some(function) => {
             let (before, body) =
@@ -39,12 +49,12 @@ pub fn from_file(request: &Compile, python: Python) -> Option<Vec<u8>> {
         }
     }?;
     let mut bytes = Vec::new();
-    marshal::serialize_code(&mut bytes, &code);
+    parts.iter().for_each(|code| marshal::serialize_code(&mut bytes, code));
     Some(bytes)
 }
 
 pub fn from_text(path: &str, text: &str, watched: &[String], vm: &VirtualMachine) -> Option<CodeObject> {
-    compile(path, text, watched, Part::Whole, vm)
+    compile(path, text, watched, Part::Whole, vm)?.pop()
 }
 
 enum Part {
@@ -60,25 +70,35 @@ fn compile(
     watched: &[String],
     part: Part,
     vm: &VirtualMachine,
-) -> Option<CodeObject> {
+) -> Option<Vec<CodeObject>> {
     let file = SourceFileBuilder::new(path, text).finish();
     let mut options = vm.compile_opts();
     let parsed = parser::parse_module(text).ok()?;
-    let deferrable = matches!(part, Part::Module) && defer::is_unobserved(parsed.tokens(), text);
-    let mut module = parsed.into_syntax();
-    if deferrable {
-        defer::defer_bodies(&mut module, path);
-    }
+    let is_module = matches!(part, Part::Module);
+    let can_defer = is_module && defer::is_unobserved(parsed.tokens(), text);
+    let mut tree = Mod::Module(parsed.into_syntax());
+    compiler::too_deeply_nested_error(&tree, &file, options.recursion_limit).ok()?;
+    compiler::unsupported_grammar_error(&tree, &file).is_none().then_some(())?;
+    options.future_features |= preprocess::checked_future_features(&tree).ok()?;
     if let Part::Function(Deferred { future_annotations: true, .. }) = part {
         options.future_features |= CodeFlags::FUTURE_ANNOTATIONS;
     }
-    watch::watch_globals(&mut module, watched);
-    let module = Mod::Module(module);
-    compiler::too_deeply_nested_error(&module, &file, options.recursion_limit).ok()?;
-    if compiler::unsupported_grammar_error(&module, &file).is_some() {
-        return None;
+    let future_annotations = options.future_features.contains(CodeFlags::FUTURE_ANNOTATIONS);
+
+    let Mod::Module(module) = &mut tree else { return None };
+    if can_defer {
+        defer::defer_bodies(module, path, future_annotations);
     }
-    compile_top(module, file, Mode::Exec, options).ok()
+    watch::watch_globals(module, watched);
+    slots::HashSlots.visit_body(&mut module.body);
+    split::Tables.visit_body(&mut module.body);
+    let body = std::mem::take(&mut module.body);
+    let parts = if is_module { split::parts(body, future_annotations) } else { vec![body.into()] };
+    let generate = |body: Vec<_>| {
+        let part = Mod::Module(ast::ModModule { body: body.into(), ..module.clone() });
+        compile_top(part, file.clone(), Mode::Exec, options.clone()).ok()
+    };
+    parts.into_iter().map(generate).collect()
 }
 
 /// Python's own rules decide what a byte order mark, a coding line or a carriage return means.

@@ -253,9 +253,22 @@ impl<'a> Translator<'a> {
     fn name(&self, name: &str) -> Option<Bound> {
         match self.names.get(name) {
             Some(bound) => bound.clone(),
+            None if let Some(origin) = self.guarded_import(name) => Some(origin),
             None if self.own.1.binds(name) => Some(Bound::Imported(self.own.0.into(), vec![name.into()])),
             None => self.modules.contains(name).then(|| Bound::Imported(name.into(), Vec::new())),
         }
+    }
+
+    /// A name that the module imports only for type checkers is not there when it runs.
+    fn guarded_import(&self, name: &str) -> Option<Bound> {
+        let own: Vec<_> = self.own.0.split('.').collect();
+        self.own.1.imports.iter().filter(|import| !import.is_unguarded).find_map(|import| {
+            let (original, _) = import.names.iter().find(|(_, bound)| bound == name)?;
+            let packages = [&own[..own.len() - 1], &own[..]];
+            let module =
+                packages.iter().filter_map(|it| import.absolute(it)).find(|it| self.modules.contains(it))?;
+            self.attribute(Bound::Imported(module, Vec::new()), original)
+        })
     }
 
     fn attribute(&self, object: Bound, name: &str) -> Option<Bound> {

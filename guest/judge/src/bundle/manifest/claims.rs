@@ -42,7 +42,7 @@ pub fn check(row: &Row, path: &RelativePath, bytes: &[u8], module: Option<&Modul
 
 /// An unterminated last line counts.
 pub fn line_count(bytes: &[u8]) -> u64 {
-    bytes.iter().filter(|&&byte| byte == b'\n').count() as u64
+    memchr::memchr_iter(b'\n', bytes).count() as u64
         + u64::from(bytes.last().is_some_and(|&last| last != b'\n'))
 }
 

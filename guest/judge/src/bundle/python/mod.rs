@@ -5,7 +5,7 @@ mod rules;
 pub mod stdlib;
 pub mod text;
 
-use std::collections::HashSet;
+use std::{cell::Cell, collections::HashSet};
 
 use ruff_python_ast::{ModModule, PythonVersion};
 use ruff_python_parser::{Mode, ParseOptions};
@@ -15,6 +15,11 @@ use super::finding::{self, Finding};
 
 /// The version of Python that the subject runs.
 const VERSION: PythonVersion = PythonVersion::PY314;
+
+thread_local! {
+    /// How many more bytes of source may leave their trees in memory.
+    static UNFREED_SOURCE: Cell<usize> = const { Cell::new(1 << 20) };
+}
 
 pub struct Module {
     /// Decoded, with every line ending in `\n`.
@@ -98,6 +103,11 @@ impl Module {
         let mut module =
             Self { text, lines, definitions: Vec::new(), imports: Vec::new(), bound: HashSet::new() };
         outline::fill(&mut module, &tree);
+        // Freeing a tree takes a fifth as long as building it, so the first few are left to the end of the job.
+        if let Some(room) = UNFREED_SOURCE.get().checked_sub(bytes.len()) {
+            UNFREED_SOURCE.set(room);
+            std::mem::forget(tree);
+        }
         Ok(module)
     }
 

@@ -25,14 +25,18 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
         .ok_or("has a coding line that names an encoding which Probate cannot read; save it as UTF-8")?
         .decode_without_bom_handling_and_without_replacement(bytes),
     };
-    let text = text.filter(|text| !text.contains('\0'));
+    let text = text.filter(|text| memchr::memchr(0, text.as_bytes()).is_none());
     Ok(unix_lines(&text.ok_or(
         "is not text: Python source is UTF-8, or in the encoding of its coding line, and holds no NUL",
     )?))
 }
 
 pub fn unix_lines(text: &str) -> String {
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() }
+    if memchr::memchr(b'\r', text.as_bytes()).is_some() {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text.to_owned()
+    }
 }
 
 /// Where the word `coding` stands in a coding line (PEP 263), and the name that follows it.
@@ -60,7 +64,11 @@ pub struct Lines(Vec<u32>);
 
 impl Lines {
     pub fn of(text: &str) -> Self {
-        Self([0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect())
+        Self(
+            [0].into_iter()
+                .chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32 + 1))
+                .collect(),
+        )
     }
 
     /// Counted from 1.
