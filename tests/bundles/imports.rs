@@ -1,0 +1,103 @@
+//! Import roots, `--with`, and placeholders.
+
+use crate::support::{Scratch, check, returns_true};
+
+const OK: &str = "def ok(): return True\n";
+const WRONG: &str = "def ok(): return False\n";
+
+#[test]
+fn the_shallowest_root_wins_a_package_beats_a_module_and_a_tie_blocks() {
+    let run = |files: &[(&str, &str)]| Scratch::with(files, &[returns_true("ok")]).check("");
+    run(&[("a/m.py", OK), ("a/b/m.py", WRONG)]).exits(0);
+    run(&[("m/__init__.py", OK), ("m.py", WRONG)]).exits(0);
+    run(&[("a/m.py", OK), ("b/m.py", OK)]).finds("PROBATE_IMPORT_ROOT_AMBIGUOUS");
+    run(&[("am.py", OK)]).finds("PROBATE_MODULE_NOT_LISTED");
+}
+
+#[test]
+fn a_bundle_named_like_a_standard_module_is_still_the_one_that_runs() {
+    let probe = "module = \"json\"\ncall = \"loads\"\nargs = [\"1\"]\nexpect = [{ equals = 1 }]";
+    Scratch::with(&[("json.py", "def loads(text): return 2")], &[probe]).check("").gives("failed");
+    let files = [("m.py", "from calendar import ok"), ("calendar.py", OK)];
+    Scratch::with(&files, &[returns_true("ok")]).check("").exits(0);
+}
+
+#[test]
+fn with_completes_a_package_and_the_bundles_own_files_win() {
+    let main = "from . import own, sibling\nimport dependency\ndef ok(): return own.ok() and sibling.ok() and dependency.ok()";
+    let probe = format!("module = \"p.main\"\n{}", returns_true("ok"));
+    let scratch = Scratch::with(&[("p/main.py", main), ("p/own.py", OK)], &[probe]);
+    scratch.check("").gives("not_run").exits(3).says("`dependency`").says("--with");
+    for (name, text) in [
+        ("p/__init__.py", ""),
+        ("p/sibling.py", OK),
+        ("p/own.py", WRONG),
+        ("p/own/__init__.py", WRONG),
+        ("dependency.py", OK),
+    ] {
+        scratch.write(&format!("extra/{name}"), text);
+    }
+    assert_eq!(scratch.check("--with extra").exits(0).json()["digests"]["with"].as_array().unwrap().len(), 1);
+    scratch.write("extra/dependency.py", "import deeper\n");
+    scratch.check("--with extra").exits(3).says("`deeper`");
+}
+
+#[test]
+fn a_probe_that_uses_a_placeholder_does_not_run_however_it_uses_it() {
+    let source = "import sqlite3, m.gone\nfrom .absent import LIMIT, helper\nfrom . import nowhere\nALIASES = [helper]\n\
+        def ok(helper=1): return helper == 1\n\
+        def calls(): return helper()\n\
+        def catches():\n    try: helper()\n    except BaseException: return True\n\
+        def compares(): return LIMIT is not None\n\
+        def aliased(): return bool(ALIASES[0])\n\
+        def dotted(): return m.gone.value\n\
+        def submodule(): return nowhere.value\n\
+        def standard(): return sqlite3.connect(':memory:')\n";
+    let probes = ["ok", "calls", "catches", "compares", "aliased", "dotted", "submodule", "standard"]
+        .map(returns_true);
+    let ran = Scratch::with(&[("m/__init__.py", source)], &probes)
+        .check("")
+        .gives(&format!("pass{}", " not_run".repeat(7)));
+    ran.exits(3).says("`m.absent`").says("`m.gone`").says("`m.nowhere`").says("`sqlite3`");
+}
+
+#[test]
+fn using_a_placeholder_while_importing_leaves_every_probe_unrun() {
+    for top in [
+        "from .absent import *",
+        "from .absent import Base\nclass A(Base): pass",
+        "from .absent import f\ntry: f()\nexcept BaseException: pass",
+    ] {
+        Scratch::with(&[("m/__init__.py", &format!("{top}\n{OK}"))], &[returns_true("ok")])
+            .check("")
+            .gives("not_run")
+            .says("`m.absent`");
+    }
+}
+
+#[test]
+fn a_guarded_import_raises_as_on_cpython_even_beside_a_placeholder() {
+    let source = "from .fast import speed\ntry:\n    from .fast import other\nexcept ImportError:\n    other = None\n\
+        def ok():\n    import importlib.util\n    return other is None and importlib.util.find_spec('m.fast') is None\n";
+    Scratch::with(&[("m/__init__.py", source)], &[returns_true("ok")]).check("").exits(0);
+}
+
+#[test]
+fn the_interpreters_gap_is_not_the_validators_fault_and_never_satisfies_raises() {
+    let source = "def tls():\n    import ssl\ndef user():\n    import os\n    os.getuid()\ndef plugin():\n    __import__('CANARY')";
+    let raises = |name| format!("call = \"{name}\"\nexpect = [{{ raises = \"Exception\" }}]");
+    let probes = [raises("tls"), raises("user"), raises("plugin"), returns_true("plugin")];
+    check(source, &probes, "")
+        .gives("not_run not_run pass failed")
+        .says("`ssl`")
+        .says("interpreter's gap")
+        .omits("CANARY");
+}
+
+#[test]
+fn bytecode_in_a_bundle_is_never_loaded() {
+    let source = "def ok():\n    try: import other\n    except ModuleNotFoundError: return True";
+    Scratch::with(&[("m.py", source), ("other.pyc", "not bytecode")], &[returns_true("ok")])
+        .check("")
+        .exits(0);
+}

@@ -1,0 +1,16 @@
+//! The bundle commands, end to end, through the release binary and its real guests.
+
+mod built_in;
+mod caching;
+mod drafting;
+mod expectations;
+mod imports;
+mod interpreter;
+mod manifests;
+mod mutation;
+mod packing;
+mod published;
+mod records;
+mod sandbox;
+mod suites;
+mod support;

@@ -1,0 +1,71 @@
+//! Validators from PyPI, at the versions in `requirements.txt`.
+
+use std::{env, fs, path::Path, process::Command};
+
+use crate::support::{Scratch, checkers, repository, suite};
+
+fn packed(packages: &str) -> Scratch {
+    let (scratch, site) = (Scratch::new(), checkers().join("lib/python3.11/site-packages"));
+    let sources = packages.split(' ').map(|name| site.join(name));
+    scratch
+        .run(Command::new(env!("CARGO_BIN_EXE_probate")).arg("pack").args(sources).args(["--out", "bundle"]))
+        .exits(0);
+    scratch
+}
+
+#[test]
+fn a_thousand_calls_give_what_they_give_on_cpython() {
+    let scratch = packed("idna packaging semver stdnum validators email_validator dns isodate");
+    scratch.write("suite.toml", scratch.python(include_str!("differential.py")).stdout);
+    let probes = scratch.check("").exits(0).probes();
+    let count = |outcome: &str| probes.iter().filter(|probe| probe["reported"]["outcome"] == outcome).count();
+    assert!(probes.len() >= 1000 && count("returned") >= 300 && count("raised") >= 300);
+}
+
+#[test]
+fn validators_that_are_objects_or_generate_code_can_be_probed() {
+    let probes = [
+        "module = 'fastjsonschema'\ngiven = [{ name = 'v', call = 'compile', args = [{ type = 'integer', minimum = 2 }] }]\n\
+         call = '$v'\nargs = [1]\nexpect = [{ raises = 'JsonSchemaValueException', at = '/rule', equals = 'minimum' }]",
+        "module = 'cerberus'\ngiven = [{ name = 'v', call = 'Validator', args = [{ a = { type = 'integer' } }] }, { call = '$v.validate', args = [{ a = '' }] }]\n\
+         get = '$v.errors'\nexpect = [{ equals = { a = ['must be of integer type'] } }]",
+        "module = 'voluptuous'\ngiven = [{ name = 'k', call = 'Required', args = ['a'] }, { name = 's', call = 'Schema', args = [{ '$dict' = [[{ '$ref' = 'k' }, 1]] }] }]\n\
+         call = '$s'\nargs = [{ a = 2 }]\nexpect = [{ raises = 'MultipleInvalid', at = '/path', equals = ['a'] }]",
+    ];
+    let scratch = packed("fastjsonschema cerberus voluptuous");
+    scratch.write("suite.toml", suite(&probes));
+    scratch.check("--explain").gives("pass pass pass");
+}
+
+#[test]
+fn the_examples_in_packagings_docstrings_pass() {
+    let scratch = packed("packaging");
+    let draft = scratch.probate("init bundle").exits(0).stdout;
+    scratch.write("suite.toml", draft.split("# The public functions").next().unwrap());
+    assert!(scratch.check("").exits(0).probes().len() > 150);
+}
+
+#[test]
+fn the_tutorial_runs_as_written() {
+    let page = fs::read_to_string(repository().join("docs/tutorial.md")).unwrap();
+    let script: String =
+        page.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
+    let folders = [Path::new(env!("CARGO_BIN_EXE_probate")).parent().unwrap().into(), checkers().join("bin")];
+    let path =
+        env::join_paths(folders.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
+    let mut shell = Command::new("bash");
+    shell
+        .args(["-euc", &script])
+        .env("PATH", path)
+        .env("PIP_NO_INDEX", "1")
+        .env("PIP_FIND_LINKS", checkers().join("wheels"));
+    let ran = Scratch::new().run(&mut shell).exits(0);
+    for line in page.split("```text\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines()) {
+        assert!(
+            ran.stdout.contains(line) || ran.stderr.contains(line),
+            "{line:?} is not in {}{}",
+            ran.stdout,
+            ran.stderr
+        );
+    }
+}
