@@ -17,7 +17,7 @@ CALLS = [
     ("semver", "Version.parse", {}, ["1.2.3-alpha.1+build.5", "10.0.0"]),
     ("stdnum.iban", "validate", {}, ["GB82 WEST 1234 5698 7654 32", "NO9386011117947"]),
     ("stdnum.isbn", "split", {}, ["9780000000002", "0-306-40615-2"]),
-    ("validators", "url", {"r_ve": True}, ["https://example.com:80/a?b=c#d", "http://[::1]/"]),
+    ("validators", "url", {"r_ve": True}, ["https://example.com:80/a?b=c#d", "ftp://user@10.0.0.1/"]),
     ("validators", "ipv6", {"r_ve": True}, ["2001:db8::ff00:42:8329/64"]),
     ("email_validator", "validate_email", {"check_deliverability": False}, ["ü.ser+t@bücher.de"]),
     ("isodate", "parse_duration", {}, ["P1Y2M3DT4H5M6.5S", "-P2W"]),
