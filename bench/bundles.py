@@ -15,6 +15,8 @@ from pathlib import Path
 
 from timing import Command, Cost, interleaved
 
+Words = list[str | Path]
+
 ROUNDS = 15
 BUNDLE = "examples/batch8_validator_checker_capsule/exported_batch8_validator_checker_capsule_bundle"
 SIBLINGS = (
@@ -82,13 +84,13 @@ class Bench:
     def real_bundle(self, checkout: Path) -> None:
         siblings = self.work / "siblings"
         shutil.copytree(checkout / SIBLINGS, siblings, ignore=shutil.ignore_patterns("__pycache__"))
-        words = [self.probate, "check", checkout / BUNDLE, "--with", siblings]
+        words: Words = [self.probate, "check", checkout / BUNDLE, "--with", siblings]
         cached = Command([*words, "--cache", self.work / "cache"], 3)
         peer, first, again = interleaved(ROUNDS, self.peer(siblings, THREE_CALLS), Command(words, 3), cached)
         compare("the real bundle, first sight", first, peer, 1.0)
         compare("the same again with `--cache`", again, peer, 0.4)
 
-        flags = ["validate-bundle", "--input", checkout / BUNDLE, "--out"]
+        flags: Words = ["validate-bundle", "--input", checkout / BUNDLE, "--out"]
         environment = {"PYTHONPATH": str(checkout / "src"), "PYTHONPYCACHEPREFIX": str(self.work / "pyc")}
         module = "microcosm_core.organs.batch8_validator_checker_capsule"
         theirs = Command([sys.executable, "-m", module, *flags, self.work / "theirs"], 0, environment)
@@ -102,7 +104,8 @@ class Bench:
         ):
             command, folder = self.check({"__init__.py": source}, probe(call, f"[{argument}]"))
             peer = self.peer(folder, f"import sample; sample.{call}({argument})")
-            compare(label, *interleaved(ROUNDS, command, peer), target)
+            ours, theirs = interleaved(ROUNDS, command, peer)
+            compare(label, ours, theirs, target)
 
     def many_probes(self, count: int, *flags: str) -> Command:
         rows = ", ".join(f"{{ args = [{2 * number}] }}" for number in range(count))

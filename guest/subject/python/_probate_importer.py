@@ -21,8 +21,8 @@ def _get_code(loader: SourceFileLoader, fullname: str) -> CodeType:
 def _exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
     """A loader that the bundle derived keeps its own way, and so does a file that did not compile."""
     parts = native.load_module(loader.path) if type(loader) is SourceFileLoader else []
-    for code in parts or [loader.get_code(module.__name__)]:
-        exec(code, vars(module))  # type: ignore[arg-type]
+    for code in parts or [loader.get_code(module.__name__)]:  # type: ignore[list-item]
+        exec(code, vars(module))
 
 
 def hide_eq(namespace: dict[str, object]) -> None:

@@ -30,7 +30,7 @@ class Placeholder:
     def __init__(self, module: str) -> None:
         object.__setattr__(self, "module", module)
 
-    def __getattribute__(self, name: str) -> "Placeholder":
+    def __getattribute__(self, name: str) -> Placeholder:
         if importing and not name.startswith("__"):
             return self
         _use(self)

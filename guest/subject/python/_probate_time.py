@@ -104,7 +104,7 @@ class _Unbound(staticmethod):  # type: ignore[type-arg]
 
 
 def _install() -> None:
-    functions = {
+    functions: dict[str, Any] = {
         "gmtime": gmtime,
         "localtime": gmtime,
         "strftime": strftime,
