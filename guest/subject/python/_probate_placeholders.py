@@ -71,8 +71,9 @@ def _import_at_site(
     fromlist: Sequence[str] | None = (),
     level: int = 0,
 ) -> Any:
-    frame = sys._getframe(1)
-    absent = _sites.get((frame.f_code.co_filename, frame.f_lineno))
+    # Native code also imports, and then there may be no frame above this one.
+    frame = sys._getframe().f_back
+    absent = _sites.get((frame.f_code.co_filename, frame.f_lineno)) if frame else None
     if absent is None or globals is None:
         return _import(name, globals, locals, fromlist, level)
 

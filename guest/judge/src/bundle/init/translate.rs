@@ -28,6 +28,9 @@ enum Bound {
     Constant(Literal),
 }
 
+/// Positional, then named.
+type Arguments = (Vec<Literal>, Vec<(String, Literal)>);
+
 pub struct Probe {
     pub given: Vec<Table>,
     /// The keys `module`, `call` or `get`, `args` and `kwargs`.
@@ -191,11 +194,7 @@ impl<'a> Translator<'a> {
         self.table_for(target, arguments)
     }
 
-    fn table_for(
-        &self,
-        target: Bound,
-        arguments: Option<(Vec<Literal>, Vec<(String, Literal)>)>,
-    ) -> Option<Table> {
+    fn table_for(&self, target: Bound, arguments: Option<Arguments>) -> Option<Table> {
         let verb = if arguments.is_some() { "call" } else { "get" };
         let mut step = match target {
             Bound::Imported(module, path)
