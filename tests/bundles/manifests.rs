@@ -132,7 +132,7 @@ fn a_bundle_as_people_save_it_passes() {
     scratch.write("bundle/source_modules/__pycache__/m.cpython-311.pyc", "");
     let rows = json!([
         {"path": ".\\source_modules\\m.py", "target_sha256": format!("sha256:{}", sha256(source).to_uppercase()),
-         "line_count": 4, "required_anchors": ["def ok():\n"], "note": 1},
+         "line_count": 4.0, "required_anchors": ["def ok():\n"], "note": 1},
         {"path": "source_modules/data.bin", "sha256": sha256([0, 255])},
     ]);
     scratch.write(MANIFEST, format!("\u{feff}{:#}", json!({ "modules": rows })).replace('\n', "\r\n"));

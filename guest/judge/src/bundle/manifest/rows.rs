@@ -76,7 +76,9 @@ impl<'a> Fields<'a, '_> {
     }
 
     fn number(&mut self, key: &str) -> Option<u64> {
-        self.get(key, "a whole number", Value::as_u64)
+        // Some programs write every number as a float.
+        let whole = |number: &f64| number.fract() == 0.0 && *number >= 0.0;
+        self.get(key, "a whole number", |value| Some(value.as_f64().filter(whole)? as u64))
     }
 
     fn invalid(&mut self, message: impl Into<String>) {
