@@ -8,7 +8,7 @@ use std::{
 use clap::Parser;
 use probate_protocol::{exit::Exit, terminal::inert};
 
-use crate::{bundle, sandbox, testrun};
+use crate::{bundle, ci, evidence, install, sandbox, testrun};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -20,17 +20,29 @@ Exit codes:
 /// Evidence about code that nobody trusts yet
 #[derive(Parser)]
 #[command(name = "probate", version, after_help = EXIT_CODES)]
-enum Cli {
+pub enum Cli {
     #[command(flatten)]
     Bundle(bundle::Command),
     /// Run a project's tests under a pinned, approved runner
     Test(testrun::Args),
+    #[command(flatten)]
+    Evidence(evidence::Command),
+    /// Join the summaries of shards, and fail unless every bundle is there once
+    Merge(ci::merge::Args),
+    #[command(flatten)]
+    Install(install::Command),
 }
 
 pub fn main() -> ExitCode {
     let ended = match Cli::parse() {
+        Cli::Bundle(bundle::Command::Check(check)) if ci::batch::is_asked_for(&check) => {
+            ci::batch::run(&check)
+        }
         Cli::Bundle(command) => bundle::run(command),
         Cli::Test(args) => sandbox::on_guest_thread(|| testrun::run(args)),
+        Cli::Evidence(command) => evidence::run(command),
+        Cli::Merge(args) => ci::merge::run(&args),
+        Cli::Install(command) => install::run(command),
     };
     ended
         .unwrap_or_else(|error| {

@@ -9,11 +9,21 @@
 //! | `wall` | has the kernel confine the evaluator itself, in the bundle commands |
 //! | `bundle` | serves the judge in the bundle commands, and writes their records |
 //! | `testrun` | carries messages between the judge and the sidecar |
+//! | `evidence` | serves the judge in `verify` and `attest`, and holds the key |
+//! | `ci` | checks many bundles, and writes summaries and reports |
+//! | `again` | starts Probate again, so that each bundle has a process of its own |
+//! | `outputs` | keeps an output from replacing an input |
+//! | `install` | shell completions and manual pages |
 #![deny(unsafe_code, clippy::undocumented_unsafe_blocks)]
 
+mod again;
 mod bundle;
+mod ci;
 mod cli;
 mod error;
+mod evidence;
+mod install;
+mod outputs;
 mod sandbox;
 mod sealed;
 mod testrun;

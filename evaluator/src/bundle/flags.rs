@@ -1,6 +1,9 @@
 //! The command line of the bundle commands.
 
-use std::{num::NonZeroUsize, path::PathBuf};
+use std::{
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+};
 
 use clap::{Args, Subcommand, value_parser};
 use probate_protocol::{
@@ -8,7 +11,15 @@ use probate_protocol::{
     limits::{Limits, MIB},
 };
 
-use crate::sandbox::Cache;
+use super::grant::input_folder;
+use crate::{
+    Error,
+    ci::{
+        batch,
+        reports::{self, Reports},
+    },
+    sandbox::Cache,
+};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -33,8 +44,9 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Check {
-    /// The folder that holds source_module_manifest.json
-    pub bundle: PathBuf,
+    /// The folder that holds source_module_manifest.json; several give one summary
+    #[arg(value_name = "BUNDLE", required_unless_present = "list")]
+    pub bundles: Vec<PathBuf>,
     /// What to ask of the bundle [default: the built-in suite]
     #[arg(long, value_name = "FILE")]
     pub suite: Option<PathBuf>,
@@ -60,6 +72,28 @@ pub struct Check {
     pub live: Live,
     #[command(flatten)]
     pub reading: Reading,
+    #[command(flatten)]
+    pub batch: batch::Flags,
+    #[command(flatten)]
+    pub reports: reports::Flags,
+}
+
+impl Check {
+    /// The bundle, where there is no list.
+    pub fn only_bundle(&self) -> &Path {
+        self.bundles.first().map_or(Path::new(""), PathBuf::as_path)
+    }
+
+    /// What is read for every bundle.
+    pub fn shared_inputs(&self) -> impl Iterator<Item = &Path> {
+        self.suite.iter().chain(&self.live.state).chain(&self.live.with).map(PathBuf::as_path)
+    }
+
+    pub fn open_reports(&self) -> Result<Reports, Error> {
+        let bundle = input_folder(self.only_bundle());
+        let inputs: Vec<_> = self.shared_inputs().chain([bundle]).collect();
+        Ok(self.reports.open(&inputs)?.about_bundle(bundle))
+    }
 }
 
 #[derive(Args)]
@@ -153,7 +187,7 @@ pub struct Live {
     /// Keep Python bytecode in this folder, for later runs
     #[arg(long, value_name = "DIR")]
     pub cache: Option<PathBuf>,
-    /// How many probes or mutants run at once [default: the number of cores, at most 4]
+    /// How many probes, mutants or bundles run at once [default: the number of cores, at most 4]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
     /// The time that an import or a probe may take

@@ -79,6 +79,7 @@ impl Grant {
     }
 
     fn check(flags: flags::Check) -> Result<Self, Error> {
+        let bundle = flags.only_bundle().to_owned();
         let exercise = Exercise {
             suite: flags.suite.as_ref().map(|path| path.display().to_string()),
             state: if flags.without_state { bundle::State::Excused } else { bundle::State::Absent },
@@ -87,14 +88,14 @@ impl Grant {
             explain: flags.explain,
             ..exercise(EntryPoint::Check, if flags.json { Print::Result } else { Print::Table })
         };
-        let mut grant = Self::live(exercise, &flags.bundle, &flags.live, &flags.reading)?;
+        let mut grant = Self::live(exercise, &bundle, &flags.live, &flags.reading)?;
         if let Some(path) = &flags.suite {
             // One byte over the limit lets the judge say that it is too large.
             let mut read = || File::open(path)?.take(DOCUMENT_BYTES + 1).read_to_end(&mut grant.suite);
             read().map_err(Error::at("--suite", path))?;
             grant.folder(Source::Suite, "the folder of --suite", folder_of(path))?;
         }
-        grant.writing(flags.out, None, &flags.bundle)
+        grant.writing(flags.out, None, &bundle)
     }
 
     fn pack(flags: flags::Pack) -> Result<Self, Error> {
@@ -244,7 +245,7 @@ fn recorded(entry: EntryPoint, flags: &Recorded) -> Result<Exercise, Error> {
 }
 
 /// People also name a bundle by its manifest.
-fn input_folder(input: &Path) -> &Path {
+pub fn input_folder(input: &Path) -> &Path {
     if input.ends_with(bundle::MANIFEST) && input.is_file() { folder_of(input) } else { input }
 }
 

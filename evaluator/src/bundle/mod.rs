@@ -9,13 +9,13 @@
 //! | `records`, `packed` | the only code that writes: records, and what `pack` and `init` made |
 //! | `terminal` | prints, in colour and with progress where there is a terminal |
 
-mod flags;
+pub mod flags;
 mod grant;
 mod host;
 mod packed;
 mod probes;
 mod records;
-mod terminal;
+pub mod terminal;
 
 use probate_protocol::{
     bundle::{Conclusion, Files},
@@ -24,18 +24,23 @@ use probate_protocol::{
 
 pub use flags::Command;
 use grant::Grant;
+pub use grant::input_folder;
 
-use crate::{Error, sandbox, wall::Wall};
+use crate::{Error, ci::reports::Reports, sandbox, wall::Wall};
 
 /// Call it while the process has one thread.
 pub fn run(command: Command) -> Result<Exit, Error> {
+    let reports = match &command {
+        Command::Check(check) => check.open_reports()?,
+        _ => Reports::default(),
+    };
     let mut grant = Grant::new(command)?;
     let wall = Wall::raise(&grant.reach)?;
     grant.job.confinement = wall.confinement;
-    sandbox::on_guest_thread(|| carry_out(grant))
+    sandbox::on_guest_thread(|| carry_out(grant, reports))
 }
 
-fn carry_out(mut grant: Grant) -> Result<Exit, Error> {
+fn carry_out(mut grant: Grant, reports: Reports) -> Result<Exit, Error> {
     let (conclusion, blobs) = host::serve(&mut grant)?;
     let report = match conclusion {
         Conclusion::Reached(report) => report,
@@ -49,6 +54,7 @@ fn carry_out(mut grant: Grant) -> Result<Exit, Error> {
         (Files::Draft, Some(out)) => packed::write_draft(out, &blobs)?,
         _ => {}
     }
+    reports.render(blobs.first().map_or(&[], Vec::as_slice))?;
     terminal::print(&report)?;
     Ok(report.exit)
 }

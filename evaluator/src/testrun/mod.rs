@@ -9,7 +9,7 @@
 //! | `sidecar` | finds and starts the sidecar, and passes signals on to it |
 //! | `files` | reads the operator's documents, and writes ours whole |
 
-mod files;
+pub mod files;
 mod inputs;
 mod plan;
 mod programs;

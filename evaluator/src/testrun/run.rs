@@ -20,7 +20,7 @@ use super::{
     sidecar::{Finished, Sidecar, Signals},
     tell,
 };
-use crate::{Error, sandbox::Judge};
+use crate::{Error, ci::reports, sandbox::Judge};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -41,6 +41,8 @@ pub struct Args {
     /// Where to write the receipt: a new file, outside the root
     #[arg(long, value_name = "RECEIPT")]
     out: PathBuf,
+    #[command(flatten)]
+    reports: reports::Flags,
 }
 
 pub fn run(args: &Args) -> Result<Exit, Error> {
@@ -54,6 +56,15 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     let (reservation, own_files) =
         blobs.split_first().ok_or(Error::Tool("the judge sent no receipt".into()))?;
     check_receipt_path(&args.out, &admitted)?;
+    let used = [
+        &*args.plan,
+        &args.out,
+        &args.programs.executable,
+        admitted.root.as_ref(),
+        admitted.report_dir.as_ref(),
+    ];
+    let used: Vec<&Path> = used.into_iter().chain(args.programs.tools.as_deref()).collect();
+    let ci_reports = args.reports.open(&used)?.about_receipt(&args.out);
 
     // The sidecar is given the operator's own tools file, and not the judge's reading of it.
     let tools = tools
@@ -81,13 +92,20 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
             file.as_file().sync_data()?;
             Ok(file.persist(&args.out)?)
         });
-        written.map(|_| judged).map_err(files::fault("--out", &args.out))
+        written
+            .map(|_| (judged, receipt.into_iter().next().unwrap_or_default()))
+            .map_err(files::fault("--out", &args.out))
     };
-    let Judged { exit, summary } = judged.and_then(finish).unwrap_or_else(|error| Judged {
-        exit: Exit::Incomplete,
-        summary: format!(
-            "UNKNOWN: the final receipt could not be made, so the reserved one stands\n  {error}\n"
-        ),
+    let (Judged { exit, summary }, receipt) = judged.and_then(finish).unwrap_or_else(|error| {
+        (
+            Judged {
+                exit: Exit::Incomplete,
+                summary: format!(
+                    "UNKNOWN: the final receipt could not be made, so the reserved one stands\n  {error}\n"
+                ),
+            },
+            reservation.clone(),
+        )
     });
     let places = format!(
         "Receipt: {}\nOutput:  {}\n",
@@ -97,6 +115,7 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     if io::stdout().write_all((summary + &places).as_bytes()).is_err() {
         tell("warning: the summary could not be printed; the receipt holds the verdict\n");
     }
+    ci_reports.render(&receipt)?;
     Ok(exit)
 }
 

@@ -1,4 +1,4 @@
-//! Finds and starts the sidecar, and passes signals on to it. It is the only program that the evaluator starts.
+//! Finds and starts the sidecar, and passes signals on to it. The evaluator starts no other program but itself.
 
 use std::{
     env,

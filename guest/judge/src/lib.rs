@@ -5,11 +5,17 @@
 //! | --- | --- |
 //! | [`bundle`] | `check`, `run` and `validate-bundle` |
 //! | [`testrun`] | `probate test` |
+//! | [`evidence`] | `verify` and `attest` |
+//! | [`ci`] | reports, many bundles and `merge` |
+//! | `stored` | reads back the records and receipts that a judge wrote |
 //! | [`json`] | the one reader of JSON that people wrote |
 #![forbid(unsafe_code)]
 
 pub mod bundle;
+pub mod ci;
+pub mod evidence;
 pub mod json;
+mod stored;
 pub mod testrun;
 
 use std::io;
@@ -22,6 +28,8 @@ pub fn serve(host: &mut Channel) -> io::Result<()> {
         match host.receive()? {
             (Job::Bundle(job), blobs) => bundle::serve(*job, blobs, host)?,
             (Job::TestRun(job), blobs) => testrun::serve(*job, blobs, host)?,
+            (Job::Evidence(job), blobs) => evidence::serve(*job, blobs, host)?,
+            (Job::Ci(job), blobs) => ci::serve(*job, blobs, host)?,
         }
     }
     Ok(())

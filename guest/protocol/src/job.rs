@@ -1,10 +1,12 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{bundle, testrun};
+use crate::{bundle, ci, evidence, testrun};
 
 /// The message that opens an exchange with the judge.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Job {
     Bundle(Box<bundle::Job>),
     TestRun(Box<testrun::Job>),
+    Evidence(Box<evidence::Job>),
+    Ci(Box<ci::Job>),
 }

@@ -5,6 +5,8 @@
 //! | [`subject`] | evaluator and subject: one call out, one observation back |
 //! | [`bundle`] | evaluator and judge, in the bundle commands |
 //! | [`testrun`] | evaluator, judge and sidecar, in `probate test` |
+//! | [`evidence`] | evaluator and judge, in `verify` and `attest` |
+//! | [`ci`] | evaluator and judge, for reports, many bundles and `merge` |
 //! | [`wire`] | the framing that the judge's and the sidecar's messages share |
 //!
 //! The rest are values that those messages carry.
@@ -15,7 +17,11 @@ pub mod subject;
 #[cfg(feature = "judge")]
 pub mod bundle;
 #[cfg(feature = "judge")]
+pub mod ci;
+#[cfg(feature = "judge")]
 mod digest;
+#[cfg(feature = "judge")]
+pub mod evidence;
 #[cfg(feature = "judge")]
 pub mod exit;
 #[cfg(feature = "judge")]

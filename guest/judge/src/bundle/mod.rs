@@ -12,7 +12,7 @@
 //! | `inspect`, `init`, `pack`, `schema` | the commands of those names |
 
 mod exercise;
-mod finding;
+pub(crate) mod finding;
 mod host;
 mod init;
 mod inspect;
@@ -21,10 +21,10 @@ mod mutation;
 mod outside;
 mod pack;
 mod python;
-mod records;
+pub(crate) mod records;
 mod schema;
-mod suite;
-mod wording;
+pub(crate) mod suite;
+pub(crate) mod wording;
 
 use std::io;
 
@@ -37,7 +37,7 @@ use host::Host;
 
 /// Why a job ends without a verdict.
 #[derive(Debug)]
-enum Stop {
+pub(crate) enum Stop {
     /// The operator's own input is at fault.
     Refused(String),
     /// The host hung up.

@@ -53,6 +53,8 @@ pub struct Findings {
     pub loaded: BTreeSet<String>,
     /// Other source that the runner loaded. Where it is not pinned, the receipt says so.
     pub sources: BTreeSet<String>,
+    /// Each imported module and its file, installed ones too, where the reporter lists them.
+    pub modules: BTreeSet<(String, String)>,
     /// Failure text by identity, for the terminal alone.
     pub texts: BTreeMap<String, String>,
     problems: BTreeMap<Code, (Vec<String>, usize)>,

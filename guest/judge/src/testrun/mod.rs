@@ -11,6 +11,7 @@
 //! | `run`, `findings`, `problem` | the evidence, and what it shows |
 //! | `verdict` | the rules, which are the same for every runner |
 //! | `receipt`, `summary` | the result, for machines and for people |
+//! | `retrial` | the same decision again, for `verify` |
 
 mod families;
 mod findings;
@@ -20,6 +21,7 @@ mod problem;
 mod profiles;
 mod receipt;
 mod request;
+pub(crate) mod retrial;
 mod review;
 mod run;
 mod summary;

@@ -12,7 +12,7 @@ use probate_protocol::{
     exit::Exit,
 };
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 pub use scan::BodyScan;
 
@@ -24,7 +24,7 @@ use result::ResultRecord;
 use summaries::{Board, Card, NamedRecord, SignOff, Validation};
 
 /// In order of rank: `blocked` outranks `incomplete`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     #[default]

@@ -10,6 +10,7 @@
 //! | `stopped` | `id` | the runner gave up early |
 //! | `deselected` | `count` | a filter left tests out |
 //! | `loaded`, `source` | `path` | a test file or configuration; any other source file |
+//! | `module` | `id`, `path` | a module was imported under this name, from this file |
 //! | `end` | `count` | last; how many lines came before it |
 
 use std::{borrow::Cow, collections::HashMap};
@@ -38,6 +39,7 @@ enum Kind {
     Deselected,
     Loaded,
     Source,
+    Module,
     End,
 }
 
@@ -115,6 +117,7 @@ fn read_file(report: &[u8], run: &str, findings: &mut Findings) -> Result<(), (C
             Kind::Deselected => findings.deselected = findings.deselected.saturating_add(line.count),
             Kind::Loaded => drop(findings.loaded.insert(line.path.into())),
             Kind::Source => drop(findings.sources.insert(line.path.into())),
+            Kind::Module => drop(findings.modules.insert((line.id.into(), line.path.into()))),
             Kind::End if line.count != index => return contradiction("miscounts its own lines"),
             Kind::End if lines.next().is_some() => return contradiction("goes on after its end"),
             Kind::End => return Ok(()),

@@ -44,8 +44,11 @@ class Report:
                 self.emit("loaded", path=name)
 
     def end(self) -> None:
-        for path in sorted(set(imported_files())):
+        modules = imported_modules()
+        for path in sorted({path for _, path in modules if not is_installed(path)}):
             self.emit("source", path=path)
+        for name, path in modules:
+            self.emit("module", id=name, path=path)
         self.emit("end", count=self._lines)
 
 
@@ -66,9 +69,10 @@ def file_of(module: object) -> str:
     return path if isinstance(path, str) else ""
 
 
-def imported_files() -> list[str]:
-    paths = map(file_of, list(sys.modules.values()))
-    return [path for path in paths if path and not is_installed(path)]
+def imported_modules() -> list[tuple[str, str]]:
+    """Name each module that has a file, and that file."""
+    modules = [(str(name), file_of(module)) for name, module in list(sys.modules.items())]
+    return sorted((name, path) for name, path in modules if path)
 
 
 def enter_project() -> None:

@@ -1,0 +1,133 @@
+//! The cases of a result record, and of a test receipt.
+
+use std::collections::HashSet;
+
+use probate_protocol::bundle::MANIFEST;
+
+use super::{Case, Outcome, Page};
+use crate::{
+    bundle::{finding, records::Status},
+    stored::{Receipt, Record},
+};
+
+/// Findings that only repeat a probe's or a source check's own case.
+const REPEATS: [finding::Code; 4] =
+    [finding::PROBE_FAILED, finding::ENGINE_BLOCKED, finding::CASE_NOT_REJECTED, finding::CASE_CODE_MISSING];
+
+impl Page {
+    pub fn of_result(bundle: &str, record: &Record) -> Self {
+        let place = |path: &str| if bundle == "." { path.into() } else { format!("{bundle}/{path}") };
+        let mut cases = Vec::new();
+        let files: HashSet<_> =
+            record.source_module_manifest.modules.iter().filter_map(|it| it.path.as_deref()).collect();
+        for it in record.findings.iter().filter(|it| REPEATS.iter().all(|code| code.0 != it.error_code)) {
+            let is_file = it.line.is_some()
+                || files.contains(&*it.subject_id)
+                || it.error_code == finding::UNLISTED_FILE.0;
+            let path = place(if is_file { &it.subject_id } else { MANIFEST });
+            let case = Case::new("findings", &it.subject_id, Outcome::Failed, &it.error_code, &it.message);
+            cases.push(Case { path, line: it.line, ..case });
+        }
+        for engine in &record.exercise.engines {
+            for probe in engine.source_checks.iter().chain(&engine.probes) {
+                let (outcome, code) = match probe.status.as_str() {
+                    "pass" => (Outcome::Passed, ""),
+                    "excluded" => (Outcome::Skipped, "PROBATE_PROBE_EXCLUDED"),
+                    "failed" | "blocked" => (Outcome::Failed, finding::PROBE_FAILED.0),
+                    _ => (Outcome::Unobserved, "PROBATE_PROBE_NOT_RUN"),
+                };
+                let case = Case::new(
+                    &engine.engine_id,
+                    &probe.id,
+                    outcome,
+                    code,
+                    probe.reason.clone().unwrap_or_default(),
+                );
+                cases.push(Case { path: place(MANIFEST), ..case });
+            }
+        }
+        if let Some(it) = record.coverage.as_ref().filter(|coverage| coverage.status != Status::Pass) {
+            let message = format!(
+                "{} of {} functions were called, fewer than the suite demands",
+                it.functions_called, it.functions_defined
+            );
+            let case = Case::new("suite", "coverage", Outcome::Unobserved, "PROBATE_COVERAGE_SHORT", message);
+            cases.push(Case { path: place(MANIFEST), ..case });
+        }
+        if let Some(mutation) = &record.mutation {
+            let unscored =
+                |why| Case::new("suite", "mutation", Outcome::Unobserved, "PROBATE_MUTATION_NOT_RUN", why);
+            cases.extend(mutation.reason.as_ref().map(|why| Case { path: place(MANIFEST), ..unscored(why) }));
+            for it in &mutation.survivors {
+                let (name, message) = (
+                    format!("{}, line {}", it.function, it.line),
+                    format!("no probe noticed the mutant {}", it.kind),
+                );
+                let case =
+                    Case::new("mutants", &name, Outcome::Unobserved, "PROBATE_MUTANT_SURVIVED", message);
+                cases.push(Case { path: place(&it.path), line: Some(it.line), ..case });
+            }
+        }
+
+        let with = |status| record.probes().filter(|probe| probe.status == status).count();
+        let [passed, failed, not_run, excluded] = ["pass", "failed", "not_run", "excluded"].map(with);
+        let verdict = record.header.verdict();
+        Self {
+            title: format!("probate check {bundle} ({})", record.header.organ_id),
+            verdict: verdict.into(),
+            outcome: match verdict {
+                "pass" => Outcome::Passed,
+                "blocked" => Outcome::Failed,
+                _ => Outcome::Unobserved,
+            },
+            tally: format!("{passed} passed, {failed} failed, {not_run} not run, {excluded} excluded"),
+            caveat: record.header.anti_claim.clone(),
+            path: place(MANIFEST),
+            cases,
+        }
+    }
+
+    pub fn of_receipt(name: &str, receipt: &Receipt) -> Self {
+        let outcome = match receipt.verdict.as_str() {
+            "PASSED" => Outcome::Passed,
+            "FAILED" | "FLAKY" => Outcome::Failed,
+            _ => Outcome::Unobserved,
+        };
+        let (tests, problems) = (&receipt.observation.tests, &receipt.observation.problems);
+        let mut cases = Vec::new();
+        for it in problems.iter().filter(|problem| problem.code != "NO_RESULT") {
+            let name = format!("{}: {}", it.code, it.detail);
+            cases.push(Case::new("problems", &name, Outcome::Unobserved, &it.code, &name));
+        }
+        for test in tests {
+            let (outcome, message) = match test.state.as_str() {
+                "PASSED" => (Outcome::Passed, ""),
+                "SKIPPED" => (Outcome::Skipped, "skipped"),
+                "FAILED" => (Outcome::Failed, "failed; its output is in the report folder"),
+                "FLAKY" => (Outcome::Failed, "failed, and passed when it was tried again"),
+                "TIMED_OUT" => (Outcome::Unobserved, "had no result when the time ran out"),
+                _ => (Outcome::Unobserved, "has no result"),
+            };
+            let group = test.id.split_once("::").map(|(head, _)| head).filter(|head| !head.starts_with('/'));
+            let path = group.filter(|head| head.contains('.')).unwrap_or_default().into();
+            cases.push(Case {
+                path,
+                ..Case::new(group.unwrap_or(&receipt.runner), &test.id, outcome, &test.state, message)
+            });
+        }
+        let with = |state| tests.iter().filter(|test| test.state == state).count();
+        let [passed, failed, flaky, skipped] = ["PASSED", "FAILED", "FLAKY", "SKIPPED"].map(with);
+        let rest = tests.len() - passed - failed - flaky - skipped;
+        Self {
+            title: format!("probate test run ({})", receipt.runner),
+            verdict: receipt.verdict.clone(),
+            outcome,
+            tally: format!(
+                "{passed} passed, {failed} failed, {flaky} flaky, {skipped} skipped, {rest} without a result"
+            ),
+            caveat: receipt.caveats.join(" "),
+            path: name.into(),
+            cases,
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! `verify` and `attest`: decides whether stored evidence still holds, and what may be signed about it.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `host` | all that can be asked for |
+//! | `receipt` | judges a test run again, from its plan and its reports |
+//! | `records`, `replay` | hold a bundle's four records to each other, and to a new run |
+//! | `link` | whether the bytes that were checked are the bytes that were tested |
+//! | `statement`, `envelope` | the in-toto statement, and the Sigstore bundle around it |
+//! | `attestation` | checks one of those |
+//! | `compare` | names what differs between two documents |
+//! | `ledger` | what was found, and how it is printed |
+
+mod attestation;
+mod compare;
+mod envelope;
+mod host;
+mod ledger;
+mod link;
+mod receipt;
+mod records;
+mod replay;
+mod statement;
+
+use std::io;
+
+use probate_protocol::{
+    bundle::Conclusion,
+    evidence::{Ask, Job},
+    exit::Exit,
+    wire::{Blobs, Channel},
+};
+
+use crate::{bundle::Stop, stored};
+use host::Host;
+use ledger::Ledger;
+use statement::Statement;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Receipt,
+    SignOff,
+    Attestation,
+}
+
+const FORMATS: [(&str, Kind); 3] = [
+    ("probate-test-receipt/1", Kind::Receipt),
+    ("probate_sign_off_v1", Kind::SignOff),
+    (envelope::MEDIA_TYPE, Kind::Attestation),
+];
+
+/// One of the files that the operator named.
+#[derive(Clone, Copy)]
+struct File<'a> {
+    index: usize,
+    name: &'a str,
+    bytes: &'a [u8],
+}
+
+pub fn serve(job: Job, blobs: Blobs, channel: &mut Channel) -> io::Result<()> {
+    let (mut host, mut ledger) = (Host { channel, job: &job }, Ledger::default());
+    let (conclusion, signed) = match examine(&mut host, &blobs, &mut ledger) {
+        Ok(signed) => (Conclusion::Reached(ledger.report(&job)), signed),
+        Err(Stop::Refused(why)) => (Conclusion::Refused(why), None),
+        Err(Stop::Channel(error)) => return Err(error),
+    };
+    channel.send(&Ask::Conclude(conclusion), &signed.iter().map(String::as_bytes).collect::<Vec<_>>())
+}
+
+/// Returns the attestation, if one was asked for and has been earned.
+fn examine(host: &mut Host, blobs: &Blobs, ledger: &mut Ledger) -> Result<Option<String>, Stop> {
+    let job = host.job;
+    let mut files = Vec::new();
+    for (index, (name, bytes)) in job.files.iter().zip(blobs).enumerate() {
+        let file = File { index, name, bytes };
+        files.extend(kind_of(file, ledger)?.map(|kind| (kind, file)));
+    }
+    if files.len() < job.files.len() {
+        return Ok(None);
+    }
+    let find = |kind| files.iter().find(|(it, _)| *it == kind).map(|(_, file)| *file);
+    let (receipt, sign_off, attestation) =
+        (find(Kind::Receipt), find(Kind::SignOff), find(Kind::Attestation));
+    if files.len() > 1 && (receipt.is_none() || sign_off.is_none()) {
+        return Err(Stop::Refused("two files must be a bundle's sign-off and a test receipt".into()));
+    }
+    refuse_unused_flags(job, receipt.is_some(), sign_off.is_some())?;
+    if let Some(file) = attestation {
+        if job.sign {
+            return Err(Stop::Refused(format!(
+                "{} is an attestation; attest a receipt or a sign-off",
+                file.name
+            )));
+        }
+        return attestation::verify(host, file, ledger).map(|()| None);
+    }
+    if job.given.public_key {
+        ledger.differs("--key asks for a signature, and this evidence has none; `probate attest` signs it");
+        return Ok(None);
+    }
+
+    let plan = blobs.get(job.files.len()).map(Vec::as_slice);
+    let checked =
+        sign_off.map(|file| records::verify(host, file, receipt.is_some(), ledger)).transpose()?.flatten();
+    let tested = receipt.map(|file| receipt::verify(host, file, plan, ledger)).transpose()?.flatten();
+    if let (Some(checked), Some(tested)) = (&checked, &tested) {
+        link::verify(&checked.result, tested, ledger);
+    }
+    if !job.sign || ledger.exit() != Exit::Pass {
+        return Ok(None);
+    }
+    let statement =
+        checked.map(|it| Statement::of_check(&it)).or_else(|| tested.map(|it| Statement::of_run(&it)));
+    let statement = statement.filter(|statement| !statement.subject.is_empty()).ok_or_else(|| {
+        Stop::Refused(
+            "the evidence names no file that could be read, so a statement would have no subject".into(),
+        )
+    })?;
+    ledger.holds(format!("signed a statement whose result is {}", statement.predicate.result));
+    Ok(Some(envelope::seal(host, &statement)?))
+}
+
+fn kind_of(file: File, ledger: &mut Ledger) -> Result<Option<Kind>, Stop> {
+    let format = match stored::format_of(file.bytes) {
+        Ok(format) => format,
+        Err(why) => {
+            ledger.differs(format!("{} cannot be read: {why}", file.name));
+            return Ok(None);
+        }
+    };
+    for (known, kind) in FORMATS {
+        stored::refuse_other_version(file.name, &format, known).map_err(Stop::Refused)?;
+        if format == known {
+            return Ok(Some(kind));
+        }
+    }
+    let said =
+        if format.is_empty() { "it names no format".into() } else { format!("its format is {format:?}") };
+    ledger.differs(format!("{} is not a test receipt, a sign-off or an attestation: {said}", file.name));
+    Ok(None)
+}
+
+/// A flag that is accepted and ignored would suggest a check that was never made.
+fn refuse_unused_flags(job: &Job, has_receipt: bool, has_sign_off: bool) -> Result<(), Stop> {
+    let given = job.given;
+    let unused = [
+        ("--plan", given.plan && !has_receipt, "a test receipt"),
+        ("--reports", given.reports && !has_receipt, "a test receipt"),
+        ("--bundle", given.bundle && has_receipt && !has_sign_off, "a sign-off"),
+        ("--records", given.records && !has_sign_off, "a sign-off"),
+        ("--suite", given.suite && !has_sign_off, "a sign-off"),
+        ("--state", given.state && !has_sign_off, "a sign-off"),
+        ("--with", given.with > 0 && !has_sign_off, "a sign-off"),
+    ];
+    match unused.iter().find(|(_, is_unused, _)| *is_unused) {
+        Some((flag, _, kind)) => Err(Stop::Refused(format!("{flag} would not be used: it goes with {kind}"))),
+        None => Ok(()),
+    }
+}

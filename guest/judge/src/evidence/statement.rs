@@ -1,0 +1,154 @@
+//! An in-toto statement with the test-result predicate.
+
+use probate_protocol::Sha256;
+use serde::{Deserialize, Serialize};
+
+use super::{receipt::Tested, records::Checked};
+use crate::bundle::records::Authority;
+
+pub const TYPE: &str = "https://in-toto.io/Statement/v1";
+pub const PREDICATE_TYPE: &str = "https://in-toto.io/attestation/test-result/v0.1";
+pub const FORMAT: &str = "probate-attestation/1";
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Statement {
+    #[serde(rename = "_type")]
+    pub statement_type: String,
+    pub subject: Vec<Resource>,
+    pub predicate_type: String,
+    pub predicate: Predicate,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Resource {
+    pub name: String,
+    pub digest: Digest,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Digest {
+    pub sha256: Sha256,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Predicate {
+    pub result: String,
+    pub configuration: Vec<Resource>,
+    passed_tests: Vec<String>,
+    warned_tests: Vec<String>,
+    failed_tests: Vec<String>,
+    pub probate: Extension,
+}
+
+/// What the predicate has no field for.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Extension {
+    format: String,
+    pub evidence: Kind,
+    /// Probate's own, which has more values than `result`.
+    pub verdict: String,
+    /// The runner, or the suite's id.
+    name: String,
+    pub excluded_probes: Vec<String>,
+    skipped_tests: Vec<String>,
+    caveats: Vec<String>,
+    #[serde(skip_deserializing)]
+    authority_floor: Authority,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Receipt,
+    SignOff,
+}
+
+impl Statement {
+    pub fn of_run(Tested { receipt, receipt_sha256, plan, .. }: &Tested) -> Self {
+        let subject = plan.request.input_files.iter().map(|(name, digest)| resource(name, *digest)).collect();
+        let mut predicate =
+            Predicate::new(Kind::Receipt, &receipt.verdict, &receipt.runner, receipt.caveats.clone());
+        predicate.configuration = vec![
+            resource("receipt", *receipt_sha256),
+            resource("plan", receipt.plan_sha256),
+            resource("executable", plan.executable.sha256),
+        ];
+        for test in &receipt.observation.tests {
+            let list = match test.state.as_str() {
+                "PASSED" => &mut predicate.passed_tests,
+                "FLAKY" => &mut predicate.warned_tests,
+                "SKIPPED" => &mut predicate.probate.skipped_tests,
+                _ => &mut predicate.failed_tests,
+            };
+            list.push(test.id.clone());
+        }
+        Self::new(subject, predicate)
+    }
+
+    pub fn of_check(Checked { result, sign_off_sha256, .. }: &Checked) -> Self {
+        let (header, digests) = (&result.header, &result.digests);
+        let mut predicate = Predicate::new(
+            Kind::SignOff,
+            header.verdict(),
+            &header.organ_id,
+            vec![header.anti_claim.clone()],
+        );
+        let inputs = [
+            ("sign-off", Some(*sign_off_sha256)),
+            ("bundle", digests.bundle),
+            ("fixture-input", digests.fixture_input),
+            ("suite", Some(digests.suite)),
+            ("state", digests.state),
+        ];
+        let inputs = inputs.into_iter().chain(digests.with.iter().map(|digest| ("with", Some(*digest))));
+        predicate.configuration = inputs.filter_map(|(name, digest)| Some(resource(name, digest?))).collect();
+        for probe in result.probes() {
+            let list = match probe.status.as_str() {
+                "excluded" => &mut predicate.probate.excluded_probes,
+                _ if !header.was_executed() => &mut predicate.warned_tests,
+                "pass" => &mut predicate.passed_tests,
+                _ => &mut predicate.failed_tests,
+            };
+            list.push(probe.id.clone());
+        }
+        Self::new(result.files().map(|(path, digest)| resource(path, digest)).collect(), predicate)
+    }
+
+    fn new(subject: Vec<Resource>, predicate: Predicate) -> Self {
+        Self { statement_type: TYPE.into(), subject, predicate_type: PREDICATE_TYPE.into(), predicate }
+    }
+}
+
+impl Predicate {
+    fn new(evidence: Kind, verdict: &str, name: &str, caveats: Vec<String>) -> Self {
+        Self {
+            result: result_of(verdict).into(),
+            configuration: Vec::new(),
+            passed_tests: Vec::new(),
+            warned_tests: Vec::new(),
+            failed_tests: Vec::new(),
+            probate: Extension {
+                format: FORMAT.into(),
+                evidence,
+                verdict: verdict.into(),
+                name: name.into(),
+                excluded_probes: Vec::new(),
+                skipped_tests: Vec::new(),
+                caveats,
+                authority_floor: Authority::default(),
+            },
+        }
+    }
+}
+
+/// The predicate's third value, WARNED, is never used: a policy may well take it for a pass.
+pub fn result_of(verdict: &str) -> &'static str {
+    if matches!(verdict, "PASSED" | "pass") { "PASSED" } else { "FAILED" }
+}
+
+fn resource(name: &str, sha256: Sha256) -> Resource {
+    Resource { name: name.into(), digest: Digest { sha256 } }
+}

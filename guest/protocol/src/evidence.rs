@@ -1,0 +1,92 @@
+//! `verify` and `attest`. The host opens with a [`Job`]. From then on the judge leads: it sends each
+//! [`Ask`], the host answers, and the last one holds the conclusion. No message holds a key.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Sha256,
+    bundle::{Conclusion, EntryPoint, Guests, RelativePath},
+};
+
+/// A receipt of the most tests that a run may have is far larger than any other document.
+pub const EVIDENCE_BYTES: u64 = 256 * crate::limits::MIB;
+
+/// Blobs: each of `files`, then the plan if it is given.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Job {
+    /// As the operator named them.
+    pub files: Vec<String>,
+    pub given: Given,
+    pub require_pass: bool,
+    pub json: bool,
+    /// `attest`: the conclusion has one blob, the attestation, unless the evidence does not verify.
+    pub sign: bool,
+    pub guests: Guests,
+}
+
+/// What the operator granted beside the evidence itself.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Given {
+    pub plan: bool,
+    pub reports: bool,
+    pub root: bool,
+    pub bundle: bool,
+    pub records: bool,
+    pub suite: bool,
+    pub state: bool,
+    pub with: usize,
+    pub public_key: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Ask {
+    /// Answered with a [`Found`] for each name. With `keep`, also with a blob for each [`Found::File`].
+    Files {
+        place: Place,
+        names: Vec<RelativePath>,
+        keep: bool,
+    },
+    /// Runs a bundle command on `--bundle`, and writes nothing. Answered with its refusal, if any.
+    /// The blobs are its four records.
+    Replay(Replay),
+    /// The same for `inspect --json`. The blob is what it would print.
+    Inspect,
+    /// Signs the blob with the private key. Answered with the public key's digest, and the signature as a blob.
+    Sign,
+    /// The blobs are a message and a signature. Answered with the public key's digest, and whether they fit it.
+    CheckSignature,
+    Conclude(Conclusion),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Place {
+    /// `--reports`, or else the folder that the plan names.
+    Reports { planned: String },
+    /// `--root`.
+    Root,
+    /// `--records`, or else the folder of this one of the job's files.
+    Records { beside: usize },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Found {
+    File {
+        sha256: Sha256,
+        len: u64,
+    },
+    Absent,
+    /// There is something by that name, but not a regular file that can be read.
+    Unreadable,
+    TooLarge,
+}
+
+/// The choices of a recorded run, as its result shows them.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Replay {
+    pub entry: EntryPoint,
+    pub created_at: u64,
+    pub without_state: bool,
+    pub skip: Vec<String>,
+    pub mutate: bool,
+    pub expect_digest: Option<Sha256>,
+}

@@ -1,0 +1,29 @@
+# Evidence that travels: its tests and benchmark, the release archive, and the install from source.
+
+TOOLS ?= target/tools
+PORTABLE_TARGET = $(or $(CARGO_TARGET_DIR),target)
+DIST ?= $(PORTABLE_TARGET)/dist
+
+.PHONY: ci-tools test-portable bench-batch dist check-dist check-install
+
+tools: ci-tools
+
+ci-tools:
+	scripts/install-ci-tools "$(TOOLS)"
+	scripts/install-runners "$(TOOLS)" python node
+
+test-portable: build ci-tools
+	PROBATE_TOOLS="$(abspath $(TOOLS))" cargo test --release --locked --test portable
+
+bench-batch: build
+	python3 bench/batch.py "$(PORTABLE_TARGET)/release/probate"
+
+dist: build
+	scripts/dist "$(PORTABLE_TARGET)/release" "$(DIST)"
+
+check-dist: dist
+	scripts/check-install archive "$(DIST)"
+
+# Builds the last commit from nothing, unless CARGO_TARGET_DIR names a warm folder.
+check-install:
+	scripts/check-install source

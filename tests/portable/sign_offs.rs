@@ -1,0 +1,153 @@
+//! `probate verify SIGN_OFF`.
+
+use serde_json::Value;
+
+use crate::world::*;
+
+const RECORDS: [&str; 3] = ["even_result.json", "even_board.json", "even_validation_receipt.json"];
+
+/// Changes all four records alike, and mends the digests, as a forger or an earlier release would.
+fn rewrite(world: &World, change: impl Fn(&mut Value)) {
+    RECORDS.iter().for_each(|name| world.edit(&format!("records/{name}"), &change));
+    world.edit("records/even_sign_off.json", |sign_off| {
+        change(sign_off);
+        sign_off["accepted"] = (sign_off["status"] == "pass").into();
+        for (index, name) in RECORDS.iter().enumerate() {
+            sign_off["records"][index]["sha256"] = sha256(world.read(&format!("records/{name}"))).into();
+        }
+    });
+}
+
+fn set(document: &mut Value, at: &str, value: impl Into<Value>) {
+    if let Some(place) = document.pointer_mut(at) {
+        *place = value.into();
+    }
+}
+
+#[test]
+fn a_sign_off_verifies_whatever_its_verdict_and_its_flags() {
+    let expecting = format!("--expect-digest {}", sha256(""));
+    for (source, flags, verdict, required) in [
+        (EVEN, "", "pass", 0),
+        (EVEN, "--mutate", "pass", 0),
+        (GUTTED, "--skip three", "pass", 0),
+        (GUTTED, "", "blocked", 1),
+        (EVEN, &expecting, "blocked", 1),
+        ("def (", "", "blocked", 1),
+        (NEEDS_HELPER, "", "incomplete", 1),
+    ] {
+        let world = World::checked(source, flags);
+        world.verify(SIGN_OFF, "").is(0, &format!("sign-off is {verdict}")).is(0, "not origin");
+        world.verify(SIGN_OFF, "--require-pass").is(required, verdict);
+    }
+}
+
+#[test]
+fn the_replay_has_the_clock_of_the_recorded_run() {
+    let world = World::new();
+    world.bundle("bundle", "import time\ndef is_even(n):\n    return n == 2 and time.time() < 2000\n");
+    let mut check = world.command(PROBATE, "check bundle --suite suite.toml --out records");
+    Said::from(check.env("SOURCE_DATE_EPOCH", "1000").output().unwrap()).is(0, "pass");
+    world.verify(SIGN_OFF, "--require-pass").is(0, "pass");
+}
+
+#[test]
+fn each_input_is_needed_and_held_to_its_digest() {
+    let world = World::new();
+    let stateful =
+        r#"{ id = "state", call = "read", args = [{ "$state" = true }], expect = [{ truthy = true }] },"#;
+    world.write("suite.toml", SUITE.replace("probe = [", &format!("probe = [{stateful}")));
+    let source = format!("{NEEDS_HELPER}def read(root):\n    return (root / 'value').read_text()\n");
+    world.bundle("bundle", &source);
+    world.write("lib/helper.py", "def rest(n): return n % 2\n");
+    world.write("state/value", "1");
+    world.probate("check bundle --suite suite.toml --with lib --state state --out records").is(0, "pass");
+
+    let flags = ["--bundle bundle", "--suite suite.toml", "--with lib", "--state state"];
+    let verify = |flags: &str| world.verify("records/even_sign_off.json", flags);
+    verify(&flags.join(" ")).is(0, "replay of 3 probes");
+    for flag in flags {
+        verify(&flags.join(" ").replace(flag, "")).is(3, flag.split(' ').next().unwrap());
+    }
+    for (file, named) in [
+        ("bundle/source_modules/even.py", "source_modules/even.py is not"),
+        ("suite.toml", "the suite has the digest"),
+        ("lib/helper.py", "--with folder 1 has"),
+        ("state/value", "the state that was read has"),
+    ] {
+        let before = world.read(file);
+        world.write(file, format!("{before}\n"));
+        verify(&flags.join(" ")).is(1, named);
+        world.write(file, before);
+    }
+
+    world.probate("check bundle --suite suite.toml --with lib --without-state --out records").is(0, "pass");
+    world.verify(SIGN_OFF, "--with lib").is(0, "(1 excluded)");
+}
+
+#[test]
+fn an_edited_or_missing_record_is_named() {
+    let world = World::checked(GUTTED, "");
+    for name in RECORDS {
+        let path = format!("records/{name}");
+        world.with_changed(
+            &path,
+            |it| it["status"] = "pass".into(),
+            || drop(world.verify(SIGN_OFF, "").is(1, name)),
+        );
+        world.rename(&path, "aside");
+        world.verify(SIGN_OFF, "").is(3, name);
+        world.rename("aside", &path);
+    }
+    for (key, value) in
+        [("accepted", Value::from(true)), ("status", "incomplete".into()), ("approved", true.into())]
+    {
+        world.with_changed(
+            "records/even_sign_off.json",
+            |it| it[key] = value,
+            || drop(world.verify(SIGN_OFF, "").is(1, key)),
+        );
+    }
+}
+
+#[test]
+fn a_forged_set_that_agrees_with_itself_fails_the_replay_whatever_guest_it_claims() {
+    let world = World::checked(GUTTED, "");
+    rewrite(&world, |it| it["status"] = "pass".into());
+    world.verify(SIGN_OFF, "").is(1, "is pass, and today's judge gives blocked");
+    rewrite(&world, |it| set(it, "/digests/judge", sha256("an earlier judge")));
+    world.verify(SIGN_OFF, "").is(1, "the judge has been corrected");
+}
+
+#[test]
+fn an_older_guest_and_its_wording_are_only_noted() {
+    let world = World::checked(GUTTED, "");
+    rewrite(&world, |it| set(it, "/exercise/engines/0/probes/1/reason", "in older words"));
+    world.verify(SIGN_OFF, "").is(1, "(three)/reason");
+    rewrite(&world, |it| set(it, "/digests/subject", sha256("an earlier subject")));
+    world.verify(SIGN_OFF, "").is(0, "made by other guests");
+    rewrite(&world, |it| set(it, "/authority_ceiling/release_authorized", true));
+    world.verify(SIGN_OFF, "").is(1, "release_authorized");
+}
+
+#[test]
+fn the_records_of_each_entry_point_verify_and_source_only_is_no_pass() {
+    let world = World::new();
+    std::os::unix::fs::symlink(repository("fixtures/library"), world.path("library")).unwrap();
+    let write = "--out records --acceptance-out sign_off.json";
+    for (command, inputs, verdict, required) in [
+        ("validate-bundle --input library/bundle", "--bundle library/bundle", "source_only", 1),
+        ("run --input library/bundle", "--bundle library/bundle", "source_only", 1),
+        (
+            "run --input library/input --root library --state library/state",
+            "--bundle library/input --root library --state library/state",
+            "pass",
+            0,
+        ),
+    ] {
+        world.probate(&format!("{command} {write}")).is(0, "");
+        world.verify("sign_off.json", inputs).is(3, "--records");
+        world.verify("sign_off.json --records records", inputs).is(0, verdict);
+        world.verify("sign_off.json --records records --require-pass", inputs).is(required, verdict);
+    }
+}
