@@ -42,7 +42,7 @@ lint: build tools
 	cargo clippy $(GUESTS) -p probate-subject --target wasm32-wasip1 -- -D warnings
 	scripts/lint-python "$(CHECKERS)"
 
-bench: bench-bundles bench-testrun
+bench: bench-bundles bench-testrun bench-batch
 
 # PLECTIS names a checkout of the real bundle's repository; see docs/performance.md.
 bench-bundles: build tools
