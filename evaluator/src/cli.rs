@@ -8,7 +8,7 @@ use std::{
 use clap::Parser;
 use probate_protocol::{exit::Exit, terminal::inert};
 
-use crate::{bundle, ci, evidence, install, sandbox, testrun};
+use crate::{boundary, bundle, ci, evidence, install, sandbox, testrun};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -31,6 +31,8 @@ pub enum Cli {
     Merge(ci::merge::Args),
     #[command(flatten)]
     Install(install::Command),
+    /// List what the embedded guests import and export, and the limits
+    Boundary(boundary::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -39,6 +41,7 @@ pub fn main() -> ExitCode {
             ci::batch::run(&check)
         }
         Cli::Bundle(command) => bundle::run(command),
+        Cli::Boundary(args) => boundary::run(&args),
         Cli::Test(args) => sandbox::on_guest_thread(|| testrun::run(args)),
         Cli::Evidence(command) => evidence::run(command),
         Cli::Merge(args) => ci::merge::run(&args),

@@ -8,6 +8,7 @@
 //! | `sandbox` | runs the two guests, and answers their WASI calls |
 //! | `wall` | has the kernel confine the evaluator itself, in the bundle commands |
 //! | `bundle` | serves the judge in the bundle commands, and writes their records |
+//! | `boundary` | lists what crosses between host and guest |
 //! | `testrun` | carries messages between the judge and the sidecar |
 //! | `evidence` | serves the judge in `verify` and `attest`, and holds the key |
 //! | `ci` | checks many bundles, and writes summaries and reports |
@@ -17,6 +18,7 @@
 #![deny(unsafe_code, clippy::undocumented_unsafe_blocks)]
 
 mod again;
+mod boundary;
 mod bundle;
 mod ci;
 mod cli;
@@ -35,5 +37,8 @@ use error::Error;
 /// What the tests of the boundary drive directly. It is no interface, and may change in any release.
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::wall::{Reach, Wall};
+    pub use crate::{
+        sandbox::{Judge, Rig, engine},
+        wall::{Reach, Wall},
+    };
 }

@@ -11,6 +11,8 @@ use wasmparser::{DataKind, ExternalKind, Operator, Parser, Payload};
 use wasmtime::{Caller, Extern, Linker, Module, Result, Store, Val, bail, ensure, error::Context};
 
 const WASM_PAGE: usize = 1 << 16;
+/// The C libraries in the subject export their functions too, for which the host has no use.
+const CALLED: [&str; 3] = ["initialize", "request_buffer", "serve"];
 const ERRNO_BADF: i32 = 8;
 
 pub struct Subject {
@@ -40,7 +42,9 @@ impl Subject {
                     for export in exports {
                         let export = export?;
                         match export.kind {
-                            ExternalKind::Func => section.export(export.name, ExportKind::Func, export.index),
+                            ExternalKind::Func if CALLED.contains(&export.name) => {
+                                section.export(export.name, ExportKind::Func, export.index)
+                            }
                             ExternalKind::Memory => {
                                 section.export(export.name, ExportKind::Memory, export.index)
                             }

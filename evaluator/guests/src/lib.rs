@@ -19,6 +19,16 @@ pub struct Snapshot {
     pub bytes: &'static [u8],
 }
 
+/// The version of a package that was built into the host or a guest, by their lock files.
+pub fn locked_version(package: &str) -> &'static str {
+    let entry = format!("name = \"{package}\"\nversion = \"");
+    let version = |lock: &'static str| lock.split_once(&entry)?.1.split('"').next();
+    [include_str!("../../../Cargo.lock"), include_str!("../../../guest/Cargo.lock")]
+        .into_iter()
+        .find_map(version)
+        .unwrap_or("unknown")
+}
+
 /// Lets the host use embedded bytes in place, whatever its page size.
 #[repr(C, align(65536))]
 struct PageAligned<T: ?Sized>(T);

@@ -22,7 +22,7 @@ use super::{
 use crate::Error;
 
 /// The longest that the judge may think between two messages. Only input built to stall a parser comes near it.
-const THINKING_TIME: Duration = Duration::from_secs(120);
+pub const THINKING_TIME: Duration = Duration::from_secs(120);
 
 /// Enough for a panic's message.
 const STDERR_BYTES: usize = 2048;

@@ -88,7 +88,7 @@ pub struct World {
 }
 
 impl World {
-    fn new(from: &Checkpoint, tree: Tree, limits: &Limits, compiler: Option<Arc<Compiler>>) -> Self {
+    pub fn new(from: &Checkpoint, tree: Tree, limits: &Limits, compiler: Option<Arc<Compiler>>) -> Self {
         let mut files = from.files.clone();
         files.tree = tree;
         Self {
@@ -294,8 +294,12 @@ impl Instance {
 }
 
 fn link() -> wasmtime::Result<InstancePre<World>> {
+    linker()?.instantiate_pre(&engine::load(&probate_guests::SUBJECT)?)
+}
+
+pub fn linker() -> wasmtime::Result<Linker<World>> {
     let mut linker = Linker::new(engine::engine()?);
     wasi::link(&mut linker)?;
     compiler::link(&mut linker)?;
-    linker.instantiate_pre(&engine::load(&probate_guests::SUBJECT)?)
+    Ok(linker)
 }

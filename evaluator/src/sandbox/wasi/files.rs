@@ -18,7 +18,7 @@ use crate::sealed::{Node, Sealed, Tree};
 /// The one preopen, `/`. The guest's C library rejects a path outside every preopen without asking the host.
 const ROOT: u32 = 3;
 /// A descriptor costs the host memory that the guest's limit does not count.
-const MOST_DESCRIPTORS: usize = 4096;
+pub const MOST_DESCRIPTORS: usize = 4096;
 const PATH_BYTES: u32 = 4096;
 
 /// The tree, and the guest's descriptors. They are numbers in this table, and nothing on the host.

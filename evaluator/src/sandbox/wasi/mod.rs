@@ -20,7 +20,7 @@ use wasmtime_wasi::p1::types::{Errno, Iovec};
 use wiggle::{GuestError, GuestMemory, GuestPtr};
 
 pub use clock::Clock;
-pub use files::Files;
+pub use files::{Files, MOST_DESCRIPTORS};
 
 use super::subject::{Reached, World};
 use crate::sealed::Missing;
