@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     fs,
-    os::unix::fs::MetadataExt,
+    os::unix::fs::{MetadataExt, symlink},
     path::{Path, PathBuf},
     process::{Command, Output},
 };
@@ -13,6 +13,9 @@ use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 pub const PROBATE: &str = env!("CARGO_BIN_EXE_probate");
+
+/// What lies outside everything that a run is granted.
+pub const PRIVATE: &str = "never to be read";
 
 /// One probe, which `healthy` passes.
 pub const SUITE: &str = r#"id = "s"
@@ -24,6 +27,10 @@ id = "p"
 call = "probe"
 expect = [{ equals = "fine" }]
 "#;
+
+pub fn repository(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(name)
+}
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))
@@ -66,6 +73,18 @@ impl Desk {
         Self::new("def probe():\n    return 'fine'\n")
     }
 
+    /// Adds `state`, whose links try to lead to `private/key`.
+    pub fn with_state(self) -> Self {
+        self.write("private/key", PRIVATE);
+        self.write("state/kept.txt", "SMUGGLED");
+        fs::create_dir(self.path("state/empty")).unwrap();
+        symlink("../private/key", self.path("state/relative_link")).unwrap();
+        symlink(self.path("private/key"), self.path("state/absolute_link")).unwrap();
+        symlink("loop", self.path("state/loop")).unwrap();
+        nix::unistd::mkfifo(&self.path("state/pipe"), nix::sys::stat::Mode::S_IRWXU).unwrap();
+        self
+    }
+
     /// Writes these files into the bundle, and a manifest that lists them alone.
     pub fn bundle(&self, files: &[(&str, &[u8])]) {
         let row = |(name, bytes): &(&str, &[u8])| {
@@ -95,5 +114,12 @@ impl Desk {
 
     pub fn check(&self, flags: &[&str]) -> Command {
         self.probate(&[&["check", "bundle", "--suite", "suite/suite.toml"], flags].concat())
+    }
+
+    /// `command`, started by another program that takes it as its last arguments.
+    pub fn under(&self, wrapper: &[&str], command: &Command) -> Command {
+        let mut wrapped = Command::new(wrapper[0]);
+        wrapped.current_dir(self.0.path()).args(&wrapper[1..]).arg(PROBATE).args(command.get_args());
+        wrapped
     }
 }
