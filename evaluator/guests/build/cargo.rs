@@ -57,6 +57,7 @@ impl Guests {
                 cargo.env_remove(name);
             }
         }
+        crate::repeatable::arrange(&mut cargo)?;
         ensure!(cargo.env("CARGO_ENCODED_RUSTFLAGS", flags).status()?.success(), "{package} did not build");
         Ok(fs::read(self.target_dir.join(TARGET).join("release").join(artifact))?)
     }

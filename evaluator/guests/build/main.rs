@@ -3,6 +3,7 @@
 mod cargo;
 #[path = "../src/config.rs"]
 mod config;
+mod repeatable;
 mod snapshot;
 
 use std::{
