@@ -78,6 +78,7 @@ fn check(runner: &str, case: &Case, files: &BTreeMap<String, String>) {
     adjust(&mut project.request, case);
     let before = tree(&project.root);
     let receipt = project.run();
+    crate::damage::try_on(&project, &receipt);
 
     let story = format!("{}\n{}", case.why, receipt.summary);
     assert!(case.verdict.iter().any(|verdict| verdict == receipt.verdict()), "{story}");

@@ -5,6 +5,7 @@
 mod admission;
 mod cases;
 mod confinement;
+mod damage;
 mod drafting;
 mod evidence;
 mod formats;

@@ -8,6 +8,7 @@ use probate_protocol::{
     testrun::{
         execution::{Change, Content, Unread},
         limits::REPORT_BYTES,
+        plan::{Output, Phase},
     },
 };
 use serde::Serialize;
@@ -111,6 +112,12 @@ fn check_supervision(run: &Run, findings: &mut Findings) {
 }
 
 fn check_reports(run: &Run, findings: &mut Findings) {
+    let started = run.plan.invocation.phases.iter().take(run.execution.phases.len());
+    for name in started.filter(|phase| phase.output != Output::Plain).map(Phase::stdout_name) {
+        if !run.execution.reports.iter().any(|report| report.name == name) {
+            findings.problem(Code::ReportMissing, format!("{name} was not kept"));
+        }
+    }
     for report in &run.execution.reports {
         let Content::Unread(why) = report.content else { continue };
         let (code, how) = match why {
