@@ -52,7 +52,7 @@ def measure(command: list[str], folder: Path) -> tuple[float, float]:
 class Project:
     """One test file, planned."""
 
-    def __init__(self, probate: str, work: str, runner: str, source: str) -> None:
+    def __init__(self, probate: str, work: str, runner: str, source: str, flags: tuple[str, ...] = ()) -> None:
         self.folder = Path(tempfile.mkdtemp(dir=work))
         self.root = self.folder / "root"
         self.root.mkdir()
@@ -69,6 +69,7 @@ class Project:
             "out",
             "--out",
             "request.json",
+            *flags,
         ]
         for step in (request, ["plan", "--request", "request.json", *programs, "--out", "plan.json"]):
             said = subprocess.run(

@@ -1,0 +1,30 @@
+# The boundary: its dependencies, fuzzing, reproducible guests, and what confinement costs.
+
+FUZZ_SECONDS ?= 300
+BOUNDARY_TARGET = $(or $(CARGO_TARGET_DIR),target)
+
+.PHONY: lint lint-boundary audit fuzz check-reproducible bench bench-confinement
+
+lint: lint-boundary
+bench: bench-confinement
+
+lint-boundary:
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
+	TOOLS="$(TOOLS)" scripts/lint-dependencies
+
+# Fetches the RustSec database.
+audit:
+	TOOLS="$(TOOLS)" scripts/lint-dependencies advisories
+
+# The runners' own cases supply real reports to start from.
+fuzz: export PROBATE_FUZZ_SEEDS = $(abspath $(BOUNDARY_TARGET))/fuzz/corpus/reports
+fuzz:
+	test -d "$(PROBATE_FUZZ_SEEDS)" || { mkdir -p "$(PROBATE_FUZZ_SEEDS)" && $(MAKE) test-runners; }
+	scripts/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+check-reproducible: build
+	scripts/check-reproducible "$(BOUNDARY_TARGET)"
+
+bench-confinement: build
+	scripts/install-runners "$(TOOLS)" python
+	"$(TESTRUN_PYTHON)" bench/confinement.py "$(TESTRUN_BIN)/probate"
