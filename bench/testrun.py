@@ -52,7 +52,9 @@ def measure(command: list[str], folder: Path) -> tuple[float, float]:
 class Project:
     """One test file, planned."""
 
-    def __init__(self, probate: str, work: str, runner: str, source: str, flags: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, probate: str, work: str, runner: str, source: str, flags: tuple[str, ...] = ()
+    ) -> None:
         self.folder = Path(tempfile.mkdtemp(dir=work))
         self.root = self.folder / "root"
         self.root.mkdir()
