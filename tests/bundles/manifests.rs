@@ -195,7 +195,6 @@ fn inspect_follows_a_target_ref_only_beneath_the_root() {
         .says("elsewhere")
         .says("ssl")
         .says("digest");
-    symlink("../root/lib", scratch.path("bundle/../other")).unwrap();
     scratch.write("second/empty", "");
     symlink("../root/lib", scratch.path("second/lib")).unwrap();
     scratch.probate("inspect bundle --root second --json").finds("CROWN_JEWEL_SOURCE_TARGET_MISSING");
