@@ -51,9 +51,7 @@ pub fn try_on(project: &Project, receipt: &Receipt) {
         let (mut reports, mut without) = (whole.clone(), execution.clone());
         reports[index] = None;
         without["reports"].as_array_mut().unwrap().remove(index);
-        // Nothing else lists the report that Jest or Node keeps for each test file; the threat model says so.
-        let may_go_unseen = name.starts_with("reports/file-");
-        assert!(did_pass || may_go_unseen || !passes(&input(&without, &reports)), "passed without {name}");
+        assert!(did_pass || !passes(&input(&without, &reports)), "passed without {name}");
         // An edit can make one well-formed report into another, so here any verdict will do.
         for seed in 0..ROUNDS {
             reports[index] = Some(Random(seed).damage(bytes));

@@ -11,6 +11,7 @@
 //! | `deselected` | `count` | a filter left tests out |
 //! | `loaded`, `source` | `path` | a test file or configuration; any other source file |
 //! | `module` | `id`, `path` | a module was imported under this name, from this file |
+//! | `files` | `count` | this many test files ran, each with a report of its own |
 //! | `end` | `count` | last; how many lines came before it |
 
 use std::{borrow::Cow, collections::HashMap};
@@ -24,6 +25,7 @@ use crate::testrun::{
 };
 
 const MAIN: &str = "reports/main.jsonl";
+const PER_FILE: &str = "reports/file-";
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -40,6 +42,7 @@ enum Kind {
     Loaded,
     Source,
     Module,
+    Files,
     End,
 }
 
@@ -67,14 +70,22 @@ pub fn read(run: &Run, findings: &mut Findings) {
     if !run.execution.reports.iter().any(|report| report.name == MAIN) {
         findings.problem(Code::ReportMissing, format!("{MAIN} was not written"));
     }
+    let mut expected = 0;
     for (name, report) in &run.reports {
-        if let Err((code, why)) = read_file(report, &run.execution.run, findings) {
-            findings.problem(code, format!("{name} {why}"));
+        match read_file(report, &run.execution.run, findings) {
+            Ok(files) => expected = files.max(expected),
+            Err((code, why)) => findings.problem(code, format!("{name} {why}")),
         }
+    }
+    let found = run.execution.reports.iter().filter(|report| report.name.starts_with(PER_FILE)).count();
+    if found < expected {
+        findings.problem(Code::ReportMissing, format!("{found} of {expected} test files have a report"));
     }
 }
 
-fn read_file(report: &[u8], run: &str, findings: &mut Findings) -> Result<(), (Code, String)> {
+/// Returns how many test files it says have a report of their own.
+fn read_file(report: &[u8], run: &str, findings: &mut Findings) -> Result<usize, (Code, String)> {
+    let mut files = 0;
     let mut tests: HashMap<Cow<str>, TestRef> = HashMap::new();
     let mut subject = Cow::from("the runner");
     let mut lines = super::lines(report).enumerate();
@@ -93,7 +104,7 @@ fn read_file(report: &[u8], run: &str, findings: &mut Findings) -> Result<(), (C
             Kind::Test => {
                 let test = findings.announce(&*line.id);
                 if findings.has(Code::TooManyTests) {
-                    return Ok(());
+                    return Ok(files);
                 }
                 if tests.insert(if line.key.is_empty() { line.id } else { line.key }, test).is_some() {
                     return contradiction("announces a test again");
@@ -118,9 +129,10 @@ fn read_file(report: &[u8], run: &str, findings: &mut Findings) -> Result<(), (C
             Kind::Loaded => drop(findings.loaded.insert(line.path.into())),
             Kind::Source => drop(findings.sources.insert(line.path.into())),
             Kind::Module => drop(findings.modules.insert((line.id.into(), line.path.into()))),
+            Kind::Files => files = line.count,
             Kind::End if line.count != index => return contradiction("miscounts its own lines"),
             Kind::End if lines.next().is_some() => return contradiction("goes on after its end"),
-            Kind::End => return Ok(()),
+            Kind::End => return Ok(files),
         }
     }
     Err((Code::Unfinished, format!("has no end mark: {subject} stopped early")))

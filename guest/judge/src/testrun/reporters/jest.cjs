@@ -5,6 +5,7 @@ const { Report, identity, failureText } = require('./report.cjs');
 module.exports = class {
   #report = new Report('main', { version: require('./jest-file.cjs').version });
   #files = 0;
+  #reported = 0;
 
   constructor(globalConfig) {
     this.#report.loaded(globalConfig.globalSetup);
@@ -15,6 +16,8 @@ module.exports = class {
 
   onTestFileResult({ path, context: { config } }, result) {
     this.#files += 1;
+    // A file can fail before jest-file.cjs is reached.
+    if (!result.testExecError) this.#reported += 1;
     const transformers = config.transform.map(([, transformer]) => transformer);
     const setup = [config.testEnvironment, config.runner, config.resolver, ...config.setupFiles, ...config.setupFilesAfterEnv];
     for (const file of [path, ...setup, ...transformers]) this.#report.loaded(file);
@@ -33,6 +36,7 @@ module.exports = class {
     if (this.#files < results.numTotalTestSuites && results.numFailedTestSuites === 0) {
       this.#report.emit('stopped', { id: `${this.#files} of ${results.numTotalTestSuites} test files have a result` });
     }
+    this.#report.emit('files', { count: this.#reported });
     this.#report.end();
   }
 };

@@ -14,6 +14,7 @@ module.exports = async function* probate(events) {
   // Events carry no key, so queued tests are matched with results by their place.
   const queued = new Map();
   const path = [];
+  const files = new Set();
   let keys = 0;
 
   function announce(id) {
@@ -52,12 +53,14 @@ module.exports = async function* probate(events) {
   }
 
   for await (const { type, data } of events) {
-    if (type === 'test:enqueue' && isFile(data)) report.loaded(data.file);
+    if (type === 'test:enqueue' && isFile(data)) files.add(data.file);
     else if (type === 'test:enqueue') count(data, 1);
     else if (type === 'test:diagnostic' && isLateError(data)) report.emit('error', { id: 'an error outside any test', text: data.message });
     else if (type === 'test:start') path[data.nesting] = data;
     else if (type === 'test:pass' || type === 'test:fail') finish(data, type === 'test:pass');
   }
   for (const { id } of queued.values()) announce(id);
+  for (const file of files) report.loaded(file);
+  report.emit('files', { count: files.size });
   report.end();
 };
