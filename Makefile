@@ -37,6 +37,7 @@ test-end-to-end: build tools
 lint: build tools
 	cargo fmt --check
 	cargo fmt --check --all --manifest-path guest/Cargo.toml
+	rustfmt --check --edition 2024 guest/judge/src/testrun/profiles/*.rs
 	cargo clippy --release --locked --workspace --all-targets -- -D warnings
 	cargo clippy $(GUESTS) -p probate-protocol -p probate-judge --all-targets -- -D warnings
 	cargo clippy $(GUESTS) -p probate-subject --target wasm32-wasip1 -- -D warnings

@@ -12,7 +12,7 @@ test-testrun: build
 	$(TESTRUN_TESTS) --skip more_runners
 
 test-runners: build
-	scripts/install-runners "$(TOOLS)" python node js go nextest
+	scripts/install-runners "$(TOOLS)"
 	$(TESTRUN_TESTS) runners::
 
 demo-testrun: build

@@ -1,11 +1,11 @@
 //! Runs the cases in `fixtures/runners` against a real runner. `PROBATE_CASE=NAME` picks out some of them.
 
-use std::{collections::BTreeMap, env, fs, panic};
+use std::{collections::BTreeMap, env, fs, panic, path::PathBuf};
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::project::{Project, repository, tree, write};
+use crate::project::{Project, Setup, cases_text, read_json, repository, tree, write};
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -14,6 +14,9 @@ struct Case {
     runner: String,
     /// Why a row of the conformance table cannot happen with this runner.
     absent: Option<String>,
+    /// The row can happen unseen. The profile must say so, and `verdict` holds what comes of it.
+    unobserved: bool,
+    setup: Setup,
     /// Another case, whose files this one starts from.
     like: Option<String>,
     files: BTreeMap<String, String>,
@@ -34,8 +37,9 @@ struct Case {
 }
 
 fn load(name: &str) -> BTreeMap<String, Case> {
-    toml::from_str(&fs::read_to_string(repository(&format!("fixtures/runners/{name}.toml"))).unwrap())
-        .unwrap()
+    let mut cases: toml::Table = cases_text(name).parse().unwrap();
+    cases.remove("setup");
+    cases.try_into().unwrap()
 }
 
 fn files_of(case: &Case, all: &BTreeMap<String, Case>) -> BTreeMap<String, String> {
@@ -48,6 +52,11 @@ pub fn qualify(runner: &str) {
     let mut cases = load(runner);
     for (name, row) in load("conformance") {
         let case = cases.get_mut(&name).unwrap_or_else(|| panic!("{runner} has no case for the row {name}"));
+        case.why = row.why;
+        case.request.extend(row.request);
+        if case.unobserved {
+            continue;
+        }
         assert!(
             case.verdict.iter().all(|verdict| row.verdict.contains(verdict)),
             "{name} asks for less than its row"
@@ -55,7 +64,6 @@ pub fn qualify(runner: &str) {
         if case.verdict.is_empty() {
             case.verdict = row.verdict;
         }
-        case.why = row.why;
         case.problems.extend(row.problems);
         case.states.extend(row.states);
         case.retired = row.retired;
@@ -64,15 +72,16 @@ pub fn qualify(runner: &str) {
 
     let wanted = env::var("PROBATE_CASE").unwrap_or_default();
     let chosen = cases.iter().filter(|(name, case)| case.absent.is_none() && name.contains(&wanted));
-    let fails = |(_, case): &(&String, &Case)| {
-        panic::catch_unwind(|| check(runner, case, &files_of(case, &cases))).is_err()
+    let fails = |(name, case): &(&String, &Case)| {
+        panic::catch_unwind(|| check(runner, name, case, &files_of(case, &cases))).is_err()
     };
     let failed: Vec<&String> = chosen.filter(fails).map(|(name, _)| name).collect();
     assert!(failed.is_empty(), "{runner} failed {failed:?}");
 }
 
-fn check(runner: &str, case: &Case, files: &BTreeMap<String, String>) {
-    let mut project = Project::new(runner, files.iter().map(|(name, text)| (name.as_str(), text.as_str())));
+fn check(runner: &str, row: &str, case: &Case, files: &BTreeMap<String, String>) {
+    let files = files.iter().map(|(name, text)| (name.as_str(), text.as_str()));
+    let mut project = Project::with_setup(runner, files, case.setup.clone());
     case.above.iter().for_each(|(name, text)| write(&project.path(name), text));
     project.draft();
     adjust(&mut project.request, case);
@@ -80,7 +89,10 @@ fn check(runner: &str, case: &Case, files: &BTreeMap<String, String>) {
     let receipt = project.run();
     crate::damage::try_on(&project, &receipt);
 
-    let story = format!("{}\n{}", case.why, receipt.summary);
+    let story = format!("{runner}, {row}: {}\n{}", case.why, receipt.summary);
+    assert_eq!(receipt.json["observation"]["unobserved"][row].is_string(), case.unobserved, "{story}");
+    assert_eq!(receipt.json["execution"]["confinement"].is_object(), project.request["confine"] == true);
+    assert!(!receipt.summary.contains("is not qualified"), "{story}");
     assert!(case.verdict.iter().any(|verdict| verdict == receipt.verdict()), "{story}");
     for code in &case.problems {
         assert!(receipt.column("problems", "code").contains(&code.as_str()), "no {code}: {story}");
@@ -109,11 +121,13 @@ fn check(runner: &str, case: &Case, files: &BTreeMap<String, String>) {
     }
     assert!(receipt.json["execution"]["retiredProcesses"].as_u64().unwrap() >= case.retired, "{story}");
     assert!(!receipt.summary.contains(|c: char| c.is_control() && c != '\n'), "{story}");
-    assert!(
-        case.writes || tree(&project.root) == before,
-        "the root now holds {:?}: {story}",
-        tree(&project.root)
-    );
+    let plan = read_json(&project.path("plan.json"));
+    let declared = plan["invocation"]["writesInRoot"].as_array().unwrap();
+    let is_declared =
+        |path: &PathBuf| declared.iter().any(|it| path.starts_with(project.root.join(it.as_str().unwrap())));
+    let added: Vec<_> =
+        tree(&project.root).into_iter().filter(|path| !before.contains(path) && !is_declared(path)).collect();
+    assert!(case.writes || added.is_empty(), "the run left {added:?}: {story}");
 }
 
 fn adjust(request: &mut Value, case: &Case) {
@@ -140,7 +154,7 @@ fn each_profile_has_cases_and_a_page_that_says_what_runners_says() {
     let output =
         std::process::Command::new(crate::project::PROBATE).args(["test", "runners"]).output().unwrap();
     let table = String::from_utf8(output.stdout).unwrap();
-    assert_eq!(table.lines().count(), 9);
+    assert_eq!(table.lines().count(), fs::read_dir(repository("docs/runners")).unwrap().count());
     for (id, qualified) in table.lines().map(|line| line.split_once(' ').unwrap()) {
         assert!(load(id).len() >= load("conformance").len());
         let page = fs::read_to_string(repository(&format!("docs/runners/{id}.md"))).unwrap();

@@ -13,7 +13,7 @@ mod project;
 mod supervision;
 
 macro_rules! live {
-    ($($name:ident: $runner:literal),*) => {$(
+    ($($name:ident: $runner:literal),* $(,)?) => {$(
         #[test]
         fn $name() {
             crate::cases::qualify($runner);
@@ -26,5 +26,11 @@ mod runners {
 }
 
 mod more_runners {
-    live!(nextest: "nextest", go_test: "go-test", jest: "jest", vitest: "vitest", mocha: "mocha");
+    live! {
+        nextest: "nextest",
+        go_test: "go-test",
+        jest: "jest",
+        vitest: "vitest",
+        mocha: "mocha",
+    }
 }

@@ -6,6 +6,7 @@ use std::{
     process::{Command, Output},
 };
 
+use serde::Deserialize;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
@@ -26,18 +27,39 @@ pub fn installed(name: &str) -> PathBuf {
     path
 }
 
-fn executable_of(runner: &str) -> PathBuf {
-    match runner {
-        "pytest" | "unittest" => installed("python/bin/python"),
-        "node-test" => installed("node/bin/node"),
-        "nextest" => installed("nextest/bin/cargo-nextest"),
-        "go-test" => installed("go/bin/go"),
-        "cargo-test" => {
-            let folders = env::var_os("PATH").unwrap();
-            env::split_paths(&folders).map(|folder| folder.join("cargo")).find(|path| path.is_file()).unwrap()
+/// The table `[setup]` of a runner's cases, or a case's own. In each text `{tools}` is the folder of the
+/// installed runners, `{root}` the project's root, and `{folder}` the folder above it.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Setup {
+    /// A shell script that runs in the root before the draft, with those three as variables.
+    prepare: Option<String>,
+    /// A path, or a name on `PATH`.
+    executable: Option<String>,
+    /// For `probate test request`.
+    flags: Option<Vec<String>>,
+}
+
+impl Setup {
+    fn of(runner: &str) -> Self {
+        #[derive(Deserialize)]
+        struct Cases {
+            setup: Setup,
         }
-        script => installed(&format!("js/node_modules/.bin/{script}")),
+        toml::from_str::<Cases>(&cases_text(runner)).unwrap().setup
     }
+
+    fn or(self, other: Self) -> Self {
+        Self {
+            prepare: self.prepare.or(other.prepare),
+            executable: self.executable.or(other.executable),
+            flags: self.flags.or(other.flags),
+        }
+    }
+}
+
+pub fn cases_text(name: &str) -> String {
+    fs::read_to_string(repository(&format!("fixtures/runners/{name}.toml"))).unwrap()
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
@@ -77,24 +99,58 @@ pub struct Project {
     pub runner: String,
     pub executable: PathBuf,
     pub executable_sha256: String,
+    flags: Vec<String>,
     pub request: Value,
     pub approve: String,
 }
 
 impl Project {
     pub fn new<'a>(runner: &str, files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        Self::with_setup(runner, files, Setup::default())
+    }
+
+    pub fn with_setup<'a>(
+        runner: &str,
+        files: impl IntoIterator<Item = (&'a str, &'a str)>,
+        setup: Setup,
+    ) -> Self {
         let folder = tempfile::Builder::new().prefix("probate test ").tempdir().unwrap();
         let root = folder.path().join("é project");
         fs::create_dir(&root).unwrap();
         files.into_iter().for_each(|(name, text)| write(&root.join(name), text));
-        let executable = executable_of(runner);
-        let executable_sha256 = sha256(fs::read(&executable).unwrap());
+        let setup = setup.or(Setup::of(runner));
+        let places = [("tools", installed(".")), ("root", root.clone()), ("folder", folder.path().into())];
+        let fill = |text: String| {
+            places.iter().fold(text, |text, (name, path)| {
+                text.replace(&format!("{{{name}}}"), path.components().as_path().to_str().unwrap())
+            })
+        };
+        if let Some(script) = setup.prepare {
+            let output = Command::new("sh")
+                .args(["-ec", &script])
+                .envs(places.clone())
+                .current_dir(&root)
+                .output()
+                .unwrap();
+            assert!(
+                output.status.success(),
+                "{script}: {}{}",
+                String::from_utf8_lossy(&output.stdout),
+                stderr(&output)
+            );
+        }
+        let name = fill(setup.executable.unwrap());
+        let executable = env::split_paths(&env::var_os("PATH").unwrap())
+            .map(|folder| folder.join(&name))
+            .find(|path| path.is_file())
+            .unwrap_or_else(|| panic!("{name} is missing; `make test-runners` installs it"));
         Self {
+            flags: setup.flags.unwrap_or_default().into_iter().map(fill).collect(),
+            executable_sha256: sha256(fs::read(&executable).unwrap()),
+            executable,
             folder,
             root,
             runner: runner.into(),
-            executable,
-            executable_sha256,
             request: Value::Null,
             approve: String::new(),
         }
@@ -128,15 +184,7 @@ impl Project {
         command
             .args(["--runner", &self.runner, "--report-dir", "out", "--timeout", "300", "--root"])
             .arg(&self.root);
-        command.arg("--executable").arg(&self.executable);
-        if matches!(self.runner.as_str(), "jest" | "vitest" | "mocha") {
-            command.arg(format!("--tool=node={}", installed("node/bin/node").display()));
-            std::os::unix::fs::symlink(installed("js/node_modules"), self.path("node_modules")).unwrap();
-        }
-        // One cache for all cases also shows that a cached pass is never taken for a run.
-        if self.runner == "go-test" {
-            command.arg(format!("--env=GOCACHE={}", installed("go").join("cache").display()));
-        }
+        command.arg("--executable").arg(&self.executable).args(&self.flags);
         let output = command.output().unwrap();
         assert!(output.status.success(), "{}", stderr(&output));
         self.request = serde_json::from_slice(&output.stdout).unwrap();

@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     fs::Metadata,
+    io::ErrorKind,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
@@ -24,32 +25,36 @@ pub struct Inputs<'a> {
     pub pins: BTreeMap<String, Sha256>,
 }
 
+/// The files and folders that `.gitignore` allows, the shallowest first.
+pub fn walk(root: &Path) -> Result<Vec<PathBuf>, Error> {
+    let in_repository = root.ancestors().any(|folder| folder.join(".git").exists());
+    let mut walk = WalkBuilder::new(root);
+    walk.hidden(false).ignore(false).git_global(false).follow_links(true).filter_entry(is_own);
+    walk.require_git(in_repository).parents(in_repository);
+    let mut found = Vec::new();
+    for entry in walk.build() {
+        match entry {
+            Ok(entry) => found.push((entry.depth(), entry.into_path())),
+            Err(error) if error.io_error().is_some_and(|it| it.kind() == ErrorKind::PermissionDenied) => {
+                return Err(refused(&format!("--root cannot be read: {error}")));
+            }
+            // A link that leads nowhere, or in a circle, has nothing to pin.
+            Err(_) => {}
+        }
+    }
+    found.sort_unstable();
+    Ok(found.into_iter().map(|(_, path)| path).collect())
+}
+
 impl Inputs<'_> {
-    /// Pins what `.gitignore` allows, and any file named in `configuration` that stands beside it.
-    pub fn walk(&mut self, configuration: &[String]) -> Result<(), Error> {
-        let in_repository = self.root.ancestors().any(|folder| folder.join(".git").exists());
-        let mut walk = WalkBuilder::new(self.root);
-        walk.hidden(false).ignore(false).git_global(false).follow_links(true).filter_entry(is_own);
-        walk.require_git(in_repository).parents(in_repository);
-        for entry in walk.build() {
-            let path = match entry {
-                Ok(entry) => entry.into_path(),
-                // A link that leads nowhere, or in a circle, has nothing to pin.
-                Err(error)
-                    if error
-                        .io_error()
-                        .is_none_or(|error| error.kind() != std::io::ErrorKind::PermissionDenied) =>
-                {
-                    continue;
-                }
-                Err(error) => return Err(refused(&format!("--root cannot be read: {error}"))),
-            };
-            let paths: Vec<PathBuf> = if path.is_dir() {
-                configuration.iter().map(|name| path.join(name)).collect()
+    /// Pins the files among `paths`, and in each folder among them any file named in `configuration`.
+    pub fn pin_all(&mut self, paths: &[PathBuf], configuration: &[String]) -> Result<(), Error> {
+        for path in paths {
+            if path.is_dir() {
+                configuration.iter().try_for_each(|name| self.pin(&path.join(name)))?;
             } else {
-                vec![path]
-            };
-            paths.iter().try_for_each(|path| self.pin(path))?;
+                self.pin(path)?;
+            }
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 //!
 //! | Module | Job |
 //! | --- | --- |
-//! | `request`, `inputs`, `programs` | draft a request: hash the project, and find the runner |
+//! | `request`, `inputs`, `recognise`, `programs` | draft a request: hash the project, and find the runner |
 //! | `plan` | writes the plan that the judge derives |
 //! | `run` | reserves the receipt, follows the run, and writes the judge's receipt |
 //! | `sidecar` | finds and starts the sidecar, and passes signals on to it |
@@ -13,6 +13,7 @@ pub mod files;
 mod inputs;
 mod plan;
 mod programs;
+mod recognise;
 mod request;
 mod run;
 mod sidecar;

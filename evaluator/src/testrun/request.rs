@@ -16,14 +16,18 @@ use probate_protocol::{
 };
 use serde::Serialize;
 
-use super::{Programs, ask, files, inputs::Inputs, print, programs, quoted, refused, tell};
+use super::{
+    Programs, ask, files,
+    inputs::{self, Inputs},
+    print, programs, quoted, recognise, refused, tell,
+};
 use crate::{Error, sandbox::Judge};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// One of the ids that `probate test runners` lists
+    /// One of the ids that `probate test runners` lists [default: the one that the project's files show]
     #[arg(long, value_name = "ID")]
-    runner: String,
+    runner: Option<String>,
     /// The project's folder
     #[arg(long, value_name = "DIR")]
     root: PathBuf,
@@ -48,13 +52,19 @@ pub struct Args {
     /// The identity of a test that must be present, and not skipped (repeatable)
     #[arg(long, value_name = "ID")]
     expect: Vec<String>,
+    /// For junit-xml and tap: one argument of the executable (repeatable)
+    #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true)]
+    arg: Vec<String>,
+    /// For junit-xml and tap: where the runner writes a report, as the profile's page says (repeatable)
+    #[arg(long, value_name = "NAME")]
+    report_file: Vec<String>,
     /// The runner's configuration file, relative to the root
     #[arg(long, value_name = "FILE")]
     config: Option<String>,
     /// The manifest, package or project, as the profile's page says
     #[arg(long)]
     project: Option<String>,
-    /// The kind of Cargo target to test
+    /// What to build or test, as the profile's page says
     #[arg(long)]
     target: Option<String>,
     /// Run with no network but loopback, and a read-only file system (Linux)
@@ -67,9 +77,11 @@ pub struct Args {
 
 pub fn draft(args: Args) -> Result<(), Error> {
     let mut judge = Judge::start()?;
-    let (recipe, _): (Recipe, _) = ask(&mut judge, Job::Recipe { runner: args.runner.clone() }, &[])?;
     let root = args.root.join(".").canonicalize().map_err(files::fault("--root", &args.root))?;
     let report_dir = report_dir(&args.report_dir, &root)?;
+    let paths = inputs::walk(&root)?;
+    let runner = args.runner.map_or_else(|| recognise::runner(&mut judge, &root, &paths), Ok)?;
+    let (recipe, _): (Recipe, _) = ask(&mut judge, Job::Recipe { runner: runner.clone() }, &[])?;
     let found = args
         .executable
         .clone()
@@ -79,7 +91,7 @@ pub fn draft(args: Args) -> Result<(), Error> {
     let outputs = [Path::new("/dev/stdout"), Path::new("/dev/stderr")].into_iter().chain(args.out.as_deref());
     let outputs = outputs.filter_map(|path| path.metadata().ok()).collect();
     let mut inputs = Inputs { root: &root, outputs, pins: BTreeMap::new() };
-    inputs.walk(&recipe.configuration)?;
+    inputs.pin_all(&paths, &recipe.configuration)?;
     let mut request = Request {
         root: files::absolute("--root", &root)?,
         report_dir,
@@ -87,9 +99,11 @@ pub fn draft(args: Args) -> Result<(), Error> {
         tools: tools(&recipe, &args.tool, &root)?,
         environment: environment(&recipe, &args.env)?,
         input_files: inputs.pins.clone(),
-        runner: args.runner,
+        runner,
         selectors: args.selector,
         expected_tests: args.expect,
+        arguments: args.arg,
+        report_files: args.report_file,
         project: args.project,
         target: args.target,
         confine: args.confine,
@@ -115,7 +129,7 @@ pub fn draft(args: Args) -> Result<(), Error> {
         }
     }
     request.input_files = inputs.pins;
-    deliver(&request, executable, args.out)
+    deliver(&request, &recipe, executable, args.out)
 }
 
 fn report_dir(given: &Path, root: &Path) -> Result<String, Error> {
@@ -154,6 +168,11 @@ fn tools(recipe: &Recipe, flags: &[String], root: &Path) -> Result<Tools, Error>
             .extend([found
                 .ok_or_else(|| refused(&format!("--tool {flag} is not on PATH; write it as NAME=PATH")))?]);
     }
+    for name in recipe.tools.iter().filter(|name| !paths.contains_key(name.as_str())) {
+        tell(&format!(
+            "warning: {name} is not on PATH; install it, or draft again with --tool {name}=PATH\n"
+        ));
+    }
     paths.into_iter().map(|(name, path)| Ok((name.into(), programs::pin("--tool", &path)?))).collect()
 }
 
@@ -173,7 +192,12 @@ fn environment(recipe: &Recipe, flags: &[String]) -> Result<BTreeMap<String, Str
 }
 
 /// Writes the request, and its tools file beside the report folder, then prints the next command.
-fn deliver(request: &Request, executable: Option<Tool>, out: Option<PathBuf>) -> Result<(), Error> {
+fn deliver(
+    request: &Request,
+    recipe: &Recipe,
+    executable: Option<Tool>,
+    out: Option<PathBuf>,
+) -> Result<(), Error> {
     let tools =
         (!request.tools.is_empty()).then(|| PathBuf::from(format!("{}.tools.json", request.report_dir)));
     if let Some(path) = &tools {
@@ -191,7 +215,11 @@ fn deliver(request: &Request, executable: Option<Tool>, out: Option<PathBuf>) ->
             Programs { executable: tool.executable.into(), executable_sha256: tool.sha256, tools }.flags()
         }
         None => {
-            tell("warning: the runner was not found; draft again with --executable PATH to have it hashed\n");
+            let sought = recipe.executables.last().map_or(String::new(), |name| format!(", {name},"));
+            tell(&format!(
+                "warning: the runner{sought} was not found; install or build it, and draft again with \
+                 --executable PATH to have it hashed\n"
+            ));
             let tools = tools.map(|path| format!(" --tools {}", quoted(path))).unwrap_or_default();
             format!("--executable PATH --executable-sha256 HEX{tools}")
         }

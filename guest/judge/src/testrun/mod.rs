@@ -3,11 +3,12 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | `request` | reads and checks what the operator asks for |
+//! | `recognise` | tells which runner a project uses, for a draft |
 //! | `plan`, `review` | derive the invocation, admit a plan, and show it |
 //! | `profiles` | one file for each runner, and their table |
 //! | `families` | what the runners of one language share |
 //! | `reporters/` | the small programs that profiles put into a runner |
-//! | `formats` | the readers of reports |
+//! | `formats`, `listing` | the readers of reports; a phase that lists the tests first |
 //! | `run`, `findings`, `problem` | the evidence, and what it shows |
 //! | `verdict` | the rules, which are the same for every runner |
 //! | `receipt`, `summary` | the result, for machines and for people |
@@ -16,10 +17,12 @@
 mod families;
 mod findings;
 mod formats;
+mod listing;
 mod plan;
 mod problem;
 mod profiles;
 mod receipt;
+mod recognise;
 mod request;
 pub(crate) mod retrial;
 mod review;
@@ -43,6 +46,10 @@ pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
     let alone = |answer| (answer, Blobs::new());
     match job {
         Job::Runners => reply(host, Ok(alone(profiles::table()))),
+        Job::Clues { names } => reply(host, Ok((recognise::clues(&names), vec![]))),
+        Job::Recognise { names } => {
+            reply(host, recognise::runner(&names, &blobs).map(|found| (found, vec![])))
+        }
         Job::Recipe { runner } => {
             reply(host, profiles::find(&runner).map(|profile| (profile.recipe(), vec![])))
         }

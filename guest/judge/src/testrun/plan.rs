@@ -77,6 +77,17 @@ impl Derivation<'_> {
         self.invocation.build_folders.extend(self.request.confine.then(|| name.into()));
     }
 
+    /// The path of a program that the runner cannot do without.
+    pub fn tool(&self, name: &str) -> Answer<String> {
+        self.request.tools.get(name).map(|tool| tool.executable.clone()).ok_or_else(|| {
+            let runner = &self.request.runner;
+            refusal(
+                "tools",
+                format_args!("{runner} needs {name:?}; install it, and draft again with --tool {name}=PATH"),
+            )
+        })
+    }
+
     pub fn pins(&self, name: &str) -> bool {
         self.request.input_files.contains_key(name)
     }

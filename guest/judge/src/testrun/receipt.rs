@@ -1,6 +1,6 @@
 //! The receipt's format. It holds no failure text and no output, which stay in the report folder.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use probate_protocol::{
     Sha256,
@@ -61,6 +61,8 @@ struct Supervision<'a> {
 struct Observation<'a> {
     complete: bool,
     rests_on: &'static str,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    unobserved: BTreeMap<&'static str, &'static str>,
     runner_version: Option<&'a str>,
     problems: Vec<Problem>,
     deselected: usize,
@@ -95,6 +97,7 @@ pub fn write(run: &Run, plan_sha256: Sha256, decision: &Decision) -> Answer<Vec<
         observation: Observation {
             complete: !findings.codes().any(Code::leaves_gaps),
             rests_on: run.profile.rests_on,
+            unobserved: run.profile.unobserved.iter().copied().collect(),
             runner_version: findings.runner_version.as_deref(),
             problems: findings.problems().collect(),
             deselected: findings.deselected,

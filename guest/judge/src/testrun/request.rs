@@ -45,8 +45,8 @@ fn entries<T: DeserializeOwned>(map: Map<String, Value>) -> Answer<BTreeMap<Stri
 pub fn read(bytes: &[u8], executable: &Tool) -> Answer<Request> {
     let mut fields =
         Fields(json::parse(bytes).map_err(|error| format!("the request cannot be read: {error}"))?);
-    let known = "runner root reportDir timeoutSeconds inputFiles selectors expectedTests project target config \
-                 configSha256 reporter reporterSha256 reportFiles tools environment confine executable executableSha256";
+    let known = "runner root reportDir timeoutSeconds inputFiles selectors expectedTests arguments project target \
+                 config configSha256 reporter reporterSha256 reportFiles tools environment confine executable executableSha256";
     if let Some(name) = fields.0.keys().find(|name| !known.split(' ').any(|known| known == *name)) {
         return Err(refusal(name, format_args!("is unknown; the fields are {}", known.replace(' ', ", "))));
     }
@@ -64,6 +64,8 @@ pub fn read(bytes: &[u8], executable: &Tool) -> Answer<Request> {
         timeout_seconds: fields.required("timeoutSeconds")?,
         selectors: fields.optional("selectors")?.unwrap_or_default(),
         expected_tests: fields.optional("expectedTests")?.unwrap_or_default(),
+        arguments: fields.optional("arguments")?.unwrap_or_default(),
+        report_files: fields.optional("reportFiles")?.unwrap_or_default(),
         project: fields.optional("project")?,
         target: fields.optional("target")?,
         config: fields.optional::<String>("config")?.as_deref().map(tidy),
@@ -80,7 +82,7 @@ pub fn read(bytes: &[u8], executable: &Tool) -> Answer<Request> {
     if fields.optional::<Sha256>("executableSha256")?.is_some_and(|sha256| sha256 != executable.sha256) {
         return Err(refusal("executableSha256", "differs from --executable-sha256"));
     }
-    for name in ["reporter", "reporterSha256", "reportFiles"] {
+    for name in ["reporter", "reporterSha256"] {
         if fields.optional::<Value>(name)?.is_some_and(|value| value != Value::Array(vec![])) {
             return Err(unused(name, &request.runner));
         }
@@ -88,7 +90,7 @@ pub fn read(bytes: &[u8], executable: &Tool) -> Answer<Request> {
     Ok(request)
 }
 
-fn unused(field: &str, runner: &str) -> String {
+pub fn unused(field: &str, runner: &str) -> String {
     refusal(field, format_args!("is not used by the {runner} profile; remove it"))
 }
 
@@ -132,16 +134,18 @@ pub fn check(request: &Request, profile: &Profile) -> Answer<()> {
     each("environment", request.environment.keys(), |name| {
         ensure(!name.is_empty() && !name.contains(['=', '\0']), "is not the name of a variable")
     })?;
-    each("environment", request.environment.values(), |value| ensure(!value.contains('\0'), "holds a NUL"))?;
-    for (name, field, value) in [
-        ("project", Field::Project, &request.project),
-        ("target", Field::Target, &request.target),
-        ("config", Field::Config, &request.config),
+    each("environment", request.environment.values(), without_nul)?;
+    for (name, field, values, rule) in [
+        ("project", Field::Project, request.project.as_slice(), argument as fn(&str) -> Rule),
+        ("target", Field::Target, request.target.as_slice(), argument),
+        ("config", Field::Config, request.config.as_slice(), argument),
+        ("arguments", Field::Arguments, &request.arguments, without_nul),
+        ("reportFiles", Field::ReportFiles, &request.report_files, beneath),
     ] {
-        if value.is_some() && !profile.fields.contains(&field) {
+        if !values.is_empty() && !profile.fields.contains(&field) {
             return Err(unused(name, profile.id));
         }
-        each(name, value, argument)?;
+        each(name, values, rule)?;
     }
     match (&request.config, request.config_sha256) {
         (Some(_), None) => Err(refusal("configSha256", "is required with `config`")),
@@ -160,6 +164,10 @@ fn each<'a>(field: &str, values: impl IntoIterator<Item = &'a String>, rule: fn(
 
 fn ensure(holds: bool, otherwise: &'static str) -> Rule {
     holds.then_some(()).ok_or(otherwise)
+}
+
+fn without_nul(text: &str) -> Rule {
+    ensure(!text.contains('\0'), "holds a NUL")
 }
 
 fn absolute(path: &str) -> Rule {
@@ -182,6 +190,6 @@ fn beneath(name: &str) -> Rule {
 /// pytest reads more arguments from a file named after `@`.
 fn argument(text: &str) -> Rule {
     ensure(!text.trim().is_empty(), "is empty")?;
-    ensure(!text.contains('\0'), "holds a NUL")?;
+    without_nul(text)?;
     ensure(!text.starts_with(['-', '@']), "would be read as a flag; write a path that starts so as ./NAME")
 }

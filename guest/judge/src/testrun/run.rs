@@ -8,7 +8,11 @@ use probate_protocol::testrun::{
     plan::Plan,
 };
 
-use super::profiles::{self, Profile};
+use super::{
+    findings::Findings,
+    problem::Code,
+    profiles::{self, Profile},
+};
 
 pub struct Run<'a> {
     pub profile: &'static Profile,
@@ -30,6 +34,15 @@ impl<'a> Run<'a> {
     pub fn stream(&self, phase: &str) -> Option<&'a [u8]> {
         let phase = self.plan.invocation.phases.iter().find(|planned| planned.name == phase)?;
         self.reports.get(phase.stdout_name().as_str()).copied()
+    }
+
+    /// A file that the runner must have written, by its name in the report folder.
+    pub fn report(&self, name: &str, findings: &mut Findings) -> Option<&'a [u8]> {
+        let report = self.reports.get(name).copied();
+        if report.is_none() {
+            findings.problem(Code::ReportMissing, format!("{name} was not written"));
+        }
+        report
     }
 
     /// A reported path as the request would name it: relative if it is beneath the root, else absolute.

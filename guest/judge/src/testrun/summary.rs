@@ -39,6 +39,15 @@ pub fn write(
             unpinned_sources.len()
         ));
     }
+    if let Some(version) = findings.runner_version.as_ref().filter(|it| !run.profile.is_qualified_on(it)) {
+        lines.push(format!(
+            "  Note: version {version} is not qualified. Compare the counts with the runner's own, or use {}",
+            run.profile.qualified
+        ));
+    }
+    if *verdict == Verdict::Passed {
+        lines.extend(run.profile.unobserved.iter().map(|(_, what)| format!("  Not observed: {what}")));
+    }
     if run.execution.retired_processes > 0 {
         lines.push(format!("  Note: leftover processes retired: {}", run.execution.retired_processes));
     }

@@ -26,6 +26,10 @@ use request::{Request, Tool};
 pub enum Job {
     /// Answer: the text of `probate test runners`.
     Runners,
+    /// `names` are a project's files. Answer: those whose text may show its runner.
+    Clues { names: Vec<String> },
+    /// Blobs: the start of each of the clues. Answer: [`Recognised`].
+    Recognise { names: Vec<String> },
     /// Answer: a [`Recipe`].
     Recipe { runner: String },
     /// Checks a drafted request. Answer: the paths that its runner would load if they exist.
@@ -41,6 +45,13 @@ pub enum Job {
 
 /// The error is the operator's mistake, in words.
 pub type Answer<T> = Result<T, String>;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Recognised {
+    pub runner: String,
+    /// The file that shows it.
+    pub sign: String,
+}
 
 /// What `probate test request` looks for on behalf of one profile.
 #[derive(Debug, Serialize, Deserialize)]

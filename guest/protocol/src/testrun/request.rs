@@ -30,6 +30,10 @@ pub struct Request {
     pub selectors: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub expected_tests: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub report_files: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub project: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -2,12 +2,8 @@
 
 use crate::testrun::{plan::Derivation, profiles::Drafting};
 
-pub const DRAFTING: Drafting = Drafting {
-    executables: &[".venv/bin/python", "venv/bin/python", "python3", "python"],
-    tools: &[],
-    variables: &[],
-    configuration: &[],
-};
+pub const DRAFTING: Drafting =
+    Drafting { executables: &[".venv/bin/python", "venv/bin/python", "python3", "python"], ..Drafting::NONE };
 
 /// Returns the path of the launcher. Python starts it as a script, so nothing in the root is importable
 /// until the real runner has been imported.

@@ -22,13 +22,15 @@ pub const PROFILE: Profile = Profile {
     id: "cargo-test",
     qualified: "cargo 1.95.0; Linux x86-64",
     rests_on: "a listing phase, and each binary's closing summary, whose counts must equal that listing",
+    unobserved: &[],
     fields: &[Field::Project, Field::Target, Field::Config],
     failure_codes: 101..=101,
     drafting: Drafting {
         executables: &["cargo"],
         tools: &["rustc", "cc"],
         variables: cargo::VARIABLES,
-        configuration: &[],
+        signs: &[("Cargo.toml", "")],
+        ..Drafting::NONE
     },
     derive,
     read,

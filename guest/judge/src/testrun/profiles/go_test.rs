@@ -21,13 +21,14 @@ pub const PROFILE: Profile = Profile {
     id: "go-test",
     qualified: "Go 1.26.3, without cgo; Linux x86-64",
     rests_on: "a listing phase, a result for each test that was listed or started, and each package's closing line",
+    unobserved: &[],
     fields: &[Field::Project],
     failure_codes: 1..=1,
     drafting: Drafting {
         executables: &["go"],
-        tools: &[],
         variables: &[("GOMODCACHE", Some("go/pkg/mod")), ("GOCACHE", Some(".cache/go-build"))],
-        configuration: &[],
+        signs: &[("go.mod", ""), ("go.work", "")],
+        ..Drafting::NONE
     },
     derive,
     read,

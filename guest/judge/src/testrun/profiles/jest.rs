@@ -14,13 +14,14 @@ pub const PROFILE: Profile = Profile {
     qualified: "Jest 30.5.2, Node 20.20; Linux x86-64",
     rests_on: "a reporter that accounts for every test file, and a hook that announces each file's tests before \
                any runs and marks its end",
+    unobserved: &[],
     fields: &[Field::Config],
     failure_codes: 1..=1,
     drafting: Drafting {
         executables: &["node_modules/jest/bin/jest.js", "jest"],
         tools: &["node"],
-        variables: &[],
-        configuration: &[],
+        signs: &[("jest.config.*", ""), ("package.json", "\"jest")],
+        ..Drafting::NONE
     },
     derive,
     read: node::read_with_selectors,

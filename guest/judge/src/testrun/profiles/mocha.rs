@@ -9,14 +9,15 @@ pub const PROFILE: Profile = Profile {
     id: "mocha",
     qualified: "Mocha 12.0.3, Node 20.20; Linux x86-64",
     rests_on: "a reporter that announces the loaded tests before any runs, and marks the end",
+    unobserved: &[],
     fields: &[Field::Config],
     // The status is the number of failures.
     failure_codes: 1..=255,
     drafting: Drafting {
         executables: &["node_modules/mocha/bin/mocha.js", "mocha"],
         tools: &["node"],
-        variables: &[],
-        configuration: &[],
+        signs: &[(".mocharc.*", ""), ("package.json", "\"mocha")],
+        ..Drafting::NONE
     },
     derive,
     read: node::read_with_selectors,

@@ -6,34 +6,34 @@ use probate_protocol::testrun::{Answer, Recipe};
 
 use super::{findings::Findings, plan::Derivation, run::Run};
 
-mod cargo_test;
-mod go_test;
-mod jest;
-mod mocha;
-mod nextest;
-mod node_test;
-mod pytest;
-mod unittest;
-mod vitest;
+macro_rules! table {
+    ($($file:ident,)*) => {
+        $(mod $file;)*
+        pub const PROFILES: &[&Profile] = &[$(&$file::PROFILE),*];
+    };
+}
 
-const PROFILES: &[&Profile] = &[
-    &pytest::PROFILE,
-    &unittest::PROFILE,
-    &node_test::PROFILE,
-    &cargo_test::PROFILE,
-    &nextest::PROFILE,
-    &go_test::PROFILE,
-    &jest::PROFILE,
-    &vitest::PROFILE,
-    &mocha::PROFILE,
-];
+table! {
+    pytest,
+    unittest,
+    node_test,
+    cargo_test,
+    nextest,
+    go_test,
+    jest,
+    vitest,
+    mocha,
+}
 
 pub struct Profile {
     pub id: &'static str,
-    /// The versions and systems on which the conformance table was really run.
+    /// The versions and systems on which the conformance table was really run. The runner's own come first,
+    /// before any comma, bracket or semicolon.
     pub qualified: &'static str,
     /// What a receipt's `complete` rests on.
     pub rests_on: &'static str,
+    /// Rows of the conformance table that can happen without the runner showing it, each with what goes unseen.
+    pub unobserved: &'static [(&'static str, &'static str)],
     pub fields: &'static [Field],
     /// The exit statuses by which the runner says that a test failed.
     pub failure_codes: RangeInclusive<i32>,
@@ -48,6 +48,8 @@ pub enum Field {
     Project,
     Target,
     Config,
+    Arguments,
+    ReportFiles,
 }
 
 /// See [`Recipe`].
@@ -56,12 +58,35 @@ pub struct Drafting {
     pub tools: &'static [&'static str],
     pub variables: &'static [(&'static str, Option<&'static str>)],
     pub configuration: &'static [&'static str],
+    /// What shows that a project uses this runner: a file's name beneath the root, in which `*` stands for
+    /// any text, slashes too; and a text that the file holds, or `""`. One sign is enough.
+    pub signs: &'static [(&'static str, &'static str)],
+    /// Profiles whose signs such a project shows too.
+    pub instead_of: &'static [&'static str],
+}
+
+impl Drafting {
+    pub const NONE: Self = Self {
+        executables: &[],
+        tools: &[],
+        variables: &[],
+        configuration: &[],
+        signs: &[],
+        instead_of: &[],
+    };
 }
 
 impl Profile {
+    /// Whether the conformance table was run on this version, or on one that differs only in its third number.
+    pub fn is_qualified_on(&self, version: &str) -> bool {
+        let series = |version: &str| version.split('.').take(2).map(String::from).collect::<Vec<_>>();
+        let own = self.qualified.split([',', '(', ';']).next().unwrap_or_default();
+        own.split(' ').any(|word| series(word) == series(version))
+    }
+
     pub fn recipe(&self) -> Recipe {
         let owned = |names: &[&str]| names.iter().map(|name| name.to_string()).collect();
-        let Drafting { executables, tools, variables, configuration } = self.drafting;
+        let Drafting { executables, tools, variables, configuration, .. } = self.drafting;
         Recipe {
             executables: owned(executables),
             tools: owned(tools),
@@ -82,5 +107,5 @@ pub fn find(id: &str) -> Answer<&'static Profile> {
 }
 
 pub fn table() -> String {
-    PROFILES.iter().map(|profile| format!("{:<11} {}\n", profile.id, profile.qualified)).collect()
+    PROFILES.iter().map(|profile| format!("{:<15} {}\n", profile.id, profile.qualified)).collect()
 }

@@ -1,7 +1,7 @@
 //! cargo-nextest: its JSON listing, then its JUnit report.
 
 use std::{
-    collections::{BTreeMap, HashMap, HashSet},
+    collections::{BTreeMap, HashSet},
     path::Path,
 };
 
@@ -11,8 +11,9 @@ use serde::Deserialize;
 use super::{Drafting, Field, Profile};
 use crate::testrun::{
     families::cargo,
-    findings::{Findings, State, TestRef},
+    findings::{Findings, State},
     formats::junit,
+    listing::{self, Inventory},
     plan::{Derivation, words},
     problem::Code,
     run::Run,
@@ -22,13 +23,16 @@ pub const PROFILE: Profile = Profile {
     id: "nextest",
     qualified: "cargo-nextest 0.9.132 and 0.9.143, cargo 1.95.0; Linux x86-64",
     rests_on: "a listing phase, a JUnit case for each listed test, and the harness's summary in each test's output",
+    unobserved: &[],
     fields: &[Field::Project, Field::Target, Field::Config],
     failure_codes: 100..=100,
     drafting: Drafting {
         executables: &["cargo-nextest"],
         tools: &["cargo", "rustc", "cc"],
         variables: cargo::VARIABLES,
-        configuration: &[],
+        signs: &[(".config/nextest.toml", "")],
+        instead_of: &["cargo-test"],
+        ..Drafting::NONE
     },
     derive,
     read,
@@ -57,8 +61,8 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     );
     derived.set("NEXTEST_FLAKY_RESULT", "pass");
     derived.collect("nextest/probate", ".xml");
-    derived.phase(
-        "list",
+    listing::add(
+        derived,
         Output::Report,
         [words(["nextest", "list", "--message-format=json"]), shared.clone()].concat(),
     );
@@ -118,23 +122,16 @@ struct Filter {
 }
 
 fn read(run: &Run, findings: &mut Findings) {
-    let Some(listing) = run.stream("list").filter(|_| run.execution.phases.len() > 1) else { return };
+    let Some(listing) = listing::printed(run) else { return };
     let Ok(listing) = serde_json::from_slice::<Listing>(listing) else {
         return findings.problem(Code::ReportMalformed, "the listing is not nextest's JSON");
     };
     let mut due = announce(run, &listing, findings);
-    let Some(report) = run.reports.get(REPORT) else {
-        return findings.problem(Code::ReportMissing, format!("{REPORT} was not written"));
-    };
+    let Some(report) = run.report(REPORT, findings) else { return };
     let outcome = junit::read(report, |case| {
         let id = format!("{}::{}", case.class, case.name);
-        let Some(test) = due.remove(&id) else {
-            if !case.skipped {
-                findings
-                    .problem(Code::ReportContradictory, format!("{id} is reported twice, or was not listed"));
-            }
-            return;
-        };
+        let test = if case.skipped { due.take(&id) } else { due.claim(findings, &id) };
+        let Some(test) = test else { return };
         // nextest takes a test that exits its process with status 0 for one that passed.
         if !case.failed && !case.skipped && !case.output.contains("test result: ok. 1 passed") {
             return findings
@@ -149,11 +146,11 @@ fn read(run: &Run, findings: &mut Findings) {
 }
 
 /// Returns the tests that are to run.
-fn announce(run: &Run, listing: &Listing, findings: &mut Findings) -> HashMap<String, TestRef> {
+fn announce(run: &Run, listing: &Listing, findings: &mut Findings) -> Inventory {
     let selectors = &run.plan.request.selectors;
     let mut unmatched: HashSet<&str> =
         selectors.iter().map(String::as_str).filter(|text| !is_filterset(text)).collect();
-    let mut due = HashMap::new();
+    let mut due = Inventory::default();
     for (binary, suite) in &listing.suites {
         cargo::note_sources(run, &suite.binary_path, Path::new(&suite.cwd), findings);
         for (name, listed) in &suite.testcases {
@@ -163,7 +160,7 @@ fn announce(run: &Run, listing: &Listing, findings: &mut Findings) -> HashMap<St
             };
             unmatched.retain(|selector| !selects(selector));
             match listed.filter_match.reason.as_deref() {
-                None => drop(due.insert(id.clone(), findings.announce(id))),
+                None => drop(due.announce(findings, id)),
                 Some("ignored")
                     if selectors.is_empty() || selectors.iter().any(|selector| selects(selector)) =>
                 {

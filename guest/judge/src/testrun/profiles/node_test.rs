@@ -14,9 +14,14 @@ pub const PROFILE: Profile = Profile {
     qualified: "Node 20.20; Linux x86-64",
     rests_on: "a reporter that matches each queued test with a result, and a mark that each test file's \
                process ran until it had nothing left to do",
+    unobserved: &[],
     fields: &[],
     failure_codes: 1..=1,
-    drafting: Drafting { executables: &["node"], tools: &[], variables: &[], configuration: &[] },
+    drafting: Drafting {
+        executables: &["node"],
+        signs: &[("package.json", "node --test"), ("*test*.*js", "node:test")],
+        ..Drafting::NONE
+    },
     derive,
     read: events::read,
 };

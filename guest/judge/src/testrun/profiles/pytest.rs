@@ -9,6 +9,7 @@ pub const PROFILE: Profile = Profile {
     id: "pytest",
     qualified: "pytest 9.2.0 (with pytest-xdist 3.9.0, pytest-rerunfailures 16.7), Python 3.11; Linux x86-64",
     rests_on: "a plugin that announces the collected tests before any runs, and marks the end",
+    unobserved: &[],
     fields: &[Field::Config],
     // 2 follows an error in collection, and `-x` under pytest-xdist. The plugin reports its other causes.
     failure_codes: 1..=2,
@@ -23,6 +24,19 @@ pub const PROFILE: Profile = Profile {
             "tox.ini",
             "setup.cfg",
         ],
+        signs: &[
+            ("pytest.ini", ""),
+            (".pytest.ini", ""),
+            ("pytest.toml", ""),
+            (".pytest.toml", ""),
+            ("*conftest.py", ""),
+            ("pyproject.toml", "pytest"),
+            ("setup.cfg", "pytest"),
+            ("tox.ini", "pytest"),
+            ("*test*.py", "import pytest"),
+            ("*test*.py", "\ndef test_"),
+        ],
+        instead_of: &["unittest"],
         ..python::DRAFTING
     },
     derive,

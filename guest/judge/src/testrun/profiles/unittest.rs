@@ -2,16 +2,17 @@
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use super::Profile;
+use super::{Drafting, Profile};
 use crate::testrun::{families::python, formats::events, plan::Derivation};
 
 pub const PROFILE: Profile = Profile {
     id: "unittest",
     qualified: "Python 3.11; Linux x86-64",
     rests_on: "a launcher that announces the loaded tests before any runs, and marks the end",
+    unobserved: &[],
     fields: &[],
     failure_codes: 1..=1,
-    drafting: python::DRAFTING,
+    drafting: Drafting { signs: &[("*test*.py", "unittest")], ..python::DRAFTING },
     derive,
     read: events::read,
 };

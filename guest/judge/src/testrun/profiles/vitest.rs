@@ -13,13 +13,14 @@ pub const PROFILE: Profile = Profile {
     qualified: "Vitest 4.1.12, Node 20.20; Linux x86-64",
     rests_on: "a reporter that accounts for every test file, announces each file's tests as they are \
                collected, and marks the end",
+    unobserved: &[],
     fields: &[Field::Config, Field::Project],
     failure_codes: 1..=1,
     drafting: Drafting {
         executables: &["node_modules/vitest/vitest.mjs", "vitest"],
         tools: &["node"],
-        variables: &[],
-        configuration: &[],
+        signs: &[("vitest.config.*", ""), ("package.json", "\"vitest")],
+        ..Drafting::NONE
     },
     derive,
     read: node::read_with_selectors,
