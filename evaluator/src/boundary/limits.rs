@@ -8,7 +8,10 @@ use probate_protocol::{
 };
 use serde::Serialize;
 
-use crate::sandbox::{Cache, MOST_DESCRIPTORS, THINKING_TIME};
+use crate::{
+    sandbox::{Cache, THINKING_TIME},
+    sealed::descriptors::MOST_DESCRIPTORS,
+};
 
 #[derive(Serialize)]
 pub struct Limit {

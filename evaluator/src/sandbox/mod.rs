@@ -26,4 +26,3 @@ pub use engine::{engine, guest_digests, guest_thread, load, on_guest_thread};
 pub use judge::{Judge, THINKING_TIME};
 pub use rig::Rig;
 pub use subject::{Checkpoint, Subject, Task};
-pub use wasi::MOST_DESCRIPTORS;

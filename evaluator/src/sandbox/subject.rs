@@ -21,9 +21,9 @@ use wasmtime_wasi::{I32Exit, WasiCtxBuilder, p1::WasiP1Ctx};
 use super::{
     Compiler, compiler, engine,
     image::{self, Image},
-    wasi::{self, Clock, Files},
+    wasi::{self, Clock},
 };
-use crate::sealed::Tree;
+use crate::sealed::{Tree, descriptors::Files};
 
 const WASM_PAGE: usize = 1 << 16;
 

@@ -7,7 +7,9 @@
 //! | `vault` | the files of the bundle and of `--with`, read all at once |
 //! | `state` | the state folder, read as the subject asks for it |
 //! | `tree` | both, arranged as the subject sees them |
+//! | `descriptors` | what the subject has open in that tree |
 
+pub mod descriptors;
 mod folder;
 mod state;
 mod tree;

@@ -34,7 +34,7 @@ pub fn link(linker: &mut Linker<World>) -> wasmtime::Result<()> {
                 let errno = match caller.data_mut().files.is_sink(arguments[0].unwrap_i32().cast_unsigned()) {
                     _ if !are_supported => Errno::Notsup,
                     Ok(_) => Errno::Success,
-                    Err(errno) => errno,
+                    Err(_) => Errno::Badf,
                 };
                 results.fill(Val::I32(u16::from(errno).into()));
                 Ok(())

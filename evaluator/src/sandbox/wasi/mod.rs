@@ -20,10 +20,9 @@ use wasmtime_wasi::p1::types::{Errno, Iovec};
 use wiggle::{GuestError, GuestMemory, GuestPtr};
 
 pub use clock::Clock;
-pub use files::{Files, MOST_DESCRIPTORS};
 
 use super::subject::{Reached, World};
-use crate::sealed::Missing;
+use crate::sealed::{Missing, descriptors::Fault};
 
 pub const MODULE: &str = "wasi_snapshot_preview1";
 
@@ -70,6 +69,19 @@ impl From<Missing> for Failure {
             Missing::TooManyLinks => Errno::Loop,
             Missing::Denied => Errno::Acces,
             Missing::Exceeds(limit) => return Self::Limit(limit),
+        })
+    }
+}
+
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Self {
+        Self::Errno(match fault {
+            Fault::Path(missing) => return missing.into(),
+            Fault::NotOpen => Errno::Badf,
+            Fault::IsAFolder => Errno::Isdir,
+            Fault::IsTheRoot => Errno::Notsup,
+            Fault::TooManyOpen => Errno::Mfile,
+            Fault::NoSuchPosition => Errno::Inval,
         })
     }
 }
