@@ -146,6 +146,7 @@ fn converse(
             Ask::Read(ids) => judge.tell(&(), &ids.iter().map(|id| files[id.0].1).collect::<Vec<_>>()),
             Ask::Import { .. } => judge.tell(&witness, &[ANSWER]),
             Ask::Probes(orders) => judge.tell(&vec![&witness; orders.len()], &vec![answer; orders.len()]),
+            Ask::Assistants => judge.tell(&0, &[]),
             Ask::Warm(_) | Ask::Parsing(_) | Ask::Progress(_) => {}
             Ask::Conclude(Conclusion::Reached(report)) => return report.exit,
             Ask::Conclude(Conclusion::Refused(_)) => return Exit::Refused,

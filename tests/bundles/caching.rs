@@ -21,6 +21,28 @@ fn records_are_the_same_with_any_jobs_and_any_cache() {
 }
 
 #[test]
+fn a_large_file_gives_the_same_record_whether_it_is_parsed_whole_or_in_parts() {
+    let functions = |prefix: &str| -> String {
+        (0..1500).map(|n| format!("\n\ndef {prefix}{n}():\n    # {:.<100}\n    return True\n", "")).collect()
+    };
+    let (early, late) = (functions("early"), functions("late"));
+    let nested = format!("{}1{}", "(-".repeat(500_000), ")".repeat(500_000));
+    for (source, code, said) in [
+        (format!("{early}{late}").replace('\n', "\r\n"), 0, "late1499"),
+        (format!("text = '''{early}{early}'''{late}"), 0, "late1499"),
+        (format!("{early}{late}def never_called(): break"), 1, "\"line\": 15001"),
+        (format!("{early}{late}{early}{late}x = {nested}"), 1, "PYTHON_SYNTAX"),
+    ] {
+        let scratch = Scratch::with(&[("m.py", &source)], &[returns_true("late7")]);
+        let whole = scratch.check("--jobs 1 --mutate").exits(code).says(said).stdout;
+        assert!(
+            scratch.check("--jobs 2 --mutate").stdout == whole
+                && scratch.check("--jobs 4 --mutate").stdout == whole
+        );
+    }
+}
+
+#[test]
 fn an_entry_is_used_until_it_is_damaged_or_its_source_changes() {
     let scratch = Scratch::with(&[("m.py", "def ok(): return True")], &[returns_true("ok")]);
     scratch.check("--cache cache").exits(0);

@@ -140,7 +140,7 @@ impl Grant {
             vault: Vault::new(limits),
             state: None,
             cache: None,
-            jobs: 1,
+            jobs: thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_DEFAULT_JOBS)),
             out: None,
             sign_off: None,
             reach: Reach::default(),
@@ -188,8 +188,7 @@ impl Grant {
                 Some(Cache::open(path, flags.max_cache_mib * MIB).map_err(Error::at("--cache", path))?);
             grant.reach.writable.push(path.clone());
         }
-        let cores = || thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_DEFAULT_JOBS));
-        grant.jobs = flags.jobs.map_or_else(cores, Into::into);
+        grant.jobs = flags.jobs.map_or(grant.jobs, Into::into);
         Ok(grant)
     }
 

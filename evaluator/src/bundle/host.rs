@@ -6,7 +6,7 @@ use probate_protocol::{
     wire::Blobs,
 };
 
-use super::{Grant, probes::Probes, terminal::Meter};
+use super::{Grant, assistants::Assistants, probes::Probes, terminal::Meter};
 use crate::{
     Error,
     sandbox::{Compiler, Judge},
@@ -37,8 +37,8 @@ struct Host<'a> {
 
 impl Host<'_> {
     fn converse(&mut self) -> Result<(Conclusion, Blobs), Error> {
-        let Grant { job, suite, vault, state, .. } = &mut *self.grant;
-        let mut judge = Judge::start()?;
+        let Grant { job, suite, vault, state, jobs, .. } = &mut *self.grant;
+        let (mut judge, mut assistants) = (Judge::start()?, Assistants::default());
         judge.send(&Job::Bundle(Box::new(job.clone())), &[suite])?;
         loop {
             let (ask, blobs) = judge.receive()?;
@@ -71,6 +71,11 @@ impl Host<'_> {
                     judge.send(&witnesses, &answers)?;
                 }
                 Ask::Parsing(path) => self.parsing = path,
+                Ask::Assistants => judge.send(&assistants.start(*jobs - 1)?, &[])?,
+                Ask::Delegate => assistants.delegate(&blobs)?,
+                Ask::Gather => {
+                    judge.send(&(), &assistants.gather().iter().map(Vec::as_slice).collect::<Vec<_>>())?
+                }
                 Ask::Progress(progress) => self.meter.show(&progress),
                 Ask::Conclude(conclusion) => return Ok((conclusion, blobs)),
             }

@@ -5,10 +5,12 @@
 //! | `flags` | the command line |
 //! | `grant` | turns it into a job, and into what the job may read and write |
 //! | `host` | answers what the judge asks |
+//! | `assistants` | runs further judges, which parse beside it |
 //! | `probes` | runs imports and probes for it |
 //! | `records`, `packed` | the only code that writes: records, and what `pack` and `init` made |
 //! | `terminal` | prints, in colour and with progress where there is a terminal |
 
+mod assistants;
 pub mod flags;
 mod grant;
 mod host;

@@ -29,6 +29,7 @@ pub fn serve(host: &mut Channel) -> io::Result<()> {
             (Job::Bundle(job), blobs) => bundle::serve(*job, blobs, host)?,
             (Job::TestRun(job), blobs) => testrun::serve(*job, blobs, host)?,
             (Job::Evidence(job), blobs) => evidence::serve(*job, blobs, host)?,
+            (Job::Assist, blobs) => host.send(&(), &[&bundle::assist(&blobs)])?,
             (Job::Ci(job), blobs) => ci::serve(*job, blobs, host)?,
         }
     }

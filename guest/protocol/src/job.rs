@@ -9,4 +9,6 @@ pub enum Job {
     TestRun(Box<testrun::Job>),
     Evidence(Box<evidence::Job>),
     Ci(Box<ci::Job>),
+    /// Parse the blob for another judge: see [`bundle::Ask::Delegate`]. Answered with one blob.
+    Assist,
 }

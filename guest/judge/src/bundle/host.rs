@@ -14,7 +14,7 @@ use probate_protocol::{
 };
 use serde::de::DeserializeOwned;
 
-use super::python::{Module, Unparsed};
+use super::python::{Module, Unparsed, parts, text};
 
 /// Files are fetched a few at a time, so that the judge never holds a whole bundle.
 const READ_BYTES: u64 = 8 * MIB;
@@ -81,9 +81,19 @@ impl<'a> Host<'a> {
             return Ok(Err(if culprit == path { Unparsed::TooComplex } else { Unparsed::NotTried }));
         }
         self.channel.send(&Ask::Parsing(Some(path.clone())), &[])?;
-        let module = Module::parse(bytes);
+        let module = self.parse_in_parts(bytes)?.map_or_else(|| Module::parse(bytes), Ok);
         self.channel.send(&Ask::Parsing(None), &[])?;
         Ok(module)
+    }
+
+    fn parse_in_parts(&mut self, bytes: &[u8]) -> io::Result<Option<Module>> {
+        let most = bytes.len() / parts::LEAST_BYTES;
+        let assistants: usize = if most > 1 { self.ask(Ask::Assistants, &[])?.0 } else { 0 };
+        let Some(Ok(text)) = (assistants > 0).then(|| text::decode(bytes)) else { return Ok(None) };
+        let parts = parts::cut(&text, most.min(assistants + 1));
+        self.channel
+            .send(&Ask::Delegate, &parts[1..].iter().map(|part| part.as_bytes()).collect::<Vec<_>>())?;
+        parts::join(&text, &parts, || Ok(self.ask::<()>(Ask::Gather, &[])?.1))
     }
 
     pub fn state_holds(&mut self, path: &RelativePath) -> io::Result<bool> {

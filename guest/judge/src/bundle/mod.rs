@@ -34,6 +34,7 @@ use probate_protocol::{
 };
 
 use host::Host;
+pub use python::parts::assist;
 
 /// Why a job ends without a verdict.
 #[derive(Debug)]

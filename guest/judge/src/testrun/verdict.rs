@@ -7,7 +7,7 @@ use probate_protocol::{
     limits::MIB,
     testrun::{
         execution::{Change, Content, Unread},
-        limits::REPORT_BYTES,
+        limits::{REPORT_BYTES, REPORT_FILES},
         plan::{Output, Phase},
     },
 };
@@ -123,6 +123,10 @@ fn check_reports(run: &Run, findings: &mut Findings) {
         let (code, how) = match why {
             Unread::Linked => (Code::ReportLinked, "is a link".into()),
             Unread::Stale => (Code::ReportStale, "is older than the run".into()),
+            Unread::TooLarge if run.plan.invocation.reports.iter().any(|it| it.folder == report.name) => (
+                Code::ReportTooLarge,
+                format!("passes the limit of {REPORT_FILES} files for a folder of reports"),
+            ),
             Unread::TooLarge => {
                 (Code::ReportTooLarge, format!("passes the limit of {} MiB for reports", REPORT_BYTES / MIB))
             }

@@ -37,6 +37,12 @@ pub enum Ask {
     Probes(Vec<Order>),
     /// The judge is about to parse this file, or has finished. Not answered.
     Parsing(Option<RelativePath>),
+    /// Start a further judge for each spare job. Answered with how many there are.
+    Assistants,
+    /// Give each blob, a part of a Python file, to one of those. Not answered.
+    Delegate,
+    /// Answered with the blob that each of them made of its part, which is empty if it failed.
+    Gather,
     /// Not answered.
     Progress(Progress),
     Conclude(Conclusion),

@@ -63,7 +63,7 @@ impl<'a> Mutant<'a> {
                 .map(|class| format!("{}class {}:", indent(class), class.name)),
         );
         head.resize(head.len().max(module.lines.number(outermost.start) as usize - 1), String::new());
-        head.push(self.edited(module.lines.start_of_line(outermost.start), outermost.range.end().into()));
+        head.push(self.edited(module.lines.start_of_line(outermost.start), outermost.end.into()));
         Patch {
             path: seen_at(self.function.path.as_str()),
             line: outermost.first_line,

@@ -1,25 +1,23 @@
 //! What a real parse of a Python file shows.
 
 mod outline;
+pub mod parts;
 mod rules;
 pub mod stdlib;
 pub mod text;
 
-use std::{cell::Cell, collections::HashSet};
+use std::collections::HashSet;
 
 use ruff_python_ast::{ModModule, PythonVersion};
 use ruff_python_parser::{Mode, ParseOptions};
-use ruff_text_size::{Ranged, TextRange, TextSize};
+use ruff_text_size::{Ranged, TextSize};
 
 use super::finding::{self, Finding};
+use outline::Outline;
+pub use outline::{Definition, Import};
 
 /// The version of Python that the subject runs.
 const VERSION: PythonVersion = PythonVersion::PY314;
-
-thread_local! {
-    /// How many more bytes of source may leave their trees in memory.
-    static UNFREED_SOURCE: Cell<usize> = const { Cell::new(1 << 20) };
-}
 
 pub struct Module {
     /// Decoded, with every line ending in `\n`.
@@ -30,39 +28,6 @@ pub struct Module {
     pub imports: Vec<Import>,
     /// The names bound in the module's scope, but for those of `from . import name`, which may be missing modules.
     bound: HashSet<String>,
-}
-
-pub struct Definition {
-    pub name: String,
-    /// As in `Class.method` or `function.inner`.
-    pub dotted: String,
-    pub is_class: bool,
-    /// A statement of the module's own body: not nested, and under no condition.
-    pub is_top_level: bool,
-    /// An overload or an abstract method, which nothing is meant to call.
-    pub is_declaration: bool,
-    /// The definition that holds this one, by its index.
-    pub parent: Option<usize>,
-    /// From `def`, `async` or `class` to the end of the body.
-    pub range: TextRange,
-    /// That of its first decorator, as in a code object.
-    pub first_line: u32,
-    /// Where its first decorator begins.
-    pub start: TextSize,
-}
-
-/// One module of an `import` statement, or a whole `from` statement.
-pub struct Import {
-    pub line: u32,
-    /// The number of leading dots.
-    pub level: u32,
-    pub module: String,
-    /// For `from`: each name, and what it is bound as.
-    pub names: Vec<(String, String)>,
-    /// For `import`: what is bound.
-    pub binds: Option<String>,
-    /// A statement of the module's own body.
-    pub is_unguarded: bool,
 }
 
 #[derive(Debug)]
@@ -98,17 +63,14 @@ impl Module {
     pub fn parse(bytes: &[u8]) -> Result<Self, Unparsed> {
         let text = text::decode(bytes).map_err(Unparsed::NotText)?;
         let lines = text::Lines::of(&text);
-        let checked = syntax(&text).and_then(|tree| rules::first_broken(&tree, &text).map_or(Ok(tree), Err));
-        let tree = checked.map_err(|(at, message)| Unparsed::Syntax { line: lines.number(at), message })?;
-        let mut module =
-            Self { text, lines, definitions: Vec::new(), imports: Vec::new(), bound: HashSet::new() };
-        outline::fill(&mut module, &tree);
-        // Freeing a tree takes a fifth as long as building it, so the first few are left to the end of the job.
-        if let Some(room) = UNFREED_SOURCE.get().checked_sub(bytes.len()) {
-            UNFREED_SOURCE.set(room);
-            std::mem::forget(tree);
+        match Outline::of(&text, &lines) {
+            Ok(outline) => Ok(Self::new(text, lines, outline)),
+            Err((at, message)) => Err(Unparsed::Syntax { line: lines.number(at), message }),
         }
-        Ok(module)
+    }
+
+    fn new(text: String, lines: text::Lines, Outline { definitions, imports, bound }: Outline) -> Self {
+        Self { text, lines, definitions, imports, bound }
     }
 
     /// The tree is many times the size of the text, so it is parsed again when it is needed.
@@ -142,7 +104,7 @@ impl Module {
         }
         let is_word = |c: char| c == '_' || c.is_alphanumeric();
         self.definitions.iter().any(|definition| {
-            let text = &self.text[definition.range.start().to_usize()..];
+            let text = &self.text[definition.keyword.to_usize()..];
             let rest = text.strip_prefix(start).or_else(|| text.strip_prefix("async ")?.strip_prefix(start));
             // `def check` is not found in `def check_nothing`.
             rest.is_some_and(|rest| !(start.ends_with(is_word) && rest.starts_with(is_word)))

@@ -1,31 +1,123 @@
 //! Lists a module's definitions, imports and globals.
 
+use std::{cell::Cell, collections::HashSet};
+
 use ruff_python_ast::{
-    Decorator, Expr, Identifier, ModModule, Stmt,
+    Decorator, Expr, Identifier, Stmt,
     statement_visitor::{StatementVisitor, walk_stmt},
 };
 use ruff_text_size::{Ranged, TextRange, TextSize};
+use serde::{Deserialize, Serialize};
 
-use super::{Definition, Import, Module};
+use super::{rules, syntax, text::Lines};
 
-pub fn fill(module: &mut Module, tree: &ModModule) {
-    Outline { module, parent: None, depth: 0 }.visit_body(&tree.body);
+thread_local! {
+    /// How many more bytes of source may leave their trees in memory.
+    static UNFREED_SOURCE: Cell<usize> = const { Cell::new(1 << 20) };
 }
 
-struct Outline<'a> {
-    module: &'a mut Module,
+#[derive(Default, Serialize, Deserialize)]
+pub struct Outline {
+    pub definitions: Vec<Definition>,
+    pub imports: Vec<Import>,
+    pub bound: HashSet<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Definition {
+    pub name: String,
+    /// As in `Class.method` or `function.inner`.
+    pub dotted: String,
+    pub is_class: bool,
+    /// A statement of the module's own body: not nested, and under no condition.
+    pub is_top_level: bool,
+    /// An overload or an abstract method, which nothing is meant to call.
+    pub is_declaration: bool,
+    /// The definition that holds this one, by its index.
+    pub parent: Option<usize>,
+    /// That of its first decorator, as in a code object.
+    pub first_line: u32,
+    /// Where its first decorator begins.
+    #[serde(with = "Offset")]
+    pub start: TextSize,
+    /// Where `def`, `async` or `class` begins.
+    #[serde(with = "Offset")]
+    pub keyword: TextSize,
+    #[serde(with = "Offset")]
+    pub end: TextSize,
+}
+
+/// One module of an `import` statement, or a whole `from` statement.
+#[derive(Serialize, Deserialize)]
+pub struct Import {
+    pub line: u32,
+    /// The number of leading dots.
+    pub level: u32,
+    pub module: String,
+    /// For `from`: each name, and what it is bound as.
+    pub names: Vec<(String, String)>,
+    /// For `import`: what is bound.
+    pub binds: Option<String>,
+    /// A statement of the module's own body.
+    pub is_unguarded: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "TextSize")]
+struct Offset(#[serde(getter = "TextSize::to_u32")] u32);
+
+impl From<Offset> for TextSize {
+    fn from(offset: Offset) -> Self {
+        offset.0.into()
+    }
+}
+
+impl Outline {
+    /// Or the first syntax error, and where it is.
+    pub fn of(text: &str, lines: &Lines) -> Result<Self, (TextSize, String)> {
+        let tree = syntax(text)?;
+        rules::first_broken(&tree, text).map_or(Ok(()), Err)?;
+        let mut walk = Walk { text, lines, found: Self::default(), parent: None, depth: 0 };
+        walk.visit_body(&tree.body);
+        // Freeing a tree takes a fifth as long as building it, so the first few are left to the end of the job.
+        if let Some(room) = UNFREED_SOURCE.get().checked_sub(text.len()) {
+            UNFREED_SOURCE.set(room);
+            std::mem::forget(tree);
+        }
+        Ok(walk.found)
+    }
+
+    /// Adds that of the text which follows `bytes` bytes and `lines` lines.
+    pub fn append(&mut self, next: Self, bytes: TextSize, lines: u32) {
+        let earlier = self.definitions.len();
+        self.definitions.extend(next.definitions.into_iter().map(|it| Definition {
+            parent: it.parent.map(|parent| parent + earlier),
+            first_line: it.first_line + lines,
+            start: it.start + bytes,
+            keyword: it.keyword + bytes,
+            end: it.end + bytes,
+            ..it
+        }));
+        self.imports.extend(next.imports.into_iter().map(|it| Import { line: it.line + lines, ..it }));
+        self.bound.extend(next.bound);
+    }
+}
+
+struct Walk<'a> {
+    text: &'a str,
+    lines: &'a Lines,
+    found: Outline,
     parent: Option<usize>,
     /// How many statements enclose this one.
     depth: usize,
 }
 
-impl Outline<'_> {
+impl Walk<'_> {
     fn define(&mut self, statement: &Stmt, name: &Identifier, decorators: &[Decorator]) {
-        let module = &mut *self.module;
         // The keyword opens the first line after the decorators that is not blank or a comment.
         let mut keyword = statement.start();
         if let Some(last) = decorators.last() {
-            let between = &module.text[TextRange::new(last.end(), name.start())];
+            let between = &self.text[TextRange::new(last.end(), name.start())];
             let skipped = between
                 .split_inclusive('\n')
                 .take_while(|line| !line.trim_start().starts_with(char::is_alphabetic));
@@ -42,25 +134,26 @@ impl Outline<'_> {
             matches!(name, "overload" | "abstractmethod")
         };
         if self.parent.is_none() {
-            module.bound.insert(name.to_string());
+            self.found.bound.insert(name.to_string());
         }
-        module.definitions.push(Definition {
+        self.found.definitions.push(Definition {
             name: name.to_string(),
             dotted: self.parent.map_or_else(
                 || name.to_string(),
-                |parent| format!("{}.{name}", module.definitions[parent].dotted),
+                |parent| format!("{}.{name}", self.found.definitions[parent].dotted),
             ),
             is_class: statement.is_class_def_stmt(),
             is_top_level: self.depth == 0,
             is_declaration: decorators.iter().any(is_marked),
             parent: self.parent,
-            range: TextRange::new(keyword, statement.end()),
-            first_line: module
+            first_line: self
                 .lines
                 .number(decorators.first().map_or(keyword, |first| first.expression.start())),
             start: statement.start(),
+            keyword,
+            end: statement.end(),
         });
-        self.parent = Some(module.definitions.len() - 1);
+        self.parent = Some(self.found.definitions.len() - 1);
     }
 
     fn import(
@@ -71,11 +164,11 @@ impl Outline<'_> {
         names: Vec<(String, String)>,
         binds: Option<String>,
     ) {
-        let line = self.module.lines.number(statement.start());
+        let line = self.lines.number(statement.start());
         if self.parent.is_none() && !module.is_empty() {
-            self.module.bound.extend(names.iter().map(|(_, bound)| bound).chain(&binds).cloned());
+            self.found.bound.extend(names.iter().map(|(_, bound)| bound).chain(&binds).cloned());
         }
-        self.module.imports.push(Import {
+        self.found.imports.push(Import {
             line,
             level,
             module: module.into(),
@@ -87,14 +180,14 @@ impl Outline<'_> {
 
     fn bind(&mut self, target: &Expr) {
         match target {
-            Expr::Name(name) if self.parent.is_none() => drop(self.module.bound.insert(name.id.to_string())),
+            Expr::Name(name) if self.parent.is_none() => drop(self.found.bound.insert(name.id.to_string())),
             Expr::Tuple(tuple) => tuple.elts.iter().for_each(|item| self.bind(item)),
             _ => {}
         }
     }
 }
 
-impl<'a> StatementVisitor<'a> for Outline<'_> {
+impl<'a> StatementVisitor<'a> for Walk<'_> {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
         let parent = self.parent;
         match statement {
