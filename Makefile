@@ -7,7 +7,7 @@ CHECKERS = $(abspath $(TOOLS))/checkers/bin
 # The guests' parser declares a newer Rust than it needs, and builds only without debug assertions.
 GUESTS = --manifest-path guest/Cargo.toml --release --locked --ignore-rust-version --target-dir "$(TARGET_DIR)/guest"
 # The pinned test runs have targets of their own, since they need real runners.
-END_TO_END = $(addprefix --test=,$(filter-out testrun,$(notdir $(wildcard tests/*))))
+END_TO_END = $(addprefix --test=,$(filter-out common testrun,$(notdir $(wildcard tests/*))))
 
 .PHONY: build setup tools demo demo-bundles test test-units test-end-to-end lint bench bench-bundles schemas
 

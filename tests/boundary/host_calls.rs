@@ -7,7 +7,7 @@ use probate_puppet::{CALLS, COMPILED};
 use wasmtime::Module;
 
 use crate::{
-    random::Random,
+    common::random::Random,
     support::{Desk, PRIVATE, fingerprint},
 };
 

@@ -1,13 +1,15 @@
 //! The promises of `docs/threat-model.md`, each held under input that is meant to break it.
 #![cfg(target_os = "linux")]
 
+#[path = "../common/mod.rs"]
+mod common;
+
 mod corpus;
 mod embedded;
 mod faults;
 mod host_calls;
 mod limits;
 mod properties;
-mod random;
 mod stepping;
 mod support;
 mod surface;

@@ -6,8 +6,8 @@ use std::{fs, panic};
 use probate_protocol::exit::Exit;
 
 use crate::{
+    common::random::Random,
     embedded::{Judge, harness},
-    random::Random,
     support::{Desk, repository, said},
 };
 

@@ -9,8 +9,9 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 use tempfile::TempDir;
+
+pub use crate::common::{repository, sha256};
 
 pub const PROBATE: &str = env!("CARGO_BIN_EXE_probate");
 
@@ -27,14 +28,6 @@ id = "p"
 call = "probe"
 expect = [{ equals = "fine" }]
 "#;
-
-pub fn repository(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(name)
-}
-
-pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    hex::encode(Sha256::digest(bytes))
-}
 
 pub fn said(output: &Output) -> String {
     String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into()

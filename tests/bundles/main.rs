@@ -1,5 +1,8 @@
 //! The bundle commands, end to end, through the release binary and its real guests.
 
+#[path = "../common/mod.rs"]
+mod common;
+
 mod built_in;
 mod caching;
 mod drafting;

@@ -47,7 +47,7 @@ fn the_examples_in_packagings_docstrings_pass() {
 
 #[test]
 fn the_tutorial_runs_as_written() {
-    let page = fs::read_to_string(repository().join("docs/tutorial.md")).unwrap();
+    let page = fs::read_to_string(repository("docs/tutorial.md")).unwrap();
     let script: String =
         page.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
     let folders = [Path::new(env!("CARGO_BIN_EXE_probate")).parent().unwrap().into(), checkers().join("bin")];

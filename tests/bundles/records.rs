@@ -104,7 +104,7 @@ fn a_secret_in_a_files_name_is_withheld_and_blocks() {
 
 #[test]
 fn the_published_schemas_are_current_and_hold_for_new_and_stored_files() {
-    let (scratch, schemas) = (Scratch::library(), repository().join("docs/schemas"));
+    let (scratch, schemas) = (Scratch::library(), repository("docs/schemas"));
     for name in [
         "suite",
         "rows",

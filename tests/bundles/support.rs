@@ -7,7 +7,8 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
+
+pub use crate::common::{repository, sha256};
 
 pub const MANIFEST: &str = "bundle/source_module_manifest.json";
 pub const VALIDATOR: &str = "bundle/source_modules/idea_microcosm/validators.py";
@@ -20,19 +21,11 @@ pub struct Ran {
     pub stderr: String,
 }
 
-pub fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-}
-
 /// The environment that `make tools` installs.
 pub fn checkers() -> PathBuf {
-    let tools = env::var_os("PROBATE_TOOLS").map_or_else(|| repository().join("target/tools"), Into::into);
+    let tools = env::var_os("PROBATE_TOOLS").map_or_else(|| repository("target/tools"), Into::into);
     assert!(tools.join("checkers/installed.txt").exists(), "run `make tools` first");
     tools.join("checkers")
-}
-
-pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    hex::encode(Sha256::digest(bytes))
 }
 
 /// A suite for the module `m`, with one engine. Each probe is its TOML, less its header and its id.
@@ -72,7 +65,7 @@ impl Scratch {
     /// A copy of the sample: `bundle`, `input` and `state`.
     pub fn library() -> Self {
         let scratch = Self::new();
-        let from = repository().join("fixtures/library");
+        let from = repository("fixtures/library");
         files_beneath(&from).iter().for_each(|name| scratch.write(name, fs::read(from.join(name)).unwrap()));
         scratch
     }

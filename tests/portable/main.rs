@@ -1,9 +1,13 @@
 //! Evidence that travels, end to end: `verify`, `attest`, reports, many bundles and the Action.
 //! What Probate writes is read back by programs that are not ours; `make test-portable` installs them.
 
+#[path = "../common/mod.rs"]
+mod common;
+
 mod action;
 mod attest;
 mod batch;
+mod damage;
 mod formats;
 mod link;
 mod receipts;

@@ -7,8 +7,9 @@ use std::{
 };
 
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 use tempfile::TempDir;
+
+pub use crate::common::{repository, sha256};
 
 pub const PROBATE: &str = env!("CARGO_BIN_EXE_probate");
 
@@ -34,18 +35,10 @@ pub const EXITS: &str = "os._exit(0)";
 pub const RECEIPT: &str = "receipt.json --plan plan.json";
 pub const SIGN_OFF: &str = "records/even_sign_off.json --bundle bundle --suite suite.toml";
 
-pub fn repository(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(name)
-}
-
 pub fn tool(name: &str) -> PathBuf {
     let path = env::var_os("PROBATE_TOOLS").map_or(repository("target/tools"), PathBuf::from).join(name);
     assert!(path.exists(), "{} is missing; `make ci-tools` installs it", path.display());
     path
-}
-
-pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    hex::encode(Sha256::digest(bytes))
 }
 
 pub struct World(TempDir);

@@ -1,21 +1,21 @@
 //! Runs the cases in `fixtures/runners` against a real runner. `PROBATE_CASE=NAME` picks out some of them.
 
-use std::{collections::BTreeMap, env, fs, panic, path::PathBuf};
+use std::{collections::BTreeMap, env, panic, path::PathBuf};
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::project::{Project, Setup, cases_text, read_json, repository, tree, write};
+use crate::project::{Project, Setup, cases_text, read_json, tree, write};
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Case {
-    why: String,
+pub struct Case {
+    pub why: String,
     runner: String,
     /// Why a row of the conformance table cannot happen with this runner.
-    absent: Option<String>,
+    pub absent: Option<String>,
     /// The row can happen unseen. The profile must say so, and `verdict` holds what comes of it.
-    unobserved: bool,
+    pub unobserved: bool,
     setup: Setup,
     /// Another case, whose files this one starts from.
     like: Option<String>,
@@ -28,7 +28,7 @@ struct Case {
     request: BTreeMap<String, Value>,
     /// The run may add files to the root.
     writes: bool,
-    verdict: Vec<String>,
+    pub verdict: Vec<String>,
     problems: Vec<String>,
     states: BTreeMap<String, usize>,
     ids: Vec<String>,
@@ -36,7 +36,7 @@ struct Case {
     retired: u64,
 }
 
-fn load(name: &str) -> BTreeMap<String, Case> {
+pub fn load(name: &str) -> BTreeMap<String, Case> {
     let mut cases: toml::Table = cases_text(name).parse().unwrap();
     cases.remove("setup");
     cases.try_into().unwrap()
@@ -48,7 +48,8 @@ fn files_of(case: &Case, all: &BTreeMap<String, Case>) -> BTreeMap<String, Strin
     files
 }
 
-pub fn qualify(runner: &str) {
+/// The rows of the conformance table as they apply to `runner`, and its own cases.
+pub fn cases_of(runner: &str) -> BTreeMap<String, Case> {
     let mut cases = load(runner);
     for (name, row) in load("conformance") {
         let case = cases.get_mut(&name).unwrap_or_else(|| panic!("{runner} has no case for the row {name}"));
@@ -69,7 +70,11 @@ pub fn qualify(runner: &str) {
         case.retired = row.retired;
     }
     cases.extend(load("misleading").into_iter().filter(|(_, case)| case.runner == runner));
+    cases
+}
 
+pub fn qualify(runner: &str) {
+    let cases = cases_of(runner);
     let wanted = env::var("PROBATE_CASE").unwrap_or_default();
     let chosen = cases.iter().filter(|(name, case)| case.absent.is_none() && name.contains(&wanted));
     let fails = |(name, case): &(&String, &Case)| {
@@ -146,18 +151,5 @@ fn adjust(request: &mut Value, case: &Case) {
             }
             None => request[field] = value.clone(),
         }
-    }
-}
-
-#[test]
-fn each_profile_has_cases_and_a_page_that_says_what_runners_says() {
-    let output =
-        std::process::Command::new(crate::project::PROBATE).args(["test", "runners"]).output().unwrap();
-    let table = String::from_utf8(output.stdout).unwrap();
-    assert_eq!(table.lines().count(), fs::read_dir(repository("docs/runners")).unwrap().count());
-    for (id, qualified) in table.lines().map(|line| line.split_once(' ').unwrap()) {
-        assert!(load(id).len() >= load("conformance").len());
-        let page = fs::read_to_string(repository(&format!("docs/runners/{id}.md"))).unwrap();
-        assert!(page.contains(qualified.trim()) && page.contains("## Not tried"), "{id}");
     }
 }

@@ -1,19 +1,19 @@
-//! Each case's real reports are judged again. Removing one never gives a pass, and damage never stops the judge.
+//! Each case's real reports are judged again. Removing one never gives a pass, damage never stops the judge,
+//! and a damaged report never verifies.
 
 #[path = "../boundary/embedded.rs"]
 mod embedded;
-#[path = "../boundary/random.rs"]
-#[allow(dead_code)]
-mod random;
 
-use std::{env, fs, path::Path};
+use std::{env, fs, path::Path, process::Command};
 
 use probate_protocol::exit::Exit;
 use serde_json::Value;
 
-use crate::project::{Project, Receipt, sha256};
+use crate::{
+    common::random::Random,
+    project::{PROBATE, Project, Receipt, sha256, stderr},
+};
 use embedded::{Judge, harness};
-use random::Random;
 
 const ROUNDS: u64 = 20;
 /// A few cases have huge reports on purpose.
@@ -52,10 +52,28 @@ pub fn try_on(project: &Project, receipt: &Receipt) {
         reports[index] = None;
         without["reports"].as_array_mut().unwrap().remove(index);
         assert!(did_pass || !passes(&input(&without, &reports)), "passed without {name}");
-        // An edit can make one well-formed report into another, so here any verdict will do.
+        // The judge is told that these are the bytes that were hashed, so here any verdict will do.
         for seed in 0..ROUNDS {
             reports[index] = Some(Random(seed).damage(bytes));
             passes(&input(execution, &reports));
         }
+    }
+    only_whole_reports_verify(project, rows);
+}
+
+fn only_whole_reports_verify(project: &Project, rows: &[Value]) {
+    let verify = || {
+        let arguments = ["verify", "receipt.json", "--plan", "plan.json"];
+        Command::new(PROBATE).current_dir(project.folder.path()).args(arguments).output().unwrap()
+    };
+    let output = verify();
+    assert!(output.status.success(), "{}{}", String::from_utf8_lossy(&output.stdout), stderr(&output));
+    for (seed, row) in (0..).zip(rows.iter().filter(|row| row.get("sha256").is_some())) {
+        let path = project.path("out").join(row["name"].as_str().unwrap());
+        let bytes = fs::read(&path).unwrap();
+        let damaged = (seed..).map(|seed| Random(seed).damage(&bytes)).find(|it| *it != bytes).unwrap();
+        fs::write(&path, damaged).unwrap();
+        assert_eq!(verify().status.code(), Some(1), "{} was damaged", row["name"]);
+        fs::write(&path, bytes).unwrap();
     }
 }

@@ -2,6 +2,9 @@
 //!
 //! `make test-testrun` runs all but `more_runners`, which `make test-runners` installs and runs.
 
+#[path = "../common/mod.rs"]
+mod common;
+
 mod admission;
 mod cases;
 mod confinement;
@@ -10,6 +13,8 @@ mod drafting;
 mod evidence;
 mod formats;
 mod project;
+mod qualification;
+mod recognition;
 mod supervision;
 
 macro_rules! live {

@@ -8,14 +8,11 @@ use std::{
 
 use serde::Deserialize;
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
-pub const PROBATE: &str = env!("CARGO_BIN_EXE_probate");
+pub use crate::common::{repository, sha256};
 
-pub fn repository(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(name)
-}
+pub const PROBATE: &str = env!("CARGO_BIN_EXE_probate");
 
 /// Something that `scripts/install-runners` installed.
 pub fn installed(name: &str) -> PathBuf {
@@ -33,11 +30,11 @@ pub fn installed(name: &str) -> PathBuf {
 #[serde(default, deny_unknown_fields)]
 pub struct Setup {
     /// A shell script that runs in the root before the draft, with those three as variables.
-    prepare: Option<String>,
+    pub prepare: Option<String>,
     /// A path, or a name on `PATH`.
-    executable: Option<String>,
+    pub executable: Option<String>,
     /// For `probate test request`.
-    flags: Option<Vec<String>>,
+    pub flags: Option<Vec<String>>,
 }
 
 impl Setup {
@@ -60,10 +57,6 @@ impl Setup {
 
 pub fn cases_text(name: &str) -> String {
     fs::read_to_string(repository(&format!("fixtures/runners/{name}.toml"))).unwrap()
-}
-
-pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    hex::encode(Sha256::digest(bytes))
 }
 
 pub fn stderr(output: &Output) -> String {

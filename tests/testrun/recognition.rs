@@ -1,0 +1,65 @@
+//! `probate test request` without `--runner`, and what it says of a runner that is absent or unqualified.
+
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+use crate::project::{PROBATE, Project, stderr, write};
+
+fn draft(files: &[(&str, &str)], flags: &[&str]) -> Output {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, text)| write(&folder.path().join("root").join(name), text));
+    let arguments = ["test", "request", "--root", "root", "--report-dir", "out"];
+    Command::new(PROBATE).current_dir(&folder).env_clear().args(arguments).args(flags).output().unwrap()
+}
+
+#[test]
+fn a_usual_project_shows_its_runner() {
+    let package = |tool| format!("\u{feff}{{\r\n\"devDependencies\": {{\"{tool}\": \"1\"}}}}");
+    let [jest, mocha, vitest] = ["jest", "mocha", "vitest"].map(package);
+    let projects: &[(&str, &[(&str, &str)])] = &[
+        ("pytest", &[("tests/conftest.py", ""), ("tests/test_a.py", "from unittest import mock")]),
+        ("unittest", &[("tests/test_a.py", "import unittest")]),
+        ("node-test", &[("test/a.test.mjs", "import test from 'node:test'")]),
+        ("cargo-test", &[("Cargo.toml", "")]),
+        ("nextest", &[("Cargo.toml", ""), (".config/nextest.toml", "")]),
+        ("go-test", &[("go.mod", "")]),
+        ("jest", &[("package.json", &jest)]),
+        ("mocha", &[("package.json", &mocha)]),
+        ("vitest", &[("package.json", &vitest)]),
+    ];
+    for (runner, files) in projects {
+        let output = draft(files, &[]);
+        assert!(stderr(&output).contains(&format!("Runner: {runner}, from ")), "{}", stderr(&output));
+    }
+}
+
+#[test]
+fn in_doubt_the_candidates_are_listed_and_nothing_is_drafted() {
+    let several = draft(&[("go.mod", ""), ("Cargo.toml", "")], &[]);
+    let none = draft(&[("README.md", "")], &[]);
+    for (output, words) in
+        [(several, "cargo-test (from Cargo.toml), go-test (from go.mod)"), (none, "junit-xml")]
+    {
+        assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0));
+        assert!(stderr(&output).contains(words), "{}", stderr(&output));
+    }
+}
+
+#[test]
+fn a_draft_names_a_missing_runner_and_chooses_no_executable() {
+    let output = draft(&[("go.mod", "")], &[]);
+    assert!(stderr(&output).contains("the runner, go, was not found"), "{}", stderr(&output));
+    let request: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!((&request["runner"], &request["executable"]), (&"go-test".into(), &Value::Null));
+}
+
+#[test]
+fn an_unqualified_version_is_named() {
+    let conftest = "import pytest\npytest.__version__ = '3.0.1'\n";
+    let mut project =
+        Project::new("pytest", [("test_x.py", "def test_a(): pass"), ("conftest.py", conftest)]);
+    project.draft();
+    let summary = project.run().summary;
+    assert!(summary.contains("version 3.0.1 is not qualified"), "{summary}");
+}
