@@ -9,6 +9,8 @@ use std::{
 use wasmtime::{Result, ensure, error::Context};
 
 const TARGET: &str = "wasm32-wasip1";
+/// Its parsers make many small calls between crates. For the subject this would add many minutes to a build.
+const LINKED_WHOLE: &str = "probate-judge";
 
 pub struct Guests {
     workspace: PathBuf,
@@ -48,6 +50,9 @@ impl Guests {
             "-p",
             package,
         ]);
+        if package == LINKED_WHOLE {
+            cargo.args(["--config", "profile.release.lto='fat'"]);
+        }
         cargo.arg("--target-dir").arg(&self.target_dir).current_dir(&self.workspace);
         // What the outer build was told, Clippy's wrapper included, is not meant for the guests.
         for (name, _) in env::vars_os() {

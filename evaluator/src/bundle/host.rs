@@ -2,7 +2,7 @@
 
 use probate_protocol::{
     Job,
-    bundle::{Ask, Command, Conclusion, RelativePath},
+    bundle::{Ask, Command, Conclusion, RelativePath, Source},
     wire::Blobs,
 };
 
@@ -40,6 +40,8 @@ impl Host<'_> {
         let Grant { job, suite, vault, state, jobs, .. } = &mut *self.grant;
         let (mut judge, mut assistants) = (Judge::start()?, Assistants::default());
         judge.send(&Job::Bundle(Box::new(job.clone())), &[suite])?;
+        // The judge asks for this first. It is read and hashed while the judge starts.
+        vault.seal_folder(Source::Input, None);
         loop {
             let (ask, blobs) = judge.receive()?;
             match ask {

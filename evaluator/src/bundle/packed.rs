@@ -33,7 +33,11 @@ pub fn write_bundle(out: &Path, names: &[RelativePath], contents: &Blobs) -> Res
 }
 
 pub fn write_draft(out: &Path, contents: &Blobs) -> Result<(), Error> {
-    let write = || stage(out, &contents.concat())?.persist_noclobber(out).map(drop).map_err(Into::into);
+    let write = || {
+        let staged = stage(out, &contents.concat())?;
+        staged.as_file().sync_data()?;
+        staged.persist_noclobber(out).map(drop).map_err(Into::into)
+    };
     write().map_err(refusal(out))
 }
 

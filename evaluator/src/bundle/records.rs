@@ -44,6 +44,10 @@ pub fn write(
         .zip(contents)
         .map(|(path, bytes)| stage(path, bytes).map_err(Error::at("cannot write", path)));
     let staged = staged.collect::<Result<Vec<_>, _>>()?;
+    // Synced after all are written, they share one commit of the file system's journal.
+    for (file, path) in staged.iter().zip(&paths) {
+        file.as_file().sync_data().map_err(Error::at("cannot write", path))?;
+    }
 
     // Two runs on one folder take turns. Some network file systems have no locks, and get none.
     let folder = File::open(out).map_err(Error::at("--out", out))?;
@@ -70,6 +74,5 @@ pub fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
         .permissions(Permissions::from_mode(0o666))
         .tempfile_in(folder_of(path))?;
     file.write_all(bytes)?;
-    file.as_file().sync_data()?;
     Ok(file)
 }
