@@ -1,102 +1,348 @@
-//! Reads JUnit XML. Only the cases count: the counters disagree with them in healthy runs.
+//! Reads JUnit XML. The cases give the results: the counters disagree with them in healthy runs.
+
+use std::{borrow::Cow, collections::BTreeMap, rc::Rc};
 
 use quick_xml::{
     Reader,
     events::{BytesStart, Event},
 };
 
-use crate::testrun::findings::State;
+use crate::testrun::{
+    findings::{Findings, State},
+    problem::Code,
+};
 
 /// No writer nests suites this deep.
 const DEPTH: usize = 128;
+/// Nor gives an element this many attributes, each of which is compared with all before it.
+const ATTRIBUTES: usize = 256;
+/// Each case's identity may repeat its suites' names. Together they come to this many times the document at most.
+const GROWTH: usize = 64;
 
+const ENTITY: &str = "has an entity that XML does not define";
+
+/// What is wrong with a document. It quotes none of it.
+type Fault = &'static str;
+
+/// The first value of each property that was asked for.
+pub type Properties = BTreeMap<String, String>;
+
+/// An attribute that is absent is empty.
 #[derive(Debug, Default)]
 pub struct Case {
+    /// The names of the `testsuite` elements around it, from the outside in.
+    pub suites: Vec<Rc<str>>,
     pub class: String,
     pub name: String,
+    /// Its own, or else that of the nearest suite that has one.
+    pub file: Rc<str>,
+    pub line: String,
+    pub status: String,
+    pub result: String,
+    /// It holds a `failure` or an `error`.
     pub failed: bool,
+    /// It holds an `error`.
+    pub errored: bool,
+    /// It holds a `skipped`.
     pub skipped: bool,
     /// Failed attempts other than the one that gave the outcome.
     pub retries: usize,
+    /// The `message` of its last failure or error.
     pub message: String,
+    /// The text inside its failures and errors.
+    pub text: String,
+    /// The `message` of its `skipped`, or else the text inside.
+    pub skip_message: String,
     /// The standard output of the attempt that gave the outcome.
     pub output: String,
 }
 
 impl Case {
+    /// Some writers mark the outcome by attribute alone. A word that is not known is no pass.
+    pub fn state(&self) -> State {
+        let marks = [&self.status, &self.result].map(|word| match word.to_ascii_lowercase().as_str() {
+            "" | "run" | "completed" | "pass" | "passed" | "success" | "successful" | "ok" => State::Passed,
+            "fail" | "failed" | "failure" | "error" | "errored" => State::Failed,
+            "notrun" | "disabled" | "suppressed" | "skip" | "skipped" | "ignored" | "pending" => {
+                State::Skipped
+            }
+            _ => State::Unknown,
+        });
+        if self.failed || marks.contains(&State::Failed) {
+            State::Failed
+        } else if self.skipped || marks.contains(&State::Skipped) {
+            State::Skipped
+        } else if marks.contains(&State::Unknown) {
+            State::Unknown
+        } else {
+            State::Passed
+        }
+    }
+
     pub fn attempts(&self) -> impl Iterator<Item = State> {
-        let last = match (self.failed, self.skipped) {
-            (true, _) => State::Failed,
-            (false, true) => State::Skipped,
-            (false, false) => State::Passed,
-        };
-        std::iter::repeat_n(State::Failed, self.retries).chain([last])
+        std::iter::repeat_n(State::Failed, self.retries).chain([self.state()])
+    }
+
+    /// What its failure says, at the greatest length that the report has.
+    pub fn explanation(&self) -> Cow<'_, str> {
+        match self.text.trim() {
+            "" => self.message.as_str().into(),
+            text if text.contains(&self.message) => text.into(),
+            text => format!("{}\n{text}", self.message).into(),
+        }
+    }
+
+    /// pytest, for one, reports an error in a test's teardown as a second case.
+    fn is_teardown_of(&self, earlier: &Self) -> bool {
+        self.errored
+            && self.message.contains("teardown")
+            && (&self.name, &self.class, &self.suites) == (&earlier.name, &earlier.class, &earlier.suites)
     }
 }
 
-/// Hands over each case as it ends. The error says what is wrong with the document, and quotes none of it.
-pub fn read(document: &[u8], mut each: impl FnMut(Case)) -> Result<(), &'static str> {
-    let mut reader = Reader::from_reader(document);
+/// Hands over each case as it stands in the document.
+pub fn read(document: &[u8], each: impl FnMut(Case)) -> Result<(), Fault> {
+    parse(document, &[], each).map(drop)
+}
+
+/// Hands over each test of the report `name`, and puts into `findings` what belongs to none: a malformed document,
+/// a nameless case that fails, and failures that only a counter shows. Returns the suites' `wanted` properties.
+pub fn read_tests(
+    name: &str,
+    document: &[u8],
+    wanted: &[&str],
+    findings: &mut Findings,
+    mut each: impl FnMut(&mut Findings, Case),
+) -> Properties {
+    let mut hand_over = |case: Case| {
+        if case.name.is_empty() && case.state() == State::Failed {
+            let suite = case.suites.last().filter(|suite| !suite.is_empty());
+            findings.failure(Code::SuiteFailed, suite.map_or(name, |suite| suite), &case.explanation());
+        } else {
+            each(findings, case);
+        }
+    };
+    let mut held: Option<Case> = None;
+    let outcome = parse(document, wanted, |case| match &mut held {
+        Some(earlier) if case.is_teardown_of(earlier) => {
+            if !earlier.failed {
+                (earlier.message, earlier.text) = (case.message, case.text);
+            }
+            (earlier.failed, earlier.errored) = (true, true);
+        }
+        _ => held.replace(case).into_iter().for_each(&mut hand_over),
+    });
+    held.into_iter().for_each(hand_over);
+    let whole = outcome.unwrap_or_else(|why| {
+        findings.problem(Code::ReportMalformed, format!("{name} {why}"));
+        Whole::default()
+    });
+    if whole.hides_failures {
+        findings.problem(Code::ReportContradictory, format!("{name} counts failures that no case shows"));
+    }
+    whole.properties
+}
+
+/// What a document says beside its cases.
+#[derive(Default)]
+struct Whole {
+    properties: Properties,
+    hides_failures: bool,
+}
+
+/// A `testsuite` or `testsuites` that is open.
+struct Suite {
+    depth: usize,
+    /// None for `testsuites`.
+    name: Option<Rc<str>>,
+    file: Rc<str>,
+    counts_failures: bool,
+    shows_failures: bool,
+}
+
+/// The field of the open case that text goes to.
+#[derive(Clone, Copy)]
+enum Sink {
+    Output,
+    Failure,
+    Skip,
+}
+
+#[derive(Default)]
+struct Parser<'a> {
+    wanted: &'a [&'a str],
+    whole: Whole,
+    depth: usize,
+    /// What is left of [`GROWTH`].
+    room: usize,
+    has_root: bool,
+    suites: Vec<Suite>,
+    /// The case that is open, with its depth.
+    case: Option<(Case, usize)>,
+    sink: Option<Sink>,
+}
+
+fn parse(document: &[u8], wanted: &[&str], mut each: impl FnMut(Case)) -> Result<Whole, Fault> {
+    // Writers pass on whatever bytes a test prints. A byte order mark may say UTF-16.
+    let document = encoding_rs::UTF_8.decode(document).0;
+    let mut reader = Reader::from_str(&document);
     reader.config_mut().expand_empty_elements = true;
-    let mut depth = 0;
-    let mut has_root = false;
-    // The case that is open, with its depth.
-    let mut open: Option<(Case, usize)> = None;
-    let mut in_output = false;
+    let mut parser = Parser { wanted, room: document.len().saturating_mul(GROWTH), ..Parser::default() };
     loop {
         match reader.read_event().map_err(|_| "is not well-formed XML")? {
-            Event::Start(element) => {
-                depth += 1;
-                match (element.name().as_ref(), &mut open) {
-                    _ if depth > DEPTH => return Err("is nested too deeply"),
-                    (b"testsuites" | b"testsuite", None) if depth > 1 || !has_root => has_root = true,
-                    _ if depth == 1 => return Err("does not have one suite at its root"),
-                    (b"testcase", None) => {
-                        let (class, name) = (attribute(&element, "classname")?, attribute(&element, "name")?);
-                        open = Some((Case { class, name, ..Case::default() }, depth));
-                    }
-                    (b"testcase", Some(_)) => return Err("has a case inside a case"),
-                    (b"failure" | b"error", None) => return Err("has a failure outside any case"),
-                    (b"failure" | b"error", Some((case, _))) => {
-                        case.failed = true;
-                        case.message = attribute(&element, "message")?;
-                    }
-                    (b"flakyFailure" | b"flakyError" | b"rerunFailure" | b"rerunError", Some((case, _))) => {
-                        case.retries += 1
-                    }
-                    (b"skipped", Some((case, _))) => case.skipped = true,
-                    (b"system-out", Some((_, case_depth))) => in_output = depth == *case_depth + 1,
-                    _ => {}
-                }
+            Event::Start(element) => parser.start(&element)?,
+            Event::End(_) => parser.end().into_iter().for_each(&mut each),
+            Event::Text(text) => parser.append(&text),
+            Event::CData(text) => parser.append(&text),
+            Event::GeneralRef(name) => {
+                let character = resolve(&String::from_utf8_lossy(&name)).ok_or(ENTITY)?;
+                parser.append(character.encode_utf8(&mut [0; 4]).as_bytes());
             }
-            Event::End(_) => {
-                in_output = false;
-                if let Some((case, _)) = open.take_if(|(_, case_depth)| *case_depth == depth) {
-                    each(case);
-                }
-                depth = depth.saturating_sub(1);
-            }
-            Event::Text(text) if in_output => append(&mut open, &text),
-            Event::CData(text) if in_output => append(&mut open, &text),
             Event::DocType(_) => return Err("has a doctype"),
-            Event::Eof if has_root && depth == 0 => return Ok(()),
+            Event::Eof if parser.has_root && parser.depth == 0 => return Ok(parser.whole),
             Event::Eof => return Err("is cut short"),
             _ => {}
         }
     }
 }
 
-fn append(open: &mut Option<(Case, usize)>, text: &[u8]) {
-    if let Some((case, _)) = open {
-        case.output.push_str(&String::from_utf8_lossy(text));
+impl Parser<'_> {
+    fn start(&mut self, element: &BytesStart) -> Result<(), Fault> {
+        self.depth += 1;
+        let depth = self.depth;
+        let attributes = Attributes::of(element)?;
+        match (element.name().as_ref(), &mut self.case) {
+            _ if depth > DEPTH => return Err("is nested too deeply"),
+            (kind @ (b"testsuites" | b"testsuite"), None) if depth > 1 || !self.has_root => {
+                self.has_root = true;
+                let counts = |name| attributes.get(name).trim().parse().is_ok_and(|count: f64| count > 0.0);
+                self.suites.push(Suite {
+                    depth,
+                    name: (kind == b"testsuite").then(|| attributes.get("name").into()),
+                    file: self.file(&attributes),
+                    counts_failures: counts("failures") || counts("errors"),
+                    shows_failures: false,
+                });
+            }
+            _ if depth == 1 => return Err("does not have one suite at its root"),
+            (b"testcase", None) => {
+                let case = Case {
+                    suites: self.suites.iter().filter_map(|suite| suite.name.clone()).collect(),
+                    class: attributes.get("classname").into(),
+                    name: attributes.get("name").into(),
+                    file: self.file(&attributes),
+                    line: attributes.get("line").into(),
+                    status: attributes.get("status").into(),
+                    result: attributes.get("result").into(),
+                    ..Case::default()
+                };
+                let repeated = case.suites.iter().chain([&case.file]).map(|text| text.len()).sum();
+                self.room = self.room.checked_sub(repeated).ok_or("has suites whose names are too long")?;
+                self.case = Some((case, depth));
+            }
+            (b"testcase", Some(_)) => return Err("has a case inside a case"),
+            (b"failure" | b"error", None) => return Err("has a failure outside any case"),
+            (kind @ (b"failure" | b"error"), Some((case, _))) => {
+                case.failed = true;
+                case.errored |= kind == b"error";
+                case.message = attributes.get("message").into();
+                case.text.extend((!case.text.is_empty()).then_some('\n'));
+                self.sink = Some(Sink::Failure);
+            }
+            (b"flakyFailure" | b"flakyError" | b"rerunFailure" | b"rerunError", Some((case, _))) => {
+                case.retries += 1
+            }
+            (b"skipped", Some((case, _))) => {
+                case.skipped = true;
+                case.skip_message = attributes.get("message").into();
+                self.sink = case.skip_message.is_empty().then_some(Sink::Skip);
+            }
+            (b"system-out", Some((_, case_depth))) => {
+                self.sink = (depth == *case_depth + 1).then_some(Sink::Output)
+            }
+            (b"property", None) if self.wanted.contains(&attributes.get("name")) => {
+                let entry = self.whole.properties.entry(attributes.get("name").into());
+                entry.or_insert_with(|| attributes.get("value").into());
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn file(&self, attributes: &Attributes) -> Rc<str> {
+        match (attributes.get("file"), self.suites.last()) {
+            ("", Some(suite)) => suite.file.clone(),
+            (file, _) => file.into(),
+        }
+    }
+
+    /// Returns the case that ends here, if one does.
+    fn end(&mut self) -> Option<Case> {
+        let depth = self.depth;
+        self.depth = depth.saturating_sub(1);
+        self.sink = None;
+        let case = self.case.take_if(|(_, case_depth)| *case_depth == depth).map(|(case, _)| case);
+        let mut shows_failures =
+            case.as_ref().is_some_and(|case| case.attempts().any(|state| state == State::Failed));
+        if let Some(suite) = self.suites.pop_if(|suite| suite.depth == depth) {
+            self.whole.hides_failures |= suite.counts_failures && !suite.shows_failures;
+            shows_failures = suite.shows_failures;
+        }
+        if let Some(outer) = self.suites.last_mut() {
+            outer.shows_failures |= shows_failures;
+        }
+        case
+    }
+
+    fn append(&mut self, text: &[u8]) {
+        let (Some((case, _)), Some(sink)) = (&mut self.case, self.sink) else { return };
+        let field = match sink {
+            Sink::Output => &mut case.output,
+            Sink::Failure => &mut case.text,
+            Sink::Skip => &mut case.skip_message,
+        };
+        field.push_str(&String::from_utf8_lossy(text));
     }
 }
 
-fn attribute(element: &BytesStart, name: &str) -> Result<String, &'static str> {
-    let Some(found) = element.try_get_attribute(name).map_err(|_| "has a malformed attribute")? else {
-        return Ok(String::new());
+struct Attributes<'a>(Vec<(&'a [u8], String)>);
+
+impl<'a> Attributes<'a> {
+    fn of(element: &'a BytesStart) -> Result<Self, Fault> {
+        let mut all = Vec::new();
+        for attribute in element.attributes() {
+            let attribute = attribute.map_err(|_| "has a malformed attribute")?;
+            if all.len() == ATTRIBUTES {
+                return Err("has an element with too many attributes");
+            }
+            all.push((attribute.key.0, unescape(&String::from_utf8_lossy(&attribute.value)).ok_or(ENTITY)?));
+        }
+        Ok(Self(all))
+    }
+
+    fn get(&self, name: &str) -> &str {
+        self.0.iter().find(|(key, _)| *key == name.as_bytes()).map_or("", |(_, value)| value)
+    }
+}
+
+fn unescape(raw: &str) -> Option<String> {
+    let mut pieces = raw.split('&');
+    let mut text = String::from(pieces.next()?);
+    for piece in pieces {
+        let (name, rest) = piece.split_once(';')?;
+        text.push(resolve(name)?);
+        text.push_str(rest);
+    }
+    Some(text)
+}
+
+/// XML forbids a reference to NUL, most controls and half a surrogate pair. Writers make them all the same.
+fn resolve(name: &str) -> Option<char> {
+    let Some(number) = name.strip_prefix('#') else {
+        return quick_xml::escape::resolve_xml_entity(name)?.chars().next();
     };
-    Ok(found.unescape_value().map_err(|_| "has an entity that XML does not define")?.into())
+    let (digits, radix) = number.strip_prefix('x').map_or((number, 10), |digits| (digits, 16));
+    Some(char::from_u32(u32::from_str_radix(digits, radix).ok()?).unwrap_or(char::REPLACEMENT_CHARACTER))
 }
 
 #[cfg(test)]
@@ -104,6 +350,17 @@ mod tests {
     use super::*;
 
     const FLAKY: &str = r#"<testsuites failures="9"><testsuite><testcase classname="c" name="a&amp;b"><flakyFailure><system-out>first</system-out></flakyFailure><system-out>last</system-out></testcase></testsuite></testsuites>"#;
+
+    fn tests_of(document: impl AsRef<[u8]>) -> (Vec<Case>, Vec<Code>) {
+        let (mut cases, mut findings) = (Vec::new(), Findings::default());
+        read_tests("r.xml", document.as_ref(), &[], &mut findings, |_, case| cases.push(case));
+        (cases, findings.codes().collect())
+    }
+
+    fn states(cases: &str) -> (Vec<State>, Vec<Code>) {
+        let (cases, codes) = tests_of(format!("<testsuite name='s'>{cases}</testsuite>"));
+        (cases.iter().map(Case::state).collect(), codes)
+    }
 
     #[test]
     fn a_flaky_case_has_two_attempts_and_the_last_ones_output() {
@@ -120,5 +377,72 @@ mod tests {
         }
         assert!(read(FLAKY.repeat(2).as_bytes(), drop).is_err());
         assert_eq!(read(format!("<!DOCTYPE a>{FLAKY}").as_bytes(), drop), Err("has a doctype"));
+    }
+
+    #[test]
+    fn an_undefined_entity_is_refused_wherever_it_stands() {
+        for inside in ["&x;", "<a b='&x;'/>", "<system-err>&nbsp;</system-err>", "<testcase time='&#z;'/>"] {
+            let document = format!("<testsuite>{inside}</testsuite>");
+            assert_eq!(read(document.as_bytes(), drop), Err(ENTITY), "{inside}");
+        }
+        assert_eq!(states("<system-out><![CDATA[<!DOCTYPE html>&nbsp;]]></system-out>").1, []);
+    }
+
+    #[test]
+    fn byte_order_marks_controls_and_stray_bytes_are_read() {
+        let text = "\u{feff}<testsuite><testcase name='\u{1b}&#0;&#xD800;é'>\0</testcase></testsuite>";
+        let utf16 = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for document in [text.as_bytes().to_vec(), utf16] {
+            let (cases, codes) = tests_of(document);
+            assert_eq!((cases[0].name.as_str(), codes), ("\u{1b}\0\u{fffd}é", vec![]));
+        }
+        assert_eq!(tests_of(b"<testsuite><testcase name='\xff'/></testsuite>").0[0].name, "\u{fffd}");
+    }
+
+    #[test]
+    fn a_case_knows_its_place_and_a_suite_its_properties() {
+        let document = "<testsuites name='all'><testsuite name='a' file='f'><properties>\
+            <property name='v' value='1'/><property name='w' value='2'/></properties><testsuite name='b'>\
+            <testcase name='t' line='3'><skipped>not &lt; now</skipped></testcase></testsuite></testsuite></testsuites>";
+        let case = &tests_of(document).0[0];
+        assert_eq!((case.suites.join("/").as_str(), &*case.file, case.line.as_str()), ("a/b", "f", "3"));
+        assert_eq!(case.skip_message, "not < now");
+        let properties = read_tests("r", document.as_bytes(), &["v"], &mut Findings::default(), |_, _| {});
+        assert_eq!(properties, Properties::from([("v".into(), "1".into())]));
+    }
+
+    #[test]
+    fn a_long_name_around_many_cases_is_refused() {
+        let (name, cases) = ("n".repeat(10_000), "<testcase/>".repeat(1000));
+        assert_eq!(states(&format!("<testsuite name='{name}'><testcase/></testsuite>")).1, []);
+        assert_eq!(
+            states(&format!("<testsuite name='{name}'>{cases}</testsuite>")).1,
+            [Code::ReportMalformed]
+        );
+    }
+
+    #[test]
+    fn an_attribute_alone_marks_an_outcome() {
+        let cases =
+            ["run", "notrun", "FAILED", "odd"].map(|it| format!("<testcase name='a' status='{it}'/>"));
+        assert_eq!(states(&cases.concat()).0, [State::Passed, State::Skipped, State::Failed, State::Unknown]);
+    }
+
+    #[test]
+    fn a_teardown_error_fails_the_case_that_it_repeats() {
+        let error = |message| {
+            format!("<testcase name='a'/><testcase name='a'><error message='{message}'/></testcase>")
+        };
+        assert_eq!(states(&error("failed on teardown")), (vec![State::Failed], vec![]));
+        assert_eq!(states(&error("a namesake's own")).0, [State::Passed, State::Failed]);
+    }
+
+    #[test]
+    fn a_failure_without_a_name_or_without_a_case_is_a_problem() {
+        assert_eq!(states("<testcase name=''><failure/></testcase>"), (vec![], vec![Code::SuiteFailed]));
+        let counted = "<testsuite errors='1'><testcase name='a'/></testsuite>";
+        assert_eq!(states(counted).1, [Code::ReportContradictory]);
+        let shown = "<testsuite tests='7' failures='3'><testsuite><testcase name='a'><error/></testcase></testsuite></testsuite>";
+        assert_eq!(states(shown), (vec![State::Failed], vec![]));
     }
 }
