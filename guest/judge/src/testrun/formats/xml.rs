@@ -1,0 +1,96 @@
+//! Walks an XML document. It knows XML's five entities and refuses a doctype, so nothing is expanded or fetched.
+
+use quick_xml::{
+    Reader,
+    events::{BytesStart, Event},
+};
+
+/// No writer nests suites this deep.
+const DEPTH: usize = 128;
+/// Nor gives an element this many attributes, each of which is compared with all before it.
+const ATTRIBUTES: usize = 256;
+
+pub const ENTITY: &str = "has an entity that XML does not define";
+
+/// What is wrong with a document. It quotes none of it.
+pub type Fault = &'static str;
+
+pub enum Node<'a> {
+    Start(&'a [u8], &'a Attributes<'a>),
+    /// A piece of an element's text.
+    Text(&'a [u8]),
+    End,
+}
+
+/// Visits each node with the depth of its element, which is 1 for the root.
+pub fn walk(document: &[u8], mut visit: impl FnMut(usize, Node) -> Result<(), Fault>) -> Result<(), Fault> {
+    // Writers pass on whatever bytes a test prints. A byte order mark may say UTF-16.
+    let document = encoding_rs::UTF_8.decode(document).0;
+    let mut reader = Reader::from_str(&document);
+    reader.config_mut().expand_empty_elements = true;
+    let (mut depth, mut has_root) = (0, false);
+    loop {
+        match reader.read_event().map_err(|_| "is not well-formed XML")? {
+            Event::Start(_) if depth == DEPTH => return Err("is nested too deeply"),
+            Event::Start(element) => {
+                (depth, has_root) = (depth + 1, true);
+                visit(depth, Node::Start(element.name().as_ref(), &Attributes::of(&element)?))?;
+            }
+            Event::End(_) => {
+                visit(depth, Node::End)?;
+                depth = depth.saturating_sub(1);
+            }
+            Event::Text(text) => visit(depth, Node::Text(&text))?,
+            Event::CData(text) => visit(depth, Node::Text(&text))?,
+            Event::GeneralRef(name) => {
+                let character = resolve(&String::from_utf8_lossy(&name)).ok_or(ENTITY)?;
+                visit(depth, Node::Text(character.encode_utf8(&mut [0; 4]).as_bytes()))?;
+            }
+            Event::DocType(_) => return Err("has a doctype"),
+            Event::Eof if has_root && depth == 0 => return Ok(()),
+            Event::Eof => return Err("is cut short"),
+            _ => {}
+        }
+    }
+}
+
+pub struct Attributes<'a>(Vec<(&'a [u8], String)>);
+
+impl<'a> Attributes<'a> {
+    fn of(element: &'a BytesStart) -> Result<Self, Fault> {
+        let mut all = Vec::new();
+        for attribute in element.attributes() {
+            let attribute = attribute.map_err(|_| "has a malformed attribute")?;
+            if all.len() == ATTRIBUTES {
+                return Err("has an element with too many attributes");
+            }
+            all.push((attribute.key.0, unescape(&String::from_utf8_lossy(&attribute.value)).ok_or(ENTITY)?));
+        }
+        Ok(Self(all))
+    }
+
+    /// Empty where the attribute is absent.
+    pub fn get(&self, name: &str) -> &str {
+        self.0.iter().find(|(key, _)| *key == name.as_bytes()).map_or("", |(_, value)| value)
+    }
+}
+
+fn unescape(raw: &str) -> Option<String> {
+    let mut pieces = raw.split('&');
+    let mut text = String::from(pieces.next()?);
+    for piece in pieces {
+        let (name, rest) = piece.split_once(';')?;
+        text.push(resolve(name)?);
+        text.push_str(rest);
+    }
+    Some(text)
+}
+
+/// XML forbids a reference to NUL, most controls and half a surrogate pair. Writers make them all the same.
+fn resolve(name: &str) -> Option<char> {
+    let Some(number) = name.strip_prefix('#') else {
+        return quick_xml::escape::resolve_xml_entity(name)?.chars().next();
+    };
+    let (digits, radix) = number.strip_prefix('x').map_or((number, 10), |digits| (digits, 16));
+    Some(char::from_u32(u32::from_str_radix(digits, radix).ok()?).unwrap_or(char::REPLACEMENT_CHARACTER))
+}
