@@ -2,27 +2,14 @@
 
 use std::{borrow::Cow, collections::BTreeMap, rc::Rc};
 
-use quick_xml::{
-    Reader,
-    events::{BytesStart, Event},
-};
-
+use super::xml::{self, Attributes, Fault, Node};
 use crate::testrun::{
     findings::{Findings, State},
     problem::Code,
 };
 
-/// No writer nests suites this deep.
-const DEPTH: usize = 128;
-/// Nor gives an element this many attributes, each of which is compared with all before it.
-const ATTRIBUTES: usize = 256;
 /// Each case's identity may repeat its suites' names. Together they come to this many times the document at most.
 const GROWTH: usize = 64;
-
-const ENTITY: &str = "has an entity that XML does not define";
-
-/// What is wrong with a document. It quotes none of it.
-type Fault = &'static str;
 
 /// The first value of each property that was asked for.
 pub type Properties = BTreeMap<String, String>;
@@ -39,6 +26,7 @@ pub struct Case {
     pub line: String,
     pub status: String,
     pub result: String,
+    pub timestamp: String,
     /// It holds a `failure` or an `error`.
     pub failed: bool,
     /// It holds an `error`.
@@ -105,6 +93,11 @@ pub fn read(document: &[u8], each: impl FnMut(Case)) -> Result<(), Fault> {
     parse(document, &[], each).map(drop)
 }
 
+/// As [`read`], and returns the number of tests that the root declares.
+pub fn read_counted(document: &[u8], each: impl FnMut(Case)) -> Result<Option<usize>, Fault> {
+    parse(document, &[], each).map(|whole| whole.declared)
+}
+
 /// Hands over each test of the report `name`, and puts into `findings` what belongs to none: a malformed document,
 /// a nameless case that fails, and failures that only a counter shows. Returns the suites' `wanted` properties.
 pub fn read_tests(
@@ -148,6 +141,7 @@ pub fn read_tests(
 struct Whole {
     properties: Properties,
     hides_failures: bool,
+    declared: Option<usize>,
 }
 
 /// A `testsuite` or `testsuites` that is open.
@@ -172,7 +166,6 @@ enum Sink {
 struct Parser<'a> {
     wanted: &'a [&'a str],
     whole: Whole,
-    depth: usize,
     /// What is left of [`GROWTH`].
     room: usize,
     has_root: bool,
@@ -183,43 +176,31 @@ struct Parser<'a> {
 }
 
 fn parse(document: &[u8], wanted: &[&str], mut each: impl FnMut(Case)) -> Result<Whole, Fault> {
-    // Writers pass on whatever bytes a test prints. A byte order mark may say UTF-16.
-    let document = encoding_rs::UTF_8.decode(document).0;
-    let mut reader = Reader::from_str(&document);
-    reader.config_mut().expand_empty_elements = true;
     let mut parser = Parser { wanted, room: document.len().saturating_mul(GROWTH), ..Parser::default() };
-    loop {
-        match reader.read_event().map_err(|_| "is not well-formed XML")? {
-            Event::Start(element) => parser.start(&element)?,
-            Event::End(_) => parser.end().into_iter().for_each(&mut each),
-            Event::Text(text) => parser.append(&text),
-            Event::CData(text) => parser.append(&text),
-            Event::GeneralRef(name) => {
-                let character = resolve(&String::from_utf8_lossy(&name)).ok_or(ENTITY)?;
-                parser.append(character.encode_utf8(&mut [0; 4]).as_bytes());
-            }
-            Event::DocType(_) => return Err("has a doctype"),
-            Event::Eof if parser.has_root && parser.depth == 0 => return Ok(parser.whole),
-            Event::Eof => return Err("is cut short"),
-            _ => {}
+    xml::walk(document, |depth, node| {
+        match node {
+            Node::Start(element, attributes) => parser.start(depth, element, attributes)?,
+            Node::Text(text) => parser.append(text),
+            Node::End => parser.end(depth).into_iter().for_each(&mut each),
         }
-    }
+        Ok(())
+    })?;
+    Ok(parser.whole)
 }
 
 impl Parser<'_> {
-    fn start(&mut self, element: &BytesStart) -> Result<(), Fault> {
-        self.depth += 1;
-        let depth = self.depth;
-        let attributes = Attributes::of(element)?;
-        match (element.name().as_ref(), &mut self.case) {
-            _ if depth > DEPTH => return Err("is nested too deeply"),
+    fn start(&mut self, depth: usize, element: &[u8], attributes: &Attributes) -> Result<(), Fault> {
+        match (element, &mut self.case) {
             (kind @ (b"testsuites" | b"testsuite"), None) if depth > 1 || !self.has_root => {
                 self.has_root = true;
+                if depth == 1 {
+                    self.whole.declared = attributes.get("tests").parse().ok();
+                }
                 let counts = |name| attributes.get(name).trim().parse().is_ok_and(|count: f64| count > 0.0);
                 self.suites.push(Suite {
                     depth,
                     name: (kind == b"testsuite").then(|| attributes.get("name").into()),
-                    file: self.file(&attributes),
+                    file: self.file(attributes),
                     counts_failures: counts("failures") || counts("errors"),
                     shows_failures: false,
                 });
@@ -230,10 +211,11 @@ impl Parser<'_> {
                     suites: self.suites.iter().filter_map(|suite| suite.name.clone()).collect(),
                     class: attributes.get("classname").into(),
                     name: attributes.get("name").into(),
-                    file: self.file(&attributes),
+                    file: self.file(attributes),
                     line: attributes.get("line").into(),
                     status: attributes.get("status").into(),
                     result: attributes.get("result").into(),
+                    timestamp: attributes.get("timestamp").into(),
                     ..Case::default()
                 };
                 let repeated = case.suites.iter().chain([&case.file]).map(|text| text.len()).sum();
@@ -277,9 +259,7 @@ impl Parser<'_> {
     }
 
     /// Returns the case that ends here, if one does.
-    fn end(&mut self) -> Option<Case> {
-        let depth = self.depth;
-        self.depth = depth.saturating_sub(1);
+    fn end(&mut self, depth: usize) -> Option<Case> {
         self.sink = None;
         let case = self.case.take_if(|(_, case_depth)| *case_depth == depth).map(|(case, _)| case);
         let mut shows_failures =
@@ -303,46 +283,6 @@ impl Parser<'_> {
         };
         field.push_str(&String::from_utf8_lossy(text));
     }
-}
-
-struct Attributes<'a>(Vec<(&'a [u8], String)>);
-
-impl<'a> Attributes<'a> {
-    fn of(element: &'a BytesStart) -> Result<Self, Fault> {
-        let mut all = Vec::new();
-        for attribute in element.attributes() {
-            let attribute = attribute.map_err(|_| "has a malformed attribute")?;
-            if all.len() == ATTRIBUTES {
-                return Err("has an element with too many attributes");
-            }
-            all.push((attribute.key.0, unescape(&String::from_utf8_lossy(&attribute.value)).ok_or(ENTITY)?));
-        }
-        Ok(Self(all))
-    }
-
-    fn get(&self, name: &str) -> &str {
-        self.0.iter().find(|(key, _)| *key == name.as_bytes()).map_or("", |(_, value)| value)
-    }
-}
-
-fn unescape(raw: &str) -> Option<String> {
-    let mut pieces = raw.split('&');
-    let mut text = String::from(pieces.next()?);
-    for piece in pieces {
-        let (name, rest) = piece.split_once(';')?;
-        text.push(resolve(name)?);
-        text.push_str(rest);
-    }
-    Some(text)
-}
-
-/// XML forbids a reference to NUL, most controls and half a surrogate pair. Writers make them all the same.
-fn resolve(name: &str) -> Option<char> {
-    let Some(number) = name.strip_prefix('#') else {
-        return quick_xml::escape::resolve_xml_entity(name)?.chars().next();
-    };
-    let (digits, radix) = number.strip_prefix('x').map_or((number, 10), |digits| (digits, 16));
-    Some(char::from_u32(u32::from_str_radix(digits, radix).ok()?).unwrap_or(char::REPLACEMENT_CHARACTER))
 }
 
 #[cfg(test)]
@@ -383,7 +323,7 @@ mod tests {
     fn an_undefined_entity_is_refused_wherever_it_stands() {
         for inside in ["&x;", "<a b='&x;'/>", "<system-err>&nbsp;</system-err>", "<testcase time='&#z;'/>"] {
             let document = format!("<testsuite>{inside}</testsuite>");
-            assert_eq!(read(document.as_bytes(), drop), Err(ENTITY), "{inside}");
+            assert_eq!(read(document.as_bytes(), drop), Err(xml::ENTITY), "{inside}");
         }
         assert_eq!(states("<system-out><![CDATA[<!DOCTYPE html>&nbsp;]]></system-out>").1, []);
     }
