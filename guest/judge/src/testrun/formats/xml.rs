@@ -1,5 +1,7 @@
 //! Walks an XML document. It knows XML's five entities and refuses a doctype, so nothing is expanded or fetched.
 
+use std::borrow::Cow;
+
 use quick_xml::{
     Reader,
     events::{BytesStart, Event},
@@ -54,24 +56,33 @@ pub fn walk(document: &[u8], mut visit: impl FnMut(usize, Node) -> Result<(), Fa
     }
 }
 
-pub struct Attributes<'a>(Vec<(&'a [u8], String)>);
+pub struct Attributes<'a>(Vec<(&'a [u8], Cow<'a, [u8]>)>);
 
 impl<'a> Attributes<'a> {
     fn of(element: &'a BytesStart) -> Result<Self, Fault> {
-        let mut all = Vec::new();
-        for attribute in element.attributes() {
+        let mut all = Vec::with_capacity(8);
+        // The reader's own search for a repeated name would allocate for each element.
+        for attribute in element.attributes().with_checks(false) {
             let attribute = attribute.map_err(|_| "has a malformed attribute")?;
+            if all.iter().any(|(key, _)| *key == attribute.key.0) {
+                return Err("has a malformed attribute");
+            }
             if all.len() == ATTRIBUTES {
                 return Err("has an element with too many attributes");
             }
-            all.push((attribute.key.0, unescape(&String::from_utf8_lossy(&attribute.value)).ok_or(ENTITY)?));
+            let mut value = attribute.value;
+            if value.contains(&b'&') {
+                value = unescape(&String::from_utf8_lossy(&value)).ok_or(ENTITY)?.into_bytes().into();
+            }
+            all.push((attribute.key.0, value));
         }
         Ok(Self(all))
     }
 
     /// Empty where the attribute is absent.
     pub fn get(&self, name: &str) -> &str {
-        self.0.iter().find(|(key, _)| *key == name.as_bytes()).map_or("", |(_, value)| value)
+        let found = self.0.iter().find(|(key, _)| *key == name.as_bytes());
+        found.and_then(|(_, value)| str::from_utf8(value).ok()).unwrap_or_default()
     }
 }
 

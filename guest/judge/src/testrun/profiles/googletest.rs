@@ -82,7 +82,10 @@ impl<'a> Selection<'a> {
     }
 
     fn selects(&mut self, id: &str) -> bool {
-        let mut is_selected = self.names.is_empty() && self.globs.is_empty();
+        if self.names.is_empty() && self.globs.is_empty() {
+            return true;
+        }
+        let mut is_selected = false;
         let globs = self.patterns.matches(id.as_bytes()).into_iter().filter_map(|at| self.globs.get(at));
         for selector in globs.chain(self.names.get(id)) {
             self.unmatched.remove(selector);
@@ -137,7 +140,10 @@ fn announce(run: &Run, findings: &mut Findings) -> Option<Inventory> {
     match registered.and_then(|count| count.ok_or("does not count its tests")) {
         Err(why) => findings.problem(Code::ReportMalformed, format!("{LISTING} {why}")),
         Ok(registered) if registered > listed => {
-            let detail = format!("the program's own filter hides {} of its tests", registered - listed);
+            let detail = format!(
+                "a shard, or a filter of the program's own, hides {} of its tests",
+                registered - listed
+            );
             findings.problem(Code::Focused, detail);
         }
         Ok(_) => {}

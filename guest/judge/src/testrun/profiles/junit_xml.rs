@@ -5,6 +5,7 @@ use crate::testrun::{
     families::{generic, sources::Sources},
     findings::Findings,
     formats::junit::{self, Case},
+    problem::Code,
     run::Run,
 };
 
@@ -30,6 +31,11 @@ const EXTENSION: &str = ".xml";
 fn read(run: &Run, findings: &mut Findings) {
     let mut sources = Sources::default();
     for (name, report) in generic::reports(run, EXTENSION, findings) {
+        if name == "test.stdout" && memchr::memmem::find(report, b"<testsuite").is_none() {
+            let detail = "no report was printed or written in reportDir; an argument can name that folder as {reportDir}";
+            findings.problem(Code::ReportMissing, detail);
+            continue;
+        }
         junit::read_tests(name, report, &[], findings, |findings, case| {
             let test = findings.announce(identity(&case));
             case.attempts().for_each(|state| findings.attempt(test, state));
