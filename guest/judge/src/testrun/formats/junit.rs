@@ -374,7 +374,7 @@ mod tests {
             format!("<testcase name='a'/><testcase name='a'><error message='{message}'/></testcase>")
         };
         assert_eq!(states(&error("failed on teardown")), (vec![State::Failed], vec![]));
-        assert_eq!(states(&error("a namesake's own")).0, [State::Passed, State::Failed]);
+        assert_eq!(states(&error("of a namesake")).0, [State::Passed, State::Failed]);
     }
 
     #[test]
