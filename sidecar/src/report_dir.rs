@@ -126,13 +126,14 @@ impl ReportDir {
     }
 
     fn list(&self, Reports { folder, suffix }: &Reports) -> Result<Vec<String>, Unread> {
-        let opened = match self.open(folder, OFlag::O_RDONLY) {
+        let opened = match self.open(if folder.is_empty() { "." } else { folder }, OFlag::O_RDONLY) {
             Err(Errno::ENOENT) => return Ok(Vec::new()),
             opened => opened.map_err(unread)?,
         };
         let mut names = Vec::new();
         for entry in Dir::from_fd(opened.into()).map_err(unread)?.iter() {
-            let name = format!("{folder}/{}", entry.map_err(unread)?.file_name().to_string_lossy());
+            let entry = entry.map_err(unread)?;
+            let name = Path::new(folder).join(&*entry.file_name().to_string_lossy()).display().to_string();
             if name.ends_with(suffix) {
                 names.push(name);
             }

@@ -37,5 +37,9 @@ mod more_runners {
         jest: "jest",
         vitest: "vitest",
         mocha: "mocha",
+        ctest: "ctest",
+        googletest: "googletest",
+        catch2: "catch2",
+        junit_xml: "junit-xml",
     }
 }

@@ -49,6 +49,8 @@ pub struct Findings {
     pub tests: Vec<Test>,
     pub deselected: usize,
     pub runner_version: Option<String>,
+    /// What this run's completeness rests on, where that is not the same for every run of its profile.
+    pub rests_on: Option<&'static str>,
     /// Test files and configuration, which must be pinned.
     pub loaded: BTreeSet<String>,
     /// Other source that the runner loaded. Where it is not pinned, the receipt says so.

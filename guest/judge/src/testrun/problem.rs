@@ -39,6 +39,7 @@ pub enum Code {
     SelectorUnmatched,
     ExpectedMissing,
     ExpectedSkipped,
+    ExpectedIncomplete,
     NoResult,
     NoTestPassed,
 }
@@ -47,7 +48,14 @@ impl Code {
     /// Whether a failure on which report and exit status agree is still FAILED beside this problem.
     /// These are the ordinary company of a failure: a runner that stops at the first leaves tests without a result.
     pub fn goes_with_failure(self) -> bool {
-        matches!(self, Self::SuiteFailed | Self::ExpectedSkipped | Self::NoResult | Self::NoTestPassed)
+        matches!(
+            self,
+            Self::SuiteFailed
+                | Self::ExpectedSkipped
+                | Self::ExpectedIncomplete
+                | Self::NoResult
+                | Self::NoTestPassed
+        )
     }
 
     /// Whether the tests in the receipt may not be all that there were, or lack a result.
@@ -115,6 +123,10 @@ impl Code {
             Self::SelectorUnmatched => "Correct the selector; the profile's page says how they are written.",
             Self::ExpectedMissing => "Compare expectedTests with the identities in the receipt.",
             Self::ExpectedSkipped => "Find out why it was skipped, or take it out of expectedTests.",
+            Self::ExpectedIncomplete => {
+                "Nothing else shows that the run reached its end: review the receipt's tests, and list them \
+                 all in expectedTests. Leave one that is skipped out of the run, in `arguments`."
+            }
             Self::NoResult => "Look for a setting or a hook that keeps collected tests from running.",
             Self::NoTestPassed => "Check the root and the selectors, and why tests were skipped.",
         }

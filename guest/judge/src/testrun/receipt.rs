@@ -96,7 +96,7 @@ pub fn write(run: &Run, plan_sha256: Sha256, decision: &Decision) -> Answer<Vec<
         execution: Supervision { observed: run.execution, dependency_closure: NOT_OBSERVED },
         observation: Observation {
             complete: !findings.codes().any(Code::leaves_gaps),
-            rests_on: run.profile.rests_on,
+            rests_on: findings.rests_on.unwrap_or(run.profile.rests_on),
             unobserved: run.profile.unobserved.iter().copied().collect(),
             runner_version: findings.runner_version.as_deref(),
             problems: findings.problems().collect(),

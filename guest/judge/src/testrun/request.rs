@@ -140,7 +140,7 @@ pub fn check(request: &Request, profile: &Profile) -> Answer<()> {
         ("target", Field::Target, request.target.as_slice(), argument),
         ("config", Field::Config, request.config.as_slice(), argument),
         ("arguments", Field::Arguments, &request.arguments, without_nul),
-        ("reportFiles", Field::ReportFiles, &request.report_files, beneath),
+        ("reportFiles", Field::ReportFiles, &request.report_files, without_nul),
     ] {
         if !values.is_empty() && !profile.fields.contains(&field) {
             return Err(unused(name, profile.id));

@@ -1,9 +1,11 @@
 //! The readers of reports. None trusts its input, and each takes time in proportion to it.
 
+pub mod catch2;
 pub mod dep_info;
 pub mod events;
 pub mod junit;
 pub mod libtest;
+pub mod xml;
 
 /// The lines of a report that are not empty, without their ends.
 pub fn lines(report: &[u8]) -> impl Iterator<Item = &[u8]> {

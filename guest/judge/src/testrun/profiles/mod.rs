@@ -23,6 +23,10 @@ table! {
     jest,
     vitest,
     mocha,
+    ctest,
+    googletest,
+    catch2,
+    junit_xml,
 }
 
 pub struct Profile {
