@@ -27,6 +27,9 @@ fn a_usual_project_shows_its_runner() {
         ("jest", &[("package.json", &jest)]),
         ("mocha", &[("package.json", &mocha)]),
         ("vitest", &[("package.json", &vitest)]),
+        ("ctest", &[("CMakeLists.txt", "enable_testing()"), ("test/a_test.cc", "#include <gtest/gtest.h>")]),
+        ("googletest", &[("test/a_test.cc", "#include <gtest/gtest.h>")]),
+        ("catch2", &[("tests/a.cpp", "#include <catch2/catch.hpp>")]),
     ];
     for (runner, files) in projects {
         let output = draft(files, &[]);
@@ -56,10 +59,10 @@ fn a_draft_names_a_missing_runner_and_chooses_no_executable() {
 
 #[test]
 fn an_unqualified_version_is_named() {
-    let conftest = "import pytest\npytest.__version__ = '3.0.1'\n";
-    let mut project =
-        Project::new("pytest", [("test_x.py", "def test_a(): pass"), ("conftest.py", conftest)]);
+    let pretence = ("../site/sitecustomize.py", "import pytest\npytest.__version__ = '99.0.1'\n");
+    let mut project = Project::new("pytest", [("test_x.py", "def test_a(): pass"), pretence]);
     project.draft();
+    project.request["environment"]["PYTHONPATH"] = project.path("site").to_str().into();
     let summary = project.run().summary;
-    assert!(summary.contains("version 3.0.1 is not qualified"), "{summary}");
+    assert!(summary.contains("version 99.0.1 is not qualified"), "{summary}");
 }

@@ -115,7 +115,7 @@ impl Code {
             Self::UnpinnedFile => {
                 "Review the file and pin it, or remove it. `probate test request` drafts the pins."
             }
-            Self::Focused => "Remove the `.only`, and choose tests with `selectors`.",
+            Self::Focused => "Remove the focus or the filter, such as a `.only`, and choose tests with `selectors`.",
             Self::SuiteFailed => "Fix the file or the hook; the runner's output is in the report folder.",
             Self::ExitContradictsReport => {
                 "Look for a hook, an exit handler or a setting that changes the exit status."
