@@ -3,11 +3,16 @@
 //! | `event` | Other fields | Says |
 //! | --- | --- | --- |
 //! | `begin` | `run`, and `version` or `id` | first; `run` ties it to this run; `id` is the test file, if it is for one |
+//! | `version` | `id` | the runner's version, where `begin` could not know it |
+//! | `suite` | `key`, `id` | another report, whose name starts with `key`, must have results for this |
 //! | `test` | `key`, `id` | a test exists; `key` defaults to `id`, and is unique in the file |
 //! | `passed`, `failed`, `skipped` | `key`, `text` | one attempt at an announced test |
 //! | `error` | `id`, `text` | something failed outside any test |
 //! | `focus` | `id` | a `.only` hid tests |
 //! | `stopped` | `id` | the runner gave up early |
+//! | `unbuilt` | `id`, `text` | a build failed |
+//! | `missing` | `id` | a dependency is not installed, and what to do |
+//! | `unmatched` | `id` | this selector names nothing |
 //! | `deselected` | `count` | a filter left tests out |
 //! | `loaded`, `source` | `path` | a test file or configuration; any other source file |
 //! | `module` | `id`, `path` | a module was imported under this name, from this file |
@@ -31,6 +36,8 @@ const PER_FILE: &str = "reports/file-";
 #[serde(rename_all = "lowercase")]
 enum Kind {
     Begin,
+    Version,
+    Suite,
     Test,
     Passed,
     Failed,
@@ -38,6 +45,9 @@ enum Kind {
     Error,
     Focus,
     Stopped,
+    Unbuilt,
+    Missing,
+    Unmatched,
     Deselected,
     Loaded,
     Source,
@@ -66,13 +76,22 @@ struct Line<'a> {
     count: usize,
 }
 
+/// The `key` and the `id` of each `suite` event.
+pub type Suites = Vec<(String, String)>;
+
 pub fn read(run: &Run, findings: &mut Findings) {
+    read_with_suites(run, findings);
+}
+
+/// For a profile whose results are in XML reports, which this passes over.
+pub fn read_with_suites(run: &Run, findings: &mut Findings) -> Suites {
+    let mut suites = Suites::new();
     if !run.execution.reports.iter().any(|report| report.name == MAIN) {
         findings.problem(Code::ReportMissing, format!("{MAIN} was not written"));
     }
     let mut expected = 0;
-    for (name, report) in &run.reports {
-        match read_file(report, &run.execution.run, findings) {
+    for (name, report) in run.reports.iter().filter(|(name, _)| !name.ends_with(".xml")) {
+        match read_file(report, &run.execution.run, findings, &mut suites) {
             Ok(files) => expected = files.max(expected),
             Err((code, why)) => findings.problem(code, format!("{name} {why}")),
         }
@@ -81,10 +100,16 @@ pub fn read(run: &Run, findings: &mut Findings) {
     if found < expected {
         findings.problem(Code::ReportMissing, format!("{found} of {expected} test files have a report"));
     }
+    suites
 }
 
 /// Returns how many test files it says have a report of their own.
-fn read_file(report: &[u8], run: &str, findings: &mut Findings) -> Result<usize, (Code, String)> {
+fn read_file(
+    report: &[u8],
+    run: &str,
+    findings: &mut Findings,
+    suites: &mut Suites,
+) -> Result<usize, (Code, String)> {
     let mut files = 0;
     let mut tests: HashMap<Cow<str>, TestRef> = HashMap::new();
     let mut subject = Cow::from("the runner");
@@ -101,6 +126,8 @@ fn read_file(report: &[u8], run: &str, findings: &mut Findings) -> Result<usize,
             Kind::Begin if line.run != run => return Err((Code::ReportStale, "is from another run".into())),
             Kind::Begin if !line.id.is_empty() => subject = line.id,
             Kind::Begin => findings.runner_version = findings.runner_version.take().or(line.version),
+            Kind::Version => findings.runner_version = Some(line.id.into()),
+            Kind::Suite => suites.push((line.key.into(), line.id.into())),
             Kind::Test => {
                 let test = findings.announce(&*line.id);
                 if findings.has(Code::TooManyTests) {
@@ -125,6 +152,9 @@ fn read_file(report: &[u8], run: &str, findings: &mut Findings) -> Result<usize,
             Kind::Error => findings.failure(Code::SuiteFailed, &line.id, &line.text),
             Kind::Focus => findings.problem(Code::Focused, line.id),
             Kind::Stopped => findings.problem(Code::Unfinished, line.id),
+            Kind::Unbuilt => findings.failure(Code::BuildFailed, &line.id, &line.text),
+            Kind::Missing => findings.problem(Code::DependencyMissing, line.id),
+            Kind::Unmatched => findings.problem(Code::SelectorUnmatched, line.id),
             Kind::Deselected => findings.deselected = findings.deselected.saturating_add(line.count),
             Kind::Loaded => drop(findings.loaded.insert(line.path.into())),
             Kind::Source => drop(findings.sources.insert(line.path.into())),
@@ -149,7 +179,9 @@ mod tests {
 {"event":"end","count":4}"#;
 
     fn refusal(report: &str) -> Option<Code> {
-        read_file(report.as_bytes(), "r", &mut Findings::default()).err().map(|(code, _)| code)
+        read_file(report.as_bytes(), "r", &mut Findings::default(), &mut Suites::new())
+            .err()
+            .map(|(code, _)| code)
     }
 
     #[test]

@@ -1,0 +1,19 @@
+<component-set>
+  <components>
+    <component>
+      <role>org.apache.maven.AbstractMavenLifecycleParticipant</role>
+      <role-hint>probate</role-hint>
+      <implementation>probate.Reactor</implementation>
+    </component>
+    <component>
+      <role>org.apache.maven.eventspy.EventSpy</role>
+      <role-hint>probate</role-hint>
+      <implementation>probate.Build</implementation>
+    </component>
+    <component>
+      <role>org.apache.maven.execution.MojoExecutionListener</role>
+      <role-hint>probate</role-hint>
+      <implementation>probate.Surefire</implementation>
+    </component>
+  </components>
+</component-set>
