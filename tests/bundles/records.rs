@@ -142,6 +142,6 @@ try: holds("suite", suite | {{"surprise": 1}})
 except jsonschema.ValidationError: pass
 else: raise SystemExit("the schema lets an unknown key through")
 "#,
-        repository()
+        repository("")
     ));
 }

@@ -28,6 +28,10 @@ pub struct Case {
     request: BTreeMap<String, Value>,
     /// The run may add files to the root.
     writes: bool,
+    /// `plan` refuses the request, with these words.
+    refusal: Option<String>,
+    /// Words in the summary.
+    says: Vec<String>,
     pub verdict: Vec<String>,
     problems: Vec<String>,
     states: BTreeMap<String, usize>,
@@ -90,6 +94,11 @@ fn check(runner: &str, row: &str, case: &Case, files: &BTreeMap<String, String>)
     case.above.iter().for_each(|(name, text)| write(&project.path(name), text));
     project.draft();
     adjust(&mut project.request, case);
+    if let Some(words) = &case.refusal {
+        let output = project.plan_command().output().unwrap();
+        let said = crate::project::stderr(&output);
+        return assert!(output.status.code() == Some(2) && said.contains(words), "{runner}, {row}: {said}");
+    }
     let before = tree(&project.root);
     let receipt = project.run();
     crate::damage::try_on(&project, &receipt);
@@ -99,6 +108,7 @@ fn check(runner: &str, row: &str, case: &Case, files: &BTreeMap<String, String>)
     assert_eq!(receipt.json["execution"]["confinement"].is_object(), project.request["confine"] == true);
     assert!(!receipt.summary.contains("is not qualified"), "{story}");
     assert!(case.verdict.iter().any(|verdict| verdict == receipt.verdict()), "{story}");
+    assert!(case.says.iter().all(|words| receipt.summary.contains(words)), "{story}");
     for code in &case.problems {
         assert!(receipt.column("problems", "code").contains(&code.as_str()), "no {code}: {story}");
     }

@@ -41,5 +41,9 @@ mod more_runners {
         googletest: "googletest",
         catch2: "catch2",
         junit_xml: "junit-xml",
+        rspec: "rspec",
+        minitest: "minitest",
+        junit_platform: "junit-platform",
+        maven_surefire: "maven-surefire",
     }
 }

@@ -37,8 +37,18 @@ impl Derivation<'_> {
 
     /// Adds one of the profile's own files, and returns its absolute path.
     pub fn file(&mut self, name: &str, content: impl Into<String>) -> String {
+        self.file_in("profile", name, content)
+    }
+
+    /// The same in another folder of the report folder, such as `home`. Its parents are made.
+    pub fn file_in(&mut self, folder: &str, name: &str, content: impl Into<String>) -> String {
         let content = content.into();
-        let name = format!("profile/{name}");
+        let name = format!("{folder}/{name}");
+        for (end, _) in name.match_indices('/') {
+            if !self.invocation.folders.iter().any(|made| *made == name[..end]) {
+                self.invocation.folders.push(name[..end].into());
+            }
+        }
         let path = self.path(&name);
         self.invocation.files.insert(name.clone(), Sha256::of(content.as_bytes()));
         self.files.insert(name, content);

@@ -19,6 +19,7 @@ pub enum Code {
     SupervisionFailed,
     Drift,
     Signalled,
+    DependencyMissing,
     PhaseFailed,
     BuildFailed,
     ReportLinked,
@@ -92,6 +93,7 @@ impl Code {
                 "Keep tests and editors from changing pinned files, or do not pin what the tests write."
             }
             Self::Signalled => "The runner crashed or was killed; read its output in the report folder.",
+            Self::DependencyMissing => "The run fetches nothing: install what is named, then run it again.",
             Self::PhaseFailed | Self::BuildFailed => {
                 "Fix the build. It is offline and has an empty HOME, so name the linker in `tools`, and the \
                  toolchain's and the dependencies' folders in `environment`."

@@ -1,8 +1,11 @@
-//! What the runners of one language share.
+//! What several runners share.
 
 pub mod cargo;
 pub mod cmake;
 pub mod generic;
+pub mod jvm;
 pub mod node;
+pub mod paths;
 pub mod python;
+pub mod ruby;
 pub mod sources;

@@ -27,6 +27,10 @@ table! {
     googletest,
     catch2,
     junit_xml,
+    rspec,
+    minitest,
+    junit_platform,
+    maven_surefire,
 }
 
 pub struct Profile {
