@@ -1,6 +1,9 @@
 //! `bun test`: its JUnit report, and its console, which alone shows an error outside any test.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    path::Path,
+};
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
@@ -32,6 +35,8 @@ pub const PROFILE: Profile = Profile {
 
 const REPORT: &str = "reports/bun.xml";
 const MODULES: &str = "reports/modules.json";
+/// No test file lies deeper.
+const FOLDERS: usize = 64;
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
     // This makes Bun refuse a `.only`, which it otherwise obeys without a trace, and a snapshot that is not stored.
@@ -71,12 +76,6 @@ fn read(run: &Run, findings: &mut Findings) {
         note_errors(&console, findings);
     }
     findings.deselected = summary.filtered;
-    if let Some(report) = run.reports.get(REPORT) {
-        read_cases(run, report, &summary, &console, findings);
-    } else if summary.passed > 0 || summary.failed > summary.errors {
-        let advice = "if the configuration sets test.reporter.junit, give a copy without that as `config`";
-        findings.problem(Code::ReportMissing, format!("{REPORT} was not written; {advice}"));
-    }
     // The hook that lists the modules may not run after a failure, or where a filter leaves the last file empty.
     let is_clean = [summary.failed, summary.errors, summary.filtered] == [0; 3];
     let modules = if is_clean { run.report(MODULES, findings) } else { run.reports.get(MODULES).copied() };
@@ -85,6 +84,12 @@ fn read(run: &Run, findings: &mut Findings) {
         Some(Err(_)) => findings.problem(Code::ReportMalformed, format!("{MODULES} is not a list of paths")),
         None => {}
     }
+    if let Some(report) = run.reports.get(REPORT) {
+        read_cases(run, report, &summary, &console, findings);
+    } else if summary.passed > 0 || summary.failed > summary.errors {
+        let advice = "if the configuration sets test.reporter.junit, give a copy without that as `config`";
+        findings.problem(Code::ReportMissing, format!("{REPORT} was not written; {advice}"));
+    }
     if summary.errors == 0 {
         paths::check_selectors(run, &run.plan.request.selectors, findings);
     }
@@ -92,15 +97,16 @@ fn read(run: &Run, findings: &mut Findings) {
 
 fn read_cases(run: &Run, report: &[u8], summary: &Summary, console: &Console, findings: &mut Findings) {
     let mut passed = 0;
+    let modules = findings.loaded.clone();
+    let mut files = Files::among(run, &modules);
     let mut failed: Option<(Case, TestRef)> = None;
     junit::read_tests(REPORT, report, &[], findings, |findings, case| {
-        if !findings.loaded.contains(&*case.file) {
-            findings.loaded.insert(case.file.to_string());
-        }
+        let file = files.resolve(run, &case.file);
         // The outermost suite is the file.
         let titles: Vec<&str> = case.suites.iter().skip(1).map(|it| &**it).chain([&*case.name]).collect();
         let title = titles.join(" > ");
-        let id = format!("{}::{title}", run.name_of(&case.file));
+        let id = format!("{file}::{title}");
+        findings.loaded.insert(file);
         let text = console.failures.get(title.as_str()).copied().unwrap_or_default();
         if case.failed && case.name == "(unnamed)" && case.line.is_empty() {
             return findings.failure(Code::SuiteFailed, &id.replace("(unnamed)", "a hook"), text);
@@ -121,6 +127,35 @@ fn read_cases(run: &Run, report: &[u8], summary: &Summary, console: &Console, fi
     if passed != summary.passed {
         let detail = format!("{REPORT} has {passed} passes, and the summary {}", summary.passed);
         findings.problem(Code::ReportContradictory, detail);
+    }
+}
+
+/// Bun cuts the working folder off a file's path, and a test may have changed that folder.
+struct Files<'a> {
+    names: HashSet<String>,
+    /// Each test file's absolute path, by what follows each of its slashes.
+    by_end: HashMap<&'a str, &'a str>,
+    last: String,
+}
+
+impl<'a> Files<'a> {
+    fn among(run: &Run, paths: &'a BTreeSet<String>) -> Self {
+        let ends = |path: &'a String| {
+            path.rmatch_indices('/').take(FOLDERS).map(move |(at, _)| (&path[at + 1..], path.as_str()))
+        };
+        let names = paths.iter().map(|path| run.name_of(path)).collect();
+        Self { names, by_end: paths.iter().flat_map(ends).collect(), last: String::new() }
+    }
+
+    /// The file's name beneath the root.
+    fn resolve(&mut self, run: &Run, reported: &str) -> String {
+        let name = run.name_of(reported);
+        if self.names.contains(&name) {
+            self.last = name;
+        } else if !Path::new(&self.last).ends_with(reported) {
+            self.last = self.by_end.get(reported).map_or(name, |path| run.name_of(path));
+        }
+        self.last.clone()
     }
 }
 

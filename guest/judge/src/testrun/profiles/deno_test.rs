@@ -248,7 +248,7 @@ impl<'a> Console<'a> {
                 test = None;
             } else if let (Some((name, word)), Some(&file)) = (line.rsplit_once(" ..."), console.files.last())
             {
-                let depth = name.len() - name.trim_start_matches(' ').len();
+                let depth = (name.len() - name.trim_start_matches(' ').len()) / 2;
                 let open = *test.get_or_insert(name);
                 let state = match word.split(' ').nth(1) {
                     Some("ok") => State::Passed,
