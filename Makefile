@@ -28,7 +28,7 @@ demo-bundles: build
 test: test-units test-end-to-end test-testrun
 
 test-units: build
-	cargo test $(GUESTS) -p probate-protocol -p probate-judge
+	cargo test $(GUESTS) --config profile.release.opt-level=0 -p probate-protocol -p probate-judge
 	cargo test --release --locked --workspace --lib
 
 test-end-to-end: build tools

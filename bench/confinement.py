@@ -15,7 +15,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from testrun import ONE_TEST, Project
+from planned import Project
+from testrun import ONE_TEST
 
 LIBRARY = Path(__file__).parent.parent / "fixtures/library"
 WALL_CALLS = (444, {"x86_64": 317, "aarch64": 277}[platform.machine()])  # landlock_create_ruleset, seccomp
@@ -50,8 +51,11 @@ def compare(name: str, without: Callable[[], float], confined: Callable[[], floa
 
 def main(probate: str, work: str) -> None:
     compare("a check", lambda: check(probate, WALL_CALLS), lambda: check(probate, UNUSED_CALLS), rounds=101)
-    plain, confined = (Project(probate, work, "pytest", ONE_TEST, flags) for flags in ((), ("--confine",)))
-    compare("a pytest run of one test", lambda: plain.run()[0], lambda: confined.run()[0], rounds=41)
+    files = {"test_x.py": ONE_TEST}
+    plain, confined = (Project(probate, work, "pytest", files, confine=it) for it in (False, True))
+    compare(
+        "a pytest run of one test", lambda: plain.run().seconds, lambda: confined.run().seconds, rounds=41
+    )
 
 
 if __name__ == "__main__":

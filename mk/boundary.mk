@@ -1,12 +1,12 @@
-# The boundary: its dependencies, fuzzing, reproducible guests, and what confinement costs.
+# The boundary: its dependencies, fuzzing, reproducible guests, and what confinement and refusals cost.
 
 FUZZ_SECONDS ?= 300
 BOUNDARY_TARGET = $(or $(CARGO_TARGET_DIR),target)
 
-.PHONY: lint lint-boundary audit fuzz check-reproducible bench bench-confinement
+.PHONY: lint lint-boundary audit fuzz check-reproducible bench bench-confinement bench-limits
 
 lint: lint-boundary
-bench: bench-confinement
+bench: bench-confinement bench-limits
 
 lint-boundary:
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
@@ -28,3 +28,6 @@ check-reproducible: build
 bench-confinement: build
 	scripts/install-runners "$(TOOLS)" python
 	"$(TESTRUN_PYTHON)" bench/confinement.py "$(TESTRUN_BIN)/probate"
+
+bench-limits: build tools
+	"$(CHECKERS)/python" bench/limits.py "$(PROBATE)"

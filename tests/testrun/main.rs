@@ -12,6 +12,7 @@ mod damage;
 mod drafting;
 mod evidence;
 mod formats;
+mod limits;
 mod project;
 mod qualification;
 mod recognition;
@@ -37,13 +38,17 @@ mod more_runners {
         jest: "jest",
         vitest: "vitest",
         mocha: "mocha",
+        deno_test: "deno-test",
+        bun_test: "bun-test",
         ctest: "ctest",
         googletest: "googletest",
         catch2: "catch2",
-        junit_xml: "junit-xml",
+        bats: "bats",
         rspec: "rspec",
         minitest: "minitest",
         junit_platform: "junit-platform",
         maven_surefire: "maven-surefire",
+        junit_xml: "junit-xml",
+        tap: "tap",
     }
 }

@@ -1,9 +1,11 @@
 //! A project in a temporary folder, and the steps that take it to a receipt.
 
 use std::{
+    collections::BTreeMap,
     env, fs,
     path::{Path, PathBuf},
     process::{Command, Output},
+    sync::Mutex,
 };
 
 use serde::Deserialize;
@@ -57,6 +59,12 @@ impl Setup {
 
 pub fn cases_text(name: &str) -> String {
     fs::read_to_string(repository(&format!("fixtures/runners/{name}.toml"))).unwrap()
+}
+
+/// Some runners are over 100 MiB, so each is hashed once.
+fn digest_of(program: &Path) -> String {
+    static KNOWN: Mutex<BTreeMap<PathBuf, String>> = Mutex::new(BTreeMap::new());
+    KNOWN.lock().unwrap().entry(program.into()).or_insert_with(|| sha256(fs::read(program).unwrap())).clone()
 }
 
 pub fn stderr(output: &Output) -> String {
@@ -139,7 +147,7 @@ impl Project {
             .unwrap_or_else(|| panic!("{name} is missing; `make test-runners` installs it"));
         Self {
             flags: setup.flags.unwrap_or_default().into_iter().map(fill).collect(),
-            executable_sha256: sha256(fs::read(&executable).unwrap()),
+            executable_sha256: digest_of(&executable),
             executable,
             folder,
             root,

@@ -44,7 +44,11 @@ fn tables() -> Result<String, std::fmt::Error> {
         for (name, _) in &rows {
             lines.push((name, group.iter().map(|(cases, _)| cell(&cases[name])).collect()));
         }
-        let others = group.iter().map(|(cases, _)| (cases.len() - rows.len()).to_string());
+        let others = group.iter().map(|(cases, _)| {
+            let further = || cases.iter().filter(|(name, _)| rows.iter().all(|(row, _)| row != *name));
+            let unseen = further().filter(|(_, case)| case.unobserved).map(|(name, _)| name);
+            unseen.fold(further().count().to_string(), |cell, name| format!("{cell}; {name} is **unseen**"))
+        });
         lines.push(("further cases", others.collect()));
         text += "\n";
         for (first, cells) in lines {

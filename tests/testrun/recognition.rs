@@ -29,6 +29,13 @@ fn a_usual_project_shows_its_runner() {
         ("vitest", &[("package.json", &vitest)]),
         ("ctest", &[("CMakeLists.txt", "enable_testing()"), ("test/a_test.cc", "#include <gtest/gtest.h>")]),
         ("googletest", &[("test/a_test.cc", "#include <gtest/gtest.h>")]),
+        ("deno-test", &[("deno.json", "{}")]),
+        ("bun-test", &[("package.json", r#"{"scripts": {"test": "bun test"}}"#)]),
+        ("bats", &[("test/a.bats", "")]),
+        ("rspec", &[(".rspec", "")]),
+        ("minitest", &[("test/test_helper.rb", "require 'minitest/autorun'")]),
+        ("junit-platform", &[("src/ATest.java", "import org.junit.Test;")]),
+        ("maven-surefire", &[("pom.xml", ""), ("src/test/java/ATest.java", "import org.junit.Test;")]),
         ("catch2", &[("tests/a.cpp", "#include <catch2/catch.hpp>")]),
     ];
     for (runner, files) in projects {

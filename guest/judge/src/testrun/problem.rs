@@ -95,8 +95,8 @@ impl Code {
             Self::Signalled => "The runner crashed or was killed; read its output in the report folder.",
             Self::DependencyMissing => "The run fetches nothing: install what is named, then run it again.",
             Self::PhaseFailed | Self::BuildFailed => {
-                "Fix the build. It is offline and has an empty HOME, so name the linker in `tools`, and the \
-                 toolchain's and the dependencies' folders in `environment`."
+                "Fix the build. It is offline and has an empty HOME, so name the programs that it needs, such as a \
+                 linker, in `tools`, and the toolchain's and the dependencies' folders in `environment`."
             }
             Self::ReportLinked | Self::ReportStale | Self::ReportAltered | Self::ReportUnreadable => {
                 "Something other than the runner wrote in the report folder; find the test that did."
@@ -117,7 +117,9 @@ impl Code {
             Self::UnpinnedFile => {
                 "Review the file and pin it, or remove it. `probate test request` drafts the pins."
             }
-            Self::Focused => "Remove the focus or the filter, such as a `.only`, and choose tests with `selectors`.",
+            Self::Focused => {
+                "Remove the focus or the filter, such as a `.only`, and choose tests with `selectors`."
+            }
             Self::SuiteFailed => "Fix the file or the hook; the runner's output is in the report folder.",
             Self::ExitContradictsReport => {
                 "Look for a hook, an exit handler or a setting that changes the exit status."

@@ -5,6 +5,7 @@ pub mod dep_info;
 pub mod events;
 pub mod junit;
 pub mod libtest;
+pub mod tap;
 pub mod xml;
 
 /// The lines of a report that are not empty, without their ends.

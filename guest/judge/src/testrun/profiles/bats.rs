@@ -187,7 +187,7 @@ impl<'a> Stream<'a> {
         if let Some((name, _)) = library.and_then(|rest| rest.split_once('\'')) {
             let detail =
                 format!("the library {name} is missing; install it, and name its folder in BATS_LIB_PATH");
-            findings.problem(Code::BuildFailed, detail);
+            findings.problem(Code::DependencyMissing, detail);
         }
         match failure {
             Failure::Test(test) => findings.explain(test, &text),

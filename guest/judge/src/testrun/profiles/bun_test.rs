@@ -168,8 +168,10 @@ fn note_errors(console: &Console, findings: &mut Findings) {
         if text.starts_with("error: .only is disabled") {
             findings.problem(Code::Focused, file);
         } else if let Some((package, _)) = package {
-            findings
-                .problem(Code::BuildFailed, format!("the package {package} is missing; run `bun install`"));
+            findings.problem(
+                Code::DependencyMissing,
+                format!("the package {package} is missing; run `bun install`"),
+            );
         } else {
             findings.failure(Code::SuiteFailed, file, text);
         }

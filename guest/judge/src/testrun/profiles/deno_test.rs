@@ -145,7 +145,7 @@ fn explain_absence(output: &str, console: &Console, findings: &mut Findings) {
     } else if let Some(line) = output.lines().find(is_about_cache) {
         let name = line.split('"').nth(1).unwrap_or("a dependency");
         let advice = "run `deno install`, and name the cache as DENO_DIR in `environment`";
-        findings.failure(Code::BuildFailed, &format!("{name} is not installed; {advice}"), line);
+        findings.failure(Code::DependencyMissing, &format!("{name} is not installed; {advice}"), line);
     } else if let Some(error) = error.filter(|error| !error.starts_with("error: No test modules found")) {
         findings.failure(Code::BuildFailed, "Deno could not load or check the test files", error);
     } else {

@@ -24,7 +24,8 @@ pub const PROFILE: Profile = Profile {
     read,
 };
 
-const STANDARD_LAYOUT: [&str; 4] = ["src/test/java", "src/test/resources", "src/main/java", "src/main/resources"];
+const STANDARD_LAYOUT: [&str; 4] =
+    ["src/test/java", "src/test/resources", "src/main/java", "src/main/resources"];
 const SERVICE: &str = "META-INF/services/org.junit.platform.launcher.TestExecutionListener";
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
@@ -58,7 +59,9 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         let before = sources.len();
         let is_source = |name: &&String| name.starts_with(&prefix) && name.ends_with(".java");
         let pinned = request.input_files.keys().filter(is_source);
-        sources.extend(pinned.filter(|name| !name.ends_with("module-info.java")).map(|name| format!("./{name}")));
+        sources.extend(
+            pinned.filter(|name| !name.ends_with("module-info.java")).map(|name| format!("./{name}")),
+        );
         // Classes that lie beside source are left from another build.
         if sources.len() == before {
             libraries.push(entry.clone());

@@ -120,9 +120,14 @@ fn declare_build_folders(derived: &mut Derivation, pom: &str) -> Answer<()> {
         match next.into_iter().chain(config).find(|name| name.starts_with(&inside)) {
             Some(pinned) if module == pom => {
                 let advice = format!("list {inside} in .gitignore or remove it, and draft again");
-                return Err(refusal("inputFiles", format_args!("pins {pinned}, which the build replaces; {advice}")));
+                return Err(refusal(
+                    "inputFiles",
+                    format_args!("pins {pinned}, which the build replaces; {advice}"),
+                ));
             }
-            None if !folder.contains(['\n', '\r']) && declared.insert(folder.clone()) => derived.build_folder(&folder),
+            None if !folder.contains(['\n', '\r']) && declared.insert(folder.clone()) => {
+                derived.build_folder(&folder)
+            }
             _ => {}
         }
     }
@@ -170,7 +175,11 @@ fn record(case: &junit::Case, findings: &mut Findings) {
     if is_class && case.state() == State::Failed {
         return findings.failure(Code::SuiteFailed, &case.class, &case.explanation());
     }
-    let test = findings.announce(if is_class { case.class.clone() } else { format!("{}#{}", case.class, case.name) });
+    let test = findings.announce(if is_class {
+        case.class.clone()
+    } else {
+        format!("{}#{}", case.class, case.name)
+    });
     case.attempts().for_each(|state| findings.attempt(test, state));
     findings.explain(test, &case.explanation());
 }

@@ -23,14 +23,18 @@ table! {
     jest,
     vitest,
     mocha,
+    deno_test,
+    bun_test,
     ctest,
     googletest,
     catch2,
-    junit_xml,
+    bats,
     rspec,
     minitest,
     junit_platform,
     maven_surefire,
+    junit_xml,
+    tap,
 }
 
 pub struct Profile {

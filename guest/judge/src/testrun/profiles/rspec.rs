@@ -24,7 +24,8 @@ pub const PROFILE: Profile = Profile {
 };
 
 /// RSpec reads the options in `HOME` first, so the reporter sees the project's helpers load, or fail to.
-const EARLY: &str = "--require <%= File.expand_path('../profile/probate_rspec.rb', Dir.home).shellescape %>\n";
+const EARLY: &str =
+    "--require <%= File.expand_path('../profile/probate_rspec.rb', Dir.home).shellescape %>\n";
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
     let reporter = ruby::reporter(derived, "probate_rspec.rb", include_str!("../reporters/probate_rspec.rb"));

@@ -1,0 +1,97 @@
+"""Measures the judging of many tests, in each format of report. Every run must give PASSED.
+
+Usage: formats.py PROBATE
+The events come from the real unittest. For the other formats a script prints a prepared report.
+"""
+
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+
+from planned import Project
+
+UNITTEST = """
+import unittest
+class TestsWithANameOfOrdinaryLength(unittest.TestCase): pass
+for n in range({count}): setattr(TestsWithANameOfOrdinaryLength, f"test_case_number_{{n}}", lambda self: None)
+"""
+
+
+def printing(choices: dict[str, str]) -> dict[str, str]:
+    """A runner that prints the report of the first pattern that fits its arguments, and those reports."""
+    arms = "".join(f"*{pattern}*) exec /bin/cat {index};;\n" for index, pattern in enumerate(choices))
+    reports = {str(index): report for index, report in enumerate(choices.values())}
+    return reports | {"runner": f'#!/bin/sh\ncase "$*" in\n{arms}esac\n'}
+
+
+def events(probate: str, work: str, names: list[str]) -> Project:
+    return Project(probate, work, "unittest", {"test_x.py": UNITTEST.format(count=len(names))})
+
+
+def junit(probate: str, work: str, names: list[str]) -> Project:
+    cases = "".join(f'  <testcase classname="suite" name="{name}" time="0.001"/>\n' for name in names)
+    files = printing({"": f"<testsuite>\n{cases}</testsuite>\n"})
+    return Project(probate, work, "junit-xml", files, expectedTests=[f"suite::{name}" for name in names])
+
+
+def tap(probate: str, work: str, names: list[str]) -> Project:
+    points = "".join(f"ok {number} - {name}\n" for number, name in enumerate(names, 1))
+    return Project(probate, work, "tap", printing({"": f"1..{len(names)}\n{points}"}))
+
+
+def libtest(probate: str, work: str, names: list[str]) -> Project:
+    head = "     Running unittests src/lib.rs (deps/p-0)\n"
+    listed = "".join(f"{name}: test\n" for name in names)
+    ran = "".join(f"test {name} ... ok\n" for name in names)
+    ran += f"test result: ok. {len(names)} passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; in 1s\n"
+    files = printing({"--ignored": head + "0 tests, 0 benchmarks\n", "--list": head + listed, "": head + ran})
+    return Project(probate, work, "cargo-test", files | {"Cargo.toml": ""})
+
+
+def go(probate: str, work: str, names: list[str]) -> Project:
+    def event(action: str, **fields: str) -> str:
+        return json.dumps({"Time": "2000-01-01T00:00:00Z", "Action": action, "Package": "m"} | fields) + "\n"
+
+    def test(name: str) -> str:
+        said = (event("output", Test=name, Output=f"{mark} {name}\n") for mark in ("=== RUN  ", "--- PASS:"))
+        return event("run", Test=name) + "".join(said) + event("pass", Test=name)
+
+    listed = "".join(event("output", Output=name + "\n") for name in names)
+    ran = "".join(map(test, names)) + event("output", Output="PASS\n") + event("pass")
+    package = json.dumps({"ImportPath": "m", "Dir": ".", "TestGoFiles": ["x_test.go"]})
+    files = printing({"-json=": package, "-list": listed, "": ran})
+    return Project(probate, work, "go-test", files | {"x_test.go": ""})
+
+
+FORMATS: dict[str, Callable[[str, str, list[str]], Project]] = {
+    "Probate's own events": events,
+    "JUnit XML": junit,
+    "TAP": tap,
+    "libtest's text": libtest,
+    "Go's JSON": go,
+}
+
+
+def prepare(probate: str, work: str, label: str, count: int) -> Project:
+    return FORMATS[label](
+        probate, work, [f"TestWithANameOfOrdinaryLength{number}" for number in range(count)]
+    )
+
+
+def measure(probate: str, work: str, label: str) -> None:
+    cells = []
+    for count in (10_000, 100_000):
+        # A child's peak memory starts at its parent's, so the reports are made elsewhere.
+        with ProcessPoolExecutor(1) as elsewhere:
+            cost = elsewhere.submit(prepare, probate, work, label, count).result().outside_runner()
+        cells.append(f"{cost.seconds:.2f} s, {cost.mebibytes:.0f} MiB")
+    print(f"| {label} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    for name in FORMATS:
+        with tempfile.TemporaryDirectory() as temporary:
+            measure(os.path.abspath(sys.argv[1]), temporary, name)
