@@ -34,17 +34,16 @@ fn speaking(program: &str) -> Project {
     project
 }
 
-fn run(program: &str) -> Receipt {
-    let mut project = speaking(program);
+fn run(mut project: Project) -> Receipt {
     project.plan();
     project.receipt(&capped(&project.run_command()))
 }
 
 #[track_caller]
-fn assert_limit(program: impl Fn(usize) -> String, limit: usize, code: &str, naming: &str) {
-    let receipt = run(&program(limit));
+fn assert_limit(project: impl Fn(usize) -> Project, limit: usize, code: &str, naming: &str) {
+    let receipt = run(project(limit));
     assert_eq!(receipt.verdict(), "PASSED", "{}", receipt.summary);
-    let receipt = run(&program(limit + 1));
+    let receipt = run(project(limit + 1));
     receipt.assert_unknown(code);
     assert!(receipt.summary.contains(naming), "{}", receipt.summary);
 }
@@ -74,24 +73,27 @@ fn the_timeout() {
 
 #[test]
 fn the_size_of_the_reports() {
-    let program = |len| format!("print('1..1\\nok\\n'.ljust({len} - 1, '#'))");
-    assert_limit(program, 256 * MIB, "REPORT_TOO_LARGE", "256 MiB");
+    let project = |len| speaking(&format!("print('1..1\\nok\\n'.ljust({len} - 1, '#'))"));
+    assert_limit(project, 256 * MIB, "REPORT_TOO_LARGE", "256 MiB");
 }
 
 #[test]
 fn the_number_of_reports() {
-    let program = |count| {
-        format!(
+    let project = |count| {
+        let mut project = speaking(&format!(
             "import os\nos.chdir(os.environ['PROBATE_REPORT_DIR'] + '/reports')\n\
-             for n in range({count}):\n    with open(f'{{n}}.tap', 'w') as f: f.write(f'1..1\\nok 1 - t{{n}}\\n')"
-        )
+             for n in range({count}):\n    with open(f'{{n}}.tap', 'w') as f: f.write('1..1\\nok\\n')"
+        ));
+        project.request["expectedTests"] = (0..count).map(|n| format!("reports/{n}.tap::1")).collect();
+        project
     };
-    assert_limit(program, 100_000, "REPORT_TOO_LARGE", "100000 files");
+    assert_limit(project, 100_000, "REPORT_TOO_LARGE", "100000 files");
 }
 
 #[test]
 fn the_number_of_tests() {
-    let program =
-        |count| format!("print('1..{count}', *(f'ok - t{{n}}' for n in range({count})), sep='\\n')");
-    assert_limit(program, 500_000, "TOO_MANY_TESTS", "500000 tests");
+    let project = |count| {
+        speaking(&format!("print('1..{count}', *(f'ok - t{{n}}' for n in range({count})), sep='\\n')"))
+    };
+    assert_limit(project, 500_000, "TOO_MANY_TESTS", "500000 tests");
 }
