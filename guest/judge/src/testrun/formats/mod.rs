@@ -10,5 +10,7 @@ pub mod xml;
 
 /// The lines of a report that are not empty, without their ends.
 pub fn lines(report: &[u8]) -> impl Iterator<Item = &[u8]> {
-    report.split(|&byte| byte == b'\n').filter(|line| !line.is_empty())
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', report).chain([report.len()]);
+    ends.map(move |end| &report[std::mem::replace(&mut start, end + 1)..end]).filter(|line| !line.is_empty())
 }

@@ -26,7 +26,12 @@ pub const PROFILE: Profile = Profile {
     failure_codes: 1..=1,
     drafting: Drafting {
         executables: &["bun"],
-        signs: &[("package.json", "bun test"), ("bunfig.toml", "[test"), ("*test*.*s", "bun:test")],
+        signs: &[
+            ("package.json", "bun test"),
+            ("bunfig.toml", "[test"),
+            ("*test*.ts", "bun:test"),
+            ("*test*.*js", "bun:test"),
+        ],
         ..Drafting::NONE
     },
     derive,

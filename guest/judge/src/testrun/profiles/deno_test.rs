@@ -30,7 +30,12 @@ pub const PROFILE: Profile = Profile {
     drafting: Drafting {
         executables: &["deno"],
         variables: &[("DENO_DIR", Some(".cache/deno"))],
-        signs: &[("deno.json", ""), ("deno.jsonc", ""), ("*test.*s", "Deno.test")],
+        signs: &[
+            ("deno.json", ""),
+            ("deno.jsonc", ""),
+            ("*test.ts", "Deno.test"),
+            ("*test.*js", "Deno.test"),
+        ],
         ..Drafting::NONE
     },
     derive,
