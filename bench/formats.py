@@ -24,7 +24,8 @@ def printing(choices: dict[str, str]) -> dict[str, str]:
     """A runner that prints the report of the first pattern that fits its arguments, and those reports."""
     arms = "".join(f"*{pattern}*) exec /bin/cat {index};;\n" for index, pattern in enumerate(choices))
     reports = {str(index): report for index, report in enumerate(choices.values())}
-    return reports | {"runner": f'#!/bin/sh\ncase "$*" in\n{arms}esac\n'}
+    # They stand for output, so they are not pinned as inputs.
+    return reports | {"runner": f'#!/bin/sh\ncase "$*" in\n{arms}esac\n', ".gitignore": "[0-9]\n"}
 
 
 def events(probate: str, work: str, names: list[str]) -> Project:
