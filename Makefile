@@ -4,15 +4,25 @@ TARGET_DIR = $(or $(CARGO_TARGET_DIR),target)
 TOOLS ?= $(TARGET_DIR)/tools
 PROBATE = $(TARGET_DIR)/release/probate
 CHECKERS = $(abspath $(TOOLS))/checkers/bin
-# The guests' parser declares a newer Rust than it needs, and builds only without debug assertions.
-GUESTS = --manifest-path guest/Cargo.toml --release --locked --ignore-rust-version --target-dir "$(TARGET_DIR)/guest"
+# The Python parser declares a newer Rust than it needs.
+LOCKED = --locked --ignore-rust-version
+# What runs natively and embeds no guest.
+NATIVE = $(addprefix --package=probate-,protocol common bundle testrun judge sidecar)
 # The pinned test runs have targets of their own, since they need real runners.
 END_TO_END = $(addprefix --test=,$(filter-out common testrun,$(notdir $(wildcard tests/*))))
 
-.PHONY: build setup tools demo demo-bundles test test-units test-end-to-end lint bench bench-bundles schemas
+.PHONY: build dev quick setup tools demo demo-bundles test test-units test-end-to-end lint bench bench-bundles schemas
 
 build: setup
 	cargo build --release --locked
+
+# The same binaries with a judge that is not optimised in full: quick to build, and never benchmarked.
+dev: setup
+	PROBATE_QUICK_JUDGE=1 cargo build --release --locked
+
+# The unit tests, and every recorded run judged again. It needs no Wasm and no runner.
+quick:
+	cargo test $(LOCKED) $(NATIVE) -- --quiet
 
 setup:
 	scripts/install-wasi-target
@@ -27,20 +37,17 @@ demo-bundles: build
 
 test: test-units test-end-to-end test-testrun
 
-test-units: build
-	cargo test $(GUESTS) --config profile.release.opt-level=0 -p probate-protocol -p probate-judge
-	cargo test --release --locked --workspace --lib
+test-units: quick build
+	cargo test --release --locked --package=probate-evaluator --lib
 
 test-end-to-end: build tools
 	PROBATE_TOOLS="$(abspath $(TOOLS))" cargo test --release --locked $(END_TO_END)
 
 lint: build tools
-	cargo fmt --check
-	cargo fmt --check --all --manifest-path guest/Cargo.toml
-	rustfmt --check --edition 2024 guest/judge/src/testrun/profiles/*.rs
-	cargo clippy --release --locked --workspace --all-targets -- -D warnings
-	cargo clippy $(GUESTS) -p probate-protocol -p probate-judge --all-targets -- -D warnings
-	cargo clippy $(GUESTS) -p probate-subject --target wasm32-wasip1 -- -D warnings
+	cargo fmt --check --all
+	cargo clippy --release $(LOCKED) --workspace --exclude=probate-subject --all-targets -- -D warnings
+	cargo clippy --profile=guest $(LOCKED) --package=probate-subject --target=wasm32-wasip1 \
+		--target-dir="$(TARGET_DIR)/guest" -- -D warnings
 	scripts/lint-python "$(CHECKERS)"
 
 bench: bench-bundles bench-testrun bench-batch

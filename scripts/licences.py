@@ -17,17 +17,15 @@ library are in a file beside this one.
 NO_FILE = "These crates ship no licence file. Each is under the licence named beside it."
 
 
-def cargo(workspace: Path, *arguments: str) -> str:
-    return subprocess.check_output(["cargo", *arguments, "--locked"], cwd=workspace, text=True)
+def cargo(*arguments: str) -> str:
+    return subprocess.check_output(["cargo", *arguments, "--locked"], cwd=ROOT, text=True)
 
 
-def linked(workspace: Path, target: str) -> dict[str, Path]:
+def linked(root: str, target: str) -> dict[str, Path]:
     """Return the folder of each crate, by its name, version, licence and authors."""
-    tree = cargo(
-        workspace, "tree", "--workspace", "--edges=normal,no-proc-macro", "--prefix=none", "--target", target
-    )
+    tree = cargo("tree", "-p", root, "--edges=normal,no-proc-macro", "--prefix=none", "--target", target)
     used = {tuple(line.split()[:2]) for line in tree.splitlines()}
-    metadata = json.loads(cargo(workspace, "metadata", "--format-version=1", "--filter-platform", target))
+    metadata = json.loads(cargo("metadata", "--format-version=1", "--filter-platform", target))
     crates = {}
     for package in metadata["packages"]:
         if package["source"] and (package["name"], "v" + package["version"]) in used:
@@ -39,7 +37,8 @@ def linked(workspace: Path, target: str) -> dict[str, Path]:
 def main() -> None:
     host = subprocess.check_output(["rustc", "--print", "host-tuple"], text=True).strip()
     holders: dict[str, list[str]] = defaultdict(list)
-    for crate, folder in sorted((linked(ROOT, host) | linked(ROOT / "guest", "wasm32-wasip1")).items()):
+    guests = linked("probate-judge", "wasm32-wasip1") | linked("probate-subject", "wasm32-wasip1")
+    for crate, folder in sorted((linked("probate", host) | guests).items()):
         files = [
             path
             for path in [*folder.glob("*"), *folder.glob("*/*")]

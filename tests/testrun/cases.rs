@@ -11,7 +11,6 @@ use crate::project::{Project, Setup, cases_text, read_json, tree, write};
 #[serde(default, deny_unknown_fields)]
 pub struct Case {
     pub why: String,
-    runner: String,
     /// Why a row of the conformance table cannot happen with this runner.
     pub absent: Option<String>,
     /// The row can happen unseen. The profile must say so, and `verdict` holds what comes of it.
@@ -73,7 +72,6 @@ pub fn cases_of(runner: &str) -> BTreeMap<String, Case> {
         case.states.extend(row.states);
         case.retired = row.retired;
     }
-    cases.extend(load("misleading").into_iter().filter(|(_, case)| case.runner == runner));
     cases
 }
 

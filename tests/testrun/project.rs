@@ -58,7 +58,8 @@ impl Setup {
 }
 
 pub fn cases_text(name: &str) -> String {
-    fs::read_to_string(repository(&format!("fixtures/runners/{name}.toml"))).unwrap()
+    let file = if name == "conformance" { name.into() } else { name.replace('-', "_") + "/cases" };
+    fs::read_to_string(repository(&format!("guest/testrun/src/runners/{file}.toml"))).unwrap()
 }
 
 /// Some runners are over 100 MiB, so each is hashed once.

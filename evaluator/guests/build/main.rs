@@ -1,9 +1,7 @@
-//! Builds the guests, takes the subject's snapshot, and compiles both ahead of time.
+//! Takes the subject's snapshot, and compiles both guests ahead of time.
 
-mod cargo;
 #[path = "../src/config.rs"]
 mod config;
-mod repeatable;
 mod snapshot;
 
 use std::{
@@ -29,25 +27,22 @@ fn main() -> ExitCode {
 }
 
 fn build() -> Result<()> {
-    let workspace = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../../guest");
-    for input in ["Cargo.toml", "Cargo.lock", "protocol", "judge", "subject"] {
-        println!("cargo::rerun-if-changed={}", workspace.join(input).display());
-    }
+    let python = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../../guest/subject/python");
+    println!("cargo::rerun-if-changed={}", python.display());
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let guests = cargo::Guests::new(&workspace, &out)?;
-    let subject = guests.build("probate-subject", "probate_subject.wasm")?;
-    let judge = guests.build("probate-judge", "probate-judge.wasm")?;
+    let subject = fs::read(env::var("DEP_PROBATE_WASM_SUBJECT")?)?;
+    let judge = fs::read(env::var("DEP_PROBATE_WASM_JUDGE")?)?;
 
-    fs::write(out.join("judge.cwasm"), compile(&judge, &env::var("TARGET")?, "judge", &guests)?)?;
+    fs::write(out.join("judge.cwasm"), compile(&judge, &env::var("TARGET")?, "judge")?)?;
     println!("cargo::rustc-env=JUDGE_SHA256={}", digest(&[&judge]));
 
     let subject = snapshot::Subject::split(&subject)?;
-    fs::write(out.join("subject.cwasm"), compile(&subject.code, &env::var("TARGET")?, "subject", &guests)?)?;
+    fs::write(out.join("subject.cwasm"), compile(&subject.code, &env::var("TARGET")?, "subject")?)?;
     let host = env::var("HOST")?;
-    let runnable = compile(&subject.code, &host, "subject", &guests)?;
+    let runnable = compile(&subject.code, &host, "subject")?;
     // SAFETY: `compile` made these bytes, in this build or an earlier one, for this engine.
     let module = unsafe { Module::deserialize(&engine(&host)?, runnable) }?;
-    let (offset, memory) = subject.snapshot(&module, &driver(&workspace)?).context("starting Python")?;
+    let (offset, memory) = subject.snapshot(&module, &driver(&python)?).context("starting Python")?;
     fs::write(out.join("snapshot_offset.rs"), format!("{offset:#x}"))?;
     fs::write(out.join("snapshot.bin"), &memory)?;
     println!("cargo::rustc-env=SUBJECT_SHA256={}", digest(&[&subject.code, &memory]));
@@ -68,13 +63,13 @@ fn engine(triple: &str) -> Result<Engine> {
 }
 
 /// Keeps the last result for each guest in the target folder, so that a change to one does not recompile both.
-fn compile(wasm: &[u8], triple: &str, name: &str, guests: &cargo::Guests) -> Result<Vec<u8>> {
+fn compile(wasm: &[u8], triple: &str, name: &str) -> Result<Vec<u8>> {
     let settings =
         [include_str!("main.rs"), include_str!("../src/config.rs"), include_str!("../../../Cargo.lock")];
     let wasmtime =
         settings[2].split("\n\n").find(|entry| entry.contains("name = \"wasmtime\"\n")).unwrap_or("");
     let key = digest(&[wasm, settings[0].as_bytes(), settings[1].as_bytes(), wasmtime.as_bytes()]);
-    let kept = guests.target_dir.join(format!("{name}-{triple}.compiled"));
+    let kept = Path::new(&env::var("DEP_PROBATE_WASM_FOLDER")?).join(format!("{name}-{triple}.compiled"));
     if let Some(compiled) = fs::read(&kept).unwrap_or_default().strip_suffix(key.as_bytes()) {
         return Ok(compiled.to_vec());
     }
@@ -83,10 +78,10 @@ fn compile(wasm: &[u8], triple: &str, name: &str, guests: &cargo::Guests) -> Res
     Ok(compiled)
 }
 
-fn driver(workspace: &Path) -> Result<String> {
+fn driver(folder: &Path) -> Result<String> {
     let mut modules = String::new();
     for name in DRIVER {
-        let source = fs::read_to_string(workspace.join(format!("subject/python/_probate_{name}.py")))?;
+        let source = fs::read_to_string(folder.join(format!("_probate_{name}.py")))?;
         modules += &format!("_probate_{name}\0{source}\0");
     }
     Ok(modules)

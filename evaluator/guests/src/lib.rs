@@ -19,14 +19,11 @@ pub struct Snapshot {
     pub bytes: &'static [u8],
 }
 
-/// The version of a package that was built into the host or a guest, by their lock files.
+/// The version of a package that was built into the host or a guest, by the lock file.
 pub fn locked_version(package: &str) -> &'static str {
     let entry = format!("name = \"{package}\"\nversion = \"");
-    let version = |lock: &'static str| lock.split_once(&entry)?.1.split('"').next();
-    [include_str!("../../../Cargo.lock"), include_str!("../../../guest/Cargo.lock")]
-        .into_iter()
-        .find_map(version)
-        .unwrap_or("unknown")
+    let rest = include_str!("../../../Cargo.lock").split_once(&entry).map(|(_, rest)| rest);
+    rest.and_then(|rest| rest.split('"').next()).unwrap_or("unknown")
 }
 
 /// Lets the host use embedded bytes in place, whatever its page size.

@@ -3,20 +3,16 @@
 //!
 //! | Module | Job |
 //! | --- | --- |
-//! | [`bundle`] | `check`, `run` and `validate-bundle` |
-//! | [`testrun`] | `probate test` |
+//! | [`probate_bundle`] | `check`, `run` and `validate-bundle` |
+//! | [`probate_testrun`] | `probate test` |
 //! | [`evidence`] | `verify` and `attest` |
 //! | [`ci`] | reports, many bundles and `merge` |
 //! | `stored` | reads back the records and receipts that a judge wrote |
-//! | [`json`] | the one reader of JSON that people wrote |
 #![forbid(unsafe_code)]
 
-pub mod bundle;
 pub mod ci;
 pub mod evidence;
-pub mod json;
 mod stored;
-pub mod testrun;
 
 use std::io;
 
@@ -26,10 +22,10 @@ use probate_protocol::{Job, wire::Channel};
 pub fn serve(host: &mut Channel) -> io::Result<()> {
     while !host.is_closed()? {
         match host.receive()? {
-            (Job::Bundle(job), blobs) => bundle::serve(*job, blobs, host)?,
-            (Job::TestRun(job), blobs) => testrun::serve(*job, blobs, host)?,
+            (Job::Bundle(job), blobs) => probate_bundle::serve(*job, blobs, host)?,
+            (Job::TestRun(job), blobs) => probate_testrun::serve(*job, blobs, host)?,
             (Job::Evidence(job), blobs) => evidence::serve(*job, blobs, host)?,
-            (Job::Assist, blobs) => host.send(&(), &[&bundle::assist(&blobs)])?,
+            (Job::Assist, blobs) => host.send(&(), &[&probate_bundle::assist(&blobs)])?,
             (Job::Ci(job), blobs) => ci::serve(*job, blobs, host)?,
         }
     }

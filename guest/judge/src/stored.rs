@@ -1,5 +1,7 @@
 //! Reads what Probate itself wrote, perhaps in another release: the parts that `verify` and the reports need.
 
+use probate_bundle::records::Status;
+use probate_common::json;
 use probate_protocol::{
     Sha256,
     evidence::EVIDENCE_BYTES,
@@ -7,8 +9,6 @@ use probate_protocol::{
     testrun::execution::Execution,
 };
 use serde::{Deserialize, de::DeserializeOwned};
-
-use crate::{bundle::records::Status, json};
 
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     if bytes.len() as u64 > EVIDENCE_BYTES {

@@ -2,14 +2,13 @@
 
 use std::{collections::HashSet, fmt};
 
+use probate_common::json;
 use probate_protocol::{
     Hasher, Sha256,
     bundle::{MANIFEST, RelativePath},
     ci::{Batch, Entry},
 };
 use serde::{Deserialize, Serialize};
-
-use crate::json;
 
 /// How much of a bundle's name goes into the name of its records' folder.
 const FOLDER_CHARACTERS: usize = 80;

@@ -2,13 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
+use probate_common::wording::some_of;
 use probate_protocol::{Sha256, ci::Shard, wire::Blobs};
 
 use super::{
     list,
     summary::{FORMAT, Summary},
 };
-use crate::{bundle::wording::some_of, stored};
+use crate::stored;
 
 /// The error is a format that this release cannot read.
 pub fn merge(names: &[String], documents: &Blobs) -> Result<Summary, String> {

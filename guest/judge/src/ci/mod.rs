@@ -14,15 +14,16 @@ mod summary;
 
 use std::io;
 
+use probate_common::json;
 use probate_protocol::{
     bundle::{Conclusion, Files, Line, Output, Report},
     ci::{Batch, Checked, Job, Rendered, Wanted},
     wire::{Blobs, Channel},
 };
-
-use crate::{json, stored};
 use reports::Page;
 use summary::{Row, Summary};
+
+use crate::stored;
 
 pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
     let first = blobs.first().map_or(&[][..], Vec::as_slice);

@@ -1,5 +1,7 @@
 //! One row for each bundle of a list, and their verdict together.
 
+use probate_bundle::records::{Authority, False, Status};
+use probate_common::wording::{count, labelled, shorten};
 use probate_protocol::{
     Sha256,
     bundle::{Line, RelativePath, Tone},
@@ -12,13 +14,7 @@ use super::{
     list::Name,
     reports::{Case, Outcome, Page},
 };
-use crate::{
-    bundle::{
-        records::{Authority, False, Status},
-        wording::{count, labelled, shorten},
-    },
-    stored::Record,
-};
+use crate::stored::Record;
 
 pub const FORMAT: &str = "probate_summary_v1";
 

@@ -1,5 +1,7 @@
 //! Checks an attestation: its signature and its verdict together, and its subjects where they are given.
 
+use probate_bundle::records::Status;
+use probate_common::{Stop, wording::some_of};
 use probate_protocol::{Sha256, evidence::Ask};
 use serde::Deserialize;
 
@@ -7,10 +9,7 @@ use super::{
     File, Host, Ledger, envelope,
     statement::{self, Kind, Statement},
 };
-use crate::{
-    bundle::{Stop, records::Status, wording::some_of},
-    stored,
-};
+use crate::stored;
 
 pub fn verify(host: &mut Host, file: File, ledger: &mut Ledger) -> Result<(), Stop> {
     let given = host.job.given;

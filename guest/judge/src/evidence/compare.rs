@@ -1,8 +1,7 @@
 //! Names what differs between a stored document and the one that today's judge builds.
 
+use probate_common::wording::shorten;
 use serde_json::Value;
-
-use crate::bundle::wording::shorten;
 
 /// One edit near the start of a long list moves everything after it.
 const MOST: usize = 50;

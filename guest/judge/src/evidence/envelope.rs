@@ -3,11 +3,12 @@
 use std::io;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use probate_common::json;
 use probate_protocol::{Sha256, evidence::Ask};
 use serde::{Deserialize, Serialize};
 
 use super::{File, Host, Ledger, Statement};
-use crate::{json, stored};
+use crate::stored;
 
 pub const MEDIA_TYPE: &str = "application/vnd.dev.sigstore.bundle.v0.3+json";
 const PAYLOAD_TYPE: &str = "application/vnd.in-toto+json";

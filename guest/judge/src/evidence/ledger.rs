@@ -1,5 +1,7 @@
 //! What a verification found, and how it is printed.
 
+use probate_bundle::records::Authority;
+use probate_common::{json, wording::labelled};
 use probate_protocol::{
     bundle::{Files, Line, Output, Report, Tone},
     evidence::Job,
@@ -8,10 +10,6 @@ use probate_protocol::{
 use serde::Serialize;
 
 use super::link::Link;
-use crate::{
-    bundle::{records::Authority, wording::labelled},
-    json,
-};
 
 /// Lines of one kind on the terminal. `--json` has them all.
 const SHOWN: usize = 25;

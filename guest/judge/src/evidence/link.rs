@@ -2,14 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use probate_common::wording::{count, some_of};
 use probate_protocol::Sha256;
 use serde::Serialize;
 
 use super::{Ledger, receipt::Tested};
-use crate::{
-    bundle::wording::{count, some_of},
-    stored::Record,
-};
+use crate::stored::Record;
 
 #[derive(Serialize)]
 pub struct Link {
@@ -38,12 +36,12 @@ enum Import {
     NotObserved,
 }
 
-pub fn verify(result: &Record, Tested { plan, retrial, .. }: &Tested, ledger: &mut Ledger) {
+pub fn verify(result: &Record, Tested { plan, rejudged, .. }: &Tested, ledger: &mut Ledger) {
     let pins = &plan.request.input_files;
     let by_digest = grouped(pins.iter().map(|(name, digest)| (*digest, name.as_str())));
     let by_file_name = grouped(pins.keys().map(|name| (file_name(name), name.as_str())));
-    let by_module = grouped(retrial.modules.iter().map(|(name, path)| (name.as_str(), path.as_str())));
-    let loaded: BTreeSet<&str> = retrial.modules.iter().map(|(_, path)| path.as_str()).collect();
+    let by_module = grouped(rejudged.modules.iter().map(|(name, path)| (name.as_str(), path.as_str())));
+    let loaded: BTreeSet<&str> = rejudged.modules.iter().map(|(_, path)| path.as_str()).collect();
     let probed: Vec<&str> = result.exercise.imports.iter().map(|import| import.module.as_str()).collect();
     let root = import_root(result, &probed);
     let (before, mut files, mut unused) = (ledger.faults(), Vec::new(), Vec::new());
@@ -58,11 +56,11 @@ pub fn verify(result: &Record, Tested { plan, retrial, .. }: &Tested, ledger: &m
         if namesake.is_some() {
             pinned.retain(|name| ends_with(name, relative));
         }
-        let drifted = pinned.iter().find(|name| retrial.drifted.contains(**name));
+        let drifted = pinned.iter().find(|name| rejudged.drifted.contains(**name));
         let copies =
             module.as_deref().and_then(|module| by_module.get(module)).map_or(&[][..], Vec::as_slice);
         let other =
-            copies.iter().find(|copy| pins.get(**copy) != Some(&sha256) || retrial.drifted.contains(**copy));
+            copies.iter().find(|copy| pins.get(**copy) != Some(&sha256) || rejudged.drifted.contains(**copy));
         let imported = match &module {
             _ if loaded.is_empty() => Import::NotObserved,
             None => Import::NotObserved,

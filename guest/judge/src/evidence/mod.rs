@@ -24,17 +24,18 @@ mod statement;
 
 use std::io;
 
+use host::Host;
+use ledger::Ledger;
+use probate_common::Stop;
 use probate_protocol::{
     bundle::Conclusion,
     evidence::{Ask, Job},
     exit::Exit,
     wire::{Blobs, Channel},
 };
-
-use crate::{bundle::Stop, stored};
-use host::Host;
-use ledger::Ledger;
 use statement::Statement;
+
+use crate::stored;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {

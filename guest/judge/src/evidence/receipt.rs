@@ -1,5 +1,6 @@
 //! Judges a test run again: the receipt must be the one that its plan, observations and reports give.
 
+use probate_common::{Stop, wording::count};
 use probate_protocol::{
     Sha256,
     evidence::{Found, Place},
@@ -9,24 +10,21 @@ use probate_protocol::{
     },
     wire::Blobs,
 };
+use probate_testrun::{rejudge, rejudge::Rejudged};
 use serde_json::Value;
 
 use super::{
     File, Host, Ledger,
     compare::{self, Rules},
 };
-use crate::{
-    bundle::{Stop, wording::count},
-    stored::{self, Receipt},
-    testrun::retrial::{self, Retrial},
-};
+use crate::{stored, stored::Receipt};
 
 /// A run whose receipt follows from its evidence.
 pub struct Tested {
     pub receipt: Receipt,
     pub receipt_sha256: Sha256,
     pub plan: Plan,
-    pub retrial: Retrial,
+    pub rejudged: Rejudged,
 }
 
 pub fn verify(
@@ -48,7 +46,7 @@ pub fn verify(
         let pins: Vec<_> = plan.request.input_files.iter().map(|(name, pin)| (name.as_str(), *pin)).collect();
         host.check_root(&pins, ledger)?;
     }
-    if retrial::reservation(&plan, receipt.plan_sha256).map_err(Stop::Refused)? == file.bytes {
+    if rejudge::reservation(&plan, receipt.plan_sha256).map_err(Stop::Refused)? == file.bytes {
         ledger.lacks("the final receipt: this one only reserves the file for a run that was never judged");
         return Ok(None);
     }
@@ -56,11 +54,11 @@ pub fn verify(
     let before = ledger.faults();
     check_output(host, &plan, &receipt.execution, ledger)?;
     let Some(reports) = read_reports(host, &plan, &receipt.execution, ledger)? else { return Ok(None) };
-    let retrial =
-        retrial::retry(&plan, receipt.plan_sha256, &receipt.execution, &reports).map_err(Stop::Refused)?;
-    if retrial.receipt != file.bytes {
+    let rejudged =
+        rejudge::run(&plan, receipt.plan_sha256, &receipt.execution, &reports).map_err(Stop::Refused)?;
+    if rejudged.receipt != file.bytes {
         let read = |bytes| stored::parse::<Value>(bytes).map_err(Stop::Refused);
-        let (mut stored, fresh) = (read(file.bytes)?, read(&retrial.receipt)?);
+        let (mut stored, fresh) = (read(file.bytes)?, read(&rejudged.receipt)?);
         if let Some(verdict) = fresh["verdict"].as_str().filter(|verdict| *verdict != receipt.verdict) {
             ledger.differs(compare::changed_verdict("receipt", &receipt.verdict, verdict));
             stored["verdict"] = verdict.into();
@@ -75,7 +73,7 @@ pub fn verify(
     let reports = count(reports.len(), "report");
     ledger
         .holds(format!("the receipt follows from its plan, its observations and {reports}; no test was run"));
-    Ok(Some(Tested { receipt, receipt_sha256: Sha256::of(file.bytes), plan, retrial }))
+    Ok(Some(Tested { receipt, receipt_sha256: Sha256::of(file.bytes), plan, rejudged }))
 }
 
 fn read_plan(bytes: Option<&[u8]>, answered: Sha256, ledger: &mut Ledger) -> Result<Option<Plan>, Stop> {
@@ -85,9 +83,9 @@ fn read_plan(bytes: Option<&[u8]>, answered: Sha256, ledger: &mut Ledger) -> Res
     };
     let format = stored::format_of(bytes).unwrap_or_default();
     stored::refuse_other_version("--plan", &format, plan::PROFILE).map_err(Stop::Refused)?;
-    match retrial::read_plan(bytes) {
+    match rejudge::read_plan(bytes) {
         Ok((plan, digest)) if digest == answered => {
-            if !retrial::is_derived(&plan).map_err(Stop::Refused)? {
+            if !rejudge::is_derived(&plan).map_err(Stop::Refused)? {
                 ledger.note("this release would derive another invocation: the plan is from another release, or was edited before the run");
             }
             return Ok(Some(plan));

@@ -1,5 +1,7 @@
 //! Holds a bundle's four records to each other.
 
+use probate_bundle::records::Status;
+use probate_common::Stop;
 use probate_protocol::{
     Sha256,
     evidence::{Found, Place},
@@ -9,8 +11,8 @@ use serde_json::Value;
 
 use super::{File, Host, Ledger, replay};
 use crate::{
-    bundle::{Stop, records::Status},
-    stored::{self, Header, Record},
+    stored,
+    stored::{Header, Record},
 };
 
 /// Those that a sign-off names, in its order.

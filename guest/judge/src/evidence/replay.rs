@@ -1,5 +1,7 @@
 //! Has the recorded run made again, on the same inputs and at the same virtual time, and compares its records.
 
+use probate_bundle::{finding, suite::BUILT_IN};
+use probate_common::{Stop, wording::count};
 use probate_protocol::{
     Sha256,
     bundle::EntryPoint,
@@ -13,8 +15,8 @@ use super::{
     records::Checked,
 };
 use crate::{
-    bundle::{Stop, finding, suite::BUILT_IN, wording::count},
-    stored::{self, Digests, Record},
+    stored,
+    stored::{Digests, Record},
 };
 
 const BUILT_IN_ID: &str = "batch8_validator_checker_capsule";

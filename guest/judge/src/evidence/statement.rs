@@ -1,10 +1,10 @@
 //! An in-toto statement with the test-result predicate.
 
+use probate_bundle::records::Authority;
 use probate_protocol::Sha256;
 use serde::{Deserialize, Serialize};
 
 use super::{receipt::Tested, records::Checked};
-use crate::bundle::records::Authority;
 
 pub const TYPE: &str = "https://in-toto.io/Statement/v1";
 pub const PREDICATE_TYPE: &str = "https://in-toto.io/attestation/test-result/v0.1";

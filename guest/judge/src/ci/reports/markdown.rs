@@ -1,9 +1,9 @@
 //! A job summary in GitHub's and GitLab's Markdown.
 
+use probate_common::wording::shorten;
 use probate_protocol::terminal::inert;
 
 use super::{Outcome, Page};
-use crate::bundle::wording::shorten;
 
 /// With [`WIDTH`], this keeps a summary below GitHub's limit of 1 MiB.
 const ROWS: usize = 100;

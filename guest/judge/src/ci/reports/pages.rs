@@ -2,13 +2,11 @@
 
 use std::collections::HashSet;
 
+use probate_bundle::{finding, records::Status};
 use probate_protocol::bundle::MANIFEST;
 
 use super::{Case, Outcome, Page};
-use crate::{
-    bundle::{finding, records::Status},
-    stored::{Receipt, Record},
-};
+use crate::stored::{Receipt, Record};
 
 /// Findings that only repeat a probe's or a source check's own case.
 const REPEATS: [finding::Code; 4] =

@@ -11,7 +11,7 @@ pub fn render(page: &Page, cases: &[&Case]) -> String {
     let faults = || cases.iter().filter(|case| case.outcome.is_fault());
     let codes: BTreeSet<&str> = faults().map(|case| case.code.as_str()).collect();
     let rule = |code: &&str| json!({"id": code, "shortDescription": {"text": code.replace('_', " ").to_lowercase()}});
-    crate::json::pretty(&json!({
+    probate_common::json::pretty(&json!({
         "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
         "version": "2.1.0",
         "runs": [{

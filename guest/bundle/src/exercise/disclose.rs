@@ -1,0 +1,175 @@
+//! How much of what a subject says may be repeated.
+//!
+//! A record gets a string or a number only if the same one stands in the suite, and otherwise a type,
+//! from the judge's own list, and a length. `--explain` gets everything, for the terminal alone.
+
+use probate_common::wording::shorten;
+use probate_protocol::subject::{Float, Object, Observation, Outcome, Value};
+use serde_json::json;
+
+use super::expect::{len, plain, type_name};
+use crate::{records::result::Reported, suite::Vocabulary};
+
+/// An exception is recorded as the nearest of these among its bases.
+const BUILT_IN_EXCEPTIONS: &str = "
+    ArithmeticError AssertionError AttributeError BaseException EOFError Exception ExceptionGroup FileExistsError
+    FileNotFoundError ImportError IndentationError IndexError IsADirectoryError KeyError KeyboardInterrupt
+    LookupError MemoryError ModuleNotFoundError NameError NotADirectoryError NotImplementedError OSError
+    OverflowError PermissionError RecursionError RuntimeError StopIteration SyntaxError SystemError TimeoutError
+    TypeError UnboundLocalError UnicodeDecodeError UnicodeEncodeError UnicodeError ValueError ZeroDivisionError
+";
+
+#[derive(Clone, Copy)]
+pub struct Disclosure<'a>(pub &'a Vocabulary);
+
+impl Disclosure<'_> {
+    fn may_repeat(self, value: &Value) -> bool {
+        match value {
+            Value::None | Value::Bool(_) => true,
+            Value::Str(text) => self.0.strings.contains(text),
+            Value::Int(digits) => self.0.integers.contains(digits),
+            _ => false,
+        }
+    }
+
+    /// For a sentence.
+    pub fn describe(self, value: &Value) -> String {
+        if self.may_repeat(plain(value)) {
+            return python(plain(value), 80);
+        }
+        let kind = type_name(plain(value));
+        let article = if kind.starts_with(['i', 'o']) { "an" } else { "a" };
+        len(value)
+            .map_or_else(|| format!("{article} {kind}"), |len| format!("{article} {kind} of length {len}"))
+    }
+
+    /// For an engine's row.
+    pub fn copy(self, value: &Value) -> serde_json::Value {
+        match plain(value) {
+            Value::None => json!(null),
+            Value::Bool(flag) => json!(flag),
+            it @ Value::Str(text) if self.may_repeat(it) => json!(text),
+            it @ Value::Int(digits)
+                if let Some(number) = digits.parse::<i64>().ok().filter(|_| self.may_repeat(it)) =>
+            {
+                json!(number)
+            }
+            other => json!({ "type": type_name(other), "length": len(value) }),
+        }
+    }
+
+    pub fn exception(self, exception: &Object) -> String {
+        let name = |class: &String| {
+            let built_in = class
+                .strip_prefix("builtins.")
+                .filter(|name| BUILT_IN_EXCEPTIONS.split_whitespace().any(|it| it == *name));
+            let own = class.rsplit('.').next().filter(|name| self.0.strings.contains(*name));
+            built_in.or(own).map(ToOwned::to_owned)
+        };
+        match exception.classes.iter().enumerate().find_map(|(index, class)| Some((index, name(class)?))) {
+            Some((0, name)) => name,
+            Some((_, base)) => format!("a subclass of {base}"),
+            None => "an exception".into(),
+        }
+    }
+}
+
+pub fn reported(outcome: &Outcome) -> Reported {
+    let (outcome, value) = match outcome {
+        Outcome::Returned(value) => ("returned", Some(value)),
+        Outcome::Raised(_) => ("raised", None),
+        Outcome::Unprepared { .. } => ("not_called", None),
+        Outcome::Exited => ("exited", None),
+        Outcome::Unobservable(_) => ("unobservable", None),
+    };
+    Reported { outcome, r#type: value.map(|value| type_name(plain(value))), length: value.and_then(len) }
+}
+
+pub fn explain(observation: Option<&Observation>, output: &str) -> Vec<String> {
+    const WIDTH: usize = 2000;
+    let mut lines = Vec::new();
+    if let Some(Observation { outcome, arguments, .. }) = observation {
+        match outcome {
+            Outcome::Returned(value) => lines.push(format!("returned {}", python(value, WIDTH))),
+            Outcome::Raised(raised) | Outcome::Unprepared { raised, .. } => {
+                lines.extend(
+                    raised
+                        .traceback
+                        .iter()
+                        .flat_map(|text| text.lines())
+                        .take(200)
+                        .map(|line| shorten(line, WIDTH)),
+                );
+                lines.extend(
+                    raised
+                        .exception
+                        .attributes
+                        .iter()
+                        .take(20)
+                        .map(|(name, it)| format!("{}: {}", shorten(name, 80), python(it, WIDTH))),
+                );
+            }
+            Outcome::Exited | Outcome::Unobservable(_) => {}
+        }
+        lines.extend(
+            arguments
+                .iter()
+                .take(20)
+                .map(|(index, value)| format!("argument {index} is now {}", python(value, WIDTH))),
+        );
+    }
+    lines.extend(output.lines().take(40).map(|line| format!("printed: {}", shorten(line, WIDTH))));
+    lines
+}
+
+/// Much as Python would print it, in at most about `width` characters.
+pub fn python(value: &Value, width: usize) -> String {
+    let mut text = String::new();
+    write(value, &mut text, 4 * width);
+    shorten(&text, width)
+}
+
+fn write(value: &Value, out: &mut String, most: usize) {
+    let mut sequence = |open: &str, items: &mut dyn Iterator<Item = (String, &Value)>, close: &str| {
+        out.push_str(open);
+        for (index, (label, item)) in items.enumerate() {
+            if out.len() > most {
+                break;
+            }
+            out.push_str(if index == 0 { "" } else { ", " });
+            out.push_str(&label);
+            write(item, out, most);
+        }
+        out.push_str(close);
+    };
+    let bare = |item| (String::new(), item);
+    match value {
+        Value::List(items) => sequence("[", &mut items.iter().map(bare), "]"),
+        Value::Tuple(items) => sequence("(", &mut items.iter().map(bare), ")"),
+        Value::Set(items) => sequence("set(", &mut items.iter().map(bare), ")"),
+        Value::Dict(entries) => {
+            sequence("{", &mut entries.iter().map(|(key, item)| (python(key, 80) + ": ", item)), "}")
+        }
+        Value::Object(object) => {
+            let class = object.classes.first().and_then(|class| class.rsplit('.').next()).unwrap_or("object");
+            let named = object
+                .fields
+                .iter()
+                .flatten()
+                .chain(&object.attributes)
+                .map(|(name, item)| (format!("{name}="), item));
+            sequence(
+                &format!("{class}("),
+                &mut object.plain.iter().filter(|_| object.fields.is_none()).map(bare).chain(named),
+                ")",
+            );
+        }
+        Value::None => out.push_str("None"),
+        Value::Bool(flag) => out.push_str(if *flag { "True" } else { "False" }),
+        Value::Float(Float(number)) => out.push_str(&format!("{number:?}")),
+        Value::Str(text) => out.push_str(&probate_common::json::quoted(&shorten(text, most))),
+        Value::Bytes(hex) => out.push_str(&format!("bytes.fromhex(\"{hex}\")")),
+        Value::Int(text) | Value::Moment(text) | Value::Path(text) => out.push_str(text),
+        Value::Reference(_) => out.push_str("..."),
+    }
+}

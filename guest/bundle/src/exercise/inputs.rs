@@ -1,0 +1,182 @@
+//! Finds the bundle, and checks what the suite requires of the input before any of it runs.
+
+use std::collections::{BTreeMap, HashSet};
+
+use probate_common::Stop;
+use probate_protocol::{
+    Sha256,
+    bundle::{EntryPoint, Exercise, Kind, MANIFEST, RelativePath, Sealing, Source},
+    limits::Limit,
+};
+use serde_json::{Map, Value};
+
+use super::layout::Location;
+use crate::{
+    Host, finding,
+    finding::Finding,
+    manifest::{Bundle, Folder, beneath_root},
+    python::Module,
+    suite::Suite,
+};
+
+pub struct Inputs {
+    pub bundle: Bundle,
+    pub with: Vec<Folder>,
+    pub is_fixture: bool,
+    pub is_live: bool,
+    pub fixture_digest: Option<Sha256>,
+    /// Each module that the suite names, and that the bundle has.
+    pub locations: BTreeMap<String, Location>,
+    /// The negative cases whose required file is missing or broken.
+    pub cases_without_file: HashSet<String>,
+    /// Those that are not about the manifest.
+    pub findings: Vec<Finding>,
+}
+
+impl Inputs {
+    pub(crate) fn read(host: &mut Host, options: &Exercise, suite: &Suite) -> Result<Self, Stop> {
+        let (mut findings, mut sealing) = (Vec::new(), Vec::new());
+        let input = Folder::seal(host, Source::Input, None, &mut sealing)?;
+        let is_fixture = options.entry == EntryPoint::Run
+            && input.as_ref().is_none_or(|it| !it.entries.contains_key(MANIFEST));
+        let is_live = super::is_live(options, is_fixture)?;
+        let with = (0..options.with_count).filter(|_| is_live).map(|index| with_folder(host, index));
+        let with = with.collect::<Result<_, _>>()?;
+
+        let (mut exercise_manifest, mut cases_without_file) = (None, HashSet::new());
+        if let Some(input) = &input {
+            if let Some(name) = &suite.exercise_manifest {
+                exercise_manifest = input.json_object(host, name, finding::INPUT_MISSING, &mut findings)?;
+            }
+            for case in suite.cases.iter().filter(|_| suite.needs_case_files) {
+                if input
+                    .json_object(host, &format!("{}.json", case.id), finding::CASE_MISSING, &mut findings)?
+                    .is_none()
+                {
+                    cases_without_file.insert(case.id.clone());
+                }
+            }
+        }
+        let fixture_digest = input.as_ref().filter(|_| is_fixture).map(|input| input.digest);
+        let mut bundle = match input {
+            Some(input) if is_fixture => {
+                findings.append(&mut sealing);
+                input.scan(host, &suite.forbidden, |_| true, &mut findings)?;
+                referenced_bundle(host, exercise_manifest.as_ref())?
+            }
+            Some(input) => Bundle::open(host, input, sealing, false)?,
+            None => Bundle::absent(sealing),
+        };
+        if let Some(class) = suite
+            .import_class
+            .as_ref()
+            .filter(|class| bundle.has_manifest && bundle.import_class.as_ref() != Some(class))
+        {
+            let message = format!("the suite requires `source_import_class` to be \"{class}\"");
+            bundle.findings.push(finding::IMPORT_CLASS_INVALID.about(MANIFEST, message));
+        }
+
+        let locations = locate(
+            &bundle,
+            suite,
+            options.suite.is_none() && options.entry == EntryPoint::Check,
+            &mut findings,
+        );
+        if is_live && !bundle.is_unexpected {
+            // The subject's compiler can work while the judge parses.
+            host.warm(locations.values().map(|location| location.mount(&bundle)).collect())?;
+        }
+        bundle.examine(host, &suite.forbidden)?;
+        Ok(Self {
+            bundle,
+            with,
+            is_fixture,
+            is_live,
+            fixture_digest,
+            locations,
+            cases_without_file,
+            findings,
+        })
+    }
+
+    /// Nothing if the bundle lacks it, or it does not parse.
+    pub fn module(&self, name: &str) -> Option<&Module> {
+        self.bundle.modules.get(&self.locations.get(name)?.file)
+    }
+}
+
+fn with_folder(host: &mut Host, index: usize) -> Result<Folder, Stop> {
+    let limits = host.job.limits;
+    let why = match host.seal_folder(Source::With(index), None)? {
+        Sealing::Sealed(entries) => {
+            // A link that leads out of it, or a large file that is not Python, is simply not there.
+            let is_lost = |kind| matches!(kind, Kind::TooLarge | Kind::Unreadable);
+            match entries.iter().find(|entry| is_lost(entry.kind) && entry.path.as_str().ends_with(".py")) {
+                Some(entry) if entry.kind == Kind::TooLarge => {
+                    format!("{} exceeds {}", entry.path, limits.describe(Limit::FileBytes))
+                }
+                Some(entry) => format!("{} cannot be read", entry.path),
+                None => return Ok(Folder::new(entries)),
+            }
+        }
+        Sealing::Exceeds(limit) => format!("it exceeds {}", limits.describe(limit)),
+        Sealing::Absent => "it cannot be read".into(),
+    };
+    Err(Stop::Refused(format!("--with folder {}: {why}", index + 1)))
+}
+
+fn referenced_bundle(
+    host: &mut Host,
+    exercise_manifest: Option<&Map<String, Value>>,
+) -> Result<Bundle, Stop> {
+    let absent =
+        |code: finding::Code, message| Ok(Bundle::absent(vec![code.about("source_bundle_ref", message)]));
+    let Some(reference) = exercise_manifest.and_then(|it| it.get("source_bundle_ref")?.as_str()) else {
+        return absent(
+            finding::MANIFEST_MISSING,
+            "the input has no manifest, and no exercise manifest that names one",
+        );
+    };
+    let Some(path) = beneath_root(reference) else {
+        return absent(finding::PATH_ESCAPES, "does not name a place inside --root, and was not opened");
+    };
+    let folder: Option<RelativePath> = if path.file_name() == MANIFEST { path.parent() } else { Some(path) };
+    let mut findings = Vec::new();
+    Ok(match Folder::seal(host, Source::Root, folder, &mut findings)? {
+        Some(folder) => Bundle::open(host, folder, findings, false)?,
+        None => Bundle::absent(findings),
+    })
+}
+
+fn locate(
+    bundle: &Bundle,
+    suite: &Suite,
+    could_name_a_suite: bool,
+    findings: &mut Vec<Finding>,
+) -> BTreeMap<String, Location> {
+    let has_source_checks = suite.engines.iter().any(|engine| !engine.source.is_empty());
+    let needed = suite
+        .probes
+        .iter()
+        .map(|probe| &probe.module)
+        .chain([&suite.module].into_iter().filter(|_| has_source_checks));
+    let needed: HashSet<&String> = needed.collect();
+    let mut names: Vec<_> = needed.iter().copied().chain([&suite.module]).collect();
+    names.sort();
+    names.dedup();
+    let mut locations = BTreeMap::new();
+    for name in names {
+        match Location::find(bundle, name) {
+            Ok(location) => drop(locations.insert(name.clone(), location)),
+            // Without a manifest nothing is listed, and there is a finding for that.
+            Err(mut finding) if bundle.has_manifest && needed.contains(name) => {
+                if could_name_a_suite && finding.error_code == finding::MODULE_NOT_LISTED.0 {
+                    finding.message += "; the built-in suite is for one family of bundles, so pass --suite (`probate init` drafts one)";
+                }
+                findings.push(finding);
+            }
+            Err(_) => {}
+        }
+    }
+    locations
+}

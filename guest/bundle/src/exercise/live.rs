@@ -1,0 +1,194 @@
+//! Imports each module once, and runs its probes from the state that the import left.
+
+use std::{
+    collections::{BTreeSet, HashSet},
+    io,
+};
+
+use probate_protocol::{
+    bundle::{Exercise, Progress, State},
+    subject::{Call, Import, Origin, Request},
+};
+
+use super::{
+    coverage::Functions,
+    inputs::Inputs,
+    layout::{Layout, package_of},
+    verdict::{Context, Verdict},
+};
+use crate::{
+    Host,
+    host::{BATCH, Evidence},
+    records::result::{ImportRecord, ProbeStatus},
+    suite::{Probe, Suite},
+};
+
+pub struct Ran {
+    /// One for each of the suite's probes.
+    pub probes: Vec<Verdict>,
+    pub imports: Vec<ImportRecord>,
+    /// The modules that imported.
+    pub groups: Vec<Group>,
+}
+
+/// A module, and the probes that call into it.
+pub struct Group {
+    pub module: String,
+    pub layout: Layout,
+    pub probes: Vec<usize>,
+    pub import: Verdict,
+}
+
+/// Why the operator left a probe out.
+pub fn exclusion(options: &Exercise, probe: &Probe) -> Option<&'static str> {
+    if options.skip.iter().any(|id| probe.is_named(id)) {
+        Some("left out by --skip")
+    } else {
+        (probe.needs_state && options.state == State::Excused).then_some("left out by --without-state")
+    }
+}
+
+pub fn run(
+    host: &mut Host,
+    options: &Exercise,
+    suite: &Suite,
+    inputs: &Inputs,
+    functions: &Functions,
+) -> io::Result<Ran> {
+    let needs_state = "needs state: pass --state DIR, or --without-state to leave it out";
+    let lacks_state = |probe: &Probe| probe.needs_state && options.state != State::Granted;
+    let mut ran = Ran { probes: Vec::new(), imports: Vec::new(), groups: Vec::new() };
+    let mut modules = std::collections::BTreeMap::<&str, Vec<usize>>::new();
+    for (index, probe) in suite.probes.iter().enumerate() {
+        ran.probes.push(match exclusion(options, probe) {
+            Some(why) => Verdict::unrun(ProbeStatus::Excluded, why),
+            None => {
+                modules.entry(&probe.module).or_default().push(index);
+                Verdict::unrun(
+                    ProbeStatus::NotRun,
+                    if lacks_state(probe) { needs_state } else { "its module was not imported" },
+                )
+            }
+        });
+    }
+    let total = modules.values().flatten().filter(|&&index| !lacks_state(&suite.probes[index])).count();
+    host.progress(Progress::Probes { total: total as u64 })?;
+
+    let copied: HashSet<&str> = suite
+        .engines
+        .iter()
+        .flat_map(|it| &it.row)
+        .flat_map(|(_, it)| it.copies())
+        .map(|copy| copy.from.as_str())
+        .collect();
+    for (module, members) in modules {
+        let runnable: Vec<usize> =
+            members.iter().copied().filter(|&index| !lacks_state(&suite.probes[index])).collect();
+        let mut settle = |verdict: &Verdict| {
+            // A failure outranks `not_run`. A probe that waits on state has its reason already.
+            let settled = if verdict.status == ProbeStatus::Failed { &members } else { &runnable };
+            settled.iter().for_each(|&index| ran.probes[index] = verdict.for_probe());
+        };
+        let layout = match importable(inputs, module) {
+            Ok(layout) => layout,
+            Err(verdict) => {
+                settle(&verdict);
+                continue;
+            }
+        };
+        let mut context = Context::new(host.job.limits, suite, inputs, &layout, functions, options.explain);
+        host.warm(layout.imported_by(&inputs.bundle, module))?;
+        let request = import_request(
+            &layout,
+            module,
+            runnable.iter().map(|&index| &suite.probes[index]),
+            false,
+            options.explain,
+        );
+        let evidence = host.import(layout.mounts.values().cloned().collect(), &request, None)?;
+        let import = context.import(host, &evidence)?;
+        ran.imports.push(import.import_record(module));
+        if import.status != ProbeStatus::Pass {
+            settle(&import);
+            continue;
+        }
+        for batch in runnable.chunks(BATCH) {
+            let probes = batch.iter().map(|&index| &suite.probes[index]);
+            let requests: Vec<_> = probes
+                .clone()
+                .map(|it| Request::Call(Call { explain: options.explain, ..it.call.clone() }))
+                .collect();
+            let evidence: Vec<Evidence> = host.probes(probes.map(Probe::order).collect(), &requests)?;
+            for (&index, evidence) in batch.iter().zip(&evidence) {
+                let probe = &suite.probes[index];
+                ran.probes[index] = context.probe(host, probe, evidence)?;
+                ran.probes[index].seen.take_if(|_| !copied.contains(probe.id.as_str()));
+            }
+        }
+        ran.groups.push(Group { module: module.into(), layout, probes: runnable, import });
+    }
+    Ok(ran)
+}
+
+fn importable(inputs: &Inputs, module: &str) -> Result<Layout, Box<Verdict>> {
+    let (status, why) = match inputs.locations.get(module) {
+        _ if inputs.bundle.is_unexpected => {
+            (ProbeStatus::NotRun, "the bundle is not the one that --expect-digest names")
+        }
+        None => (ProbeStatus::NotRun, "the bundle does not give its module; see the findings"),
+        Some(_) if inputs.module(module).is_none() => {
+            (ProbeStatus::Failed, "its module is not valid Python; see the findings")
+        }
+        Some(location) => return Ok(Layout::new(inputs, location, module)),
+    };
+    Err(Box::new(Verdict::unrun(status, why)))
+}
+
+pub fn import_request<'a>(
+    layout: &Layout,
+    module: &str,
+    probes: impl Iterator<Item = &'a Probe>,
+    patchable: bool,
+    explain: bool,
+) -> Request {
+    let targets = probes
+        .flat_map(Probe::steps)
+        .map(|step| &step.target)
+        .filter(|it| matches!(it.origin, Origin::Module(_)));
+    Request::Import(Import {
+        module: module.into(),
+        root: layout.import_root(),
+        shadows: layout.shadows.clone(),
+        placeholders: layout.placeholders.clone(),
+        targets: targets.filter_map(|target| target.path.last().cloned()).collect::<BTreeSet<_>>(),
+        patchable,
+        explain,
+    })
+}
+
+/// Every module that an `import` statement names, in the bundle or in `--with`, with the packages above it.
+pub fn imported_names(
+    host: &mut Host,
+    inputs: &Inputs,
+    layout: &Layout,
+    with_too: bool,
+) -> io::Result<HashSet<String>> {
+    let mut names = HashSet::new();
+    let mut add = |path: &str, module: &crate::python::Module| {
+        for name in module.imports.iter().flat_map(|import| import.absolute(&package_of(path))) {
+            names.extend(name.match_indices('.').map(|(end, _)| name[..end].to_owned()));
+            names.insert(name);
+        }
+    };
+    layout.modules(&inputs.bundle).for_each(|(path, module)| add(path, module));
+    let files = inputs
+        .with
+        .iter()
+        .flat_map(|folder| folder.files())
+        .filter(|(path, _)| with_too && path.as_str().ends_with(".py"));
+    host.read_each(files, |host, path, bytes| {
+        host.parse_python(path, &bytes)?.iter().for_each(|module| add(path.as_str(), module));
+        Ok(())
+    })?;
+    Ok(names)
+}

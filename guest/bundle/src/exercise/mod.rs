@@ -1,0 +1,183 @@
+//! The one runner behind `check`, `run` and `validate-bundle`.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `inputs` | finds the bundle, and checks what the suite requires of the input |
+//! | `layout` | what the subject sees: the import root, `--with`, placeholders |
+//! | `live` | imports each module and runs its probes |
+//! | `verdict`, `expect` | what an import's or a probe's evidence comes to |
+//! | `disclose` | how much of an observed value a record may hold |
+//! | `engines`, `cases`, `coverage` | what the probes add up to |
+//! | `table` | what `check` prints |
+
+mod cases;
+pub mod coverage;
+mod disclose;
+mod engines;
+mod expect;
+mod inputs;
+pub mod layout;
+pub mod live;
+mod table;
+pub mod verdict;
+
+use coverage::Functions;
+pub use inputs::Inputs;
+use probate_common::{
+    Stop,
+    wording::{labelled, shorten},
+};
+use probate_protocol::{
+    bundle::{EntryPoint, Exercise, Files, Kind, Output, Print, Report, Source, State, Tone},
+    limits::Limit,
+};
+
+use super::{
+    Concluded, Host,
+    finding::Finding,
+    manifest::digest_of_files,
+    mutation, records,
+    records::{Evidence, Status, result::*},
+    suite::{BUILT_IN, Suite},
+};
+
+pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Concluded {
+    let suite = read_suite(host, options, suite)?;
+    check_flags(host, options, &suite)?;
+    let inputs = Inputs::read(host, options, &suite)?;
+    let functions = Functions::of(&inputs.bundle, inputs.locations.get(&suite.module));
+    let ran = inputs.is_live.then(|| live::run(host, options, &suite, &inputs, &functions)).transpose()?;
+
+    let mut findings: Vec<Finding> = inputs.findings.iter().chain(&inputs.bundle.findings).cloned().collect();
+    let engines = engines::judge(&suite, &inputs, ran.as_ref(), &mut findings);
+    let cases = cases::judge(&suite, &inputs, &engines, &mut findings);
+    let coverage = ran.as_ref().map(|ran| functions.record(ran, suite.min_coverage));
+    let mutation = match &ran {
+        Some(ran) if options.mutate && findings.is_empty() => {
+            Some(mutation::run(host, &suite, &inputs, &functions, ran)?)
+        }
+        _ => options.mutate.then(mutation::not_run),
+    };
+
+    let counts = Counts::of(&engines);
+    let is_short = ran.is_some() && (counts.probes_not_run > 0 || counts.probes_passed == 0);
+    let exercise_status = Status::of(engines.iter().any(|engine| engine.status == Status::Blocked), is_short);
+    let measures = coverage.iter().map(|it| it.status).chain(mutation.iter().map(|it| it.status));
+    let status = measures.fold(Status::blocked_if(!findings.is_empty()).max(exercise_status), Status::max);
+    let state = if options.state == State::Granted { Some(host.state_read()?) } else { None };
+    let evidence = if inputs.is_live { Evidence::Executed } else { Evidence::SourceOnly };
+    let mut result = ResultRecord {
+        header: records::Header::new("probate_result_v1", &suite, status, evidence),
+        created_at: records::timestamp(host.job.created_at),
+        input_mode: if inputs.is_fixture {
+            "fixture_input".into()
+        } else {
+            format!("exported_{}_bundle", suite.id)
+        },
+        claims: suite.claims,
+        digests: Digests {
+            bundle: inputs.bundle.digest(),
+            fixture_input: inputs.fixture_digest,
+            suite: suite.sha256,
+            with: inputs.with.iter().map(|folder| folder.digest).collect(),
+            state: state
+                .as_ref()
+                .map(|files| digest_of_files(files.iter().map(|(path, digest)| (path, *digest)))),
+            judge: host.job.guests.judge,
+            subject: host.job.guests.subject,
+        },
+        state_files_read: state.map_or(0, |files| files.len()),
+        bytecode_cache_used: options.uses_cache && inputs.is_live,
+        confinement: host.job.confinement,
+        source_module_manifest: inputs.bundle.record(),
+        exercise: ExerciseRecord {
+            status: exercise_status,
+            engine_count: engines.len(),
+            engine_ids: suite.engines.iter().map(|engine| engine.id.clone()).collect(),
+            imports: ran.map(|ran| ran.imports).unwrap_or_default(),
+            engines,
+        },
+        counts,
+        coverage,
+        mutation,
+        observed_negative_cases: cases::named(&cases, &[CaseStatus::Observed]),
+        missing_negative_cases: cases::named(&cases, &[CaseStatus::Missing, CaseStatus::Failed]),
+        excluded_negative_cases: cases::named(&cases, &[CaseStatus::Excluded]),
+        error_codes: cases::codes(&cases, &findings),
+        negative_case_semantics: cases,
+        findings,
+        authority_ceiling: records::Authority::default(),
+        receipt_body_scan: records::BodyScan::default(),
+    };
+    let set = records::Set::build(&mut result, &suite, options.entry);
+    Ok(report(options, &result, set))
+}
+
+fn report(options: &Exercise, result: &ResultRecord, set: records::Set) -> (Report, Vec<Vec<u8>>) {
+    let mut stderr = Vec::new();
+    if result.header.evidence == Evidence::SourceOnly {
+        let note = "nothing was executed: only the source was checked. To run the checkers, use `probate check BUNDLE`.";
+        stderr.push(labelled(Tone::Unsure, "source only", note));
+    }
+    if options.explain && options.print != Print::Table {
+        stderr.extend(table::explanations(result));
+    }
+    let stdout = match options.print {
+        Print::Table => Output::Lines(table::lines(result, options.explain)),
+        Print::Result => Output::Document(set.contents[0].clone()),
+        Print::Card => Output::Document(set.card),
+    };
+    let files = Files::Records { names: set.names, superseded: set.superseded };
+    (
+        Report { exit: result.header.status.exit(), stdout, stderr, files },
+        set.contents.into_iter().map(String::into_bytes).collect(),
+    )
+}
+
+fn read_suite(host: &mut Host, options: &Exercise, bytes: &[u8]) -> Result<Suite, Stop> {
+    let (name, bytes) =
+        options.suite.as_deref().map_or(("the built-in suite", BUILT_IN), |name| (name, bytes));
+    Suite::read(name, bytes, &mut |path| {
+        Ok(match host.seal_file(Source::Suite, path)? {
+            Some(Kind::File(file)) => Ok(host.read(file)?),
+            Some(Kind::TooLarge) => Err(format!("exceeds {}", host.job.limits.describe(Limit::FileBytes))),
+            _ => Err("is not a readable file in the suite's folder".into()),
+        })
+    })
+}
+
+fn check_flags(host: &mut Host, options: &Exercise, suite: &Suite) -> Result<(), Stop> {
+    if let Some(unknown) = options.skip.iter().find(|id| !suite.probes.iter().any(|probe| probe.is_named(id)))
+    {
+        return Err(Stop::Refused(format!(
+            "--skip {}: the suite has no probe with this id",
+            shorten(unknown, 200)
+        )));
+    }
+    if options.state != State::Granted {
+        return Ok(());
+    }
+    if !suite.probes.iter().any(|probe| probe.needs_state && live::exclusion(options, probe).is_none()) {
+        return Err(Stop::Refused(
+            "--state would not be used: no probe that is left asks for `$state`".into(),
+        ));
+    }
+    for path in &suite.state_files {
+        if !host.state_holds(path)? {
+            return Err(Stop::Refused(format!("--state: the folder must hold {path}, and does not")));
+        }
+    }
+    Ok(())
+}
+
+/// `run` goes live on a fixture input with state, and has no use for state otherwise.
+fn is_live(options: &Exercise, is_fixture: bool) -> Result<bool, Stop> {
+    match (options.entry, options.state) {
+        (EntryPoint::Check, _) => Ok(true),
+        (EntryPoint::Run, State::Granted) if is_fixture => Ok(true),
+        (_, State::Granted) => {
+            Err(Stop::Refused("--state would not be used: --input is a bundle, not a fixture input. Use `probate check BUNDLE --state DIR`".into()))
+        }
+        _ => Ok(false),
+    }
+}

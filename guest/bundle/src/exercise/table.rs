@@ -1,0 +1,241 @@
+//! What `check` prints: what passed, what failed and why, what did not run and which flag would let it.
+
+use probate_common::wording::{count, labelled, plain, some_of};
+use probate_protocol::bundle::{Line, Tone};
+
+use crate::{
+    finding,
+    records::{Status, result::*},
+    suite::format::Claims,
+};
+
+/// In a larger suite the probes that passed are only counted, unless `--explain` is given.
+const LISTED_PROBES: usize = 60;
+/// Of the others in one engine, and of surviving mutants.
+const LISTED_FAULTS: usize = 40;
+
+pub fn lines(result: &ResultRecord, explain: bool) -> Vec<Line> {
+    let mut lines = vec![labelled(Tone::Faint, "suite", &result.header.organ_id)];
+    lines.extend(result.digests.bundle.map(|digest| {
+        labelled(
+            Tone::Faint,
+            "bundle",
+            format!("{}, digest {digest}", count(result.source_module_manifest.module_count, "file")),
+        )
+    }));
+    // Without a module there is only the one thing to say, and the findings say it.
+    if !result.exercise.imports.is_empty()
+        || result.header.status != Status::Blocked
+        || result.counts.probes_failed > 0
+    {
+        let lists_passes = explain || result.counts.probes <= LISTED_PROBES;
+        result.exercise.engines.iter().for_each(|it| lines.extend(engine(it, lists_passes, explain)));
+    }
+    lines.extend(result.exercise.imports.iter().flat_map(import_explanation));
+    lines.push(Line::new());
+
+    // These repeat what the rows above show.
+    let shown = [
+        finding::PROBE_FAILED,
+        finding::ENGINE_BLOCKED,
+        finding::CASE_NOT_REJECTED,
+        finding::CASE_CODE_MISSING,
+    ];
+    lines.extend(crate::finding::lines(
+        result.findings.iter().filter(|it| shown.iter().all(|code| code.0 != it.error_code)),
+    ));
+    lines.extend(cases(&result.negative_case_semantics));
+    lines.extend(result.coverage.iter().filter(|it| it.functions_defined > 0).flat_map(coverage));
+    lines.extend(result.mutation.iter().flat_map(mutation));
+    if result.claims == Claims::Sender {
+        lines.push(labelled(
+            Tone::Unsure,
+            "draft",
+            "these expectations are the sender's own claims, from the bundle's docstrings",
+        ));
+    }
+    if result.counts.probes_failed > 0 && !explain {
+        lines.push(labelled(Tone::Faint, "hint", "--explain shows the observed values and tracebacks"));
+    }
+    let Counts { probes_passed, probes_failed, probes_not_run, probes_excluded, .. } = result.counts;
+    let tally = format!(
+        "{probes_passed} passed, {probes_failed} failed, {probes_not_run} not run, {probes_excluded} excluded"
+    );
+    lines.push(status_line(result.header.status, tally));
+    lines
+}
+
+/// What `--explain` adds, where the table is not printed.
+pub fn explanations(result: &ResultRecord) -> Vec<Line> {
+    let probes = result
+        .exercise
+        .engines
+        .iter()
+        .flat_map(|engine| &engine.probes)
+        .filter(|it| !it.explanation.is_empty());
+    result
+        .exercise
+        .imports
+        .iter()
+        .flat_map(import_explanation)
+        .chain(probes.flat_map(|it| probe(it, 0)))
+        .collect()
+}
+
+fn status_line(status: Status, text: String) -> Line {
+    match status {
+        Status::Pass => labelled(Tone::Good, "pass", text),
+        Status::Incomplete => labelled(Tone::Unsure, "incomplete", text),
+        Status::Blocked => labelled(Tone::Bad, "blocked", text),
+    }
+}
+
+fn engine(engine: &EngineRecord, lists_passes: bool, explain: bool) -> Vec<Line> {
+    let passed = engine.probes.iter().filter(|probe| probe.status == ProbeStatus::Pass).count();
+    let checks_passed = engine.source_checks.iter().filter(|check| check.status == Status::Pass).count();
+    let tallies =
+        [(checks_passed, engine.source_checks.len(), "source check"), (passed, engine.probes.len(), "probe")];
+    let tallies: Vec<_> = tallies
+        .iter()
+        .filter(|it| it.1 > 0)
+        .map(|(passed, all, noun)| format!("{passed} of {}", count(*all, noun)))
+        .collect();
+    let mut heading = status_line(engine.status, String::new());
+    heading.extend([
+        (Tone::Strong, engine.engine_id.clone()),
+        (Tone::Faint, format!("  {} passed", tallies.join(" and "))),
+    ]);
+
+    let mut lines = vec![Line::new(), heading];
+    for check in &engine.source_checks {
+        lines.extend(
+            check
+                .reason
+                .as_ref()
+                .map(|reason| labelled(Tone::Bad, "  failed", format!("{}: {reason}", check.id))),
+        );
+    }
+    let mut listed: Vec<_> =
+        engine.probes.iter().filter(|it| lists_passes || it.status != ProbeStatus::Pass).collect();
+    let mut unlisted = 0;
+    if !lists_passes && !explain {
+        listed.sort_by_key(|probe| probe.status != ProbeStatus::Failed);
+        unlisted = listed.drain(LISTED_FAULTS.min(listed.len())..).count();
+    }
+    let width = listed
+        .iter()
+        .filter(|it| it.reason.is_some())
+        .map(|probe| probe.id.chars().count())
+        .max()
+        .unwrap_or(0);
+    lines.extend(listed.into_iter().flat_map(|it| probe(it, width)));
+    lines.extend((unlisted > 0).then(|| {
+        labelled(Tone::Plain, "", format!("and {unlisted} more that did not pass; --json lists all"))
+    }));
+    lines
+}
+
+fn probe(probe: &ProbeRecord, width: usize) -> Vec<Line> {
+    let (tone, label) = match probe.status {
+        ProbeStatus::Pass => (Tone::Good, "  pass"),
+        ProbeStatus::Failed => (Tone::Bad, "  failed"),
+        ProbeStatus::NotRun => (Tone::Unsure, "  not run"),
+        ProbeStatus::Excluded => (Tone::Faint, "  excluded"),
+    };
+    let text = probe
+        .reason
+        .as_ref()
+        .map_or_else(|| probe.id.clone(), |reason| format!("{:width$}  {reason}", probe.id));
+    [labelled(tone, label, text)]
+        .into_iter()
+        .chain(probe.explanation.iter().map(|line| quoted(line)))
+        .collect()
+}
+
+/// The bar keeps a subject's text from passing for a row of the table.
+fn quoted(line: &str) -> Line {
+    vec![(Tone::Faint, format!("{:12}| {line}", ""))]
+}
+
+fn import_explanation(record: &ImportRecord) -> Vec<Line> {
+    let said: Vec<_> = record
+        .import
+        .explanation
+        .iter()
+        .filter(|line| *line != "returned None")
+        .map(|line| quoted(line))
+        .collect();
+    if said.is_empty() {
+        said
+    } else {
+        [Line::new(), plain(format!("importing {}", record.module))].into_iter().chain(said).collect()
+    }
+}
+
+fn cases(cases: &[CaseRecord]) -> Option<Line> {
+    let observed = cases.iter().filter(|case| case.status == CaseStatus::Observed).count();
+    let mut text = format!("{observed} of {} observed", count(cases.len(), "negative case"));
+    for (status, label) in
+        [(CaseStatus::Failed, "failed"), (CaseStatus::Missing, "missing"), (CaseStatus::Excluded, "excluded")]
+    {
+        let names = super::cases::named(cases, &[status]);
+        text.extend((!names.is_empty()).then(|| format!("; {label}: {}", some_of(&names, 6))));
+    }
+    (!cases.is_empty()).then(|| labelled(Tone::Faint, "cases", text))
+}
+
+fn coverage(coverage: &CoverageRecord) -> Vec<Line> {
+    let CoverageRecord { functions_called: called, functions_defined: defined, never_called, .. } = coverage;
+    let mut text = format!(
+        "{called} of {} called ({}%), as the subject reports",
+        count(*defined, "function"),
+        called * 100 / defined
+    );
+    text.extend(
+        coverage
+            .min_percent
+            .filter(|_| coverage.status != Status::Pass)
+            .map(|least| format!("; the suite demands {least}%")),
+    );
+    let mut lines = vec![labelled(
+        if coverage.status == Status::Pass { Tone::Faint } else { Tone::Unsure },
+        "coverage",
+        text,
+    )];
+    lines.extend(
+        (!never_called.is_empty())
+            .then(|| labelled(Tone::Plain, "", format!("never called: {}", some_of(never_called, 4)))),
+    );
+    lines
+}
+
+fn mutation(mutation: &MutationRecord) -> Vec<Line> {
+    let tone = if mutation.status == Status::Pass { Tone::Good } else { Tone::Unsure };
+    if let Some(reason) = &mutation.reason {
+        return vec![labelled(tone, "mutation", reason)];
+    }
+    let MutationRecord { mutants, killed, survivors, excused, .. } = mutation;
+    let tally = format!(
+        "{killed} of {} caught, {} survived, {} excused",
+        count(*mutants, "mutant"),
+        survivors.len(),
+        excused.len()
+    );
+    let mut lines = vec![labelled(tone, "mutation", tally)];
+    for it in survivors.iter().take(LISTED_FAULTS) {
+        lines.push(labelled(
+            Tone::Unsure,
+            "  survived",
+            format!("{}  line {}, column {}  {}", it.function, it.line, it.column, it.kind),
+        ));
+    }
+    if !survivors.is_empty() {
+        let more = if survivors.len() > LISTED_FAULTS { "--json lists them all. " } else { "" };
+        lines.push(labelled(Tone::Plain, "", format!("{more}Add a probe that notices each, or a [[mutation.excuse]] with its function, line, kind and a reason.")));
+    }
+    let unused = mutation.unused_excuses;
+    lines.extend((unused > 0).then(|| {
+        labelled(Tone::Plain, "", format!("{} in the suite matched no survivor", count(unused, "excuse")))
+    }));
+    lines
+}

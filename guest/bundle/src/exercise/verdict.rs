@@ -1,0 +1,291 @@
+//! What the evidence of one import or probe comes to.
+//!
+//! What the host witnessed is weighed first, and can only fail it. The subject's answer can then make
+//! it pass only by meeting the expectations, and anything else that it claims is `failed` or `not_run`.
+
+use std::{collections::HashSet, io};
+
+use probate_common::{json, wording::count};
+use probate_protocol::{
+    bundle::{Ending, Witness},
+    limits::{Limit, Limits},
+    subject::{Missing, Observation, Outcome, Raised, Unobservable, VALUE_DEPTH, Value},
+};
+
+use super::{
+    coverage::Functions,
+    disclose::{self, Disclosure},
+    expect::{self, Seen},
+    inputs::Inputs,
+    layout::Layout,
+    live::imported_names,
+};
+use crate::{
+    Host,
+    host::Evidence,
+    python::stdlib,
+    records::result::{ImportRecord, ProbeRecord, ProbeStatus, Reported, Witnessed},
+    suite::{Probe, Suite},
+};
+
+/// An object's attribute is six levels of JSON below it.
+const ANSWER_DEPTH: usize = 6 * VALUE_DEPTH + 16;
+
+#[derive(Clone)]
+pub struct Verdict {
+    pub status: ProbeStatus,
+    /// Holds nothing from the subject that a record may not.
+    pub reason: Option<String>,
+    pub witness: Option<Witness>,
+    reported: Option<Reported>,
+    /// The functions that the subject says it ran.
+    pub called: Vec<usize>,
+    pub seen: Option<Seen>,
+    /// For `--explain`: unfiltered, and so for the terminal alone.
+    explanation: Vec<String>,
+}
+
+type Shortfall = (ProbeStatus, String);
+
+impl Verdict {
+    pub fn unrun(status: ProbeStatus, reason: &str) -> Self {
+        Self {
+            status,
+            reason: Some(reason.into()),
+            witness: None,
+            reported: None,
+            called: Vec::new(),
+            seen: None,
+            explanation: Vec::new(),
+        }
+    }
+
+    /// An import's verdict, as it falls on a probe of that module.
+    pub fn for_probe(&self) -> Self {
+        Self { reported: None, seen: None, explanation: Vec::new(), ..self.clone() }
+    }
+
+    pub fn probe_record(&self, id: &str) -> ProbeRecord {
+        ProbeRecord {
+            id: id.into(),
+            status: self.status,
+            reason: self.reason.clone(),
+            refused_writes: self.witness.as_ref().map_or(0, |witness| witness.refused_writes),
+            witnessed: self.witness.as_ref().map(Witnessed::from),
+            reported: self.reported.clone(),
+            explanation: self.explanation.clone(),
+        }
+    }
+
+    pub fn import_record(&self, module: &str) -> ImportRecord {
+        ImportRecord { module: module.into(), import: self.probe_record("import") }
+    }
+}
+
+pub struct Context<'a> {
+    limits: Limits,
+    disclosure: Disclosure<'a>,
+    inputs: &'a Inputs,
+    layout: &'a Layout,
+    functions: &'a Functions<'a>,
+    explain: bool,
+    /// The modules that `import` statements name: in the bundle, then in `--with` too. Made when first needed.
+    imported: [Option<HashSet<String>>; 2],
+}
+
+impl<'a> Context<'a> {
+    pub fn new(
+        limits: Limits,
+        suite: &'a Suite,
+        inputs: &'a Inputs,
+        layout: &'a Layout,
+        functions: &'a Functions,
+        explain: bool,
+    ) -> Self {
+        Self {
+            limits,
+            disclosure: Disclosure(&suite.vocabulary),
+            inputs,
+            layout,
+            functions,
+            explain,
+            imported: [None, None],
+        }
+    }
+
+    pub fn import(&mut self, host: &mut Host, evidence: &Evidence) -> io::Result<Verdict> {
+        let mut verdict = self.weigh(evidence, |this, observation| {
+            let placeholder = this.placeholder(observation);
+            let raised = match &observation.outcome {
+                Outcome::Returned(_) => return Ok(placeholder),
+                Outcome::Raised(raised) | Outcome::Unprepared { raised, .. } => raised,
+                Outcome::Exited | Outcome::Unobservable(_) => {
+                    return Ok(failed("raised an exception that cannot be read"));
+                }
+            };
+            if placeholder.is_some() && expect::is_instance(&raised.exception, "PlaceholderUsed") {
+                return Ok(placeholder);
+            }
+            Ok(match (this.gap(host, raised)?, this.missing_module(host, raised)?) {
+                (Some(gap), _) => Some(gap),
+                (_, Some(missing)) => Some((ProbeStatus::NotRun, missing)),
+                _ => failed(format!("raised {}", this.disclosure.exception(&raised.exception))),
+            })
+        })?;
+        verdict.reason = verdict.reason.map(|reason| format!("the import {reason}"));
+        Ok(verdict)
+    }
+
+    pub fn probe(&mut self, host: &mut Host, probe: &Probe, evidence: &Evidence) -> io::Result<Verdict> {
+        let mut seen = None;
+        let verdict = self.weigh(evidence, |this, observation| {
+            if let Some(placeholder) = this.placeholder(observation) {
+                return Ok(Some(placeholder));
+            }
+            let mut note = String::new();
+            if let Outcome::Raised(raised) | Outcome::Unprepared { raised, .. } = &observation.outcome {
+                if let Some(gap) = this.gap(host, raised)? {
+                    return Ok(Some(gap));
+                }
+                note = this.missing_module(host, raised)?.map(|missing| format!("; it {missing}")).unwrap_or_default();
+            }
+            let (value, was_raised) = match &observation.outcome {
+                Outcome::Returned(value) => (value.clone(), false),
+                Outcome::Raised(raised) => (Value::Object(Box::new(raised.exception.clone())), true),
+                Outcome::Unprepared { given, raised } => {
+                    let exception = this.disclosure.exception(&raised.exception);
+                    return Ok(failed(match given.filter(|index| *index < probe.call.given.len()) {
+                        Some(index) => format!("its `given` step {} raised {exception}{note}", index + 1),
+                        None => format!("`{}` is not there to be called, or an argument could not be built ({exception}){note}", probe.target),
+                    }));
+                }
+                Outcome::Exited | Outcome::Unobservable(_) => return Ok(failed(unobservable(&observation.outcome, &this.limits))),
+            };
+            let seen = seen.insert(Seen { value, was_raised, arguments: observation.arguments.clone() });
+            Ok(expect::judge(&probe.expectations, seen, this.disclosure).err().and_then(|why| failed(why + &note)))
+        })?;
+        Ok(Verdict { seen, ..verdict })
+    }
+
+    /// What imports and probes have in common. `decide` hears only of an answer that nothing outranks.
+    fn weigh(
+        &mut self,
+        evidence: &Evidence,
+        decide: impl FnOnce(&mut Self, &Observation) -> io::Result<Option<Shortfall>>,
+    ) -> io::Result<Verdict> {
+        let Evidence { witness, answer } = evidence;
+        let observation = str::from_utf8(answer)
+            .ok()
+            .and_then(|text| json::parse_to_depth::<Observation>(text, ANSWER_DEPTH).ok());
+        let observation = observation.filter(|_| witness.ending == Ending::Answered);
+        let is_memory_error =
+            |raised: &Raised| raised.exception.classes.iter().any(|class| class == "builtins.MemoryError");
+        let shortfall = match (witness.ending, observation.as_ref().map(|it| (it, &it.outcome))) {
+            _ if witness.refused_writes > 0 => failed(format!(
+                "tried to write: the host refused {}",
+                count(witness.refused_writes as usize, "write")
+            )),
+            (Ending::Reached(limit), _) => failed(format!("reached {}", self.limits.describe(limit))),
+            (Ending::Exited, _) | (_, Some((_, Outcome::Exited))) => failed("exited, and did not return"),
+            (Ending::Trapped, _) => {
+                failed("crashed the subject (a trap: the stack overflowed, or the interpreter aborted)")
+            }
+            (_, None) => failed("gave an answer that the judge cannot read"),
+            // One request can be too large for the subject's address space, and then the host never hears of it.
+            (_, Some((_, Outcome::Raised(raised)))) if is_memory_error(raised) => failed(format!(
+                "raised MemoryError, which counts as reaching {}",
+                self.limits.describe(Limit::Memory)
+            )),
+            (_, Some((observation, _))) => decide(self, observation)?,
+        };
+        let (status, reason) =
+            shortfall.map_or((ProbeStatus::Pass, None), |(status, reason)| (status, Some(reason)));
+        Ok(Verdict {
+            status,
+            reason,
+            witness: Some(Witness { output: String::new(), ..*witness }),
+            reported: observation.as_ref().map(|it| disclose::reported(&it.outcome)),
+            called: observation.as_ref().map(|it| self.functions.reported(&it.called)).unwrap_or_default(),
+            seen: None,
+            explanation: if self.explain {
+                disclose::explain(observation.as_ref(), &witness.output)
+            } else {
+                Vec::new()
+            },
+        })
+    }
+
+    fn placeholder(&self, observation: &Observation) -> Option<Shortfall> {
+        let used = observation.placeholder.as_ref()?;
+        let reason = match self.layout.placeholders.iter().any(|site| site.modules.contains(used)) {
+            true if stdlib::lacking(used).is_some() => format!(
+                "used `{used}`, a standard module that the subject lacks; this is the interpreter's gap"
+            ),
+            true => {
+                format!("used `{used}`, which the bundle lacks; add the folder that holds it with --with DIR")
+            }
+            false => "used a module that is missing".into(),
+        };
+        Some((ProbeStatus::NotRun, reason))
+    }
+
+    /// An exception that CPython would not have raised.
+    fn gap(&mut self, host: &mut Host, raised: &Raised) -> io::Result<Option<Shortfall>> {
+        let what = match &raised.missing {
+            Some(Missing::Module(cause)) if stdlib::failing_on(cause).next().is_some() => {
+                let mut what = "a standard module that the subject lacks".to_owned();
+                for name in stdlib::failing_on(cause) {
+                    if self.is_imported(host, name)? {
+                        what = format!("`{name}`, {what}");
+                        break;
+                    }
+                }
+                what
+            }
+            Some(Missing::Attribute(dotted)) if let Some(module) = stdlib::partial_module(dotted) => {
+                format!("a part of `{module}` that the subject lacks")
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some((ProbeStatus::NotRun, format!("needs {what}; this is the interpreter's gap"))))
+    }
+
+    fn missing_module(&mut self, host: &mut Host, raised: &Raised) -> io::Result<Option<String>> {
+        let Some(Missing::Module(name)) = &raised.missing else { return Ok(None) };
+        let what = if self.is_imported(host, name)? {
+            format!("`{name}`, which")
+        } else {
+            "a module (--explain shows it) that".into()
+        };
+        Ok(Some(format!("needs {what} the bundle lacks; add the folder that holds it with --with DIR")))
+    }
+
+    fn is_imported(&mut self, host: &mut Host, name: &str) -> io::Result<bool> {
+        for (index, names) in self.imported.iter_mut().enumerate() {
+            if names.is_none() {
+                *names = Some(imported_names(host, self.inputs, self.layout, index == 1)?);
+            }
+            if names.iter().any(|names| names.contains(name)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+fn failed(reason: impl Into<String>) -> Option<Shortfall> {
+    Some((ProbeStatus::Failed, reason.into()))
+}
+
+fn unobservable(outcome: &Outcome, limits: &Limits) -> String {
+    match outcome {
+        Outcome::Unobservable(Unobservable::Cyclic) => "gave a value that contains itself".into(),
+        Outcome::Unobservable(Unobservable::TooDeep) => {
+            format!("gave a value nested deeper than the limit of {VALUE_DEPTH} levels")
+        }
+        Outcome::Unobservable(Unobservable::TooLarge) => {
+            format!("reached {}", limits.describe(Limit::Observation))
+        }
+        _ => "gave a value that raises an exception when it is read".into(),
+    }
+}

@@ -1,0 +1,246 @@
+//! The result record. The comments here become its JSON Schema.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use probate_protocol::{
+    Sha256,
+    bundle::{Confinement, Ending, Witness},
+    limits::Limit,
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Authority, BodyScan, False, Header, Status};
+use crate::{finding::Finding, manifest::ManifestRecord, mutation::Kind, suite::format::Claims};
+
+/// Everything that one run of a suite on a bundle showed.
+#[derive(Serialize, JsonSchema)]
+pub struct ResultRecord {
+    #[serde(flatten)]
+    pub header: Header,
+    pub created_at: String,
+    pub input_mode: String,
+    pub claims: Claims,
+    pub counts: Counts,
+    pub digests: Digests,
+    pub state_files_read: usize,
+    /// Whether `--cache` was given.
+    pub bytecode_cache_used: bool,
+    pub confinement: Confinement,
+    pub source_module_manifest: ManifestRecord,
+    pub exercise: ExerciseRecord,
+    /// Null where nothing was executed.
+    pub coverage: Option<CoverageRecord>,
+    /// Null without `--mutate`.
+    pub mutation: Option<MutationRecord>,
+    pub observed_negative_cases: Vec<String>,
+    /// Those that failed, and those that wait on a probe that did not run.
+    pub missing_negative_cases: Vec<String>,
+    pub excluded_negative_cases: Vec<String>,
+    pub negative_case_semantics: Vec<CaseRecord>,
+    /// The code of each observed negative case, and of each finding.
+    pub error_codes: BTreeSet<String>,
+    pub findings: Vec<Finding>,
+    pub authority_ceiling: Authority,
+    pub receipt_body_scan: BodyScan,
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+pub struct Counts {
+    pub probes: usize,
+    pub probes_passed: usize,
+    pub probes_failed: usize,
+    pub probes_not_run: usize,
+    pub probes_excluded: usize,
+}
+
+impl Counts {
+    pub fn of(engines: &[EngineRecord]) -> Self {
+        let probes = || engines.iter().flat_map(|engine| &engine.probes);
+        let with = |status| probes().filter(|probe| probe.status == status).count();
+        Self {
+            probes: probes().count(),
+            probes_passed: with(ProbeStatus::Pass),
+            probes_failed: with(ProbeStatus::Failed),
+            probes_not_run: with(ProbeStatus::NotRun),
+            probes_excluded: with(ProbeStatus::Excluded),
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Digests {
+    /// Null where the bundle could not be read.
+    pub bundle: Option<Sha256>,
+    pub fixture_input: Option<Sha256>,
+    pub suite: Sha256,
+    /// One for each `--with`, in order.
+    pub with: Vec<Sha256>,
+    /// Of the state files that were read. Null without `--state`.
+    pub state: Option<Sha256>,
+    pub judge: Sha256,
+    pub subject: Sha256,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ExerciseRecord {
+    pub status: Status,
+    pub engine_count: usize,
+    pub engine_ids: Vec<String>,
+    pub imports: Vec<ImportRecord>,
+    pub engines: Vec<EngineRecord>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ImportRecord {
+    pub module: String,
+    #[serde(flatten)]
+    pub import: ProbeRecord,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct EngineRecord {
+    pub engine_id: String,
+    pub status: Status,
+    /// Why it is blocked.
+    pub reason: Option<String>,
+    pub claim_ceiling: String,
+    /// Present on a witness: the functions are defined, and none was run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub public_runtime_source_only: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub macro_state_available: Option<bool>,
+    /// The keys of the suite's `[engine.row]`.
+    #[serde(flatten)]
+    pub copied: BTreeMap<String, serde_json::Value>,
+    pub source_checks: Vec<SourceCheckRecord>,
+    pub probes: Vec<ProbeRecord>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct SourceCheckRecord {
+    pub id: String,
+    pub status: Status,
+    pub reason: Option<String>,
+    /// Of the functions or modules that it counted.
+    pub count: Option<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ProbeRecord {
+    pub id: String,
+    pub status: ProbeStatus,
+    /// Null where it passed.
+    pub reason: Option<String>,
+    /// Counted by the host.
+    pub refused_writes: u64,
+    /// What else the host saw: of the import, where that settled the probe. Null where nothing ran.
+    pub witnessed: Option<Witnessed>,
+    /// What the subject says.
+    pub reported: Option<Reported>,
+    #[serde(skip)]
+    pub explanation: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ProbeStatus {
+    Pass,
+    Failed,
+    NotRun,
+    Excluded,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Witnessed {
+    /// `answered`, `exited`, `trapped` or `limit`.
+    pub ending: &'static str,
+    pub limit: Option<Limit>,
+    pub files_opened: u64,
+}
+
+impl From<&Witness> for Witnessed {
+    fn from(witness: &Witness) -> Self {
+        let (ending, limit) = match witness.ending {
+            Ending::Answered | Ending::Unpatched => ("answered", None),
+            Ending::Exited => ("exited", None),
+            Ending::Trapped => ("trapped", None),
+            Ending::Reached(limit) => ("limit", Some(limit)),
+        };
+        Self { ending, limit, files_opened: witness.files_opened }
+    }
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Reported {
+    /// `returned`, `raised`, `not_called`, `exited` or `unobservable`.
+    pub outcome: &'static str,
+    /// Of the returned value: a built-in type, or `object`.
+    pub r#type: Option<&'static str>,
+    pub length: Option<u64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct CaseRecord {
+    pub case_id: String,
+    pub status: CaseStatus,
+    pub rests_on: Basis,
+    pub error_codes: Vec<String>,
+    pub probes: Vec<String>,
+    pub body_in_receipt: False,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CaseStatus {
+    Observed,
+    Failed,
+    Missing,
+    Excluded,
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    Probes,
+    SourceOnlyWitness,
+    SourceChecks,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct CoverageRecord {
+    /// `incomplete` below the suite's minimum.
+    pub status: Status,
+    /// Always `subject`: a hostile validator could forge which functions ran.
+    pub reported_by: &'static str,
+    pub functions_defined: usize,
+    pub functions_called: usize,
+    pub min_percent: Option<f64>,
+    /// `name` in the suite's module, `module:name` in another.
+    pub never_called: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct MutationRecord {
+    pub status: Status,
+    /// Why there is no score.
+    pub reason: Option<String>,
+    pub functions: usize,
+    pub mutants: usize,
+    pub killed: usize,
+    pub survivors: Vec<Survivor>,
+    pub excused: Vec<Survivor>,
+    pub unused_excuses: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Survivor {
+    pub function: String,
+    pub path: String,
+    pub line: u32,
+    pub column: u32,
+    pub kind: Kind,
+    /// The suite's, where it excuses this mutant.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}

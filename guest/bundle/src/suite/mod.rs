@@ -1,0 +1,306 @@
+//! Reads a suite. Any mistake in it is the operator's, and is reported with its file and line.
+
+mod document;
+mod expectation;
+pub mod format;
+pub mod literal;
+mod probe;
+mod row;
+mod values;
+
+use std::{
+    collections::{HashMap, HashSet},
+    io,
+    ops::Range,
+};
+
+pub use document::Vocabulary;
+pub use expectation::{Expectation, Test};
+use probate_common::{Stop, json};
+use probate_protocol::{Hasher, Sha256, bundle::RelativePath};
+pub use probe::Probe;
+use regex::bytes::Regex;
+pub use row::{Copy, Template};
+use toml::Spanned;
+
+pub const BUILT_IN: &[u8] = include_bytes!("batch8_validator_checker_capsule.toml");
+
+pub struct Suite {
+    pub id: String,
+    pub module: String,
+    pub anti_claim: Option<String>,
+    pub claims: format::Claims,
+    pub import_class: Option<String>,
+    pub exercise_manifest: Option<String>,
+    pub needs_case_files: bool,
+    pub forbidden: Vec<Regex>,
+    pub state_files: Vec<RelativePath>,
+    pub engines: Vec<Engine>,
+    /// Those of every engine, in order.
+    pub probes: Vec<Probe>,
+    pub cases: Vec<Case>,
+    pub min_coverage: Option<f64>,
+    pub excuses: Vec<format::Excuse>,
+    pub vocabulary: Vocabulary,
+    /// Of its bytes, followed by those of each rows file.
+    pub sha256: Sha256,
+}
+
+pub struct Engine {
+    pub id: String,
+    pub claim_ceiling: Option<String>,
+    pub source: Vec<format::SourceCheck>,
+    pub probes: Range<usize>,
+    pub row: Vec<(String, Template)>,
+}
+
+pub struct Case {
+    pub id: String,
+    pub code: String,
+    pub probes: Vec<usize>,
+    /// The engine whose source checks it also rests on.
+    pub source_of: Option<usize>,
+}
+
+/// Something wrong at a place in the suite's text.
+struct Mistake {
+    offset: usize,
+    message: String,
+}
+
+impl Mistake {
+    fn at(span: Range<usize>, message: impl Into<String>) -> Self {
+        Self { offset: span.start, message: message.into() }
+    }
+}
+
+/// Gives the bytes of a file beside the suite, or why it cannot.
+pub type Beside<'a> = &'a mut dyn FnMut(RelativePath) -> io::Result<Result<Vec<u8>, String>>;
+
+impl Suite {
+    pub(crate) fn read(name: &str, bytes: &[u8], beside: Beside) -> Result<Self, Stop> {
+        let text = json::text(bytes).map_err(|error| Stop::Refused(format!("{name}: {error}")))?;
+        let refusal = |mistake: Mistake| {
+            let line = text.as_bytes().iter().take(mistake.offset).filter(|&&byte| byte == b'\n').count() + 1;
+            Stop::Refused(format!("{name}:{line}: {}", mistake.message))
+        };
+        let (written, mut vocabulary) = document::parse(text).map_err(refusal)?;
+
+        let (mut hasher, mut files) = (Hasher::default(), HashMap::new());
+        hasher.update(bytes);
+        for file in written
+            .engine
+            .iter()
+            .flat_map(|engine| &engine.probe)
+            .filter_map(|probe| probe.rows_file.as_ref())
+        {
+            let bytes = match RelativePath::tidy(file.get_ref()) {
+                Some(path) => beside(path)?,
+                None => Err("must lie in the suite's folder, or beneath it".into()),
+            };
+            let rows = bytes.and_then(|bytes| {
+                hasher.update(&bytes);
+                vocabulary.add_json(json::parse(&bytes).map_err(|error| error.to_string())?);
+                json::parse::<Vec<format::Row>>(&bytes).map_err(|error| error.to_string())
+            });
+            let rows =
+                rows.and_then(|rows| if rows.is_empty() { Err("has no rows".into()) } else { Ok(rows) });
+            let rows =
+                rows.map_err(|why| refusal(Mistake::at(file.span(), format!("{}: {why}", file.get_ref()))))?;
+            files.insert(file.get_ref().clone(), rows);
+        }
+        Self::check(written, &files, vocabulary, hasher.finish()).map_err(refusal)
+    }
+
+    fn check(
+        mut written: format::Suite,
+        files: &HashMap<String, Vec<format::Row>>,
+        vocabulary: Vocabulary,
+        sha256: Sha256,
+    ) -> Result<Self, Mistake> {
+        let id = Ids::default().add(&written.id)?;
+        values::attribute_path(written.module.get_ref())
+            .map_err(|why| Mistake::at(written.module.span(), why))?;
+        let (mut engine_ids, mut probe_ids) = (Ids::default(), Ids::default());
+        let (mut engines, mut probes) = (Vec::new(), Vec::new());
+        for engine in std::mem::take(&mut written.engine) {
+            let start = probes.len();
+            for probe in &engine.probe {
+                probe_ids.add(&probe.id)?;
+                probes.extend(expand(&written, probe, files)?);
+            }
+            engines.push(Engine::check(
+                engine_ids.add(&engine.id)?,
+                engine,
+                start..probes.len(),
+                &mut probes,
+                &mut probe_ids,
+            )?);
+        }
+        if probes.is_empty() {
+            return Err(Mistake::at(written.id.span(), "the suite has no probe"));
+        }
+        let mut case_ids = Ids::default();
+        let cases = written
+            .negative_case
+            .iter()
+            .map(|case| Case::check(case_ids.add(&case.id)?, case, &engines, &probes));
+        let cases = cases.collect::<Result<_, _>>()?;
+
+        let format::Requires { import_class, exercise_manifest, case_files, forbidden, state_files } =
+            written.requires;
+        let forbidden = forbidden
+            .iter()
+            .map(|it| Regex::new(it.get_ref()).map_err(|error| Mistake::at(it.span(), error.to_string())));
+        let state_files = state_files.iter().map(|it| {
+            RelativePath::tidy(it.get_ref())
+                .ok_or_else(|| Mistake::at(it.span(), "not a path inside the state"))
+        });
+        if let Some(percent) =
+            written.coverage.min_percent.as_ref().filter(|it| !(0.0..=100.0).contains(it.get_ref()))
+        {
+            return Err(Mistake::at(percent.span(), "`min_percent` goes from 0 to 100"));
+        }
+        if let Some(excuse) =
+            written.mutation.excuse.iter().find(|excuse| excuse.reason.get_ref().trim().is_empty())
+        {
+            return Err(Mistake::at(excuse.reason.span(), "an excuse needs a reason"));
+        }
+        Ok(Self {
+            id,
+            module: written.module.into_inner(),
+            anti_claim: written.anti_claim,
+            claims: written.claims,
+            import_class,
+            exercise_manifest,
+            needs_case_files: case_files,
+            forbidden: forbidden.collect::<Result<_, _>>()?,
+            state_files: state_files.collect::<Result<_, _>>()?,
+            engines,
+            probes,
+            cases,
+            min_coverage: written.coverage.min_percent.map(Spanned::into_inner),
+            excuses: written.mutation.excuse,
+            vocabulary,
+            sha256,
+        })
+    }
+}
+
+/// A probe for each row, or the probe itself if it has none.
+fn expand(
+    suite: &format::Suite,
+    probe: &format::Probe,
+    files: &HashMap<String, Vec<format::Row>>,
+) -> Result<Vec<Probe>, Mistake> {
+    let family = probe.id.get_ref();
+    let inline = probe.rows.iter().map(|row| (row.get_ref(), row.span()));
+    let filed =
+        probe.rows_file.iter().flat_map(|file| files[file.get_ref()].iter().map(|row| (row, file.span())));
+    let (mut ids, mut probes) = (Ids::default(), Vec::new());
+    for (index, (row, place)) in inline.chain(filed).enumerate() {
+        let id =
+            ids.add(&Spanned::new(place.clone(), row.id.clone().unwrap_or_else(|| (index + 1).to_string())))?;
+        probes.push(Probe::read(suite, probe, format!("{family}[{id}]"), row, &place)?);
+    }
+    if probes.is_empty() {
+        probes.push(Probe::read(suite, probe, family.clone(), &format::Row::default(), &probe.id.span())?);
+    }
+    Ok(probes)
+}
+
+impl Engine {
+    fn check(
+        id: String,
+        written: format::Engine,
+        range: Range<usize>,
+        probes: &mut [Probe],
+        ids: &mut Ids,
+    ) -> Result<Self, Mistake> {
+        if range.is_empty() && written.source.is_empty() {
+            return Err(Mistake::at(written.id.span(), format!("the engine `{id}` has no probe")));
+        }
+        for check in &written.source {
+            ids.add(&check.id)?;
+            if check.anchors.is_empty()
+                && check.defines.is_empty()
+                && check.functions.is_none()
+                && check.module_count.is_none()
+            {
+                return Err(Mistake::at(
+                    check.id.span(),
+                    "a source check needs anchors, defines, functions or module_count",
+                ));
+            }
+        }
+        let mut row = Vec::new();
+        if let Some(table) = &written.row {
+            row = Template::read_row(table.get_ref()).map_err(|why| Mistake::at(table.span(), why))?;
+            for copy in row.iter().flat_map(|(_, template)| template.copies()) {
+                match probes[range.clone()].iter_mut().find(|probe| probe.id == copy.from) {
+                    Some(probe) => probe.also_observe(copy).map_err(|why| Mistake::at(table.span(), why))?,
+                    None if written.source.iter().any(|check| *check.id.get_ref() == copy.from) => {}
+                    None => {
+                        return Err(Mistake::at(
+                            table.span(),
+                            format!("the engine `{id}` has no probe `{}`", copy.from),
+                        ));
+                    }
+                }
+            }
+        }
+        Ok(Self { id, claim_ceiling: written.claim_ceiling, source: written.source, probes: range, row })
+    }
+}
+
+impl Case {
+    fn check(
+        id: String,
+        written: &format::NegativeCase,
+        engines: &[Engine],
+        probes: &[Probe],
+    ) -> Result<Self, Mistake> {
+        let mut case = Self { id, code: written.code.clone(), probes: Vec::new(), source_of: None };
+        if let Some(name) = &written.engine {
+            let index = engines.iter().position(|engine| engine.id == *name.get_ref());
+            let index =
+                index.ok_or_else(|| Mistake::at(name.span(), format!("there is no engine `{name}`")))?;
+            case.probes.extend(engines[index].probes.clone());
+            case.source_of = Some(index).filter(|_| !engines[index].source.is_empty());
+        }
+        for name in &written.probes {
+            let known = case.probes.len();
+            case.probes.extend((0..probes.len()).filter(|&index| probes[index].is_named(name.get_ref())));
+            if case.probes.len() == known {
+                return Err(Mistake::at(name.span(), format!("there is no probe `{name}`")));
+            }
+        }
+        if case.probes.is_empty() && case.source_of.is_none() {
+            return Err(Mistake::at(written.id.span(), "a negative case needs `probes` or `engine`"));
+        }
+        case.probes.sort_unstable();
+        case.probes.dedup();
+        Ok(case)
+    }
+}
+
+/// Ids go into file names and onto command lines, so they are plain, and each stands once.
+#[derive(Default)]
+struct Ids(HashSet<String>);
+
+impl Ids {
+    fn add(&mut self, written: &Spanned<String>) -> Result<String, Mistake> {
+        let id = written.get_ref();
+        let is_plain =
+            id.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c)) && !id.starts_with(['.', '-']);
+        if !is_plain || !(1..=160).contains(&id.len()) {
+            let rule =
+                "an id is up to 160 letters, digits, `_`, `-` and `.`, and begins with none of the last two";
+            return Err(Mistake::at(written.span(), rule));
+        }
+        if !self.0.insert(id.clone()) {
+            return Err(Mistake::at(written.span(), format!("the id `{id}` is already taken")));
+        }
+        Ok(id.clone())
+    }
+}

@@ -1,0 +1,208 @@
+//! Bats: its extended TAP, which also names each file and marks the start of each attempt at a test.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    path::Path,
+};
+
+use probate_protocol::testrun::{Answer, plan::Output};
+
+use super::{Drafting, Profile};
+use crate::{
+    families::paths,
+    findings::{Findings, State, TestRef},
+    formats::tap::{Line, Point},
+    plan::{Derivation, words},
+    problem::Code,
+    request::tidy,
+    run::Run,
+};
+
+pub const PROFILE: Profile = Profile {
+    id: "bats",
+    qualified: "Bats 1.8.2, Bash 5.2; Linux x86-64",
+    rests_on: "the plan that Bats prints before any test runs, and one result for each of its numbers",
+    unobserved: &[],
+    fields: &[],
+    failure_codes: 1..=1,
+    drafting: Drafting {
+        executables: &["node_modules/bats/bin/bats", "test/bats/bin/bats", "bats"],
+        tools: &["bash"],
+        variables: &[("BATS_LIB_PATH", None)],
+        signs: &[("*.bats", "")],
+        ..Drafting::NONE
+    },
+    derive,
+    read,
+};
+
+/// Bats reports a hook that fails as a test that never began.
+const HOOKS: [&str; 4] = ["setup_suite", "teardown_suite", "setup_file failed", "teardown_file failed"];
+/// No path is longer, and each identity repeats its file's.
+const PATH_BYTES: usize = 4096;
+
+fn derive(derived: &mut Derivation) -> Answer<()> {
+    let selectors = &derived.request.selectors;
+    let places = if selectors.is_empty() { own_folders(derived) } else { selectors.clone() };
+    derived.watch(places.iter().map(|place| {
+        let folder = place.strip_suffix(".bats").map(|file| file.rsplit_once('/').map_or(".", |it| it.0));
+        tidy(&format!("{}/setup_suite.bash", folder.unwrap_or(place)))
+    }));
+    derived.phase("version", Output::Report, words(["--version"]));
+    let mut arguments = words(["--formatter", "cat", "--print-output-on-failure"]);
+    arguments.extend(places.iter().map(|place| paths::argument(place)));
+    derived.phase("test", Output::MergedReport, arguments);
+    Ok(())
+}
+
+/// Bats has no default. These are the folders with a pinned test file, less fixtures and the suites that come
+/// with a copy of Bats or of a helper library.
+fn own_folders(derived: &Derivation) -> Vec<String> {
+    let is_foreign = |folder: &Path| {
+        let holds = |name| derived.pins(&format!("{}/{name}", folder.parent().unwrap_or(folder).display()));
+        folder.ends_with("fixtures") || folder.ends_with("test") && (holds("load.bash") || holds("bin/bats"))
+    };
+    let files = derived.request.input_files.keys().filter(|name| name.ends_with(".bats"));
+    let folders: BTreeSet<&Path> = files.filter_map(|name| Path::new(name).parent()).collect();
+    let own = folders.into_iter().filter(|folder| !folder.ancestors().any(is_foreign));
+    let own: Vec<String> = own.map(|folder| format!("./{}", folder.display())).collect();
+    if own.is_empty() { words(["./"]) } else { own }
+}
+
+struct Begun<'a> {
+    test: TestRef,
+    name: &'a str,
+    has_result: bool,
+}
+
+/// What the comments that follow are about.
+enum Failure {
+    Test(TestRef),
+    Hook(String),
+}
+
+#[derive(Default)]
+struct Stream<'a> {
+    plan: Option<usize>,
+    file: String,
+    begun: HashMap<usize, Begun<'a>>,
+    failure: Option<(Failure, String)>,
+}
+
+fn read(run: &Run, findings: &mut Findings) {
+    let text = |phase| run.stream(phase).map(String::from_utf8_lossy);
+    findings.runner_version = text("version").and_then(|it| Some(it.strip_prefix("Bats ")?.trim().into()));
+    let Some(report) = text("test") else { return };
+    let mut stream = Stream::default();
+    for line in report.lines() {
+        stream.line(run, line, findings);
+    }
+    stream.explain(findings);
+    let Some(planned) = stream.plan else {
+        return findings.problem(Code::ReportMissing, "Bats printed no plan");
+    };
+    let results = stream.begun.values().filter(|begun| begun.has_result).count();
+    if results < planned {
+        // A hook that fails keeps its tests from starting.
+        let is_explained = findings.has(Code::SuiteFailed) && results == stream.begun.len();
+        let code = if is_explained { Code::NoResult } else { Code::Unfinished };
+        findings
+            .problem(code, format!("{} of the {planned} planned tests gave no result", planned - results));
+    } else if !findings.has(Code::SuiteFailed) {
+        paths::check_selectors(run, &run.plan.request.selectors, findings);
+    }
+}
+
+impl<'a> Stream<'a> {
+    fn line(&mut self, run: &Run, line: &'a str, findings: &mut Findings) {
+        match Line::parse(line) {
+            Line::Plan(count) if self.plan.is_none() => self.plan = Some(count),
+            Line::Point(point) => self.result(&point, findings),
+            Line::Comment(comment) => {
+                if let Some((_, text)) = &mut self.failure {
+                    text.extend([comment, "\n"]);
+                }
+            }
+            // From 1.9 on. A variable can make such a run exit 0.
+            _ if line.starts_with("WARNING: This test run only contains tests tagged") => {
+                findings.problem(Code::Focused, "a test is tagged bats:focus")
+            }
+            // Either mark may follow what a hook printed without ending its line.
+            _ => {
+                if let Some((number, name)) = begin(line) {
+                    self.begin(number, name, findings);
+                } else if let Some(path) = suite(run, line) {
+                    self.file = run.name_of(path);
+                    findings.loaded.insert(path.into());
+                }
+            }
+        }
+    }
+
+    fn begin(&mut self, number: usize, name: &'a str, findings: &mut Findings) {
+        match self.begun.get(&number) {
+            // Nothing else shows an attempt that failed and was retried.
+            Some(begun) if !begun.has_result && begun.name == name => {
+                findings.attempt(begun.test, State::Failed)
+            }
+            None if (1..=self.plan.unwrap_or(0)).contains(&number) => {
+                let test = findings.announce(format!("{}::{name}", self.file));
+                self.begun.insert(number, Begun { test, name, has_result: false });
+            }
+            // A test's own words. Were they not, a result would be left without a test.
+            _ => {}
+        }
+    }
+
+    fn result(&mut self, point: &Point, findings: &mut Findings) {
+        self.explain(findings);
+        let begun = point.number.and_then(|number| self.begun.get_mut(&number));
+        match begun.filter(|begun| !begun.has_result) {
+            Some(begun) => {
+                begun.has_result = true;
+                // Bats escapes nothing, so a directive is only what follows the name. It has no TODO.
+                let directive = point.text.strip_prefix(begun.name).unwrap_or(point.text);
+                let state = match (point.ok, directive.contains(" # skip")) {
+                    (false, _) => State::Failed,
+                    (true, true) => State::Skipped,
+                    (true, false) => State::Passed,
+                };
+                findings.attempt(begun.test, state);
+                self.failure = (!point.ok).then(|| (Failure::Test(begun.test), String::new()));
+            }
+            None if !point.ok && HOOKS.contains(&point.text) => {
+                let place = match point.text.strip_suffix(" failed") {
+                    Some(hook) => format!("{}::{hook}", self.file),
+                    None => point.text.into(),
+                };
+                self.failure = Some((Failure::Hook(place), String::new()));
+            }
+            None => findings.problem(Code::ReportContradictory, "a result belongs to no test that began"),
+        }
+    }
+
+    fn explain(&mut self, findings: &mut Findings) {
+        let Some((failure, text)) = self.failure.take() else { return };
+        let library = text.lines().find_map(|line| line.strip_prefix("Could not find library '"));
+        if let Some((name, _)) = library.and_then(|rest| rest.split_once('\'')) {
+            let detail =
+                format!("the library {name} is missing; install it, and name its folder in BATS_LIB_PATH");
+            findings.problem(Code::DependencyMissing, detail);
+        }
+        match failure {
+            Failure::Test(test) => findings.explain(test, &text),
+            Failure::Hook(place) => findings.failure(Code::SuiteFailed, &place, &text),
+        }
+    }
+}
+
+fn begin(line: &str) -> Option<(usize, &str)> {
+    let (number, name) = line.split_once("begin ")?.1.split_once(' ')?;
+    Some((number.parse().ok()?, name))
+}
+
+fn suite<'a>(run: &Run, line: &'a str) -> Option<&'a str> {
+    let (before, path) = line.split_once("suite ")?;
+    let is_in_root = || path.starts_with(&run.execution.resolved_root);
+    (path.starts_with('/') && path.len() <= PATH_BYTES && (before.is_empty() || is_in_root())).then_some(path)
+}

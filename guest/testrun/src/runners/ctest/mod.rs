@@ -1,0 +1,187 @@
+//! CTest: a build if the root has none, its JSON listing, then its JUnit report.
+
+use std::{collections::HashSet, path::Path};
+
+use probate_protocol::testrun::{Answer, plan::Output, request::Request};
+use serde::Deserialize;
+
+use super::{Drafting, Field, Profile};
+use crate::{
+    families::{cmake, sources::is_beneath_root},
+    findings::{Findings, State},
+    formats::{junit, lines},
+    listing::{self, Inventory},
+    plan::{Derivation, words},
+    problem::Code,
+    request::{refusal, tidy},
+    run::Run,
+};
+
+pub const PROFILE: Profile = Profile {
+    id: "ctest",
+    qualified: "CMake 3.25.1, GNU Make 4.3, GCC 12.2; Linux x86-64",
+    rests_on: "a listing phase, and a JUnit case for each listed test; each test is one whole process",
+    unobserved: &[(
+        "exit-halfway",
+        "a test program that exits early with status 0, or runs none of its own tests",
+    )],
+    fields: &[Field::Project, Field::Target, Field::Arguments],
+    failure_codes: 8..=8,
+    drafting: Drafting {
+        executables: &["ctest"],
+        tools: &["cmake", "make", "cc"],
+        configuration: &[TEST_FILE, CUSTOM_FILE],
+        signs: &[
+            (TEST_FILE, ""),
+            ("CMakeLists.txt", "enable_testing"),
+            ("CMakeLists.txt", "ENABLE_TESTING"),
+            ("CMakeLists.txt", "CTest"),
+        ],
+        instead_of: &["googletest", "catch2"],
+        ..Drafting::NONE
+    },
+    derive,
+    read,
+};
+
+const TEST_FILE: &str = "CTestTestfile.cmake";
+const CUSTOM_FILE: &str = "CTestCustom.cmake";
+const REPORT: &str = "reports/ctest.xml";
+const LOADED: &str = "reports/loaded.txt";
+/// An argument that ends so is taken for the test's script.
+const SCRIPTS: [&str; 7] = [".bash", ".cmake", ".js", ".pl", ".py", ".rb", ".sh"];
+
+/// The absolute path of the folder that is tested.
+fn project(request: &Request) -> String {
+    tidy(&Path::new(&request.root).join(request.project.as_deref().unwrap_or_default()).display().to_string())
+}
+
+fn derive(derived: &mut Derivation) -> Answer<()> {
+    let request = derived.request;
+    let project = project(request);
+    let name =
+        Path::new(&project).strip_prefix(&request.root).ok().filter(|name| name.iter().all(|it| it != ".."));
+    let name = name.ok_or_else(|| refusal("project", "must be a folder beneath the root, without `..`"))?;
+    let [lists, tests, custom] =
+        ["CMakeLists.txt", TEST_FILE, CUSTOM_FILE].map(|file| name.join(file).display().to_string());
+
+    derived.phase("version", Output::Report, words(["--version"]));
+    let build = if derived.pins(&lists) && !derived.pins(&tests) {
+        cmake::build(derived, &project)?
+    } else if request.target.is_some() || !request.arguments.is_empty() {
+        let field = if request.target.is_some() { "target" } else { "arguments" };
+        return Err(refusal(
+            field,
+            format_args!("is for a build, which needs {lists} pinned and {tests} not"),
+        ));
+    } else {
+        derived.watch([lists, tests, custom]);
+        project.clone()
+    };
+
+    // CTest writes where it starts, so it starts in folders of ours that lead to the build. Only the second
+    // leads to the project's custom file too, which can take tests off the list without a word.
+    let notes = include_str!("ctest.cmake").replace("@LOADED@", &quoted(&derived.path(LOADED)));
+    let enter = format!("subdirs({})\n", quoted(&build));
+    derived.invocation.folders.extend(words(["profile/list", "profile/test"]));
+    derived.file(&format!("list/{TEST_FILE}"), format!("{notes}{enter}"));
+    derived.file(&format!("test/{TEST_FILE}"), enter);
+    let custom = quoted(&format!("{build}/{CUSTOM_FILE}"));
+    derived.file(&format!("test/{CUSTOM_FILE}"), format!("{notes}include({custom} OPTIONAL)\n"));
+
+    let filter =
+        (!request.selectors.is_empty()).then(|| words(["--tests-regex", &pattern(&request.selectors)]));
+    let filter = filter.unwrap_or_default();
+    let list = words(["--test-dir", &derived.path("profile/list"), "--show-only=json-v1"]);
+    listing::add(derived, Output::Report, [list, filter.clone()].concat());
+    let (folder, report) = (derived.path("profile/test"), derived.path(REPORT));
+    let test = words(["--test-dir", &folder, "--output-junit", &report, "--output-on-failure"]);
+    derived.phase("test", Output::Plain, [test, filter].concat());
+    derived.collect("reports", ".xml");
+    derived.collect("reports", ".txt");
+    Ok(())
+}
+
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$"))
+}
+
+/// CMake's expressions, like these, read any punctuation after a backslash as itself.
+fn pattern(names: &[String]) -> String {
+    format!("^({})$", names.iter().map(|name| regex::escape(name)).collect::<Vec<_>>().join("|"))
+}
+
+#[derive(Deserialize)]
+struct Listing {
+    tests: Vec<Listed>,
+}
+
+#[derive(Deserialize)]
+struct Listed {
+    name: String,
+    /// Absent where the program was not found.
+    #[serde(default)]
+    command: Vec<String>,
+}
+
+fn read(run: &Run, findings: &mut Findings) {
+    let version = run.stream("version").and_then(|text| lines(text).next()?.split(|&it| it == b' ').nth(2));
+    findings.runner_version = version.map(|version| String::from_utf8_lossy(version).into());
+    let Some(printed) = listing::printed(run) else { return };
+    // A test file may print before it.
+    let start = memchr::memmem::rfind(printed, b"\n{\n").unwrap_or(0);
+    let Ok(listing) = serde_json::from_slice::<Listing>(&printed[start..]) else {
+        return findings.problem(Code::ReportMalformed, "the listing is not CTest's JSON");
+    };
+    cmake::note_sources(run, &project(&run.plan.request), findings);
+    let loaded = String::from_utf8_lossy(run.report(LOADED, findings).unwrap_or_default());
+    require_pins(run, loaded.lines(), findings);
+    let mut due = announce(run, &listing, findings);
+    let Some(report) = run.report(REPORT, findings) else { return };
+    junit::read_tests(REPORT, report, &[], findings, |findings, case| {
+        let Some(test) = due.claim(findings, &case.name) else { return };
+        // A test that could not start is reported as skipped, though CTest counts it as failed.
+        let could_not_start = case.skipped && !case.skip_message.starts_with("SKIP_");
+        let state = if could_not_start { State::Failed } else { case.state() };
+        findings.attempt(test, state);
+        if state == State::Failed {
+            findings.explain(test, &case.output);
+        }
+    });
+}
+
+fn announce(run: &Run, listing: &Listing, findings: &mut Findings) -> Inventory {
+    let mut due = Inventory::default();
+    for Listed { name, command } in &listing.tests {
+        due.announce(findings, as_reported(name));
+        let script = command.iter().skip(1).find(|word| SCRIPTS.iter().any(|end| word.ends_with(end)));
+        require_pins(run, command.first().into_iter().chain(script).map(String::as_str), findings);
+    }
+    let names: HashSet<&String> = listing.tests.iter().map(|test| &test.name).collect();
+    for selector in run.plan.request.selectors.iter().filter(|selector| !names.contains(selector)) {
+        findings.problem(Code::SelectorUnmatched, selector);
+    }
+    due
+}
+
+/// What is outside the root is installed, or was built by this run.
+fn require_pins<'a>(run: &Run, paths: impl Iterator<Item = &'a str>, findings: &mut Findings) {
+    let own = paths.filter(|path| path.starts_with('/') && is_beneath_root(run, path));
+    findings.loaded.extend(own.map(String::from));
+}
+
+/// The report spells out what XML forbids.
+fn as_reported(name: &str) -> String {
+    let mut text = String::with_capacity(name.len());
+    for character in name.chars() {
+        match character {
+            '\r' => {}
+            '\t' | '\n' => text.push(character),
+            ..' ' | '\u{fffe}' | '\u{ffff}' => {
+                text += &format!("[NON-XML-CHAR-0x{:X}]", u32::from(character))
+            }
+            _ => text.push(character),
+        }
+    }
+    text
+}

@@ -1,0 +1,156 @@
+//! A GoogleTest program: its listing, then its report, both as JUnit XML.
+
+use std::collections::{BTreeSet, HashSet};
+
+use probate_protocol::testrun::{Answer, plan::Output};
+use regex::bytes::{RegexSet, RegexSetBuilder};
+
+use super::{Drafting, Profile};
+use crate::{
+    families::sources::Sources,
+    findings::{Findings, State},
+    formats::junit::{self, Case},
+    listing::{self, Inventory},
+    plan::{Derivation, words},
+    problem::Code,
+    request::refusal,
+    run::Run,
+};
+
+pub const PROFILE: Profile = Profile {
+    id: "googletest",
+    qualified: "GoogleTest 1.12.1, GCC 12.2; Linux x86-64",
+    rests_on: "a listing phase, and a JUnit case with a start time for each listed test",
+    unobserved: &[],
+    fields: &[],
+    failure_codes: 1..=1,
+    drafting: Drafting {
+        signs: &[("*est*.c*", "gtest/gtest.h"), ("*est*.c*", "gmock/gmock.h")],
+        ..Drafting::NONE
+    },
+    derive,
+    read,
+};
+
+const LISTING: &str = "reports/list.xml";
+const REPORT: &str = "reports/googletest.xml";
+
+fn derive(derived: &mut Derivation) -> Answer<()> {
+    let selectors = &derived.request.selectors;
+    Selection::of(selectors)?;
+    let filter = if selectors.is_empty() { "*".into() } else { selectors.join(":") };
+    let [listing, report] =
+        [LISTING, REPORT].map(|name| format!("--gtest_output=xml:{}", derived.path(name)));
+    // The listing is of every test, so that a filter of the program's own cannot pass for the request's.
+    listing::add(derived, Output::Plain, words(["--gtest_list_tests", "--gtest_filter=*", &listing]));
+    derived.phase(
+        "test",
+        Output::Plain,
+        words([&format!("--gtest_filter={filter}"), "--gtest_repeat=1", &report]),
+    );
+    derived.collect("reports", ".xml");
+    Ok(())
+}
+
+/// The selectors, as GoogleTest reads them.
+struct Selection<'a> {
+    names: HashSet<&'a str>,
+    globs: Vec<&'a str>,
+    patterns: RegexSet,
+    unmatched: BTreeSet<&'a str>,
+}
+
+impl<'a> Selection<'a> {
+    fn of(selectors: &'a [String]) -> Answer<Self> {
+        let all = || selectors.iter().map(String::as_str);
+        if let Some(selector) = all().find(|selector| selector.contains([':', '-'])) {
+            let why =
+                format_args!("{selector:?} would be read as two filters; write `?` for each `:` or `-`");
+            return Err(refusal("selectors", why));
+        }
+        let (globs, names): (Vec<&str>, Vec<&str>) =
+            all().partition(|selector| selector.contains(['*', '?']));
+        let piece = |byte| match byte {
+            b'*' => ".*".into(),
+            b'?' => ".".into(),
+            _ => format!("\\x{byte:02x}"),
+        };
+        let patterns = globs.iter().map(|glob| format!("^{}$", glob.bytes().map(piece).collect::<String>()));
+        let patterns = RegexSetBuilder::new(patterns).unicode(false).dot_matches_new_line(true).build();
+        let patterns = patterns.map_err(|_| refusal("selectors", "has too many patterns"))?;
+        Ok(Self { names: names.into_iter().collect(), globs, patterns, unmatched: all().collect() })
+    }
+
+    fn selects(&mut self, id: &str) -> bool {
+        if self.names.is_empty() && self.globs.is_empty() {
+            return true;
+        }
+        let mut is_selected = false;
+        let globs = self.patterns.matches(id.as_bytes()).into_iter().filter_map(|at| self.globs.get(at));
+        for selector in globs.chain(self.names.get(id)) {
+            self.unmatched.remove(selector);
+            is_selected = true;
+        }
+        is_selected
+    }
+}
+
+fn identity(case: &Case) -> String {
+    format!("{}.{}", case.suites.last().map_or("", |suite| suite), case.name)
+}
+
+fn read(run: &Run, findings: &mut Findings) {
+    if !listing::succeeded(run) {
+        return;
+    }
+    let Some(mut due) = announce(run, findings) else { return };
+    let Some(report) = run.reports.get(REPORT) else {
+        return findings.problem(Code::Unfinished, format!("the program ended before it wrote {REPORT}"));
+    };
+    junit::read_tests(REPORT, report, &[], findings, |findings, case| {
+        // A case without a name stands for what happened outside the tests.
+        if case.name.is_empty() {
+            return;
+        }
+        let Some(test) = due.claim(findings, &identity(&case)) else { return };
+        // A test that was never started is reported as completed, at the epoch in local time.
+        let is_unstarted = ["1970-01-01", "1969-12-31"].iter().any(|day| case.timestamp.starts_with(day));
+        if case.state() != State::Passed || !is_unstarted {
+            findings.attempt(test, case.state());
+            findings.explain(test, &case.explanation());
+        }
+    });
+}
+
+/// Returns the tests that are to run.
+fn announce(run: &Run, findings: &mut Findings) -> Option<Inventory> {
+    let listing = run.report(LISTING, findings)?;
+    let mut selection = Selection::of(&run.plan.request.selectors).ok()?;
+    let (mut due, mut sources, mut listed) = (Inventory::default(), Sources::default(), 0);
+    let registered = junit::read_counted(listing, |case| {
+        listed += 1;
+        let id = identity(&case);
+        if selection.selects(&id) {
+            sources.add(&case.file);
+            due.announce(findings, id);
+        } else {
+            findings.deselected += 1;
+        }
+    });
+    match registered.and_then(|count| count.ok_or("does not count its tests")) {
+        Err(why) => findings.problem(Code::ReportMalformed, format!("{LISTING} {why}")),
+        Ok(registered) if registered > listed => {
+            let detail = format!(
+                "a shard, or a filter of the program's own, hides {} of its tests",
+                registered - listed
+            );
+            findings.problem(Code::Focused, detail);
+        }
+        Ok(_) => {}
+    }
+    for selector in selection.unmatched {
+        findings.problem(Code::SelectorUnmatched, selector);
+    }
+    sources.require_pins(run, findings);
+    Some(due)
+}

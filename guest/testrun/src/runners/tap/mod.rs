@@ -1,0 +1,40 @@
+//! Any program that writes TAP, with the arguments that the request gives.
+
+use super::{Drafting, Profile};
+use crate::{families::generic, findings::Findings, formats::tap, run::Run};
+
+pub const PROFILE: Profile = Profile {
+    id: "tap",
+    qualified: "Test::More 1.302190, Perl 5.36; Linux x86-64",
+    rests_on: generic::RESTS_ON_NOTHING,
+    unobserved: &[
+        ("focused", "a test that the project leaves out of its own plan"),
+        ("unpinned-config", "a test file or a configuration that no argument names"),
+        ("config-above", "a configuration above the root"),
+    ],
+    fields: generic::FIELDS,
+    failure_codes: 1..=255,
+    drafting: Drafting::NONE,
+    derive: |derived| generic::derive(derived, EXTENSION),
+    read,
+};
+
+const EXTENSION: &str = ".tap";
+const RESTS_ON_PLAN: &str = "a TAP plan that was printed before the first result, and met";
+
+fn read(run: &Run, findings: &mut Findings) {
+    let named = &run.plan.request.report_files;
+    let reports = generic::reports(run, EXTENSION, findings);
+    // A plan speaks for its own report, and says nothing of one that a pattern would have found.
+    let is_open_set = named.iter().any(|name| name.contains('*')) || named.is_empty() && reports.len() > 1;
+    let mut announced = !is_open_set && !reports.is_empty();
+    for (name, report) in reports {
+        let prefix = if is_open_set || named.len() > 1 { format!("{name}::") } else { String::new() };
+        announced &= tap::read(name, report, &prefix, findings);
+    }
+    let is_sound = findings.codes().next().is_none();
+    // A plan that was not met has its own problem, and no list of tests would mend that.
+    if is_sound {
+        generic::settle(run, announced.then_some(RESTS_ON_PLAN), findings);
+    }
+}
