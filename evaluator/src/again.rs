@@ -13,7 +13,7 @@ use std::{
 };
 
 use clap::{ArgMatches, CommandFactory, parser::ValueSource};
-use probate_protocol::terminal::inert;
+use probate_protocol::terminal::escape_controls;
 
 use crate::{Error, cli::Cli};
 
@@ -46,7 +46,7 @@ impl Again {
         let (warnings, rest): (Vec<_>, Vec<_>) = said.lines().partition(|line| line.starts_with("warning: "));
         if let Some(warning) = warnings.first() {
             static WARNED: Once = Once::new();
-            WARNED.call_once(|| drop(writeln!(io::stderr(), "{}", inert(warning))));
+            WARNED.call_once(|| drop(writeln!(io::stderr(), "{}", escape_controls(warning))));
         }
         match output.status.code() {
             Some(0 | 1 | 3) => Ok(Ok(output.stdout)),

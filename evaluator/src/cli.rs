@@ -6,7 +6,7 @@ use std::{
 };
 
 use clap::Parser;
-use probate_protocol::{exit::Exit, terminal::inert};
+use probate_protocol::{exit::Exit, terminal::escape_controls};
 
 use crate::{boundary, bundle, ci, evidence, install, sandbox, testrun};
 
@@ -49,7 +49,7 @@ pub fn main() -> ExitCode {
     };
     ended
         .unwrap_or_else(|error| {
-            let message: Vec<_> = error.to_string().lines().map(inert).collect();
+            let message: Vec<_> = error.to_string().lines().map(escape_controls).collect();
             // Nobody is left to tell if standard error is closed.
             let _ = writeln!(io::stderr(), "probate: {}", message.join("\n  "));
             Exit::Refused

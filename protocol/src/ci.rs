@@ -70,10 +70,10 @@ pub struct Shard {
 
 impl Shard {
     pub const WHOLE: Self = Self { index: 1, count: 1 };
-    const MOST: u32 = 10_000;
+    const MAX_COUNT: u32 = 10_000;
 
     pub fn is_valid(self) -> bool {
-        (1..=self.count).contains(&self.index) && self.count <= Self::MOST
+        (1..=self.count).contains(&self.index) && self.count <= Self::MAX_COUNT
     }
 }
 

@@ -1,7 +1,7 @@
 //! Keeps other people's text from acting on a terminal.
 
-/// `text` as one inert line: control characters and those that reorder text become escapes.
-pub fn inert(text: &str) -> String {
+/// `text` as one harmless line: control characters and those that reorder text become escapes.
+pub fn escape_controls(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         if acts_on_a_terminal(c) {
@@ -20,10 +20,10 @@ pub fn acts_on_a_terminal(c: char) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::inert;
+    use super::escape_controls;
 
     #[test]
     fn escapes_only_what_a_terminal_would_obey() {
-        assert_eq!(inert("é \"a\"\x1b[2J\n\u{9b}\u{202e}"), r#"é "a"\u{1b}[2J\n\u{9b}\u{202e}"#);
+        assert_eq!(escape_controls("é \"a\"\x1b[2J\n\u{9b}\u{202e}"), r#"é "a"\u{1b}[2J\n\u{9b}\u{202e}"#);
     }
 }

@@ -11,7 +11,7 @@ use probate_protocol::{
     testrun::{
         limits::TIMEOUT_SECONDS,
         plan::{self, Plan},
-        sidecar::Order,
+        sidecar::RunOrder,
     },
     wire::Blobs,
 };
@@ -64,7 +64,7 @@ pub struct Approved {
     pub pins: Pins,
 }
 
-pub fn check(order: &Order, blobs: Blobs) -> Result<Approved, Refusal> {
+pub fn check(order: &RunOrder, blobs: Blobs) -> Result<Approved, Refusal> {
     let mut blobs = blobs.into_iter();
     let text = blobs.next().unwrap_or_default();
     let document = serde_json::from_slice(text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&text))?;

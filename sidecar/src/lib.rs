@@ -5,7 +5,7 @@
 //! | --- | --- |
 //! | `admit` | checks the approval and every pin |
 //! | `pins` | hashes files, and later tells whether they drifted |
-//! | `moves` | notices a folder that is moved away and back |
+//! | `rename_watch` | notices a folder that is moved away and back |
 //! | `launch` | starts the executable that was hashed |
 //! | `report_dir` | makes the report folder, and reads from it without following links |
 //! | `supervise` | runs one phase, until it exits or must be stopped |
@@ -22,8 +22,8 @@ mod capture;
 mod confine;
 mod descendants;
 mod launch;
-mod moves;
 mod pins;
+mod rename_watch;
 mod report_dir;
 mod supervise;
 

@@ -15,13 +15,13 @@ use probate_protocol::{
     testrun::execution::{Change, Drift},
 };
 
-use crate::{admit::Refusal, moves::Moves};
+use crate::{admit::Refusal, rename_watch::RenameWatch};
 
 pub struct Pins {
     files: BTreeMap<PathBuf, (Sha256, Stamp)>,
-    /// Each step on the way to a pinned file. A symlink has a stamp; a folder is left to `moves`.
+    /// Each step on the way to a pinned file. A symlink has a stamp; a folder is left to `rename_watch`.
     steps: BTreeMap<PathBuf, Option<Stamp>>,
-    moves: Moves,
+    renames: RenameWatch,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +43,7 @@ impl From<Metadata> for Stamp {
 
 impl Pins {
     pub fn new() -> Self {
-        Self { files: BTreeMap::new(), steps: BTreeMap::new(), moves: Moves::new() }
+        Self { files: BTreeMap::new(), steps: BTreeMap::new(), renames: RenameWatch::new() }
     }
 
     /// Checks one pin and remembers it. Returns the descriptor that was hashed.
@@ -65,7 +65,7 @@ impl Pins {
             let Ok(metadata) = step.symlink_metadata() else { continue };
             if metadata.is_dir() {
                 self.steps.insert(step.into(), None);
-                self.moves.watch(step);
+                self.renames.watch(step);
             } else if let (Ok(target), Some(folder)) = (fs::read_link(step), step.parent()) {
                 self.steps.insert(step.into(), Some(metadata.into()));
                 // Resolving the folder keeps a loop of links from spelling ever longer names.
@@ -82,7 +82,7 @@ impl Pins {
     }
 
     pub fn watches_folders(&self) -> bool {
-        self.moves.is_complete()
+        self.renames.is_complete()
     }
 
     pub fn drift(&self) -> Vec<Drift> {
@@ -92,7 +92,7 @@ impl Pins {
                 changes.insert(link.as_path(), Change::Touched);
             }
         }
-        changes.extend(self.moves.moved().into_iter().map(|folder| (folder, Change::Touched)));
+        changes.extend(self.renames.moved().into_iter().map(|folder| (folder, Change::Touched)));
         for (path, (pinned, stamp)) in &self.files {
             let change = match hash(path) {
                 Err(_) => Change::Unreadable,

@@ -148,7 +148,7 @@ impl Supervisor<'_> {
                 let ended = all_gone.then(|| cell.ended()).flatten();
                 let ended =
                     ended.unwrap_or(Ended { signal: Some(signal::SIGKILL as i32), ..Ended::default() });
-                // The family's count leaves out its leader, the warden.
+                // The family's count leaves out its leader, the namespace parent.
                 let stopped = (family.retired() + 1).saturating_sub(Cell::OWN_PROCESSES);
                 Ended { leftovers: ended.leftovers.max(stopped), ..ended }
             }
@@ -176,7 +176,7 @@ impl Supervisor<'_> {
         Ok(end == End::Exited && exit_code == Some(0) && all_gone)
     }
 
-    /// Returns the leader of a new process group: the runner, or the warden of its cell.
+    /// Returns the leader of a new process group: the runner, or the namespace parent of its cell.
     fn start(
         &self,
         phase: &Phase,
@@ -199,8 +199,8 @@ impl Supervisor<'_> {
                 .stdin(Stdio::null());
             return Ok((spawn(runner)?, None));
         };
-        let (mut cell, warden) = Cell::new()?;
-        let leader = spawn(warden)?;
+        let (mut cell, namespace_parent) = Cell::new()?;
+        let leader = spawn(namespace_parent)?;
         execution.confinement = Some(cell.start(self.approved, outputs, &phase.arguments, environment)?);
         Ok((leader, Some(cell)))
     }

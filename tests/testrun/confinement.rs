@@ -182,7 +182,11 @@ fn nothing_survives_a_sigkill_of_the_sidecar() {
     let mut probate = project.run_command().stdout(Stdio::null()).spawn().unwrap();
     eventually(|| project.path("out/started").exists());
     let family = descendants(probate.id());
-    assert_eq!(family.len(), 5, "the sidecar, the warden, the keeper, the runner and its child");
+    assert_eq!(
+        family.len(),
+        5,
+        "the sidecar, the namespace_parent, the namespace_init, the runner and its child"
+    );
     // Stopped, `probate` cannot be what ends them.
     kill(Pid::from_raw(probate.id() as i32), Signal::SIGSTOP).unwrap();
     kill(Pid::from_raw(family[0] as i32), Signal::SIGKILL).unwrap();

@@ -17,7 +17,7 @@ use embedded::{Judge, harness};
 
 const ROUNDS: u64 = 20;
 /// A few cases have huge reports on purpose.
-const MOST_BYTES: usize = 1 << 18;
+const MAX_BYTES: usize = 1 << 18;
 
 pub fn try_on(project: &Project, receipt: &Receipt) {
     let (plan, execution) = (fs::read(project.path("plan.json")).unwrap(), &receipt.json["execution"]);
@@ -32,7 +32,7 @@ pub fn try_on(project: &Project, receipt: &Receipt) {
         parts.collect::<Vec<_>>().join(harness::SEPARATOR)
     };
     let original = input(execution, &whole);
-    if original.len() > MOST_BYTES {
+    if original.len() > MAX_BYTES {
         return;
     }
     if let Some(folder) = env::var_os("PROBATE_FUZZ_SEEDS") {

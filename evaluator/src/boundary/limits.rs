@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::{
     sandbox::{Cache, THINKING_TIME},
-    sealed::descriptors::MOST_DESCRIPTORS,
+    sealed::descriptors::MAX_DESCRIPTORS,
 };
 
 #[derive(Serialize)]
@@ -30,7 +30,7 @@ pub fn all() -> Vec<Limit> {
         ("cache_bytes", Cache::DEFAULT_BYTES, Some("--max-cache-mib")),
         ("probe_seconds", probe_seconds as u64, Some("--timeout")),
         ("probe_memory_bytes", probe_memory_bytes, Some("--max-memory-mib")),
-        ("probe_descriptors", MOST_DESCRIPTORS as u64, None),
+        ("probe_descriptors", MAX_DESCRIPTORS as u64, None),
         ("observation_bytes", OBSERVATION_BYTES as u64, None),
         ("observation_depth", VALUE_DEPTH as u64, None),
         ("guest_stack_bytes", GUEST_STACK_BYTES as u64, None),

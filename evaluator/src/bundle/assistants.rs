@@ -12,11 +12,11 @@ pub struct Assistants {
 
 impl Assistants {
     /// More would wait longer for their parts than they save.
-    const MOST: usize = 3;
+    const MAX_WORKERS: usize = 3;
 
     /// Returns how many there are.
     pub fn start(&mut self, spare_jobs: usize) -> Result<usize, Error> {
-        while self.idle.len() < spare_jobs.min(Self::MOST) {
+        while self.idle.len() < spare_jobs.min(Self::MAX_WORKERS) {
             self.idle.push(Judge::start()?);
         }
         Ok(self.idle.len())

@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// Each job may use the whole memory limit, so more of them are for the operator to ask for.
-const MOST_DEFAULT_JOBS: usize = 4;
+const MAX_DEFAULT_JOBS: usize = 4;
 /// The end of the year 2261, shortly before nanoseconds overflow.
 const LATEST_EPOCH: u64 = 9_214_646_399;
 
@@ -140,7 +140,7 @@ impl Grant {
             vault: Vault::new(limits),
             state: None,
             cache: None,
-            jobs: thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_DEFAULT_JOBS)),
+            jobs: thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_DEFAULT_JOBS)),
             out: None,
             sign_off: None,
             reach: Reach::default(),

@@ -7,7 +7,7 @@ use std::{
 };
 
 use probate_protocol::{
-    bundle::{Ending, Mount, Order, STATE_FOLDER, Witness},
+    bundle::{Ending, Mount, ProbeSpec, STATE_FOLDER, Witness},
     limits::Limits,
     wire::Blobs,
 };
@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// More could not be kept busy: the judge sends no larger batch.
-const MOST_JOBS: usize = 64;
+const MAX_JOBS: usize = 64;
 
 pub struct Probes {
     compiler: Arc<Compiler>,
@@ -35,7 +35,7 @@ type Ran = (Witness, Vec<u8>);
 impl Probes {
     pub fn new(limits: Limits, compiler: &Arc<Compiler>, jobs: usize, explain: bool) -> Self {
         let subjects =
-            (0..jobs.min(MOST_JOBS)).map(|_| Subject::new(limits, Some(compiler.clone()))).collect();
+            (0..jobs.min(MAX_JOBS)).map(|_| Subject::new(limits, Some(compiler.clone()))).collect();
         Self { compiler: compiler.clone(), subjects, imported: None, explain }
     }
 
@@ -72,7 +72,7 @@ impl Probes {
 
     pub fn run(
         &mut self,
-        orders: &[Order],
+        orders: &[ProbeSpec],
         requests: &Blobs,
         vault: &Vault,
         state: Option<&State>,

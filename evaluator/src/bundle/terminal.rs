@@ -9,7 +9,7 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use probate_protocol::{
     bundle::{Line, Output, Progress, Report, Tone},
-    terminal::inert,
+    terminal::escape_controls,
 };
 
 use crate::Error;
@@ -42,7 +42,7 @@ fn styled(lines: &[Line]) -> String {
                 Tone::Bad => AnsiColor::Red.on_default().bold(),
                 Tone::Unsure => AnsiColor::Yellow.on_default(),
             };
-            text += &format!("{style}{}{style:#}", inert(span));
+            text += &format!("{style}{}{style:#}", escape_controls(span));
         }
         text.push('\n');
     }

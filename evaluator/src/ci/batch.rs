@@ -28,7 +28,7 @@ use crate::{
 
 const HEADING: &str = "Many bundles";
 /// Each job may use the whole memory limit, so more of them are for the operator to ask for.
-const MOST_DEFAULT_JOBS: usize = 4;
+const MAX_DEFAULT_JOBS: usize = 4;
 /// The flags of `check` that are about the whole list. Every other one is passed on for each bundle.
 const OWN_FLAGS: [&str; 9] = ["list", "shard", "suite", "out", "json", "jobs", "junit", "sarif", "markdown"];
 
@@ -79,7 +79,7 @@ pub fn run(check: &Check) -> Result<Exit, Error> {
 }
 
 fn check_each(check: &Check, entries: &[Entry], judge: &mut Judge) -> Result<(), Error> {
-    let cores = || thread::available_parallelism().map_or(1, |cores| cores.get().min(MOST_DEFAULT_JOBS));
+    let cores = || thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_DEFAULT_JOBS));
     let jobs = check.live.jobs.map_or_else(cores, Into::into).min(entries.len());
     let (flags, next) = (&shared_flags("check", &OWN_FLAGS), &AtomicUsize::new(0));
     let style =

@@ -27,7 +27,7 @@ use crate::sealed::{Node, Tree};
 /// The subject chooses what to ask for, so what is remembered for it needs a bound.
 const REMEMBERED_BYTES: usize = 128 << 20;
 const BYTES_PER_ENTRY: usize = 256;
-const MOST_QUEUED: usize = 256;
+const MAX_QUEUED: usize = 256;
 const QUERY_BYTES: u32 = 8192;
 
 pub struct Compiler {
@@ -84,7 +84,7 @@ impl Compiler {
     pub fn warm(self: &Arc<Self>, tree: &Tree, path: &str, function: Option<Deferred>) {
         let Some(unit) = Unit::find(tree, path, function) else { return };
         let mut shared = self.lock();
-        if self.helpers == 0 || shared.queue.len() == MOST_QUEUED || shared.results.contains_key(&unit.key) {
+        if self.helpers == 0 || shared.queue.len() == MAX_QUEUED || shared.results.contains_key(&unit.key) {
             return;
         }
         shared.queue.push_back(unit);

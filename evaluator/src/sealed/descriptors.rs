@@ -7,7 +7,7 @@ use super::{Missing, Node, Sealed, Tree};
 /// The one preopen, `/`. The guest's C library rejects a path outside every preopen without asking the host.
 pub const ROOT: u32 = 3;
 /// A descriptor costs the host memory that the guest's limit does not count.
-pub const MOST_DESCRIPTORS: usize = 4096;
+pub const MAX_DESCRIPTORS: usize = 4096;
 
 /// Why a file call does nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +73,7 @@ impl Files {
             Node::StateFile { file, .. } => Some(file.content()?),
             Node::Folder(_) | Node::StateFolder(_) | Node::Null => None,
         };
-        (self.open.len() < MOST_DESCRIPTORS).then_some(()).ok_or(Fault::TooManyOpen)?;
+        (self.open.len() < MAX_DESCRIPTORS).then_some(()).ok_or(Fault::TooManyOpen)?;
         let fd = (ROOT + 1..).find(|fd| !self.open.contains_key(fd)).ok_or(Fault::TooManyOpen)?;
         self.open.insert(fd, Open { path, node, content, position: 0 });
         Ok(fd)

@@ -10,7 +10,7 @@ use probate_protocol::{
 use super::{Sealed, Vault, state::Lazy};
 
 /// As on Linux.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 /// In order of name.
 pub type Entries = Vec<(String, Node)>;
@@ -113,7 +113,7 @@ impl Tree {
                     match &entries[found.map_err(|_| Missing::NotFound)?] {
                         (_, Node::Link(target)) if follow_last || !pending.is_empty() => {
                             links += 1;
-                            if links > MOST_LINKS {
+                            if links > MAX_LINKS {
                                 return Err(Missing::TooManyLinks);
                             }
                             if target.starts_with('/') {

@@ -26,7 +26,7 @@ use std::{
 use probate_protocol::{
     Sha256,
     exit::Exit,
-    terminal::inert,
+    terminal::escape_controls,
     testrun::{Answer, Job, request::Tool},
     wire::Blobs,
 };
@@ -107,14 +107,14 @@ fn ask<T: DeserializeOwned>(judge: &mut Judge, job: Job, blobs: &[&[u8]]) -> Res
 }
 
 fn refused(why: &str) -> Error {
-    Error::Operator(inert(why))
+    Error::Operator(escape_controls(why))
 }
 
 /// A path as one word of a shell command, which is never taken for a flag and never acts on the terminal.
 fn quoted(path: impl AsRef<std::path::Path>) -> String {
     let text = path.as_ref().to_string_lossy();
     let text = if text.starts_with('-') { format!("./{text}").into() } else { text };
-    if inert(&text) == text {
+    if escape_controls(&text) == text {
         return shlex::try_quote(&text).unwrap_or_default().into();
     }
     format!("$'{}'", text.as_bytes().escape_ascii())

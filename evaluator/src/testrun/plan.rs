@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use probate_protocol::testrun::{Job, Planned, sidecar::Order};
+use probate_protocol::testrun::{Job, Planned, sidecar::RunOrder};
 
 use super::{Programs, ask, files, quoted, sidecar::Sidecar, tell};
 use crate::{Error, sandbox::Judge};
@@ -28,7 +28,7 @@ pub fn write(args: &Args) -> Result<(), Error> {
     let plan = blobs.concat();
 
     // Nobody should review a plan whose pins are already wrong. The sidecar is never told to start.
-    Sidecar::start()?.check(&Order { approve: digest, executable, tools: admitted.tools }, &[&plan])?;
+    Sidecar::start()?.check(&RunOrder { approve: digest, executable, tools: admitted.tools }, &[&plan])?;
     files::write_over("--out", &args.out, &plan, files::is_plan)?;
 
     let report_dir = Path::new(&admitted.report_dir);

@@ -7,7 +7,7 @@ use std::{
 };
 
 use probate_protocol::{
-    terminal::inert,
+    terminal::escape_controls,
     testrun::{Job, Recognised},
 };
 
@@ -34,6 +34,6 @@ pub fn runner(judge: &mut Judge, root: &Path, paths: &[PathBuf]) -> Result<Strin
     }
     let starts: Vec<&[u8]> = starts.iter().map(Vec::as_slice).collect();
     let (Recognised { runner, sign }, _) = ask(judge, Job::Recognise { names }, &starts)?;
-    tell(&(inert(&format!("Runner: {runner}, from {sign}. --runner chooses another.")) + "\n"));
+    tell(&(escape_controls(&format!("Runner: {runner}, from {sign}. --runner chooses another.")) + "\n"));
     Ok(runner)
 }

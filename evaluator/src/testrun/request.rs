@@ -8,7 +8,7 @@ use std::{
 
 use probate_protocol::{
     Sha256,
-    terminal::inert,
+    terminal::escape_controls,
     testrun::{
         Job, Recipe,
         request::{Request, Tool, Tools},
@@ -125,7 +125,10 @@ pub fn draft(args: Args) -> Result<(), Error> {
         } else if request.config.is_none() && name.contains("/config") {
             set_config(&mut request, name)?;
         } else if request.config.as_ref() != Some(&name) {
-            tell(&format!("warning: the runner will load {}, which this request cannot pin\n", inert(&name)));
+            tell(&format!(
+                "warning: the runner will load {}, which this request cannot pin\n",
+                escape_controls(&name)
+            ));
         }
     }
     request.input_files = inputs.pins;

@@ -11,8 +11,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use probate_protocol::{
     Sha256,
     exit::Exit,
-    terminal::inert,
-    testrun::{Admitted, Job, Judged, sidecar::Order},
+    terminal::escape_controls,
+    testrun::{Admitted, Job, Judged, sidecar::RunOrder},
 };
 
 use super::{
@@ -72,14 +72,14 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
         .map(|text| serde_json::from_slice(text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text)));
     let tools = tools.transpose().map_err(|error| refused(&format!("--tools: {error}")))?.unwrap_or_default();
     let mut sidecar = Sidecar::start()?;
-    sidecar.check(&Order { approve, executable, tools }, &with_plan(&plan, own_files))?;
+    sidecar.check(&RunOrder { approve, executable, tools }, &with_plan(&plan, own_files))?;
     signals.pass_to(&sidecar)?;
     let reserved =
         files::staged(&args.out, reservation).and_then(|file| Ok(file.persist_noclobber(&args.out)?));
     reserved.map_err(files::fault("--out", &args.out))?;
 
     let progress = progress();
-    let finished = sidecar.run(|phase| progress.set_message(format!("phase {}", inert(phase))));
+    let finished = sidecar.run(|phase| progress.set_message(format!("phase {}", escape_controls(phase))));
     let Finished { mut execution, last_output, reports } =
         finished.inspect_err(|_| drop(fs::remove_file(&args.out)))?;
     execution.interrupted |= signals.stop_passing();
@@ -109,8 +109,8 @@ pub fn run(args: &Args) -> Result<Exit, Error> {
     });
     let places = format!(
         "Receipt: {}\nOutput:  {}\n",
-        inert(&args.out.to_string_lossy()),
-        inert(&admitted.report_dir)
+        escape_controls(&args.out.to_string_lossy()),
+        escape_controls(&admitted.report_dir)
     );
     if io::stdout().write_all((summary + &places).as_bytes()).is_err() {
         tell("warning: the summary could not be printed; the receipt holds the verdict\n");

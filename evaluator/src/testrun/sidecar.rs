@@ -13,10 +13,10 @@ use nix::{
     unistd::Pid,
 };
 use probate_protocol::{
-    terminal::inert,
+    terminal::escape_controls,
     testrun::{
         execution::Execution,
-        sidecar::{Event, Order, Start},
+        sidecar::{Event, RunOrder, Start},
     },
     wire::{Blobs, Channel},
 };
@@ -54,7 +54,7 @@ impl Sidecar {
         let path = own.map_err(|error| Error::Tool(format!("cannot find probate's own folder: {error}")))?;
         let path = path.with_file_name("probate-sidecar");
         let fault = |why: &dyn std::fmt::Display| {
-            Error::Tool(inert(&format!(
+            Error::Tool(escape_controls(&format!(
                 "{}: {why}; install probate and probate-sidecar together",
                 path.display()
             )))
@@ -78,7 +78,7 @@ impl Sidecar {
     }
 
     /// Has the approval and the pins checked.
-    pub fn check(&mut self, order: &Order, blobs: &[&[u8]]) -> Result<(), Error> {
+    pub fn check(&mut self, order: &RunOrder, blobs: &[&[u8]]) -> Result<(), Error> {
         match self.channel.send(order, blobs).and_then(|()| self.channel.receive()) {
             Ok((Event::Ready, _)) => Ok(()),
             Ok((Event::Refused(why), _)) => Err(refused(&why)),

@@ -5,7 +5,7 @@ use std::io;
 use probate_protocol::{
     Sha256,
     bundle::{
-        Ask, Conclusion, Job, Kind, Mount, Order, Progress, RelativePath, SealedFile, Sealing, Source,
+        Ask, Conclusion, Job, Kind, Mount, ProbeSpec, Progress, RelativePath, SealedFile, Sealing, Source,
         Witness,
     },
     limits::MIB,
@@ -119,7 +119,7 @@ impl<'a> Host<'a> {
         Ok(Evidence { witness, answer: answers.pop().unwrap_or_default() })
     }
 
-    pub fn probes(&mut self, orders: Vec<Order>, requests: &[Request]) -> io::Result<Vec<Evidence>> {
+    pub fn probes(&mut self, orders: Vec<ProbeSpec>, requests: &[Request]) -> io::Result<Vec<Evidence>> {
         let count = orders.len();
         let requests = requests.iter().map(serde_json::to_vec).collect::<Result<Vec<_>, _>>()?;
         let (witnesses, answers): (Vec<Witness>, _) = self.ask(Ask::Probes(orders), &requests)?;

@@ -16,7 +16,7 @@ type Described<T> = Result<T, Unobservable>;
 const VALUE_OVERHEAD: usize = 7;
 
 /// The most items that an answer could hold.
-pub const MOST_ITEMS: usize = OBSERVATION_BYTES / VALUE_OVERHEAD;
+pub const MAX_ITEMS: usize = OBSERVATION_BYTES / VALUE_OVERHEAD;
 
 pub struct Describer<'a> {
     python: Python<'a>,

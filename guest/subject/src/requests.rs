@@ -16,7 +16,7 @@ use rustpython_vm::{
 use crate::{
     arguments::Scope,
     code, compile,
-    describe::{Describer, MOST_ITEMS},
+    describe::{Describer, MAX_ITEMS},
     interpreter::Python,
 };
 
@@ -104,7 +104,7 @@ impl Prepared {
         let result = self.target.call(arguments, python.vm)?;
         let types = &python.vm.ctx.types;
         if result.class().is(types.coroutine_type) || result.class().is(types.async_generator) {
-            return python.drive("await_result", (result, MOST_ITEMS));
+            return python.drive("await_result", (result, MAX_ITEMS));
         }
         Ok(result)
     }
@@ -116,7 +116,7 @@ fn drain(result: PyObjectRef, python: Python) -> PyResult {
         return Ok(result);
     }
     let (iterator, mut items) = (PyIter::new(result), Vec::new());
-    while items.len() <= MOST_ITEMS
+    while items.len() <= MAX_ITEMS
         && let PyIterReturn::Return(item) = iterator.next(python.vm)?
     {
         items.push(item);

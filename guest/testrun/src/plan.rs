@@ -114,8 +114,8 @@ impl Derivation<'_> {
     }
 }
 
-pub fn words<const N: usize>(words: [&str; N]) -> Vec<String> {
-    words.map(String::from).into()
+pub fn args<const N: usize>(args: [&str; N]) -> Vec<String> {
+    args.map(String::from).into()
 }
 
 pub fn derive<'a>(request: &'a Request, executable: &'a Tool) -> Answer<Derivation<'a>> {
@@ -124,7 +124,7 @@ pub fn derive<'a>(request: &'a Request, executable: &'a Tool) -> Answer<Derivati
     request::program(&executable.executable).map_err(|why| format!("--executable {why}"))?;
 
     let invocation =
-        Invocation { folders: words(["home", "tmp", "profile", "reports"]), ..Invocation::default() };
+        Invocation { folders: args(["home", "tmp", "profile", "reports"]), ..Invocation::default() };
     let mut derived =
         Derivation { request, executable: &executable.executable, invocation, files: BTreeMap::new() };
     let mut folders = Vec::new();

@@ -1,7 +1,7 @@
 //! Shows a plan to the operator who is to approve it.
 
 use probate_protocol::{
-    terminal::inert,
+    terminal::escape_controls,
     testrun::plan::{Plan, RUN_VARIABLE},
 };
 
@@ -10,7 +10,8 @@ use super::receipt::caveats;
 pub fn display(plan: &Plan) -> String {
     let Plan { executable, invocation, request, .. } = plan;
     let mut text = String::new();
-    let mut row = |label: &str, value: String| text.push_str(&format!("{label:<15} {}\n", inert(&value)));
+    let mut row =
+        |label: &str, value: String| text.push_str(&format!("{label:<15} {}\n", escape_controls(&value)));
     row("runner", request.runner.clone());
     row("root", request.root.clone());
     row("reportDir", request.report_dir.clone());

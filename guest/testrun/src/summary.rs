@@ -1,6 +1,6 @@
 //! The few lines that end a run on the terminal.
 
-use probate_protocol::terminal::inert;
+use probate_protocol::terminal::escape_controls;
 use serde::Serialize;
 
 use super::{
@@ -51,7 +51,7 @@ pub fn write(
     if run.execution.retired_processes > 0 {
         lines.push(format!("  Note: leftover processes retired: {}", run.execution.retired_processes));
     }
-    lines.iter().map(|line| inert(line) + "\n").collect()
+    lines.iter().map(|line| escape_controls(line) + "\n").collect()
 }
 
 fn counts(findings: &Findings) -> String {

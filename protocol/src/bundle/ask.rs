@@ -34,7 +34,7 @@ pub enum Ask {
     },
     /// Run each from the memory that the import left. The blobs are their requests, in order.
     /// Answered with a [`Witness`] and a blob for each: the last answer that its subject gave.
-    Probes(Vec<Order>),
+    Probes(Vec<ProbeSpec>),
     /// The judge is about to parse this file, or has finished. Not answered.
     Parsing(Option<RelativePath>),
     /// Start a further judge for each spare job. Answered with how many there are.
@@ -119,7 +119,7 @@ pub enum Content {
 pub const STATE_FOLDER: &str = "state";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Order {
+pub struct ProbeSpec {
     /// What this probe sees beside the import's files.
     pub mounts: Vec<Mount>,
     pub state: bool,

@@ -1,4 +1,4 @@
-//! The conversation with the sidecar: [`Order`], `Ready`, [`Start`], a `Phase` for each, `Finished`.
+//! The conversation with the sidecar: [`RunOrder`], `Ready`, [`Start`], a `Phase` for each, `Finished`.
 //! An evaluator that hangs up before `Start` has only had the pins checked; after it, the run is stopped.
 
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ use crate::Sha256;
 /// The operator's own word, against which the sidecar checks the plan.
 /// Blobs: the plan, then the profile's own files in name order.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Order {
+pub struct RunOrder {
     pub approve: Sha256,
     pub executable: Tool,
     pub tools: Tools,

@@ -1,4 +1,4 @@
-//! The warden makes the namespaces, and waits. The keeper furnishes them, starts the runner and reaps.
+//! The namespace parent makes the namespaces, and waits. The namespace init furnishes them, starts the runner and reaps.
 
 use std::{
     fs::{self, File},
@@ -28,7 +28,7 @@ use nix::{
 };
 use probate_protocol::{testrun::execution::Confinement, wire::Channel};
 
-use super::{Ended, Order, Reply, calls, mounts};
+use super::{CellSpec, Ended, Reply, calls, mounts};
 use crate::supervise::LEFTOVER_GRACE;
 
 const NAMESPACES: [(&str, CloneFlags); 5] = [
@@ -46,7 +46,7 @@ enum Step {
     #[error("mapping the user into its namespace: {0}; AppArmor may restrict user namespaces")]
     Identity(io::Error),
     #[error("starting the namespace's first process: {0}")]
-    Keeper(io::Error),
+    NamespaceInit(io::Error),
     #[error("bringing up loopback: {0}")]
     Loopback(io::Error),
     #[error("making the file system read-only, which needs Linux 5.12: {0}")]
@@ -59,8 +59,8 @@ enum Step {
 pub fn serve() -> io::Result<()> {
     let line = File::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut sidecar = Channel::new(line.try_clone()?, line);
-    let (order, _): (Order, _) = sidecar.receive()?;
-    let confinement = match enter().and_then(|()| furnish(&order)) {
+    let (spec, _): (CellSpec, _) = sidecar.receive()?;
+    let confinement = match enter().and_then(|()| furnish(&spec)) {
         Ok(confinement) => confinement,
         Err(step) => return sidecar.send(&Reply::Unconfinable(step.to_string()), &[]),
     };
@@ -69,7 +69,7 @@ pub fn serve() -> io::Result<()> {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
         process::exit(1)
     })?;
-    let runner = match start(&order) {
+    let runner = match start(&spec) {
         Ok(runner) => runner,
         Err(error) => return sidecar.send(&Reply::NotStarted(error.to_string()), &[]),
     };
@@ -77,7 +77,7 @@ pub fn serve() -> io::Result<()> {
     sidecar.send(&Reply::Ended(outlast(runner)?), &[])
 }
 
-/// Returns in the keeper. The warden stays here until the cell is empty.
+/// Returns in the namespace init. The namespace parent stays here until the cell is empty.
 fn enter() -> Result<(), Step> {
     let (user, group) = (geteuid(), getegid());
     unshare(NAMESPACES.into_iter().map(|(_, flag)| flag).collect())
@@ -90,7 +90,7 @@ fn enter() -> Result<(), Step> {
     for (name, text) in maps {
         fs::write(Path::new("/proc/self").join(name), text).map_err(Step::Identity)?;
     }
-    if let ForkResult::Parent { child } = calls::fork().map_err(Step::Keeper)? {
+    if let ForkResult::Parent { child } = calls::fork().map_err(Step::NamespaceInit)? {
         // A TERM is meant for the runner, which has a grace in which to answer it.
         let _ = SigSet::from(Signal::SIGTERM).thread_block();
         process::exit(waitpid(child, None).is_err().into());
@@ -98,15 +98,15 @@ fn enter() -> Result<(), Step> {
     Ok(())
 }
 
-fn furnish(order: &Order) -> Result<Confinement, Step> {
+fn furnish(spec: &CellSpec) -> Result<Confinement, Step> {
     calls::raise_loopback().map_err(Step::Loopback)?;
-    let scratch = mounts::arrange(order).map_err(Step::Mounts)?;
+    let scratch = mounts::arrange(spec).map_err(Step::Mounts)?;
     give_up_privileges().map_err(Step::Privileges)?;
     // Neither a named pipe nor a socket minds a read-only mount.
-    let own = scratch.iter().chain(&["/dev"]).map(Path::new).chain(order.writable.iter().map(AsRef::as_ref));
+    let own = scratch.iter().chain(&["/dev"]).map(Path::new).chain(spec.writable.iter().map(AsRef::as_ref));
     Ok(Confinement {
         namespaces: NAMESPACES.map(|(name, _)| name.into()).into(),
-        writable: order.writable.iter().map(|path| path.display().to_string()).collect(),
+        writable: spec.writable.iter().map(|path| path.display().to_string()).collect(),
         host_pipes_denied: deny(AccessFs::WriteFile, own).is_some(),
         host_sockets_denied: deny(AccessFs::ResolveUnix, [].into_iter()).is_some(),
         private: scratch.into_iter().map(Into::into).collect(),
@@ -116,7 +116,7 @@ fn furnish(order: &Order) -> Result<Confinement, Step> {
 fn give_up_privileges() -> io::Result<()> {
     // Without a session of its own, the cell could type into the operator's terminal.
     setsid()?;
-    // The keeper keeps its capabilities and its line, so nothing in the cell may look into it.
+    // The namespace init keeps its capabilities and its line, so nothing in the cell may look into it.
     prctl::set_dumpable(false)?;
     prctl::set_no_new_privs()?;
     calls::empty_bounding_set()?;
@@ -135,17 +135,17 @@ fn deny<'a>(access: AccessFs, except: impl Iterator<Item = &'a Path>) -> Option<
     rules.restrict_self().ok().map(drop)
 }
 
-fn start(order: &Order) -> io::Result<Pid> {
+fn start(spec: &CellSpec) -> io::Result<Pid> {
     // The sidecar's own descriptor belongs to a writable mount, which `/proc/self/exe` would lead back to.
-    let binary = order.hashed.map(|hashed| reopen(&order.executable, hashed)).transpose()?;
+    let binary = spec.hashed.map(|hashed| reopen(&spec.executable, hashed)).transpose()?;
     let program = binary
         .as_ref()
-        .map_or(order.executable.clone(), |file| format!("/proc/self/fd/{}", file.as_raw_fd()).into());
+        .map_or(spec.executable.clone(), |file| format!("/proc/self/fd/{}", file.as_raw_fd()).into());
     let runner = Command::new(program)
-        .arg0(&order.executable)
-        .args(&order.arguments)
-        .envs(&order.environment)
-        .current_dir(&order.root)
+        .arg0(&spec.executable)
+        .args(&spec.arguments)
+        .envs(&spec.environment)
+        .current_dir(&spec.root)
         .stdin(Stdio::null())
         .process_group(0)
         .spawn()?;

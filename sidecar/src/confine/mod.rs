@@ -1,18 +1,18 @@
 //! `confine: true`. Each phase runs in a cell: its own user, mount, PID, network and IPC namespaces.
 //!
 //! ```text
-//! sidecar ── warden ─┬─ keeper (process 1) ── runner ── ...
-//!        outside     │  inside
+//! sidecar ── namespace_parent ─┬─ namespace_init (process 1) ── runner ── ...
+//!                  outside     │  inside
 //! ```
 //!
-//! The sidecar stays outside, so it hashes and reads what the operator sees. The keeper ends when its
-//! line to the sidecar closes, and the kernel then kills everything else in the cell.
+//! The sidecar stays outside, so it hashes and reads what the operator sees. The namespace init ends when
+//! its line to the sidecar closes, and the kernel then kills everything else in the cell.
 //!
 //! | Module | Job |
 //! | --- | --- |
 //! | this one | the sidecar's end: starts a cell, and hears how its runner ended |
 //! | `outputs` | makes the places in the root that a profile declared, so that they can be mounted |
-//! | `cell` | the warden and the keeper: each step, in order |
+//! | `cell` | the namespace parent and the namespace init: each step, in order |
 //! | `mounts` | the file system as the cell sees it |
 //! | `calls` | the system calls that have no safe wrapper |
 
@@ -52,13 +52,13 @@ pub fn serve() -> io::Result<()> {
         io::stdin(),
         std::fs::File::from(std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned()?),
     );
-    sidecar.receive::<Order>()?;
+    sidecar.receive::<CellSpec>()?;
     sidecar.send(&Reply::Unconfinable("it needs Linux".into()), &[])
 }
 
 /// All that a cell is told.
 #[derive(Serialize, Deserialize)]
-struct Order {
+struct CellSpec {
     executable: PathBuf,
     /// The device and inode of the binary that was hashed. A script has none, and starts by its path.
     hashed: Option<(u64, u64)>,
@@ -95,15 +95,15 @@ pub struct Unconfinable(String);
 pub struct Cell(Channel);
 
 impl Cell {
-    /// The warden and the keeper, and the runner itself.
+    /// The namespace parent and the namespace init, and the runner itself.
     pub const OWN_PROCESSES: usize = 3;
 
-    /// The command starts the warden, whose output becomes the runner's.
+    /// The command starts the namespace parent, whose output becomes the runner's.
     pub fn new() -> io::Result<(Self, Command)> {
         let (ours, theirs) = UnixStream::pair()?;
-        let mut warden = Command::new(env::current_exe()?);
-        warden.arg(FLAG).env_clear().stdin(OwnedFd::from(theirs));
-        Ok((Self(Channel::new(ours.try_clone()?, ours)), warden))
+        let mut namespace_parent = Command::new(env::current_exe()?);
+        namespace_parent.arg(FLAG).env_clear().stdin(OwnedFd::from(theirs));
+        Ok((Self(Channel::new(ours.try_clone()?, ours)), namespace_parent))
     }
 
     /// Has the runner started, and returns what holds it.
@@ -114,7 +114,7 @@ impl Cell {
         arguments: &[String],
         environment: BTreeMap<String, String>,
     ) -> io::Result<Confinement> {
-        let order = Order {
+        let spec = CellSpec {
             executable: approved.plan.executable.executable.clone().into(),
             hashed: approved.executable.identity()?,
             arguments: arguments.into(),
@@ -124,7 +124,7 @@ impl Cell {
             needed: needed(approved),
         };
         let unconfinable = |why| Err(io::Error::other(Unconfinable(why)));
-        match self.0.send(&order, &[]).and_then(|()| self.0.receive()) {
+        match self.0.send(&spec, &[]).and_then(|()| self.0.receive()) {
             Ok((Reply::Started(confinement), _)) => Ok(confinement),
             Ok((Reply::Unconfinable(why), _)) => unconfinable(why),
             Ok((Reply::NotStarted(why), _)) => Err(io::Error::other(why)),
@@ -132,7 +132,7 @@ impl Cell {
         }
     }
 
-    /// Call it only once the cell's processes have gone. A keeper that was killed has said nothing.
+    /// Call it only once the cell's processes have gone. A namespace init that was killed has said nothing.
     pub fn ended(mut self) -> Option<Ended> {
         match self.0.receive() {
             Ok((Reply::Ended(ended), _)) => Some(ended),

@@ -18,7 +18,7 @@ use nix::{
 };
 
 use super::{
-    Order,
+    CellSpec,
     calls::{self, NO_DEVICES, READ_ONLY},
 };
 
@@ -35,13 +35,13 @@ const DEVICE_LINKS: [(&str, &str); 5] = [
 const NONE: Option<&str> = None;
 
 /// Returns the scratch folders that were made.
-pub fn arrange(order: &Order) -> io::Result<Vec<&'static str>> {
+pub fn arrange(spec: &CellSpec) -> io::Result<Vec<&'static str>> {
     mount(NONE, "/", NONE, MsFlags::MS_REC | MsFlags::MS_PRIVATE, NONE)?;
     // A read-only mount does not stop a write to a device, such as the disk beneath it.
     calls::restrict_mounts(Path::new("/"), READ_ONLY | NO_DEVICES)?;
 
     let can_cover = |folder: &&str| {
-        Path::new(folder).canonicalize().is_ok_and(|it| it == Path::new(folder) && it != order.root)
+        Path::new(folder).canonicalize().is_ok_and(|it| it == Path::new(folder) && it != spec.root)
     };
     let scratch: Vec<&str> = SCRATCH.into_iter().filter(can_cover).collect();
     let entry_of = |path: &PathBuf| {
@@ -53,7 +53,7 @@ pub fn arrange(order: &Order) -> io::Result<Vec<&'static str>> {
         };
         scratch.iter().find_map(beneath)
     };
-    let entries: BTreeSet<PathBuf> = order.needed.iter().filter_map(entry_of).collect();
+    let entries: BTreeSet<PathBuf> = spec.needed.iter().filter_map(entry_of).collect();
     let needed: Vec<Kept> = entries.into_iter().filter_map(Kept::hold).collect();
     let devices: Vec<Kept> = DEVICES.into_iter().map(PathBuf::from).filter_map(Kept::hold).collect();
 
@@ -62,7 +62,7 @@ pub fn arrange(order: &Order) -> io::Result<Vec<&'static str>> {
         fresh("tmpfs", folder, MsFlags::MS_NODEV, "mode=1777")?;
     }
     needed.iter().try_for_each(Kept::put_back)?;
-    for path in &order.writable {
+    for path in &spec.writable {
         bind(path, path)?;
         calls::relax_mount(path, READ_ONLY)?;
     }

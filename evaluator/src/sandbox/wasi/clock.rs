@@ -7,7 +7,7 @@ use wasmtime_wasi::p1::types::{
 };
 use wiggle::{GuestMemory, GuestPtr};
 
-use super::{Failure, MODULE, MOST_VECTORS, World, serve};
+use super::{Failure, MAX_VECTORS, MODULE, World, serve};
 
 /// What one look at the clock takes, in nanoseconds. A loop that waits for it to move does end.
 const STEP: u64 = 10_000;
@@ -44,7 +44,7 @@ impl Clock {
         events: u32,
         count: u32,
     ) -> Result<u32, Failure> {
-        (1..=MOST_VECTORS).contains(&count).then_some(()).ok_or(Errno::Inval)?;
+        (1..=MAX_VECTORS).contains(&count).then_some(()).ok_or(Errno::Inval)?;
         let mut waits = Vec::new();
         for subscription in GuestPtr::<[Subscription]>::new((asked, count)).iter() {
             let Subscription { userdata, u } = memory.read(subscription?)?;

@@ -27,7 +27,7 @@ use crate::sealed::{Missing, descriptors::Fault};
 pub const MODULE: &str = "wasi_snapshot_preview1";
 
 /// As `IOV_MAX`. It bounds the work in one call, during which no deadline is checked.
-const MOST_VECTORS: u32 = 1024;
+const MAX_VECTORS: u32 = 1024;
 
 pub fn link(linker: &mut Linker<World>) -> wasmtime::Result<()> {
     wasmtime_wasi::p1::add_to_linker_sync(linker, |world| &mut world.plumbing)?;
@@ -115,7 +115,7 @@ pub fn transfer(
     done: u32,
     step: impl FnOnce(&mut [u8]) -> Result<usize, Failure>,
 ) -> Result<(), Failure> {
-    (count <= MOST_VECTORS).then_some(()).ok_or(Errno::Inval)?;
+    (count <= MAX_VECTORS).then_some(()).ok_or(Errno::Inval)?;
     let mut first = (0, 0);
     for vector in GuestPtr::<[Iovec]>::new((vectors, count)).iter() {
         let vector = memory.read(vector?)?;

@@ -27,7 +27,7 @@ const WITNESS_CEILING: &str = "The functions that this engine would call are def
 const USUAL_CEILING: &str = "These probes, with these arguments, and nothing more.";
 
 /// The most distinct values that one `each` copies.
-const MOST_COPIED: usize = 64;
+const MAX_COPIED: usize = 64;
 
 pub fn judge(
     suite: &Suite,
@@ -234,7 +234,7 @@ impl Copier<'_> {
                     .map(|it| self.disclosure.copy(it));
                 let distinct: std::collections::BTreeMap<_, _> =
                     copies.map(|it| (it.to_string(), it)).collect();
-                distinct.into_values().take(MOST_COPIED).collect()
+                distinct.into_values().take(MAX_COPIED).collect()
             }
             None => self.disclosure.copy(value),
         })

@@ -5,7 +5,7 @@ use ruff_python_ast::{Expr, Number, UnaryOp};
 use crate::suite::literal::{Literal, Table};
 
 /// Far more than any example needs, and well within what a suite may nest.
-const MOST_DEPTH: usize = 24;
+const MAX_DEPTH: usize = 24;
 
 /// `other` gives the value of anything that is not a literal, or nothing.
 pub fn literal(expression: &Expr, other: &mut dyn FnMut(&Expr) -> Option<Literal>) -> Option<Literal> {
@@ -17,7 +17,7 @@ fn within(
     other: &mut dyn FnMut(&Expr) -> Option<Literal>,
     depth: usize,
 ) -> Option<Literal> {
-    let depth = Some(depth + 1).filter(|depth| *depth <= MOST_DEPTH)?;
+    let depth = Some(depth + 1).filter(|depth| *depth <= MAX_DEPTH)?;
     let mut array = |items: &[Expr]| {
         items.iter().map(|item| within(item, other, depth)).collect::<Option<_>>().map(Literal::Array)
     };

@@ -17,7 +17,7 @@ use crate::{
 /// An example's source is one short statement. Anything longer could nest too deeply to follow.
 const SOURCE_BYTES: usize = 2000;
 /// Each probe repeats the steps before it, so their number is bounded.
-const MOST_STEPS: usize = 32;
+const MAX_STEPS: usize = 32;
 
 /// What a name stands for.
 #[derive(Clone)]
@@ -68,7 +68,7 @@ impl<'a> Translator<'a> {
                 tree.body.iter().all(|it| self.statement(it, &example.want, &mut probes).is_some())
             });
             // What could not be followed may have changed what later examples see.
-            if !followed || self.given.len() > MOST_STEPS {
+            if !followed || self.given.len() > MAX_STEPS {
                 break;
             }
         }

@@ -19,7 +19,7 @@ use super::{Bundle, DigestStatus, Folder, SOURCE_FOLDER, is_litter, unusable};
 use crate::{Host, finding, finding::Finding};
 
 /// Each anchor costs a pass over its file.
-const MOST_ANCHORS: usize = 256;
+const MAX_ANCHORS: usize = 256;
 /// No file system has a longer path, and a record should not be made to carry one.
 const PATH_BYTES: usize = 4096;
 
@@ -161,8 +161,8 @@ fn claims(
         }
     }
     let anchors =
-        fields.get("required_anchors", &format!("a list of at most {MOST_ANCHORS} strings"), |value| {
-            let anchors = value.as_array().filter(|anchors| anchors.len() <= MOST_ANCHORS)?;
+        fields.get("required_anchors", &format!("a list of at most {MAX_ANCHORS} strings"), |value| {
+            let anchors = value.as_array().filter(|anchors| anchors.len() <= MAX_ANCHORS)?;
             anchors.iter().map(|anchor| anchor.as_str().map(Into::into)).collect()
         });
     let (line_count, byte_count) = (fields.number("line_count"), fields.number("byte_count"));

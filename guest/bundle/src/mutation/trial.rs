@@ -6,7 +6,7 @@ use std::{
 };
 
 use probate_protocol::{
-    bundle::{Content, Ending, Mount, Order, Progress},
+    bundle::{Content, Ending, Mount, ProbeSpec, Progress},
     subject::{Patched, Request},
 };
 
@@ -194,7 +194,11 @@ impl Trial<'_> {
                 ));
             }
             requests.push(Request::Call(probe.call.clone()));
-            orders.push(Order { patched, budget_micros: budget(&self.ran.probes[index]), ..probe.order() });
+            orders.push(ProbeSpec {
+                patched,
+                budget_micros: budget(&self.ran.probes[index]),
+                ..probe.order()
+            });
         }
         host.probes(orders, &requests)
     }

@@ -14,7 +14,7 @@ const REGULAR_FILE: u32 = 0o100_000;
 const FOLDER: u32 = 0o040_000;
 
 /// Source and data shrink to a third or a tenth. Deflate's best is about a thousandth, which takes a bomb.
-const MOST_RATIO: u64 = 200;
+const MAX_RATIO: u64 = 200;
 /// A small file does no harm, however well it packs.
 const HARMLESS_BYTES: u64 = 4 << 20;
 
@@ -52,9 +52,9 @@ pub fn files(bytes: &[u8], limits: &Limits) -> Result<Vec<(RelativePath, Vec<u8>
             Some(path) => wanted.extend(installed(path).map(|path| (index, path, entry.size()))),
         }
     }
-    if total > HARMLESS_BYTES.max(bytes.len() as u64 * MOST_RATIO) {
+    if total > HARMLESS_BYTES.max(bytes.len() as u64 * MAX_RATIO) {
         return Err(format!(
-            "unpacks to more than {MOST_RATIO} times its size, like a compression bomb; unzip it yourself to pack it"
+            "unpacks to more than {MAX_RATIO} times its size, like a compression bomb; unzip it yourself to pack it"
         ));
     }
     let unpack = |(index, path, size): (usize, RelativePath, u64)| {

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, ops::Range};
 
 use probate_protocol::{
-    bundle::{Mount, Order},
+    bundle::{Mount, ProbeSpec},
     subject::{Arguments, Call, Origin, Step, Target},
 };
 use toml::Spanned;
@@ -114,8 +114,13 @@ impl Probe {
         self.id == name || self.family == name
     }
 
-    pub fn order(&self) -> Order {
-        Order { mounts: self.mounts.clone(), state: self.needs_state, patched: false, budget_micros: None }
+    pub fn order(&self) -> ProbeSpec {
+        ProbeSpec {
+            mounts: self.mounts.clone(),
+            state: self.needs_state,
+            patched: false,
+            budget_micros: None,
+        }
     }
 
     pub fn steps(&self) -> impl Iterator<Item = &Step> {

@@ -4,7 +4,7 @@ use probate_common::wording::shorten;
 use serde_json::Value;
 
 /// One edit near the start of a long list moves everything after it.
-const MOST: usize = 50;
+const MAX_DIFFERENCES: usize = 50;
 const WIDTH: usize = 120;
 
 #[derive(Clone, Copy, Default)]
@@ -23,7 +23,7 @@ pub fn differences(stored: &Value, fresh: &Value, rules: Rules) -> Vec<String> {
 }
 
 fn walk(at: &str, stored: Option<&Value>, fresh: Option<&Value>, rules: Rules, found: &mut Vec<String>) {
-    if stored == fresh || found.len() == MOST {
+    if stored == fresh || found.len() == MAX_DIFFERENCES {
         return;
     }
     match (stored, fresh) {

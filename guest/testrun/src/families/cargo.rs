@@ -7,7 +7,7 @@ use probate_protocol::testrun::Answer;
 use crate::{
     findings::Findings,
     formats::dep_info,
-    plan::{Derivation, words},
+    plan::{Derivation, args},
     problem::Code,
     request::{refusal, tidy},
     run::Run,
@@ -35,7 +35,7 @@ pub fn build_arguments(derived: &mut Derivation) -> Answer<Vec<String>> {
             format_args!("must pin {manifest}; `project` names another manifest"),
         ));
     }
-    let mut arguments = words(["--offline", "--manifest-path", &manifest]);
+    let mut arguments = args(["--offline", "--manifest-path", &manifest]);
     if manifest == "Cargo.toml" {
         arguments.push("--workspace".into());
     }
@@ -80,9 +80,9 @@ fn target(target: &str) -> Answer<Vec<String>> {
 fn watch_configuration(derived: &mut Derivation) {
     let request = derived.request;
     let names = &mut derived.invocation.watched_upwards;
-    names.extend(words([".cargo/config.toml", ".cargo/config"]));
+    names.extend(args([".cargo/config.toml", ".cargo/config"]));
     if !request.environment.contains_key("RUSTUP_TOOLCHAIN") {
-        names.extend(words(["rust-toolchain.toml", "rust-toolchain"]));
+        names.extend(args(["rust-toolchain.toml", "rust-toolchain"]));
     }
     if let Some(home) = request.environment.get("CARGO_HOME") {
         derived.watch(["config.toml", "config"].map(|name| within(Path::new(home), name)));

@@ -8,7 +8,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use super::sources::is_beneath_root;
 use crate::{
     findings::Findings,
-    plan::{Derivation, words},
+    plan::{Derivation, args},
     problem::Code,
     request::refusal,
     run::Run,
@@ -34,9 +34,9 @@ pub fn build(derived: &mut Derivation, source: &str) -> Answer<String> {
     derived.collect(&format!("{API}/reply"), ".json");
 
     let folder = derived.path("build");
-    let mut arguments = words(["--build-and-test", source, &folder, "--build-generator", "Unix Makefiles"]);
-    arguments.extend(request.target.iter().flat_map(|target| words(["--build-target", target])));
-    arguments.extend(words(["--build-noclean", "--build-options", "--no-warn-unused-cli"]));
+    let mut arguments = args(["--build-and-test", source, &folder, "--build-generator", "Unix Makefiles"]);
+    arguments.extend(request.target.iter().flat_map(|target| args(["--build-target", target])));
+    arguments.extend(args(["--build-noclean", "--build-options", "--no-warn-unused-cli"]));
     arguments.push("-DFETCHCONTENT_FULLY_DISCONNECTED=ON".into());
     arguments.extend(request.arguments.iter().cloned());
     derived.phase(PHASE, Output::Plain, arguments);

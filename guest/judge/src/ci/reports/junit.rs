@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use probate_protocol::terminal::inert;
+use probate_protocol::terminal::escape_controls;
 
 use super::{Case, Outcome, Page};
 
@@ -47,6 +47,8 @@ fn case(case: &Case) -> String {
 
 /// XML 1.0 cannot hold control characters, U+FFFE or U+FFFF, even as references.
 fn text(raw: &str) -> String {
-    quick_xml::escape::escape(inert(raw).replace('\u{fffe}', "\\u{fffe}").replace('\u{ffff}', "\\u{ffff}"))
-        .into()
+    quick_xml::escape::escape(
+        escape_controls(raw).replace('\u{fffe}', "\\u{fffe}").replace('\u{ffff}', "\\u{ffff}"),
+    )
+    .into()
 }

@@ -1,7 +1,7 @@
 //! A job summary in GitHub's and GitLab's Markdown.
 
 use probate_common::wording::shorten;
-use probate_protocol::terminal::inert;
+use probate_protocol::terminal::escape_controls;
 
 use super::{Outcome, Page};
 
@@ -35,11 +35,11 @@ pub fn render(page: &Page) -> String {
     if let more @ 1.. = rows.count() {
         text += &format!("- and {more} more\n");
     }
-    text + &format!("\nWhat a pass does not mean: {}\n", span(&inert(&page.caveat)))
+    text + &format!("\nWhat a pass does not mean: {}\n", span(&escape_controls(&page.caveat)))
 }
 
 fn code(raw: &str) -> String {
-    span(&inert(&shorten(raw, WIDTH)))
+    span(&escape_controls(&shorten(raw, WIDTH)))
 }
 
 /// Nothing in a code span is markup: not a link, a mention, an emoji or HTML.

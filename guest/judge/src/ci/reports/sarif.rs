@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use probate_protocol::terminal::inert;
+use probate_protocol::terminal::escape_controls;
 use serde_json::{Value, json};
 
 use super::{Case, Outcome, Page};
@@ -48,7 +48,7 @@ fn result(page: &Page, case: &Case) -> Value {
 
 /// In a message, brackets make a link and braces a placeholder.
 fn text(raw: &str) -> String {
-    inert(raw)
+    escape_controls(raw)
         .replace('\\', "\\\\")
         .replace('[', "\\[")
         .replace(']', "\\]")

@@ -12,7 +12,7 @@ use crate::{
     families::paths,
     findings::{Findings, State, TestRef},
     formats::tap::{Line, Point},
-    plan::{Derivation, words},
+    plan::{Derivation, args},
     problem::Code,
     request::tidy,
     run::Run,
@@ -48,8 +48,8 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         let folder = place.strip_suffix(".bats").map(|file| file.rsplit_once('/').map_or(".", |it| it.0));
         tidy(&format!("{}/setup_suite.bash", folder.unwrap_or(place)))
     }));
-    derived.phase("version", Output::Report, words(["--version"]));
-    let mut arguments = words(["--formatter", "cat", "--print-output-on-failure"]);
+    derived.phase("version", Output::Report, args(["--version"]));
+    let mut arguments = args(["--formatter", "cat", "--print-output-on-failure"]);
     arguments.extend(places.iter().map(|place| paths::argument(place)));
     derived.phase("test", Output::MergedReport, arguments);
     Ok(())
@@ -66,7 +66,7 @@ fn own_folders(derived: &Derivation) -> Vec<String> {
     let folders: BTreeSet<&Path> = files.filter_map(|name| Path::new(name).parent()).collect();
     let own = folders.into_iter().filter(|folder| !folder.ancestors().any(is_foreign));
     let own: Vec<String> = own.map(|folder| format!("./{}", folder.display())).collect();
-    if own.is_empty() { words(["./"]) } else { own }
+    if own.is_empty() { args(["./"]) } else { own }
 }
 
 struct Begun<'a> {

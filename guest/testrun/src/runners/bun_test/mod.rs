@@ -12,7 +12,7 @@ use crate::{
     families::paths,
     findings::{Findings, State, TestRef},
     formats::junit::{self, Case},
-    plan::{Derivation, words},
+    plan::{Derivation, args},
     problem::Code,
     run::Run,
 };
@@ -55,7 +55,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     derived.collect("reports", ".xml");
     derived.collect("reports", ".json");
     let preload = derived.file("bun.cjs", include_str!("bun.cjs"));
-    let mut arguments = words([
+    let mut arguments = args([
         "test",
         "--no-install",
         "--reporter=junit",

@@ -13,7 +13,7 @@ use crate::{
     families::cargo,
     findings::{Findings, State, TestRef},
     formats::libtest,
-    plan::{Derivation, words},
+    plan::{Derivation, args},
     problem::Code,
     run::Run,
 };
@@ -37,16 +37,16 @@ pub const PROFILE: Profile = Profile {
 };
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
-    let mut build = [words(["test", "--no-fail-fast"]), cargo::build_arguments(derived)?].concat();
+    let mut build = [args(["test", "--no-fail-fast"]), cargo::build_arguments(derived)?].concat();
     build.extend(cargo::config_argument(derived));
     let mut filters = derived.request.selectors.clone();
     if !filters.is_empty() && !filters.iter().any(|selector| selector.ends_with("::")) {
         filters.push("--exact".into());
     }
     for (name, middle) in [
-        ("list", words(["--message-format=json", "--", "--list"])),
-        ("list-ignored", words(["--", "--list", "--ignored"])),
-        ("test", words(["--", "--format=pretty", "--color=never"])),
+        ("list", args(["--message-format=json", "--", "--list"])),
+        ("list-ignored", args(["--", "--list", "--ignored"])),
+        ("test", args(["--", "--format=pretty", "--color=never"])),
     ] {
         derived.phase(name, Output::MergedReport, [&build[..], &middle, &filters].concat());
     }

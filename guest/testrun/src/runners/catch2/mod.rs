@@ -10,7 +10,7 @@ use crate::{
     families::sources::Sources,
     findings::{Findings, State},
     formats::{catch2, lines},
-    plan::{Derivation, words},
+    plan::{Derivation, args},
     problem::Code,
     request::refusal,
     run::Run,
@@ -46,9 +46,9 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
             format_args!("{selector:?} must be tags alone, such as [a]~[b]; give alternatives one by one");
         return Err(refusal("selectors", why));
     }
-    let mut arguments = words(["--reporter", "xml", "--out", &derived.path(REPORT)]);
+    let mut arguments = args(["--reporter", "xml", "--out", &derived.path(REPORT)]);
     arguments.extend((!selectors.is_empty()).then(|| filter(selectors)));
-    derived.phase("version", Output::Report, words(["--libidentify"]));
+    derived.phase("version", Output::Report, args(["--libidentify"]));
     derived.phase("test", Output::Plain, arguments);
     derived.collect("reports", ".xml");
     Ok(())

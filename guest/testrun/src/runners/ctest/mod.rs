@@ -11,7 +11,7 @@ use crate::{
     findings::{Findings, State},
     formats::{junit, lines},
     listing::{self, Inventory},
-    plan::{Derivation, words},
+    plan::{Derivation, args},
     problem::Code,
     request::{refusal, tidy},
     run::Run,
@@ -65,7 +65,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     let [lists, tests, custom] =
         ["CMakeLists.txt", TEST_FILE, CUSTOM_FILE].map(|file| name.join(file).display().to_string());
 
-    derived.phase("version", Output::Report, words(["--version"]));
+    derived.phase("version", Output::Report, args(["--version"]));
     let build = if derived.pins(&lists) && !derived.pins(&tests) {
         cmake::build(derived, &project)?
     } else if request.target.is_some() || !request.arguments.is_empty() {
@@ -83,19 +83,19 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     // leads to the project's custom file too, which can take tests off the list without a word.
     let notes = include_str!("ctest.cmake").replace("@LOADED@", &quoted(&derived.path(LOADED)));
     let enter = format!("subdirs({})\n", quoted(&build));
-    derived.invocation.folders.extend(words(["profile/list", "profile/test"]));
+    derived.invocation.folders.extend(args(["profile/list", "profile/test"]));
     derived.file(&format!("list/{TEST_FILE}"), format!("{notes}{enter}"));
     derived.file(&format!("test/{TEST_FILE}"), enter);
     let custom = quoted(&format!("{build}/{CUSTOM_FILE}"));
     derived.file(&format!("test/{CUSTOM_FILE}"), format!("{notes}include({custom} OPTIONAL)\n"));
 
     let filter =
-        (!request.selectors.is_empty()).then(|| words(["--tests-regex", &pattern(&request.selectors)]));
+        (!request.selectors.is_empty()).then(|| args(["--tests-regex", &pattern(&request.selectors)]));
     let filter = filter.unwrap_or_default();
-    let list = words(["--test-dir", &derived.path("profile/list"), "--show-only=json-v1"]);
+    let list = args(["--test-dir", &derived.path("profile/list"), "--show-only=json-v1"]);
     listing::add(derived, Output::Report, [list, filter.clone()].concat());
     let (folder, report) = (derived.path("profile/test"), derived.path(REPORT));
-    let test = words(["--test-dir", &folder, "--output-junit", &report, "--output-on-failure"]);
+    let test = args(["--test-dir", &folder, "--output-junit", &report, "--output-on-failure"]);
     derived.phase("test", Output::Plain, [test, filter].concat());
     derived.collect("reports", ".xml");
     derived.collect("reports", ".txt");

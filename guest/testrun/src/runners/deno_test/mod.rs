@@ -10,7 +10,7 @@ use crate::{
     families::paths,
     findings::{Findings, State},
     formats::junit,
-    plan::{Derivation, words},
+    plan::{Derivation, args},
     problem::Code,
     request::refusal,
     run::Run,
@@ -65,14 +65,14 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     let report = format!("--junit-path={}", derived.path(REPORT));
     // Deno would write the lock file.
     let lock = if derived.pins("deno.lock") { "--frozen" } else { "--no-lock" };
-    let mut arguments = words(["test", "--cached-only", "--no-prompt", lock, &report]);
+    let mut arguments = args(["test", "--cached-only", "--no-prompt", lock, &report]);
     arguments.extend(config_argument(derived));
     if !request.arguments.iter().any(|flag| is_among(&GRANTS, flag)) {
         arguments.push("--allow-all".into());
     }
     arguments.extend(request.arguments.iter().cloned());
     arguments.extend(request.selectors.iter().map(|selector| paths::argument(selector)));
-    derived.phase("version", Output::Report, words(["--version"]));
+    derived.phase("version", Output::Report, args(["--version"]));
     derived.phase("test", Output::MergedReport, arguments);
     Ok(())
 }
@@ -85,7 +85,7 @@ fn config_argument(derived: &mut Derivation) -> Option<String> {
         return Some("--no-config".into());
     }
     // A workspace above the root can exclude tests, and so can each member beneath it.
-    derived.invocation.watched_upwards.extend(words(CONFIGS));
+    derived.invocation.watched_upwards.extend(args(CONFIGS));
     let names = derived.request.input_files.keys();
     let folders: BTreeSet<&str> =
         names.flat_map(|name| name.match_indices('/').map(|(at, _)| &name[..at])).collect();

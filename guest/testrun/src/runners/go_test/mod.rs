@@ -12,7 +12,7 @@ use super::{Drafting, Field, Profile};
 use crate::{
     findings::{Findings, State, TestRef},
     formats::lines,
-    plan::{Derivation, words},
+    plan::{Derivation, args},
     problem::Code,
     run::Run,
 };
@@ -47,15 +47,15 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     derived.suggest("GOPROXY", "off");
     // The request's timeout governs, and not Go's own ten minutes.
     derived.suggest("GOFLAGS", "-timeout=0");
-    let mut test = words(["test", "-json", "-count=1"]);
-    let list = [test.clone(), words(["-list=."])].concat();
+    let mut test = args(["test", "-json", "-count=1"]);
+    let list = [test.clone(), args(["-list=."])].concat();
     if !tests.is_empty() {
         let exactly = |name: &str| {
             name.split('/').map(|part| format!("^{}$", regex::escape(part))).collect::<Vec<_>>().join("/")
         };
         test.push(format!("-run={}", tests.iter().map(|name| exactly(name)).collect::<Vec<_>>().join("|")));
     }
-    let files = words(["list", "-e", "-json=ImportPath,Dir,Module,GoFiles,TestGoFiles,XTestGoFiles"]);
+    let files = args(["list", "-e", "-json=ImportPath,Dir,Module,GoFiles,TestGoFiles,XTestGoFiles"]);
     for (name, mut arguments) in [("files", files), ("list", list), ("test", test)] {
         arguments.extend(packages.iter().map(|package| package.to_string()));
         derived.phase(name, Output::Report, arguments);

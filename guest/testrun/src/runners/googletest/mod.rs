@@ -11,7 +11,7 @@ use crate::{
     findings::{Findings, State},
     formats::junit::{self, Case},
     listing::{self, Inventory},
-    plan::{Derivation, words},
+    plan::{Derivation, args},
     problem::Code,
     request::refusal,
     run::Run,
@@ -42,11 +42,11 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     let [listing, report] =
         [LISTING, REPORT].map(|name| format!("--gtest_output=xml:{}", derived.path(name)));
     // The listing is of every test, so that a filter of the program's own cannot pass for the request's.
-    listing::add(derived, Output::Plain, words(["--gtest_list_tests", "--gtest_filter=*", &listing]));
+    listing::add(derived, Output::Plain, args(["--gtest_list_tests", "--gtest_filter=*", &listing]));
     derived.phase(
         "test",
         Output::Plain,
-        words([&format!("--gtest_filter={filter}"), "--gtest_repeat=1", &report]),
+        args([&format!("--gtest_filter={filter}"), "--gtest_repeat=1", &report]),
     );
     derived.collect("reports", ".xml");
     Ok(())

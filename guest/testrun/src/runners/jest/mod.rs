@@ -5,7 +5,7 @@ use probate_protocol::testrun::{Answer, plan::Output};
 use super::{Drafting, Field, Profile};
 use crate::{
     families::node,
-    plan::{Derivation, words},
+    plan::{Derivation, args},
     request::tidy,
 };
 
@@ -50,7 +50,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     let config = derived
         .config_among(&CONFIGS)
         .unwrap_or_else(|| serde_json::json!({"rootDir": request.root}).to_string());
-    arguments.extend(words([
+    arguments.extend(args([
         &format!("--config={config}"),
         "--reporters=default",
         &format!("--reporters={reporter}"),

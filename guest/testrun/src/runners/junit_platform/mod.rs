@@ -7,7 +7,7 @@ use crate::{
     families::jvm,
     findings::Findings,
     formats::events,
-    plan::{Derivation, words},
+    plan::{Derivation, args},
     request::refusal,
     run::Run,
 };
@@ -69,8 +69,8 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
 
     let list = derived.file("sources", sources.iter().map(|name| quoted(name)).collect::<String>());
     let mut compile = jvm::options(derived);
-    compile.extend(words(["-XX:TieredStopAtLevel=1", "--module=jdk.compiler/com.sun.tools.javac.Main"]));
-    compile.extend(words(["-g", "-encoding", "UTF-8", "-d", &classes, "-sourcepath", &classes]));
+    compile.extend(args(["-XX:TieredStopAtLevel=1", "--module=jdk.compiler/com.sun.tools.javac.Main"]));
+    compile.extend(args(["-g", "-encoding", "UTF-8", "-d", &classes, "-sourcepath", &classes]));
     compile.extend([format!("--class-path={}", libraries.join(":")), format!("@{list}")]);
     derived.phase("build", Output::Plain, compile);
 
@@ -81,7 +81,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         format!("-Dprobate.sources={}", folders.join(":")),
         format!("--class-path={}", path.join(":")),
     ]);
-    test.extend(words(["-ea", "probate.Console", "--disable-banner", "--disable-ansi-colors"]));
+    test.extend(args(["-ea", "probate.Console", "--disable-banner", "--disable-ansi-colors"]));
     if request.selectors.is_empty() {
         test.push(format!("--scan-class-path={}", scanned.join(":")));
     }
@@ -102,7 +102,7 @@ fn class_path(derived: &Derivation) -> Vec<String> {
     }
     let names = || derived.request.input_files.keys();
     let is_standard = names().any(|name| name.starts_with("src/test/java/"));
-    let mut entries = if is_standard { words(STANDARD_LAYOUT) } else { words(["."]) };
+    let mut entries = if is_standard { args(STANDARD_LAYOUT) } else { args(["."]) };
     entries.extend(names().filter(|name| name.starts_with("lib/") && name.ends_with(".jar")).cloned());
     entries
 }

@@ -9,7 +9,7 @@ use crate::{
     families::jvm,
     findings::{Findings, State},
     formats::{events, junit},
-    plan::{Derivation, words},
+    plan::{Derivation, args},
     problem::Code,
     request::refusal,
     run::Run,
@@ -69,7 +69,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     derived.suggest("MAVEN_OPTS", "-XX:TieredStopAtLevel=1");
 
     let repository = request.environment.get(REPOSITORY).map_or(DEBIAN_REPOSITORY, String::as_str);
-    let mut arguments = words(["--offline", "--batch-mode", "--fail-at-end", "--builder=singlethreaded"]);
+    let mut arguments = args(["--offline", "--batch-mode", "--fail-at-end", "--builder=singlethreaded"]);
     arguments.extend([
         format!("--file={pom}"),
         format!("-Dmaven.repo.local={repository}"),

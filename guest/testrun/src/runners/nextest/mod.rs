@@ -14,7 +14,7 @@ use crate::{
     findings::{Findings, State},
     formats::junit,
     listing::{self, Inventory},
-    plan::{Derivation, words},
+    plan::{Derivation, args},
     problem::Code,
     run::Run,
 };
@@ -55,7 +55,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         "[store]\ndir = {store}\n\n[profile.probate.junit]\npath = {report}\nstore-success-output = true\n"
     );
     let settings = derived.file("nextest.toml", settings);
-    shared.extend(words(["--profile=probate", &format!("--tool-config-file=probate:{settings}")]));
+    shared.extend(args(["--profile=probate", &format!("--tool-config-file=probate:{settings}")]));
     shared.extend(
         derived.request.selectors.iter().map(|selector| format!("--filterset={}", filterset(selector))),
     );
@@ -64,9 +64,9 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     listing::add(
         derived,
         Output::Report,
-        [words(["nextest", "list", "--message-format=json"]), shared.clone()].concat(),
+        [args(["nextest", "list", "--message-format=json"]), shared.clone()].concat(),
     );
-    derived.phase("test", Output::Plain, [words(["nextest", "run", "--no-fail-fast"]), shared].concat());
+    derived.phase("test", Output::Plain, [args(["nextest", "run", "--no-fail-fast"]), shared].concat());
     Ok(())
 }
 

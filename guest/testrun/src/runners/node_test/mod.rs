@@ -6,7 +6,7 @@ use super::{Drafting, Profile};
 use crate::{
     families::node,
     formats::events,
-    plan::{Derivation, words},
+    plan::{Derivation, args},
 };
 
 pub const PROFILE: Profile = Profile {
@@ -29,7 +29,7 @@ pub const PROFILE: Profile = Profile {
 fn derive(derived: &mut Derivation) -> Answer<()> {
     let reporter = node::reporter(derived, "node-test.cjs", include_str!("node-test.cjs"));
     let mark = derived.file("node-test-file.cjs", include_str!("node-test-file.cjs"));
-    let mut arguments = words([
+    let mut arguments = args([
         &format!("--require={mark}"),
         "--test",
         &format!("--test-reporter={}", file_url(&reporter)),

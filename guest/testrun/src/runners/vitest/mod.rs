@@ -5,7 +5,7 @@ use probate_protocol::testrun::{Answer, plan::Output};
 use super::{Drafting, Field, Profile};
 use crate::{
     families::node,
-    plan::{Derivation, words},
+    plan::{Derivation, args},
 };
 
 pub const PROFILE: Profile = Profile {
@@ -43,7 +43,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         // With no configuration named, Vitest would look above the root for one.
         None => derived.file("empty.config.mjs", "export default {};\n"),
     };
-    arguments.extend(words([
+    arguments.extend(args([
         "run",
         "--root=.",
         &format!("--config={config}"),

@@ -1,7 +1,7 @@
 //! Notices a folder that is moved away and back, which changes no `ctime` of the files in it.
 //! The folder's own `ctime` cannot tell: it also changes whenever a test makes a file there.
 
-pub use system::Moves;
+pub use system::RenameWatch;
 
 #[cfg(target_os = "linux")]
 mod system {
@@ -13,13 +13,13 @@ mod system {
 
     use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify, WatchDescriptor};
 
-    pub struct Moves {
+    pub struct RenameWatch {
         queue: Option<Inotify>,
         folders: HashMap<WatchDescriptor, PathBuf>,
         complete: bool,
     }
 
-    impl Moves {
+    impl RenameWatch {
         pub fn new() -> Self {
             let queue = Inotify::init(InitFlags::IN_CLOEXEC | InitFlags::IN_NONBLOCK).ok();
             Self { queue, folders: HashMap::new(), complete: true }
@@ -52,9 +52,9 @@ mod system {
 mod system {
     use std::path::Path;
 
-    pub struct Moves;
+    pub struct RenameWatch;
 
-    impl Moves {
+    impl RenameWatch {
         pub fn new() -> Self {
             Self
         }
