@@ -7,7 +7,7 @@ CHECKERS = $(abspath $(TOOLS))/checkers/bin
 # The Python parser declares a newer Rust than it needs.
 LOCKED = --locked --ignore-rust-version
 # What runs natively and embeds no guest.
-NATIVE = $(addprefix --package=probate-,protocol common bundle testrun judge sidecar)
+NATIVE = $(addprefix --package=probate-,protocol common python bundle testrun judge sidecar)
 # The pinned test runs have targets of their own, since they need real runners.
 END_TO_END = $(addprefix --test=,$(filter-out common testrun,$(notdir $(wildcard tests/*))))
 

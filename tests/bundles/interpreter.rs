@@ -102,7 +102,7 @@ fn common_parts_of_the_standard_library_work() {
 #[test]
 fn the_judges_lists_of_standard_modules_are_true_of_the_subject_and_of_the_docs() {
     let read = |name| std::fs::read_to_string(repository(name)).unwrap();
-    let (lists, docs) = (read("guest/bundle/src/python/stdlib.rs"), read("docs/python.md"));
+    let (lists, docs) = (read("guest/bundle/src/stdlib.rs"), read("docs/python.md"));
     let list = |name: &str| {
         lists
             .split(&format!("const {name}: &str = \""))

@@ -136,7 +136,7 @@ for folder in "out", "other", repository / "fixtures/formats/records-v1":
         holds(name, json.loads(pathlib.Path(folder, "{ID}_" + name.replace("-", "_") + ".json").read_text()))
 for name in "card", "inspection":
     holds(name, json.load(open(name + ".json")))
-suite = tomllib.loads((repository / "guest/bundle/src/suite/{ID}.toml").read_text())
+suite = tomllib.loads((repository / "guest/bundle/src/microcosm/{ID}.toml").read_text())
 holds("suite", suite)
 try: holds("suite", suite | {{"surprise": 1}})
 except jsonschema.ValidationError: pass

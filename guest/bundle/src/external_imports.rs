@@ -2,13 +2,17 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use probate_common::wording::{labelled, some_of};
+use probate_protocol::bundle::{Line, Tone};
+use probate_python::Module;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::python::{Module, stdlib};
+use crate::stdlib;
 
 #[derive(Serialize, JsonSchema)]
-pub struct Outside {
+#[schemars(rename = "Outside")]
+pub struct ExternalImport {
     pub module: String,
     pub provider: Provider,
     /// Whether some file imports it at module level and under no guard.
@@ -27,7 +31,7 @@ pub enum Provider {
 }
 
 /// Each file comes with the names from its import root down to itself, as in `["a", "__init__"]`.
-pub fn imports(files: &[(Vec<&str>, &Module)]) -> Vec<Outside> {
+pub fn imports(files: &[(Vec<&str>, &Module)]) -> Vec<ExternalImport> {
     let prefixes =
         |names: &[&str], most: usize| (1..=most).map(|end| names[..end].join(".")).collect::<Vec<_>>();
     let present: HashSet<String> = files.iter().flat_map(|(names, _)| prefixes(names, names.len())).collect();
@@ -51,12 +55,14 @@ pub fn imports(files: &[(Vec<&str>, &Module)]) -> Vec<Outside> {
             found.entry(name).or_insert((provider, false)).1 |= import.is_unguarded;
         }
     }
-    found.into_iter().map(|(module, (provider, required))| Outside { module, provider, required }).collect()
+    found
+        .into_iter()
+        .map(|(module, (provider, required))| ExternalImport { module, provider, required })
+        .collect()
 }
 
 /// Lines about those that will not be there, and what follows from that.
-pub fn warnings(imports: &[Outside]) -> Vec<probate_protocol::bundle::Line> {
-    use probate_protocol::bundle::Tone;
+pub fn warnings(imports: &[ExternalImport]) -> Vec<Line> {
     let kinds = [
         (Provider::Missing, true, Tone::Unsure, "missing", "pack it too, or pass --with DIR to check"),
         (
@@ -87,13 +93,7 @@ pub fn warnings(imports: &[Outside]) -> Vec<probate_protocol::bundle::Line> {
             .filter(|it| it.provider == provider && it.required == required)
             .map(|it| &it.module)
             .collect();
-        (!names.is_empty()).then(|| {
-            probate_common::wording::labelled(
-                tone,
-                label,
-                format!("{}: {advice}", probate_common::wording::some_of(&names, 40)),
-            )
-        })
+        (!names.is_empty()).then(|| labelled(tone, label, format!("{}: {advice}", some_of(&names, 40))))
     };
     kinds.into_iter().filter_map(line).collect()
 }

@@ -2,6 +2,7 @@
 
 use probate_common::wording::{labelled, shorten};
 use probate_protocol::bundle::{Line, Tone};
+use probate_python::{Unparsed, VERSION};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -34,26 +35,6 @@ impl Code {
     }
 }
 
-// Microcosm's codes.
-pub const ENGINE_BLOCKED: Code = Code("BATCH8_VALIDATOR_CHECKER_ENGINE_BLOCKED");
-pub const SOURCE_MODULE_COUNT_INVALID: Code = Code("BATCH8_VALIDATOR_CHECKER_SOURCE_MODULE_COUNT_INVALID");
-pub const INPUT_MISSING: Code = Code("CROWN_JEWEL_INPUT_MISSING");
-pub const INPUT_INVALID_JSON: Code = Code("CROWN_JEWEL_INPUT_INVALID_JSON");
-pub const INPUT_NOT_OBJECT: Code = Code("CROWN_JEWEL_INPUT_NOT_OBJECT");
-pub const MANIFEST_MISSING: Code = Code("CROWN_JEWEL_SOURCE_MANIFEST_MISSING");
-pub const IMPORT_CLASS_INVALID: Code = Code("CROWN_JEWEL_SOURCE_IMPORT_CLASS_INVALID");
-pub const TARGET_MISSING: Code = Code("CROWN_JEWEL_SOURCE_TARGET_MISSING");
-pub const DIGEST_MISMATCH: Code = Code("CROWN_JEWEL_SOURCE_DIGEST_MISMATCH");
-pub const LINE_COUNT_MISMATCH: Code = Code("CROWN_JEWEL_SOURCE_LINE_COUNT_MISMATCH");
-pub const ANCHOR_MISSING: Code = Code("CROWN_JEWEL_SOURCE_ANCHOR_MISSING");
-pub const SOURCE_SECRET: Code = Code("CROWN_JEWEL_SOURCE_SECRET_SCAN_BLOCKED");
-pub const FIXTURE_SECRET: Code = Code("CROWN_JEWEL_FIXTURE_SECRET_SCAN_BLOCKED");
-pub const CASE_MISSING: Code = Code("CROWN_JEWEL_NEGATIVE_CASE_MISSING");
-pub const CASE_NOT_REJECTED: Code = Code("CROWN_JEWEL_NEGATIVE_CASE_NOT_REJECTED");
-pub const CASE_CODE_MISSING: Code = Code("CROWN_JEWEL_NEGATIVE_CASE_CODE_MISSING");
-pub const RECEIPT_BODY: Code = Code("CROWN_JEWEL_RECEIPT_BODY_SCAN_BLOCKED");
-
-// Probate's own.
 pub const BUNDLE_DIGEST_UNEXPECTED: Code = Code("PROBATE_BUNDLE_DIGEST_UNEXPECTED");
 pub const BYTE_COUNT_MISMATCH: Code = Code("PROBATE_BYTE_COUNT_MISMATCH");
 pub const FILE_UNREADABLE: Code = Code("PROBATE_FILE_UNREADABLE");
@@ -72,6 +53,20 @@ pub const PYTHON_SYNTAX: Code = Code("PROBATE_PYTHON_SYNTAX");
 pub const SPECIAL_FILE: Code = Code("PROBATE_SPECIAL_FILE");
 pub const SYMLINK: Code = Code("PROBATE_SYMLINK");
 pub const UNLISTED_FILE: Code = Code("PROBATE_UNLISTED_FILE");
+
+/// Nothing for a file that was not tried.
+pub fn unparsed(why: Unparsed, path: impl ToString) -> Option<Finding> {
+    Some(match why {
+        Unparsed::NotText(why) => NOT_TEXT.about(path, why),
+        Unparsed::Syntax { line, message } => Finding {
+            line: Some(line),
+            quote: Some(message),
+            ..PYTHON_SYNTAX.about(path, format!("does not parse as Python {VERSION}"))
+        },
+        Unparsed::TooComplex => PYTHON_SYNTAX.about(path, "is nested too deeply, or is too large, to parse"),
+        Unparsed::NotTried => return None,
+    })
+}
 
 /// More findings than this bury the first, which usually explains the rest.
 const SHOWN_FINDINGS: usize = 25;

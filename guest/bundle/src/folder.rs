@@ -11,11 +11,17 @@ use probate_protocol::{
 use regex::bytes::Regex;
 use serde_json::{Map, Value};
 
-use super::SOURCE_FOLDER;
 use crate::{
-    Host, finding,
-    finding::{Code, Finding},
+    finding::{self, Code, Finding},
+    host::Host,
+    microcosm::codes,
 };
+
+/// Only what is beneath this folder has to be listed.
+pub const SOURCE_FOLDER: &str = "source_modules";
+
+/// No file system has a longer path, and a record should not be made to carry one.
+pub const MAX_PATH_BYTES: usize = 4096;
 
 pub struct Folder {
     pub entries: BTreeMap<RelativePath, Kind>,
@@ -42,7 +48,7 @@ impl Folder {
             Sealing::Exceeds(limit) => {
                 finding::LIMIT_EXCEEDED.about(name, format!("exceeds {}", limits.describe(limit)))
             }
-            Sealing::Absent if source == Source::Root => finding::MANIFEST_MISSING.about(
+            Sealing::Absent if source == Source::Root => codes::MANIFEST_MISSING.about(
                 name,
                 "source_bundle_ref names no folder beneath --root (default: the current folder)",
             ),
@@ -79,13 +85,13 @@ impl Folder {
         let finding = match self.entries.get(name) {
             Some(Kind::File(file)) => match json::parse(&host.read(*file)?) {
                 Ok(Value::Object(object)) => return Ok(Some(object)),
-                Ok(_) => finding::INPUT_NOT_OBJECT.about(name, "is JSON, but not an object"),
+                Ok(_) => codes::INPUT_NOT_OBJECT.about(name, "is JSON, but not an object"),
                 Err(error @ json::Error::TooLarge) => {
                     finding::LIMIT_EXCEEDED.about(name, format!("is {error}"))
                 }
                 Err(error) => Finding {
                     line: error.line(),
-                    ..finding::INPUT_INVALID_JSON.about(name, format!("is not valid JSON: {error}"))
+                    ..codes::INPUT_INVALID_JSON.about(name, format!("is not valid JSON: {error}"))
                 },
             },
             _ => if_missing.about(name, "is required, and is not a file in the folder"),
@@ -106,7 +112,7 @@ impl Folder {
             |_, path, bytes| {
                 let is_source = path.as_str() == MANIFEST || path.names().next() == Some(SOURCE_FOLDER);
                 findings.extend(scan(
-                    if is_source { finding::SOURCE_SECRET } else { finding::FIXTURE_SECRET },
+                    if is_source { codes::SOURCE_SECRET } else { codes::FIXTURE_SECRET },
                     path,
                     &bytes,
                     forbidden,

@@ -12,9 +12,8 @@ use probate_protocol::{
     subject::Request,
     wire::{Blobs, Channel},
 };
+use probate_python::{Module, Unparsed, parts, text};
 use serde::de::DeserializeOwned;
-
-use super::python::{Module, Unparsed, parts, text};
 
 /// Files are fetched a few at a time, so that the judge never holds a whole bundle.
 const READ_BYTES: u64 = 8 * MIB;

@@ -1,20 +1,27 @@
 //! `inspect`: a manifest's verdict with no suite, and what is in the bundle. No bundle code runs.
 
-use probate_common::wording::{count, labelled, some_of};
+use probate_common::{
+    False, Status,
+    wording::{count, labelled, some_of},
+};
 use probate_protocol::{
     Sha256,
-    bundle::{Files, Line, Output, Report, Tone},
+    bundle::{Line, Output, Tone},
 };
+use probate_python::Module;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{
-    Concluded, Host,
-    finding::Finding,
-    manifest::{Bundle, DigestStatus, ManifestRecord},
-    outside,
-    outside::{Outside, Provider},
-    records::{Evidence, False, Status},
+use crate::{
+    external_imports::{self, ExternalImport, Provider},
+    finding::{self, Finding},
+    host::Host,
+    manifest::{Bundle, dotted},
+    records::{
+        Evidence,
+        manifest::{DigestStatus, ManifestRecord},
+    },
+    report::{self, Concluded},
 };
 
 /// What `inspect --json` prints.
@@ -30,7 +37,7 @@ pub struct Inspection {
     source_module_manifest: ManifestRecord,
     python_modules: Vec<PythonModule>,
     /// Those that leave the bundle.
-    imports: Vec<Outside>,
+    imports: Vec<ExternalImport>,
     findings: Vec<Finding>,
 }
 
@@ -47,9 +54,9 @@ pub(super) fn run(host: &mut Host, has_root: bool, json: bool) -> Concluded {
     bundle.examine(host, &[])?;
     let files: Vec<_> =
         bundle.modules.iter().map(|(path, module)| (bundle.module_name(path), module)).collect();
-    let describe = |(path, (names, module)): (&_, &(Vec<&str>, &super::python::Module))| PythonModule {
+    let describe = |(path, (names, module)): (&_, &(Vec<&str>, &Module))| PythonModule {
         path: ToString::to_string(path),
-        module: names.strip_suffix(&["__init__"]).unwrap_or(names).join("."),
+        module: dotted(names),
         functions: module.functions().map(|(_, function)| function.dotted.clone()).collect(),
     };
     let inspection = Inspection {
@@ -61,7 +68,7 @@ pub(super) fn run(host: &mut Host, has_root: bool, json: bool) -> Concluded {
         bundle_digest: bundle.digest(),
         source_module_manifest: bundle.record(),
         python_modules: bundle.modules.keys().zip(&files).map(describe).collect(),
-        imports: outside::imports(&files),
+        imports: external_imports::imports(&files),
         findings: bundle.findings.clone(),
     };
     let stdout = if json {
@@ -69,10 +76,7 @@ pub(super) fn run(host: &mut Host, has_root: bool, json: bool) -> Concluded {
     } else {
         Output::Lines(lines(&inspection))
     };
-    Ok((
-        Report { exit: inspection.status.exit(), stdout, stderr: Vec::new(), files: Files::None },
-        Vec::new(),
-    ))
+    report::printed(inspection.status.exit(), stdout, Vec::new())
 }
 
 fn lines(inspection: &Inspection) -> Vec<Line> {
@@ -108,8 +112,8 @@ fn lines(inspection: &Inspection) -> Vec<Line> {
         .map(|it| &it.module)
         .collect();
     lines.extend((!standard.is_empty()).then(|| labelled(Tone::Faint, "imports", some_of(&standard, 200))));
-    lines.extend(outside::warnings(&inspection.imports));
-    lines.extend(crate::finding::lines(&inspection.findings));
+    lines.extend(external_imports::warnings(&inspection.imports));
+    lines.extend(finding::lines(&inspection.findings));
     lines.extend(inspection.bundle_digest.map(|digest| labelled(Tone::Faint, "digest", digest.to_string())));
     lines.push(match (inspection.status, inspection.source_module_manifest.module_count) {
         (Status::Pass, 0) => {

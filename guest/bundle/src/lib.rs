@@ -1,43 +1,54 @@
-//! Judges the bundle commands.
+//! Judges the bundle commands. The table goes from the parts to the commands that are made of them.
 //!
 //! | Module | Job |
 //! | --- | --- |
 //! | `host` | all that the judge can ask for |
-//! | `manifest` | holds a bundle to its manifest |
-//! | `python` | parses Python, and knows what the subject's standard library lacks |
+//! | `finding`, `report` | what was observed to be wrong, and what a command hands back |
+//! | `stdlib`, `external_imports` | what the subject's standard library has, and what a bundle needs from outside |
 //! | `suite` | reads a suite |
-//! | `exercise` | `check`, `run` and `validate-bundle`: runs a suite, and decides each verdict |
-//! | `mutation` | `check --mutate` |
 //! | `records` | what is written, and the scan that keeps it to metadata |
+//! | `folder`, `manifest` | holds a sealed folder to its manifest |
+//! | `inputs` | finds the bundle, and checks what the suite requires of it |
+//! | `expect` | holds an observed value to an expectation |
+//! | `live` | imports each module, runs its probes, and decides each verdict |
+//! | `mutation` | `check --mutate` |
+//! | `exercise` | `check`, `run` and `validate-bundle` |
 //! | `inspect`, `init`, `pack`, `schema` | the commands of those names |
+//! | `microcosm` | its suite, error codes, names and fixture inputs |
 #![forbid(unsafe_code)]
 
 mod exercise;
-pub mod finding;
+mod expect;
+mod external_imports;
+mod finding;
+mod folder;
 mod host;
 mod init;
+mod inputs;
 mod inspect;
+mod live;
 mod manifest;
+mod microcosm;
 mod mutation;
-mod outside;
 mod pack;
-mod python;
-pub mod records;
+mod records;
+mod report;
 mod schema;
-pub mod suite;
+mod stdlib;
+mod suite;
 
 use std::io;
 
+pub use exercise::repeats_a_row;
+pub use finding::{BUNDLE_DIGEST_UNEXPECTED, Code, PROBE_FAILED, UNLISTED_FILE};
 use host::Host;
+pub use microcosm::{BUILT_IN_SUITE, BUILT_IN_SUITE_ID};
 use probate_common::Stop;
 use probate_protocol::{
-    bundle::{Command, Conclusion, Job, Report},
+    bundle::{Command, Conclusion, Job},
     wire::{Blobs, Channel},
 };
-pub use python::parts::assist;
-
-/// A report, and the contents of the files that it names.
-type Concluded = Result<(Report, Blobs), Stop>;
+pub use probate_python::parts::assist;
 
 pub fn serve(job: Job, blobs: Blobs, channel: &mut Channel) -> io::Result<()> {
     let host = &mut Host::new(channel, &job);

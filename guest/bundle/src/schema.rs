@@ -1,16 +1,13 @@
 //! JSON Schemas, generated from the types that read and write each format.
 
 use probate_common::Stop;
-use probate_protocol::{
-    bundle::{Files, Output, Report},
-    exit::Exit,
-};
+use probate_protocol::{bundle::Output, exit::Exit};
 use schemars::{JsonSchema, Schema, generate::SchemaSettings};
 
-use super::{
-    Concluded,
+use crate::{
     inspect::Inspection,
     records::{result::ResultRecord, summaries},
+    report::{self, Concluded},
     suite::format,
 };
 
@@ -33,7 +30,7 @@ pub(super) fn run(name: &str) -> Concluded {
         _ => return Err(Stop::Refused(format!("there is no format called {name}"))),
     };
     let stdout = Output::Document(probate_common::json::pretty(&schema));
-    Ok((Report { exit: Exit::Pass, stdout, stderr: Vec::new(), files: Files::None }, Vec::new()))
+    report::printed(Exit::Pass, stdout, Vec::new())
 }
 
 // Draft 7 is the one that every editor completes from.

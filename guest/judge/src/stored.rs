@@ -1,7 +1,6 @@
 //! Reads what Probate itself wrote, perhaps in another release: the parts that `verify` and the reports need.
 
-use probate_bundle::records::Status;
-use probate_common::json;
+use probate_common::{Status, json};
 use probate_protocol::{
     Sha256,
     evidence::EVIDENCE_BYTES,

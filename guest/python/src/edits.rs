@@ -10,7 +10,7 @@ use ruff_text_size::{Ranged, TextRange, TextSize};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::python::Module;
+use crate::module::Module;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -215,7 +215,7 @@ impl<'a> Visitor<'a> for Finder<'_> {
 
 #[cfg(test)]
 mod tests {
-    use crate::python::Module;
+    use crate::module::Module;
 
     fn mutants(source: &str) -> Vec<String> {
         let module = Module::parse(source.as_bytes()).unwrap();

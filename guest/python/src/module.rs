@@ -1,23 +1,14 @@
 //! What a real parse of a Python file shows.
 
-mod outline;
-pub mod parts;
-mod rules;
-pub mod stdlib;
-pub mod text;
-
 use std::collections::HashSet;
 
-use outline::Outline;
-pub use outline::{Definition, Import};
-use ruff_python_ast::{ModModule, PythonVersion};
-use ruff_python_parser::{Mode, ParseOptions};
-use ruff_text_size::{Ranged, TextSize};
+use ruff_python_ast::ModModule;
 
-use super::finding::{self, Finding};
-
-/// The version of Python that the subject runs.
-const VERSION: PythonVersion = PythonVersion::PY314;
+use crate::{
+    grammar::syntax,
+    outline::{Definition, Import, Outline},
+    text,
+};
 
 pub struct Module {
     /// Decoded, with every line ending in `\n`.
@@ -27,7 +18,7 @@ pub struct Module {
     pub definitions: Vec<Definition>,
     pub imports: Vec<Import>,
     /// The names bound in the module's scope, but for those of `from . import name`, which may be missing modules.
-    bound: HashSet<String>,
+    pub(crate) bound: HashSet<String>,
 }
 
 #[derive(Debug)]
@@ -42,23 +33,6 @@ pub enum Unparsed {
     NotTried,
 }
 
-impl Unparsed {
-    pub fn finding(self, path: impl ToString) -> Option<Finding> {
-        Some(match self {
-            Self::NotText(why) => finding::NOT_TEXT.about(path, why),
-            Self::Syntax { line, message } => Finding {
-                line: Some(line),
-                quote: Some(message),
-                ..finding::PYTHON_SYNTAX.about(path, format!("does not parse as Python {VERSION}"))
-            },
-            Self::TooComplex => {
-                finding::PYTHON_SYNTAX.about(path, "is nested too deeply, or is too large, to parse")
-            }
-            Self::NotTried => return None,
-        })
-    }
-}
-
 impl Module {
     pub fn parse(bytes: &[u8]) -> Result<Self, Unparsed> {
         let text = text::decode(bytes).map_err(Unparsed::NotText)?;
@@ -69,7 +43,11 @@ impl Module {
         }
     }
 
-    fn new(text: String, lines: text::Lines, Outline { definitions, imports, bound }: Outline) -> Self {
+    pub(crate) fn new(
+        text: String,
+        lines: text::Lines,
+        Outline { definitions, imports, bound }: Outline,
+    ) -> Self {
         Self { text, lines, definitions, imports, bound }
     }
 
@@ -110,41 +88,6 @@ impl Module {
             rest.is_some_and(|rest| !(start.ends_with(is_word) && rest.starts_with(is_word)))
         })
     }
-}
-
-impl Import {
-    /// The modules that the statement may import: its own, and each name after `from` as a submodule.
-    pub fn candidates(&self, package: &[&str]) -> Vec<String> {
-        let Some(module) = self.absolute(package) else { return Vec::new() };
-        self.names.iter().map(|(name, _)| format!("{module}.{name}")).chain([module.clone()]).collect()
-    }
-
-    /// The module's full name, for a statement in `package`. None if the dots lead out of it.
-    pub fn absolute(&self, package: &[&str]) -> Option<String> {
-        if self.level == 0 {
-            return Some(self.module.clone());
-        }
-        let kept = package.len().checked_sub(self.level as usize)? + 1;
-        let names = package[..kept].iter().copied().chain(self.module.split_terminator('.'));
-        Some(names.collect::<Vec<_>>().join("."))
-    }
-}
-
-pub fn syntax(text: &str) -> Result<ModModule, (TextSize, String)> {
-    let options = ParseOptions::from(Mode::Module).with_target_version(VERSION);
-    let parsed =
-        ruff_python_parser::parse(text, options).map_err(|it| (it.location.start(), it.error.to_string()))?;
-    if let Some(error) = parsed.unsupported_syntax_errors().first() {
-        return Err((error.range().start(), error.to_string()));
-    }
-    Ok(parsed.into_syntax().expect_module())
-}
-
-pub fn is_identifier(name: &str) -> bool {
-    name.chars().next().is_some_and(|first| !first.is_numeric())
-        && name.chars().all(|c| {
-            c == '_' || c.is_alphanumeric() || !c.is_ascii() && !c.is_whitespace() && !c.is_control()
-        })
 }
 
 #[cfg(test)]

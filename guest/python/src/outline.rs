@@ -9,7 +9,7 @@ use ruff_python_ast::{
 use ruff_text_size::{Ranged, TextRange, TextSize};
 use serde::{Deserialize, Serialize};
 
-use super::{rules, syntax, text::Lines};
+use crate::{grammar::syntax, rules, text::Lines};
 
 thread_local! {
     /// How many more bytes of source may leave their trees in memory.
@@ -60,6 +60,24 @@ pub struct Import {
     pub binds: Option<String>,
     /// A statement of the module's own body.
     pub is_unguarded: bool,
+}
+
+impl Import {
+    /// The modules that the statement may import: its own, and each name after `from` as a submodule.
+    pub fn candidates(&self, package: &[&str]) -> Vec<String> {
+        let Some(module) = self.absolute(package) else { return Vec::new() };
+        self.names.iter().map(|(name, _)| format!("{module}.{name}")).chain([module.clone()]).collect()
+    }
+
+    /// The module's full name, for a statement in `package`. None if the dots lead out of it.
+    pub fn absolute(&self, package: &[&str]) -> Option<String> {
+        if self.level == 0 {
+            return Some(self.module.clone());
+        }
+        let kept = package.len().checked_sub(self.level as usize)? + 1;
+        let names = package[..kept].iter().copied().chain(self.module.split_terminator('.'));
+        Some(names.collect::<Vec<_>>().join("."))
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,7 +6,7 @@
 use memchr::memmem;
 use ruff_text_size::TextSize;
 
-use super::{Module, outline::Outline, text::Lines};
+use crate::{module::Module, outline::Outline, text::Lines};
 
 /// A smaller part is not worth the start of another instance.
 pub const LEAST_BYTES: usize = 64 << 10;

@@ -140,7 +140,7 @@ impl SemanticSyntaxContext for Place<'_> {
         None
     }
     fn python_version(&self) -> PythonVersion {
-        super::VERSION
+        crate::grammar::VERSION
     }
     fn source(&self) -> &str {
         self.text

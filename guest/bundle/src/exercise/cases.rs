@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::inputs::Inputs;
+use probate_common::{False, Status};
+
 use crate::{
-    finding,
     finding::Finding,
-    records::{
-        False, Status,
-        result::{Basis, CaseRecord, CaseStatus, EngineRecord, ProbeStatus},
-    },
+    inputs::Inputs,
+    microcosm::codes,
+    records::result::{Basis, CaseRecord, CaseStatus, EngineRecord, ProbeStatus},
     suite::{Case, Suite},
 };
 
@@ -33,10 +32,9 @@ pub fn judge(
         }
         let status = if grounds.contains(&ProbeStatus::Failed) {
             findings.push(
-                finding::CASE_NOT_REJECTED
-                    .about(&case.id, "the validator is not shown to rule this case out"),
+                codes::CASE_NOT_REJECTED.about(&case.id, "the validator is not shown to rule this case out"),
             );
-            findings.push(finding::CASE_CODE_MISSING.about(&case.id, "the case's code was not earned"));
+            findings.push(codes::CASE_CODE_MISSING.about(&case.id, "the case's code was not earned"));
             CaseStatus::Failed
         } else if grounds.contains(&ProbeStatus::NotRun) || inputs.cases_without_file.contains(&case.id) {
             CaseStatus::Missing
@@ -72,7 +70,7 @@ pub fn named(cases: &[CaseRecord], statuses: &[CaseStatus]) -> Vec<String> {
     cases.iter().filter(|case| statuses.contains(&case.status)).map(|case| case.case_id.clone()).collect()
 }
 
-pub fn codes(cases: &[CaseRecord], findings: &[Finding]) -> BTreeSet<String> {
+pub fn error_codes(cases: &[CaseRecord], findings: &[Finding]) -> BTreeSet<String> {
     let earned = cases.iter().flat_map(|case| case.error_codes.iter().cloned());
     earned.chain(findings.iter().map(|finding| finding.error_code.into())).collect()
 }

@@ -2,24 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use probate_common::wording::{count, some_of};
+use probate_common::{
+    Status,
+    wording::{count, some_of},
+};
 use probate_protocol::subject::Origin;
 use serde_json::{Value, json};
 
-use super::{
-    disclose::Disclosure,
-    expect::{items, len, narrow},
-    inputs::Inputs,
-    live::Ran,
-    verdict::Verdict,
-};
 use crate::{
-    finding,
-    finding::Finding,
-    records::{
-        Status,
-        result::{EngineRecord, ProbeStatus, SourceCheckRecord},
+    expect::{
+        disclose::Disclosure,
+        observed::{items, len, narrow},
     },
+    finding::{self, Finding},
+    inputs::Inputs,
+    live::{Ran, verdict::Verdict},
+    microcosm::codes,
+    records::result::{EngineRecord, ProbeStatus, SourceCheckRecord},
     suite::{Copy, Engine, Probe, Suite, Template, format::SourceCheck},
 };
 
@@ -76,7 +75,7 @@ fn row(
         (!undefined.is_empty()).then(|| format!("the source does not define {}", some_of(&undefined, 8))),
     );
     let reason = (!faults.is_empty()).then(|| faults.join("; "));
-    findings.extend(reason.clone().map(|reason| finding::ENGINE_BLOCKED.about(&engine.id, reason)));
+    findings.extend(reason.clone().map(|reason| codes::ENGINE_BLOCKED.about(&engine.id, reason)));
 
     let has = |status| verdicts.iter().any(|verdict| verdict.status == status);
     let is_short = has(ProbeStatus::NotRun) || !verdicts.is_empty() && !has(ProbeStatus::Pass);
@@ -125,7 +124,7 @@ fn source_check(
     inputs: &Inputs,
     findings: &mut Vec<Finding>,
 ) -> SourceCheckRecord {
-    let (module, bundle) = (inputs.module(&suite.module), &inputs.bundle);
+    let (module, manifest) = (inputs.module(&suite.module), &inputs.bundle.manifest);
     let (mut faults, mut counted) = (Vec::new(), None);
     let mut anchors = Vec::new();
     for anchor in check.anchors.iter().filter(|anchor| !module.is_some_and(|it| it.has_anchor(anchor))) {
@@ -150,19 +149,19 @@ fn source_check(
         }
     }
     if module.is_some() {
-        findings.extend(anchors.iter().map(|why| finding::ANCHOR_MISSING.about(&suite.module, why)));
+        findings.extend(anchors.iter().map(|why| codes::ANCHOR_MISSING.about(&suite.module, why)));
         faults.append(&mut anchors);
     } else if !anchors.is_empty() {
         faults.push(format!("there is no source of `{}` to check", suite.module));
     }
     if let Some(wanted) = check.module_count {
-        counted = Some(bundle.rows.len());
-        if bundle.rows.len() != wanted
-            || bundle.declared_count.is_some_and(|declared| declared != wanted as u64)
+        counted = Some(manifest.rows.len());
+        if manifest.rows.len() != wanted
+            || manifest.declared_count.is_some_and(|declared| declared != wanted as u64)
         {
             faults.push(format!("the manifest must list, and count, exactly {}", count(wanted, "module")));
             findings.extend(
-                faults.last().map(|why| finding::SOURCE_MODULE_COUNT_INVALID.about(check.id.get_ref(), why)),
+                faults.last().map(|why| codes::SOURCE_MODULE_COUNT_INVALID.about(check.id.get_ref(), why)),
             );
         }
     }

@@ -2,43 +2,34 @@
 //!
 //! | Module | Job |
 //! | --- | --- |
-//! | `inputs` | finds the bundle, and checks what the suite requires of the input |
-//! | `layout` | what the subject sees: the import root, `--with`, placeholders |
-//! | `live` | imports each module and runs its probes |
-//! | `verdict`, `expect` | what an import's or a probe's evidence comes to |
-//! | `disclose` | how much of an observed value a record may hold |
-//! | `engines`, `cases`, `coverage` | what the probes add up to |
+//! | `engines`, `cases` | what the probes add up to |
 //! | `table` | what `check` prints |
 
 mod cases;
-pub mod coverage;
-mod disclose;
 mod engines;
-mod expect;
-mod inputs;
-pub mod layout;
-pub mod live;
 mod table;
-pub mod verdict;
 
-use coverage::Functions;
-pub use inputs::Inputs;
 use probate_common::{
-    Stop,
+    Authority, Status, Stop,
     wording::{labelled, shorten},
 };
 use probate_protocol::{
-    bundle::{EntryPoint, Exercise, Files, Kind, Output, Print, Report, Source, State, Tone},
+    bundle::{Exercise, Files, Kind, Output, Print, Report, Source, State, Tone},
     limits::Limit,
 };
+pub use table::repeats_a_row;
 
-use super::{
-    Concluded, Host,
+use crate::{
     finding::Finding,
-    manifest::digest_of_files,
-    mutation, records,
-    records::{Evidence, Status, result::*},
-    suite::{BUILT_IN, Suite},
+    folder::digest_of_files,
+    host::Host,
+    inputs::Inputs,
+    live::{self, coverage::Functions},
+    microcosm::{self, BUILT_IN_SUITE},
+    mutation,
+    records::{self, Evidence, result::*},
+    report::Concluded,
+    suite::Suite,
 };
 
 pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Concluded {
@@ -51,7 +42,7 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
     let mut findings: Vec<Finding> = inputs.findings.iter().chain(&inputs.bundle.findings).cloned().collect();
     let engines = engines::judge(&suite, &inputs, ran.as_ref(), &mut findings);
     let cases = cases::judge(&suite, &inputs, &engines, &mut findings);
-    let coverage = ran.as_ref().map(|ran| functions.record(ran, suite.min_coverage));
+    let coverage = ran.as_ref().map(|ran| functions.record(&ran.called(), suite.min_coverage));
     let mutation = match &ran {
         Some(ran) if options.mutate && findings.is_empty() => {
             Some(mutation::run(host, &suite, &inputs, &functions, ran)?)
@@ -69,11 +60,7 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
     let mut result = ResultRecord {
         header: records::Header::new("probate_result_v1", &suite, status, evidence),
         created_at: records::timestamp(host.job.created_at),
-        input_mode: if inputs.is_fixture {
-            "fixture_input".into()
-        } else {
-            format!("exported_{}_bundle", suite.id)
-        },
+        input_mode: microcosm::input_mode(&suite.id, inputs.is_fixture),
         claims: suite.claims,
         digests: Digests {
             bundle: inputs.bundle.digest(),
@@ -103,10 +90,10 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
         observed_negative_cases: cases::named(&cases, &[CaseStatus::Observed]),
         missing_negative_cases: cases::named(&cases, &[CaseStatus::Missing, CaseStatus::Failed]),
         excluded_negative_cases: cases::named(&cases, &[CaseStatus::Excluded]),
-        error_codes: cases::codes(&cases, &findings),
+        error_codes: cases::error_codes(&cases, &findings),
         negative_case_semantics: cases,
         findings,
-        authority_ceiling: records::Authority::default(),
+        authority_ceiling: Authority::default(),
         receipt_body_scan: records::BodyScan::default(),
     };
     let set = records::Set::build(&mut result, &suite, options.entry);
@@ -136,7 +123,7 @@ fn report(options: &Exercise, result: &ResultRecord, set: records::Set) -> (Repo
 
 fn read_suite(host: &mut Host, options: &Exercise, bytes: &[u8]) -> Result<Suite, Stop> {
     let (name, bytes) =
-        options.suite.as_deref().map_or(("the built-in suite", BUILT_IN), |name| (name, bytes));
+        options.suite.as_deref().map_or(("the built-in suite", BUILT_IN_SUITE), |name| (name, bytes));
     Suite::read(name, bytes, &mut |path| {
         Ok(match host.seal_file(Source::Suite, path)? {
             Some(Kind::File(file)) => Ok(host.read(file)?),
@@ -168,16 +155,4 @@ fn check_flags(host: &mut Host, options: &Exercise, suite: &Suite) -> Result<(),
         }
     }
     Ok(())
-}
-
-/// `run` goes live on a fixture input with state, and has no use for state otherwise.
-fn is_live(options: &Exercise, is_fixture: bool) -> Result<bool, Stop> {
-    match (options.entry, options.state) {
-        (EntryPoint::Check, _) => Ok(true),
-        (EntryPoint::Run, State::Granted) if is_fixture => Ok(true),
-        (_, State::Granted) => {
-            Err(Stop::Refused("--state would not be used: --input is a bundle, not a fixture input. Use `probate check BUNDLE --state DIR`".into()))
-        }
-        _ => Ok(false),
-    }
 }

@@ -1,13 +1,12 @@
 //! What `check` prints: what passed, what failed and why, what did not run and which flag would let it.
 
-use probate_common::wording::{count, labelled, plain, some_of};
+use probate_common::{
+    Status,
+    wording::{count, labelled, plain, some_of},
+};
 use probate_protocol::bundle::{Line, Tone};
 
-use crate::{
-    finding,
-    records::{Status, result::*},
-    suite::format::Claims,
-};
+use crate::{finding, microcosm::codes, records::result::*, suite::format::Claims};
 
 /// In a larger suite the probes that passed are only counted, unless `--explain` is given.
 const LISTED_PROBES: usize = 60;
@@ -34,16 +33,7 @@ pub fn lines(result: &ResultRecord, explain: bool) -> Vec<Line> {
     lines.extend(result.exercise.imports.iter().flat_map(import_explanation));
     lines.push(Line::new());
 
-    // These repeat what the rows above show.
-    let shown = [
-        finding::PROBE_FAILED,
-        finding::ENGINE_BLOCKED,
-        finding::CASE_NOT_REJECTED,
-        finding::CASE_CODE_MISSING,
-    ];
-    lines.extend(crate::finding::lines(
-        result.findings.iter().filter(|it| shown.iter().all(|code| code.0 != it.error_code)),
-    ));
+    lines.extend(finding::lines(result.findings.iter().filter(|it| !repeats_a_row(it.error_code))));
     lines.extend(cases(&result.negative_case_semantics));
     lines.extend(result.coverage.iter().filter(|it| it.functions_defined > 0).flat_map(coverage));
     lines.extend(result.mutation.iter().flat_map(mutation));
@@ -63,6 +53,13 @@ pub fn lines(result: &ResultRecord, explain: bool) -> Vec<Line> {
     );
     lines.push(status_line(result.header.status, tally));
     lines
+}
+
+/// Whether a finding of this code says only what the row of a probe, an engine or a case already shows.
+pub fn repeats_a_row(error_code: &str) -> bool {
+    [finding::PROBE_FAILED, codes::ENGINE_BLOCKED, codes::CASE_NOT_REJECTED, codes::CASE_CODE_MISSING]
+        .iter()
+        .any(|code| code.0 == error_code)
 }
 
 /// What `--explain` adds, where the table is not printed.

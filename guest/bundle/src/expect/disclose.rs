@@ -7,7 +7,7 @@ use probate_common::wording::shorten;
 use probate_protocol::subject::{Float, Object, Observation, Outcome, Value};
 use serde_json::json;
 
-use super::expect::{len, plain, type_name};
+use super::observed::{len, plain, type_name};
 use crate::{records::result::Reported, suite::Vocabulary};
 
 /// An exception is recorded as the nearest of these among its bases.

@@ -36,5 +36,5 @@ pub fn raised(want: &str) -> Option<&str> {
     let last = lines.find(|line| {
         line.starts_with(|c: char| c.is_alphabetic() || c == '_') && !line.starts_with("File ")
     })?;
-    last.split(':').next()?.trim().rsplit('.').next().filter(|name| crate::python::is_identifier(name))
+    last.split(':').next()?.trim().rsplit('.').next().filter(|name| probate_python::is_identifier(name))
 }

@@ -15,13 +15,14 @@ use probate_protocol::{
     bundle::{Files, Output, Report, Tone},
     exit::Exit,
 };
+use probate_python::{Module, is_identifier};
 use ruff_python_ast::{Expr, Parameters, Stmt};
 use translate::Translator;
 
-use super::{
-    Concluded, Host,
-    manifest::Bundle,
-    python::{Module, is_identifier},
+use crate::{
+    host::Host,
+    manifest::{Bundle, dotted},
+    report::{self, Concluded},
     suite::literal::{Literal, Table},
 };
 
@@ -42,22 +43,12 @@ pub(super) fn run(host: &mut Host, only: Option<&str>, to_file: bool) -> Conclud
     let mut bundle = Bundle::open_input(host, false)?;
     bundle.examine(host, &[])?;
     if !bundle.findings.is_empty() {
-        let mut stderr = crate::finding::lines(&bundle.findings);
-        stderr.push(labelled(
-            Tone::Bad,
-            "blocked",
-            "no suite is drafted for a bundle that disagrees with its manifest",
-        ));
-        return Ok((
-            Report { exit: Exit::Blocked, stdout: Output::Lines(Vec::new()), stderr, files: Files::None },
-            Vec::new(),
-        ));
+        let outcome = "no suite is drafted for a bundle that disagrees with its manifest";
+        return report::blocked(Vec::new(), &bundle.findings, "blocked", outcome);
     }
     let named = bundle.modules.iter().map(|(path, module)| (bundle.module_name(path), module));
     let named = named.filter(|(names, _)| names.iter().all(|name| is_identifier(name)));
-    let mut named: Vec<_> = named
-        .map(|(names, module)| (names.strip_suffix(&["__init__"]).unwrap_or(&names).join("."), module))
-        .collect();
+    let mut named: Vec<_> = named.map(|(names, module)| (dotted(&names), module)).collect();
     named.sort_by(|a, b| (a.0.matches('.').count(), &a.0).cmp(&(b.0.matches('.').count(), &b.0)));
     let modules: HashSet<String> = named.iter().map(|(name, _)| name.clone()).collect();
     let is_test = |name: &str| {
@@ -282,15 +273,11 @@ impl Draft<'_> {
         stderr.extend((!self.blanks.is_empty()).then(|| {
             labelled(Tone::Unsure, "unfilled", format!("{} {advice}", count(self.blanks.len(), "probe")))
         }));
-        Ok(match to_file {
-            true => (
-                Report { exit: Exit::Pass, stdout: Output::Lines(Vec::new()), stderr, files: Files::Draft },
-                vec![text.into_bytes()],
-            ),
-            false => (
-                Report { exit: Exit::Pass, stdout: Output::Document(text), stderr, files: Files::None },
-                Vec::new(),
-            ),
-        })
+        if !to_file {
+            return report::printed(Exit::Pass, Output::Document(text), stderr);
+        }
+        let report =
+            Report { exit: Exit::Pass, stdout: Output::Lines(Vec::new()), stderr, files: Files::Draft };
+        Ok((report, vec![text.into_bytes()]))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use probate_python::{Module, syntax};
 use ruff_python_ast::{CmpOp, Expr, ExprCall, Stmt};
 
 use super::{
@@ -9,8 +10,7 @@ use super::{
     literals::literal,
 };
 use crate::{
-    python,
-    python::{Module, stdlib},
+    stdlib,
     suite::literal::{Literal, Table},
 };
 
@@ -61,9 +61,8 @@ impl<'a> Translator<'a> {
     pub fn translate(mut self, examples: &[Example]) -> (Vec<Probe>, usize) {
         let mut probes = Vec::new();
         for example in examples.iter().filter(|example| !example.is_skipped) {
-            let tree = Some(&example.source)
-                .filter(|it| it.len() <= SOURCE_BYTES)
-                .and_then(|it| python::syntax(it).ok());
+            let tree =
+                Some(&example.source).filter(|it| it.len() <= SOURCE_BYTES).and_then(|it| syntax(it).ok());
             let followed = tree.is_some_and(|tree| {
                 tree.body.iter().all(|it| self.statement(it, &example.want, &mut probes).is_some())
             });
@@ -132,8 +131,7 @@ impl<'a> Translator<'a> {
                     .filter(|name| self.name(name).is_none())?;
                 if let [inner] = &*call.arguments.args { Some((name, inner)) } else { None }
             });
-        let wanted =
-            Some(want).filter(|want| want.len() <= SOURCE_BYTES).and_then(|want| python::syntax(want).ok());
+        let wanted = Some(want).filter(|want| want.len() <= SOURCE_BYTES).and_then(|want| syntax(want).ok());
         let wanted = wanted.and_then(|tree| {
             if let [Stmt::Expr(it)] = &*tree.body { literal(&it.value, &mut |_| None) } else { None }
         });

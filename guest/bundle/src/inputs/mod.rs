@@ -1,21 +1,24 @@
 //! Finds the bundle, and checks what the suite requires of the input before any of it runs.
 
+pub mod location;
+
 use std::collections::{BTreeMap, HashSet};
 
+use location::Location;
 use probate_common::Stop;
 use probate_protocol::{
     Sha256,
-    bundle::{EntryPoint, Exercise, Kind, MANIFEST, RelativePath, Sealing, Source},
+    bundle::{EntryPoint, Exercise, Kind, MANIFEST, Sealing, Source},
     limits::Limit,
 };
-use serde_json::{Map, Value};
+use probate_python::Module;
 
-use super::layout::Location;
 use crate::{
-    Host, finding,
-    finding::Finding,
-    manifest::{Bundle, Folder, beneath_root},
-    python::Module,
+    finding::{self, Finding},
+    folder::Folder,
+    host::Host,
+    manifest::Bundle,
+    microcosm::{codes, fixture},
     suite::Suite,
 };
 
@@ -34,23 +37,23 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    pub(crate) fn read(host: &mut Host, options: &Exercise, suite: &Suite) -> Result<Self, Stop> {
+    pub fn read(host: &mut Host, options: &Exercise, suite: &Suite) -> Result<Self, Stop> {
         let (mut findings, mut sealing) = (Vec::new(), Vec::new());
         let input = Folder::seal(host, Source::Input, None, &mut sealing)?;
         let is_fixture = options.entry == EntryPoint::Run
             && input.as_ref().is_none_or(|it| !it.entries.contains_key(MANIFEST));
-        let is_live = super::is_live(options, is_fixture)?;
+        let is_live = fixture::is_live(options, is_fixture)?;
         let with = (0..options.with_count).filter(|_| is_live).map(|index| with_folder(host, index));
         let with = with.collect::<Result<_, _>>()?;
 
         let (mut exercise_manifest, mut cases_without_file) = (None, HashSet::new());
         if let Some(input) = &input {
             if let Some(name) = &suite.exercise_manifest {
-                exercise_manifest = input.json_object(host, name, finding::INPUT_MISSING, &mut findings)?;
+                exercise_manifest = input.json_object(host, name, codes::INPUT_MISSING, &mut findings)?;
             }
             for case in suite.cases.iter().filter(|_| suite.needs_case_files) {
                 if input
-                    .json_object(host, &format!("{}.json", case.id), finding::CASE_MISSING, &mut findings)?
+                    .json_object(host, &format!("{}.json", case.id), codes::CASE_MISSING, &mut findings)?
                     .is_none()
                 {
                     cases_without_file.insert(case.id.clone());
@@ -62,7 +65,7 @@ impl Inputs {
             Some(input) if is_fixture => {
                 findings.append(&mut sealing);
                 input.scan(host, &suite.forbidden, |_| true, &mut findings)?;
-                referenced_bundle(host, exercise_manifest.as_ref())?
+                fixture::referenced_bundle(host, exercise_manifest.as_ref())?
             }
             Some(input) => Bundle::open(host, input, sealing, false)?,
             None => Bundle::absent(sealing),
@@ -70,10 +73,10 @@ impl Inputs {
         if let Some(class) = suite
             .import_class
             .as_ref()
-            .filter(|class| bundle.has_manifest && bundle.import_class.as_ref() != Some(class))
+            .filter(|class| bundle.has_manifest && bundle.manifest.import_class.as_ref() != Some(class))
         {
             let message = format!("the suite requires `source_import_class` to be \"{class}\"");
-            bundle.findings.push(finding::IMPORT_CLASS_INVALID.about(MANIFEST, message));
+            bundle.findings.push(codes::IMPORT_CLASS_INVALID.about(MANIFEST, message));
         }
 
         let locations = locate(
@@ -123,29 +126,6 @@ fn with_folder(host: &mut Host, index: usize) -> Result<Folder, Stop> {
         Sealing::Absent => "it cannot be read".into(),
     };
     Err(Stop::Refused(format!("--with folder {}: {why}", index + 1)))
-}
-
-fn referenced_bundle(
-    host: &mut Host,
-    exercise_manifest: Option<&Map<String, Value>>,
-) -> Result<Bundle, Stop> {
-    let absent =
-        |code: finding::Code, message| Ok(Bundle::absent(vec![code.about("source_bundle_ref", message)]));
-    let Some(reference) = exercise_manifest.and_then(|it| it.get("source_bundle_ref")?.as_str()) else {
-        return absent(
-            finding::MANIFEST_MISSING,
-            "the input has no manifest, and no exercise manifest that names one",
-        );
-    };
-    let Some(path) = beneath_root(reference) else {
-        return absent(finding::PATH_ESCAPES, "does not name a place inside --root, and was not opened");
-    };
-    let folder: Option<RelativePath> = if path.file_name() == MANIFEST { path.parent() } else { Some(path) };
-    let mut findings = Vec::new();
-    Ok(match Folder::seal(host, Source::Root, folder, &mut findings)? {
-        Some(folder) => Bundle::open(host, folder, findings, false)?,
-        None => Bundle::absent(findings),
-    })
 }
 
 fn locate(

@@ -3,16 +3,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use probate_common::Status;
 use probate_protocol::bundle::RelativePath;
+use probate_python::{Definition, Module};
 
-use super::{
-    layout::{Location, seen_at},
-    live::Ran,
-};
 use crate::{
+    inputs::location::{Location, seen_at},
     manifest::Bundle,
-    python::{Definition, Module},
-    records::{Status, result::CoverageRecord},
+    records::result::CoverageRecord,
 };
 
 pub struct Function<'a> {
@@ -67,9 +65,7 @@ impl<'a> Functions<'a> {
         self.places.get(&seen_at(path.as_str()))?.get(&definition.first_line).copied()
     }
 
-    pub fn record(&self, ran: &Ran, min_percent: Option<f64>) -> CoverageRecord {
-        let verdicts = ran.probes.iter().chain(ran.groups.iter().map(|group| &group.import));
-        let called: HashSet<usize> = verdicts.flat_map(|verdict| verdict.called.iter().copied()).collect();
+    pub fn record(&self, called: &HashSet<usize>, min_percent: Option<f64>) -> CoverageRecord {
         let is_short = min_percent
             .is_some_and(|least| (called.len() * 100) as f64 + 1e-9 < least * self.all.len() as f64);
         CoverageRecord {

@@ -1,24 +1,33 @@
 //! Imports each module once, and runs its probes from the state that the import left.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `layout` | what the subject sees: the import root, `--with`, placeholders |
+//! | `imported` | the modules that the source names |
+//! | `coverage` | the bundle's functions, and which of them ran |
+//! | `verdict` | what an import's or a probe's evidence comes to |
+
+pub mod coverage;
+mod imported;
+pub mod layout;
+pub mod verdict;
 
 use std::{
     collections::{BTreeSet, HashSet},
     io,
 };
 
+use coverage::Functions;
+use layout::Layout;
 use probate_protocol::{
     bundle::{Exercise, Progress, State},
     subject::{Call, Import, Origin, Request},
 };
+use verdict::{Context, Verdict};
 
-use super::{
-    coverage::Functions,
-    inputs::Inputs,
-    layout::{Layout, package_of},
-    verdict::{Context, Verdict},
-};
 use crate::{
-    Host,
-    host::{BATCH, Evidence},
+    host::{BATCH, Evidence, Host},
+    inputs::Inputs,
     records::result::{ImportRecord, ProbeStatus},
     suite::{Probe, Suite},
 };
@@ -29,6 +38,14 @@ pub struct Ran {
     pub imports: Vec<ImportRecord>,
     /// The modules that imported.
     pub groups: Vec<Group>,
+}
+
+impl Ran {
+    /// The functions that the subject says it ran, in an import or a probe.
+    pub fn called(&self) -> HashSet<usize> {
+        let verdicts = self.probes.iter().chain(self.groups.iter().map(|group| &group.import));
+        verdicts.flat_map(|verdict| verdict.called.iter().copied()).collect()
+    }
 }
 
 /// A module, and the probes that call into it.
@@ -164,31 +181,4 @@ pub fn import_request<'a>(
         patchable,
         explain,
     })
-}
-
-/// Every module that an `import` statement names, in the bundle or in `--with`, with the packages above it.
-pub fn imported_names(
-    host: &mut Host,
-    inputs: &Inputs,
-    layout: &Layout,
-    with_too: bool,
-) -> io::Result<HashSet<String>> {
-    let mut names = HashSet::new();
-    let mut add = |path: &str, module: &crate::python::Module| {
-        for name in module.imports.iter().flat_map(|import| import.absolute(&package_of(path))) {
-            names.extend(name.match_indices('.').map(|(end, _)| name[..end].to_owned()));
-            names.insert(name);
-        }
-    };
-    layout.modules(&inputs.bundle).for_each(|(path, module)| add(path, module));
-    let files = inputs
-        .with
-        .iter()
-        .flat_map(|folder| folder.files())
-        .filter(|(path, _)| with_too && path.as_str().ends_with(".py"));
-    host.read_each(files, |host, path, bytes| {
-        host.parse_python(path, &bytes)?.iter().for_each(|module| add(path.as_str(), module));
-        Ok(())
-    })?;
-    Ok(names)
 }

@@ -12,19 +12,17 @@ use probate_protocol::{
     subject::{Missing, Observation, Outcome, Raised, Unobservable, VALUE_DEPTH, Value},
 };
 
-use super::{
-    coverage::Functions,
-    disclose::{self, Disclosure},
-    expect::{self, Seen},
-    inputs::Inputs,
-    layout::Layout,
-    live::imported_names,
-};
+use super::{coverage::Functions, imported::imported_names, layout::Layout};
 use crate::{
-    Host,
-    host::Evidence,
-    python::stdlib,
+    expect::{
+        self, Seen,
+        disclose::{self, Disclosure},
+        observed,
+    },
+    host::{Evidence, Host},
+    inputs::Inputs,
     records::result::{ImportRecord, ProbeRecord, ProbeStatus, Reported, Witnessed},
+    stdlib,
     suite::{Probe, Suite},
 };
 
@@ -123,7 +121,7 @@ impl<'a> Context<'a> {
                     return Ok(failed("raised an exception that cannot be read"));
                 }
             };
-            if placeholder.is_some() && expect::is_instance(&raised.exception, "PlaceholderUsed") {
+            if placeholder.is_some() && observed::is_instance(&raised.exception, "PlaceholderUsed") {
                 return Ok(placeholder);
             }
             Ok(match (this.gap(host, raised)?, this.missing_module(host, raised)?) {

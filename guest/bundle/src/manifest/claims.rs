@@ -1,17 +1,16 @@
 //! Checks what one row claims against its file's bytes.
 
 use probate_protocol::{Sha256, bundle::RelativePath};
+use probate_python::{Module, text::unix_lines};
 
 use super::rows::Row;
 use crate::{
-    finding,
-    finding::Finding,
-    python::{Module, text::unix_lines},
+    finding::{self, Finding},
+    microcosm::codes,
 };
 
 pub fn check(row: &Row, path: &RelativePath, bytes: &[u8], module: Option<&Module>) -> Vec<Finding> {
-    let mut findings =
-        Vec::from_iter(digests(row, bytes).map(|why| finding::DIGEST_MISMATCH.about(path, why)));
+    let mut findings = Vec::from_iter(digests(row, bytes).map(|why| codes::DIGEST_MISMATCH.about(path, why)));
     if let Some(claimed) = row.byte_count.filter(|claimed| *claimed != bytes.len() as u64) {
         let message = format!("`byte_count` is {claimed}, and the file has {}", bytes.len());
         findings.push(finding::BYTE_COUNT_MISMATCH.about(path, message));
@@ -23,7 +22,7 @@ pub fn check(row: &Row, path: &RelativePath, bytes: &[u8], module: Option<&Modul
         && claimed != line_count(unix_lines(&String::from_utf8_lossy(bytes)).as_bytes())
     {
         let message = format!("`line_count` is {claimed}, and the file has {counted}");
-        findings.push(finding::LINE_COUNT_MISMATCH.about(path, message));
+        findings.push(codes::LINE_COUNT_MISMATCH.about(path, message));
     }
 
     // Python that does not parse has a finding already, and no anchor can be shown in it.
@@ -33,8 +32,7 @@ pub fn check(row: &Row, path: &RelativePath, bytes: &[u8], module: Option<&Modul
             let anchor = unix_lines(written);
             if !module.map_or_else(|| text.contains(&anchor), |module| module.has_anchor(&anchor)) {
                 let message = format!("lacks the manifest's `required_anchors[{index}]`");
-                findings
-                    .push(Finding { quote: Some(anchor), ..finding::ANCHOR_MISSING.about(path, message) });
+                findings.push(Finding { quote: Some(anchor), ..codes::ANCHOR_MISSING.about(path, message) });
             }
         }
     }

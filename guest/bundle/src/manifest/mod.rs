@@ -1,79 +1,42 @@
 //! Holds a bundle to its manifest: first its files and their digests, then what is in them.
 
 mod claims;
-mod folder;
 mod rows;
 
 use std::{collections::BTreeMap, io};
 
 pub use claims::line_count;
-pub use folder::{Folder, digest_of_files, is_litter, unusable};
+use probate_common::{False, Status};
 use probate_protocol::{
     Sha256,
     bundle::{MANIFEST, RelativePath, SealedFile, Source},
 };
+use probate_python::{Module, Unparsed};
 use regex::bytes::Regex;
-pub use rows::beneath_root;
-use schemars::JsonSchema;
-use serde::Serialize;
+use rows::Manifest;
 
-use super::{
-    Host,
+use crate::{
     finding::{self, Finding},
-    python::{Module, Unparsed},
-    records::Status,
+    folder::{self, Folder},
+    host::Host,
+    microcosm::codes,
+    records::manifest::{ManifestRecord, ModuleRecord},
 };
-
-/// Only what is beneath this folder has to be listed.
-pub const SOURCE_FOLDER: &str = "source_modules";
 
 #[derive(Default)]
 pub struct Bundle {
     /// Absent if it could not be sealed.
     pub folder: Option<Folder>,
     pub findings: Vec<Finding>,
-    pub import_class: Option<String>,
-    /// What `pack` notes, for the commands that have no suite to find the import root by.
-    pub import_root: Option<RelativePath>,
-    pub declared_count: Option<u64>,
     /// Whether there was a manifest to read.
     pub has_manifest: bool,
-    pub rows: Vec<rows::Row>,
+    pub manifest: Manifest,
     /// The files that are listed and present. The subject sees no others.
     pub listed: BTreeMap<RelativePath, SealedFile>,
     /// Those of them that are Python and parse, once [`Bundle::examine`] has run.
     pub modules: BTreeMap<RelativePath, Module>,
     /// Whether `--expect-digest` named another bundle, in which case nothing of this one is run.
     pub is_unexpected: bool,
-}
-
-/// The manifest's part of a record.
-#[derive(Serialize, JsonSchema)]
-pub struct ManifestRecord {
-    pub status: Status,
-    pub module_count: usize,
-    pub modules: Vec<ModuleRecord>,
-    pub body_in_receipt: super::records::False,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct ModuleRecord {
-    /// Null where the row names no file inside the bundle.
-    pub path: Option<String>,
-    /// Of the file as it is. Null where it is missing.
-    pub sha256: Option<Sha256>,
-    pub expected_sha256: Option<Sha256>,
-    pub digest_status: DigestStatus,
-    pub byte_count: Option<u64>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum DigestStatus {
-    Match,
-    Mismatch,
-    /// The file, or any digest for it.
-    Missing,
 }
 
 impl Bundle {
@@ -100,10 +63,12 @@ impl Bundle {
             bundle.is_unexpected = true;
         }
         if let Some(manifest) =
-            folder.json_object(host, MANIFEST, finding::MANIFEST_MISSING, &mut bundle.findings)?
+            folder.json_object(host, MANIFEST, codes::MANIFEST_MISSING, &mut bundle.findings)?
         {
             bundle.has_manifest = true;
-            rows::read(&mut bundle, &manifest, &folder, host, has_root)?;
+            bundle.manifest = Manifest::read(&manifest, &folder, host, has_root, &mut bundle.findings)?;
+            bundle.listed =
+                bundle.manifest.rows.iter().filter_map(|row| row.path.clone().zip(row.file)).collect();
         }
         bundle.folder = Some(folder);
         Ok(bundle)
@@ -111,24 +76,24 @@ impl Bundle {
 
     /// Reads every file: checks each row's other claims, parses the Python, and looks for what is forbidden.
     pub fn examine(&mut self, host: &mut Host, forbidden: &[Regex]) -> io::Result<()> {
-        let Self { rows, findings, modules, listed, folder, .. } = self;
-        let files = rows.iter().filter_map(|row| Some(((row, row.path.as_ref()?), row.file?)));
+        let Self { manifest, findings, modules, listed, folder, .. } = self;
+        let files = manifest.rows.iter().filter_map(|row| Some(((row, row.path.as_ref()?), row.file?)));
         host.read_each(files, |host, (row, path), bytes| {
             let mut module = None;
             if path.as_str().ends_with(".py") {
                 match host.parse_python(path, &bytes)? {
                     Ok(parsed) => module = Some(parsed),
-                    Err(unparsed) => findings.extend(unparsed.finding(path)),
+                    Err(unparsed) => findings.extend(finding::unparsed(unparsed, path)),
                 }
             }
             findings.extend(claims::check(row, path, &bytes, module.as_ref()));
-            findings.extend(folder::scan(finding::SOURCE_SECRET, path, &bytes, forbidden));
+            findings.extend(folder::scan(codes::SOURCE_SECRET, path, &bytes, forbidden));
             modules.extend(module.map(|module| (path.clone(), module)));
             Ok(())
         })?;
         // The file that stopped the parser may be one of `--with`, and then none of these was parsed.
         let culprit = host.job.crashed_on.as_ref().filter(|path| !listed.contains_key(*path));
-        findings.extend(culprit.and_then(|path| Unparsed::TooComplex.finding(path)));
+        findings.extend(culprit.and_then(|path| finding::unparsed(Unparsed::TooComplex, path)));
         match folder {
             Some(folder) => folder.scan(host, forbidden, |path| !listed.contains_key(path), findings),
             None => Ok(()),
@@ -149,16 +114,17 @@ impl Bundle {
         };
         ManifestRecord {
             status: Status::blocked_if(!self.findings.is_empty()),
-            module_count: self.rows.len(),
-            modules: self.rows.iter().map(module).collect(),
-            body_in_receipt: super::records::False,
+            module_count: self.manifest.rows.len(),
+            modules: self.manifest.rows.iter().map(module).collect(),
+            body_in_receipt: False,
         }
     }
 
-    /// A Python file's dotted name, and whether it is a package, where no suite says what its root is.
+    /// The names from a Python file's import root down to itself, where no suite says what that root is.
     pub fn module_name<'a>(&self, path: &'a RelativePath) -> Vec<&'a str> {
         let names: Vec<_> = path.as_str().trim_end_matches(".py").split('/').collect();
-        let root = self.import_root.as_ref().filter(|root| path.as_str().starts_with(&format!("{root}/")));
+        let root =
+            self.manifest.import_root.as_ref().filter(|root| path.as_str().starts_with(&format!("{root}/")));
         let mut start = root.map_or_else(
             || {
                 // A relative import shows how many packages enclose a file, even where `__init__.py` was left behind.
@@ -175,4 +141,9 @@ impl Bundle {
         }
         names[start..].to_vec()
     }
+}
+
+/// As it is imported, from what [`Bundle::module_name`] gives.
+pub fn dotted(names: &[&str]) -> String {
+    names.strip_suffix(&["__init__"]).unwrap_or(names).join(".")
 }

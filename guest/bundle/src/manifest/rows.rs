@@ -15,13 +15,25 @@ use probate_protocol::{
 };
 use serde_json::{Map, Value};
 
-use super::{Bundle, DigestStatus, Folder, SOURCE_FOLDER, is_litter, unusable};
-use crate::{Host, finding, finding::Finding};
+use crate::{
+    finding::{self, Finding},
+    folder::{Folder, MAX_PATH_BYTES, SOURCE_FOLDER, is_litter, unusable},
+    host::Host,
+    microcosm::{codes, reference::beneath_root},
+    records::manifest::DigestStatus,
+};
 
 /// Each anchor costs a pass over its file.
 const MAX_ANCHORS: usize = 256;
-/// No file system has a longer path, and a record should not be made to carry one.
-const PATH_BYTES: usize = 4096;
+
+#[derive(Default)]
+pub struct Manifest {
+    pub import_class: Option<String>,
+    /// What `pack` notes, for the commands that have no suite to find the import root by.
+    pub import_root: Option<RelativePath>,
+    pub declared_count: Option<u64>,
+    pub rows: Vec<Row>,
+}
 
 pub struct Row {
     pub path: Option<RelativePath>,
@@ -44,12 +56,6 @@ impl Row {
             Some(_) => DigestStatus::Mismatch,
         }
     }
-}
-
-/// Microcosm writes its references from the folder above its checkout.
-pub fn beneath_root(reference: &str) -> Option<RelativePath> {
-    let path = RelativePath::tidy(reference).filter(|_| reference.len() <= PATH_BYTES)?;
-    RelativePath::tidy(path.as_str().strip_prefix("microcosm-substrate/").unwrap_or(path.as_str()))
 }
 
 struct Fields<'a, 'b> {
@@ -83,66 +89,67 @@ impl<'a> Fields<'a, '_> {
     }
 }
 
-pub fn read(
-    bundle: &mut Bundle,
-    manifest: &Map<String, Value>,
-    folder: &Folder,
-    host: &mut Host,
-    has_root: bool,
-) -> io::Result<()> {
-    let limits = host.job.limits;
-    let mut top = Fields { object: manifest, subject: MANIFEST.into(), findings: &mut bundle.findings };
-    bundle.import_class = manifest.get("source_import_class").and_then(Value::as_str).map(Into::into);
-    bundle.import_root = manifest.get("import_root").and_then(Value::as_str).and_then(RelativePath::tidy);
-    bundle.declared_count = top.number("module_count");
-    let relation = top.text("source_to_target_relation");
-    let Some(rows) = manifest.get("modules").and_then(Value::as_array) else {
-        top.invalid("`modules` must be a list of rows");
-        return Ok(());
-    };
-    if rows.len() as u64 > limits.folder_files {
-        let message = format!("its rows exceed {}", limits.describe(Limit::FolderFiles));
-        bundle.findings.push(finding::LIMIT_EXCEEDED.about(MANIFEST, message));
-        return Ok(());
-    }
-    if let Some(declared) = bundle.declared_count.filter(|declared| *declared != rows.len() as u64) {
-        let message = format!("`module_count` is {declared}, and `modules` has {}", rows.len());
-        bundle.findings.push(finding::MODULE_COUNT_MISMATCH.about(MANIFEST, message));
-    }
-
-    let by_lower_case = folder.entries.keys().map(|path| (path.as_str().to_lowercase(), path)).collect();
-    let mut finder = Finder {
-        folder,
-        by_lower_case,
-        has_root,
-        claimed: HashSet::new(),
-        through_root: HashSet::new(),
-        root_bytes: 0,
-    };
-    let empty = Map::new();
-    for (index, row) in rows.iter().enumerate() {
-        let mut fields = Fields {
-            object: row.as_object().unwrap_or(&empty),
-            subject: format!("modules[{index}]"),
-            findings: &mut bundle.findings,
+impl Manifest {
+    pub fn read(
+        manifest: &Map<String, Value>,
+        folder: &Folder,
+        host: &mut Host,
+        has_root: bool,
+        findings: &mut Vec<Finding>,
+    ) -> io::Result<Self> {
+        let mut read = Self::default();
+        let limits = host.job.limits;
+        let mut top = Fields { object: manifest, subject: MANIFEST.into(), findings };
+        read.import_class = manifest.get("source_import_class").and_then(Value::as_str).map(Into::into);
+        read.import_root = manifest.get("import_root").and_then(Value::as_str).and_then(RelativePath::tidy);
+        read.declared_count = top.number("module_count");
+        let relation = top.text("source_to_target_relation");
+        let Some(rows) = manifest.get("modules").and_then(Value::as_array) else {
+            top.invalid("`modules` must be a list of rows");
+            return Ok(read);
         };
-        let (path, file) = finder.find(&mut fields, host)?;
-        let row = claims(&mut fields, relation, path, file);
-        bundle.listed.extend(row.path.clone().zip(row.file));
-        bundle.rows.push(row);
-    }
-    for (path, file) in
-        folder.files().filter(|(path, _)| path.names().next() == Some(SOURCE_FOLDER) && !is_litter(path))
-    {
-        if !finder.claimed.contains(path)
-            && !finder.through_root.contains(&(path.file_name().to_owned(), file.sha256))
-        {
-            bundle
-                .findings
-                .push(finding::UNLISTED_FILE.about(path, "is in the bundle, and not in its manifest"));
+        if rows.len() as u64 > limits.folder_files {
+            let message = format!("its rows exceed {}", limits.describe(Limit::FolderFiles));
+            findings.push(finding::LIMIT_EXCEEDED.about(MANIFEST, message));
+            return Ok(read);
         }
+        if let Some(declared) = read.declared_count.filter(|declared| *declared != rows.len() as u64) {
+            let message = format!("`module_count` is {declared}, and `modules` has {}", rows.len());
+            findings.push(finding::MODULE_COUNT_MISMATCH.about(MANIFEST, message));
+        }
+
+        let by_lower_case = folder.entries.keys().map(|path| (path.as_str().to_lowercase(), path)).collect();
+        let mut finder = Finder {
+            folder,
+            by_lower_case,
+            has_root,
+            claimed: HashSet::new(),
+            through_root: HashSet::new(),
+            root_bytes: 0,
+        };
+        let empty = Map::new();
+        for (index, row) in rows.iter().enumerate() {
+            let mut fields = Fields {
+                object: row.as_object().unwrap_or(&empty),
+                subject: format!("modules[{index}]"),
+                findings,
+            };
+            let (path, file) = finder.find(&mut fields, host)?;
+            let row = claims(&mut fields, relation, path, file);
+            read.rows.push(row);
+        }
+        for (path, file) in
+            folder.files().filter(|(path, _)| path.names().next() == Some(SOURCE_FOLDER) && !is_litter(path))
+        {
+            if !finder.claimed.contains(path)
+                && !finder.through_root.contains(&(path.file_name().to_owned(), file.sha256))
+            {
+                findings
+                    .push(finding::UNLISTED_FILE.about(path, "is in the bundle, and not in its manifest"));
+            }
+        }
+        Ok(read)
     }
-    Ok(())
 }
 
 fn claims(
@@ -187,7 +194,7 @@ impl Finder<'_> {
         let reference = fields.object.get("target_ref").and_then(Value::as_str);
         let path = written.and_then(|written| match self.folder.entries.get_key_value(written) {
             Some((path, _)) => Some(path.clone()),
-            None => RelativePath::tidy(written).filter(|_| written.len() <= PATH_BYTES),
+            None => RelativePath::tidy(written).filter(|_| written.len() <= MAX_PATH_BYTES),
         });
         let kind = path.as_ref().and_then(|path| self.folder.entries.get(path).copied());
         let (path, kind) = match (path, kind, reference.filter(|_| self.has_root)) {
@@ -208,7 +215,7 @@ impl Finder<'_> {
                 };
                 fields
                     .findings
-                    .push(finding::TARGET_MISSING.about(&fields.subject, format!("has no `path`{hint}")));
+                    .push(codes::TARGET_MISSING.about(&fields.subject, format!("has no `path`{hint}")));
                 return Ok((None, None));
             }
         };
@@ -222,9 +229,9 @@ impl Finder<'_> {
         let near = self.by_lower_case.get(&path.as_str().to_lowercase()).filter(|near| ***near != path);
         let hint =
             near.map(|near| format!("; {near} differs from it only in letter case")).unwrap_or_default();
-        fields.findings.push(
-            finding::TARGET_MISSING.about(&path, format!("is listed, and is not a readable file{hint}")),
-        );
+        fields
+            .findings
+            .push(codes::TARGET_MISSING.about(&path, format!("is listed, and is not a readable file{hint}")));
         Ok((Some(path), None))
     }
 

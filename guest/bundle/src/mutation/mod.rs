@@ -1,23 +1,21 @@
 //! `check --mutate` tests the suite: each small breaking edit in a function that it calls must fail a probe.
 
-mod edits;
 mod mutant;
 mod targets;
 mod trial;
 
 use std::{collections::BTreeSet, io};
 
-pub use edits::Kind;
 use mutant::Mutant;
+use probate_common::Status;
+use probate_python::edits;
 use trial::{Fate, Trial};
 
-use super::{
-    Host,
-    exercise::{Inputs, coverage::Functions, live::Ran, verdict::Context},
-    records::{
-        Status,
-        result::{MutationRecord, Survivor},
-    },
+use crate::{
+    host::Host,
+    inputs::Inputs,
+    live::{Ran, coverage::Functions, verdict::Context},
+    records::result::{MutationRecord, Survivor},
     suite::{Suite, format::Excuse},
 };
 

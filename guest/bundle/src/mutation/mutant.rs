@@ -1,13 +1,9 @@
 //! A mutant's source: its function alone, to swap in, or its whole module, to import anew.
 
 use probate_protocol::subject::Patch;
+use probate_python::{Definition, edits::Edit, text};
 
-use super::edits::Edit;
-use crate::{
-    exercise::{coverage::Function, layout::seen_at},
-    python::{Definition, text},
-    records::result::Survivor,
-};
+use crate::{inputs::location::seen_at, live::coverage::Function, records::result::Survivor};
 
 pub struct Mutant<'a> {
     /// Its place among all the bundle's functions.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use probate_protocol::subject::{Origin, Target};
 
 use crate::{
-    exercise::{coverage::Functions, layout::Layout},
+    live::{coverage::Functions, layout::Layout},
     suite::Probe,
 };
 

@@ -10,15 +10,15 @@ use probate_protocol::{
     subject::{Patched, Request},
 };
 
-use super::{Mutant, targets::Targets};
+use super::{mutant::Mutant, targets::Targets};
 use crate::{
-    Host,
-    exercise::{
+    host::{BATCH, Evidence, Host},
+    live::{
+        Group, Ran,
         coverage::Functions,
-        live::{Group, Ran, import_request},
+        import_request,
         verdict::{Context, Verdict},
     },
-    host::{BATCH, Evidence},
     records::result::ProbeStatus,
     suite::Suite,
 };
@@ -103,7 +103,7 @@ impl Trial<'_> {
         }
         for (index, done) in to_import.into_iter().zip(done..) {
             host.progress(Progress::Mutants { done, total })?;
-            if crate::python::syntax(&mutants[index].whole_module()).is_err() {
+            if probate_python::syntax(&mutants[index].whole_module()).is_err() {
                 fates[index] = Fate::Void;
                 continue;
             }

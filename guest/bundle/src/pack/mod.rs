@@ -14,14 +14,17 @@ use probate_protocol::{
     exit::Exit,
     limits::Limit,
 };
+use probate_python::{Module, is_identifier};
 use serde_json::json;
 
-use super::{
-    Concluded, Host, finding,
-    finding::Finding,
-    manifest::{Folder, SOURCE_FOLDER, digest_of_files, is_litter, line_count, unusable},
-    outside,
-    python::{Module, is_identifier},
+use crate::{
+    external_imports,
+    finding::{self, Finding},
+    folder::{Folder, SOURCE_FOLDER, digest_of_files, is_litter, unusable},
+    host::Host,
+    manifest::line_count,
+    microcosm,
+    report::{self, Concluded},
 };
 
 const NATIVE_ENDINGS: [&str; 4] = [".so", ".pyd", ".dylib", ".dll"];
@@ -45,7 +48,7 @@ pub(super) fn run(host: &mut Host, sources: &[PackSource]) -> Concluded {
     for (path, bytes) in packing.files.iter().filter(|(path, _)| path.as_str().ends_with(".py")) {
         match host.parse_python(path, bytes)? {
             Ok(module) => modules.push((path.clone(), module)),
-            Err(unparsed) => packing.findings.extend(unparsed.finding(path)),
+            Err(unparsed) => packing.findings.extend(finding::unparsed(unparsed, path)),
         }
     }
     if modules.iter().any(|(_, module)| reads_metadata(module)) {
@@ -60,12 +63,12 @@ pub(super) fn run(host: &mut Host, sources: &[PackSource]) -> Concluded {
         .iter()
         .map(|(path, module)| (path.as_str().trim_end_matches(".py").split('/').collect(), module))
         .collect();
-    let mut lines = outside::warnings(&outside::imports(&named));
+    let mut lines = external_imports::warnings(&external_imports::imports(&named));
     if !packing.native.is_empty() {
         let why = "native code cannot run in the subject, and is left out; what needs it will not run";
         lines.insert(0, labelled(Tone::Unsure, "native", format!("{}: {why}", some_of(&packing.native, 20))));
     }
-    Ok(packing.finish(host, lines))
+    packing.finish(host, lines)
 }
 
 fn reads_metadata(module: &Module) -> bool {
@@ -158,7 +161,7 @@ impl Packing {
         }
     }
 
-    fn finish(mut self, host: &Host, mut lines: Vec<Line>) -> (Report, Vec<Vec<u8>>) {
+    fn finish(mut self, host: &Host, lines: Vec<Line>) -> Concluded {
         let limits = host.job.limits;
         let folders =
             self.files.keys().flat_map(|path| std::iter::successors(path.parent(), RelativePath::parent));
@@ -175,17 +178,7 @@ impl Packing {
             finding::LIMIT_EXCEEDED.about("the bundle", format!("would exceed {}", limits.describe(limit)))
         }));
         if !self.findings.is_empty() {
-            lines.extend(crate::finding::lines(&self.findings));
-            lines.push(labelled(Tone::Bad, "refused", "nothing was written"));
-            return (
-                Report {
-                    exit: Exit::Blocked,
-                    stdout: Output::Lines(Vec::new()),
-                    stderr: lines,
-                    files: Files::None,
-                },
-                Vec::new(),
-            );
+            return report::blocked(lines, &self.findings, "refused", "nothing was written");
         }
 
         let place = |name: String| RelativePath::try_from(name).expect("relative paths join to one");
@@ -197,7 +190,7 @@ impl Packing {
         let row = |(path, bytes): (&RelativePath, &Vec<u8>)| json!({ "path": path, "sha256": Sha256::of(bytes), "byte_count": bytes.len(), "line_count": line_count(bytes) });
         let manifest = json!({
             "schema_version": "probate_source_module_manifest_v1",
-            "source_import_class": "copied_non_secret_macro_body",
+            "source_import_class": microcosm::IMPORT_CLASS,
             "import_root": SOURCE_FOLDER,
             "module_count": files.len(),
             "modules": files.iter().map(row).collect::<Vec<_>>(),
@@ -214,7 +207,7 @@ impl Packing {
             ),
         ];
         let (names, contents) = files.into_iter().unzip();
-        (
+        Ok((
             Report {
                 exit: Exit::Pass,
                 stdout: Output::Lines(stdout),
@@ -222,7 +215,7 @@ impl Packing {
                 files: Files::Bundle(names),
             },
             contents,
-        )
+        ))
     }
 }
 

@@ -2,16 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use probate_common::{Authority, False, Status};
 use probate_protocol::{
     Sha256,
     bundle::{Confinement, Ending, Witness},
     limits::Limit,
 };
+use probate_python::edits::Kind;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Authority, BodyScan, False, Header, Status};
-use crate::{finding::Finding, manifest::ManifestRecord, mutation::Kind, suite::format::Claims};
+use super::{header::Header, manifest::ManifestRecord, scan::BodyScan};
+use crate::{finding::Finding, suite::format::Claims};
 
 /// Everything that one run of a suite on a bundle showed.
 #[derive(Serialize, JsonSchema)]

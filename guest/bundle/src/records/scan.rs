@@ -3,11 +3,10 @@
 //! The only text of the sender's in it is names: of files, modules and functions. One of those can
 //! still be a secret, so any string that matches a forbidden pattern is withheld, and blocks.
 
+use probate_common::{False, Status};
 use regex::bytes::Regex;
 use schemars::JsonSchema;
 use serde::Serialize;
-
-use super::{False, Status};
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct BodyScan {

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use probate_common::{Authority, False, Status};
 use probate_protocol::Sha256;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    Authority, False, Header, Status,
+    header::Header,
     result::{CaseStatus, Counts, ResultRecord},
 };
-use crate::finding;
+use crate::{finding, microcosm::codes};
 
 #[derive(Clone, Copy, Serialize, JsonSchema)]
 pub struct Totals {
@@ -73,14 +74,14 @@ pub struct Validation {
 
 impl Validation {
     pub fn of(result: &ResultRecord) -> Self {
-        let found = |codes: &[finding::Code]| {
-            codes.iter().any(|code| result.findings.iter().any(|it| it.error_code == code.0))
+        let found = |wanted: &[finding::Code]| {
+            wanted.iter().any(|code| result.findings.iter().any(|it| it.error_code == code.0))
         };
         let any_case = |status| result.negative_case_semantics.iter().any(|case| case.status == status);
         let input = [
-            finding::INPUT_MISSING,
-            finding::INPUT_INVALID_JSON,
-            finding::INPUT_NOT_OBJECT,
+            codes::INPUT_MISSING,
+            codes::INPUT_INVALID_JSON,
+            codes::INPUT_NOT_OBJECT,
             finding::MODULE_NOT_LISTED,
             finding::IMPORT_ROOT_AMBIGUOUS,
         ];
@@ -92,12 +93,12 @@ impl Validation {
             input_status: Status::blocked_if(found(&input) || result.digests.bundle.is_none()),
             source_module_manifest_status: result.source_module_manifest.status,
             secret_exclusion_status: Status::of(
-                found(&[finding::SOURCE_SECRET, finding::FIXTURE_SECRET]),
+                found(&[codes::SOURCE_SECRET, codes::FIXTURE_SECRET]),
                 was_unread,
             ),
             exercise_status: result.exercise.status,
             negative_case_status: Status::of(
-                any_case(CaseStatus::Failed) || found(&[finding::CASE_MISSING]),
+                any_case(CaseStatus::Failed) || found(&[codes::CASE_MISSING]),
                 any_case(CaseStatus::Missing),
             ),
             coverage_status: result.coverage.as_ref().map(|coverage| coverage.status),

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use toml::de::{DeTable, DeValue, Deserializer};
 use toml_parser::{Source, lexer::TokenKind};
 
-use super::{Mistake, format};
+use super::{format, mistake::Mistake};
 
 /// The only text from a subject that a record may repeat.
 #[derive(Default)]

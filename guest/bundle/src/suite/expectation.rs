@@ -97,7 +97,7 @@ impl Expectation {
         arguments.extend(self.arg);
         let mut want = |depth: usize, name: &str| {
             attributes.resize(attributes.len().max(depth + 1), BTreeSet::new());
-            if crate::python::is_identifier(name) {
+            if probate_python::is_identifier(name) {
                 attributes[depth].insert(name.into());
             }
         };

@@ -1,11 +1,11 @@
 //! A suite as it is written. The comments here become its JSON Schema.
 
+use probate_python::edits::Kind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use toml::Spanned;
 
 use super::literal::{Literal, Table};
-use crate::mutation::Kind;
 
 /// What an operator asks of a bundle.
 #[derive(Deserialize, JsonSchema)]

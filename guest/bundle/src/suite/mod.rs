@@ -4,6 +4,7 @@ mod document;
 mod expectation;
 pub mod format;
 pub mod literal;
+mod mistake;
 mod probe;
 mod row;
 mod values;
@@ -16,14 +17,13 @@ use std::{
 
 pub use document::Vocabulary;
 pub use expectation::{Expectation, Test};
+use mistake::Mistake;
 use probate_common::{Stop, json};
 use probate_protocol::{Hasher, Sha256, bundle::RelativePath};
 pub use probe::Probe;
 use regex::bytes::Regex;
 pub use row::{Copy, Template};
 use toml::Spanned;
-
-pub const BUILT_IN: &[u8] = include_bytes!("batch8_validator_checker_capsule.toml");
 
 pub struct Suite {
     pub id: String,
@@ -62,23 +62,11 @@ pub struct Case {
     pub source_of: Option<usize>,
 }
 
-/// Something wrong at a place in the suite's text.
-struct Mistake {
-    offset: usize,
-    message: String,
-}
-
-impl Mistake {
-    fn at(span: Range<usize>, message: impl Into<String>) -> Self {
-        Self { offset: span.start, message: message.into() }
-    }
-}
-
 /// Gives the bytes of a file beside the suite, or why it cannot.
 pub type Beside<'a> = &'a mut dyn FnMut(RelativePath) -> io::Result<Result<Vec<u8>, String>>;
 
 impl Suite {
-    pub(crate) fn read(name: &str, bytes: &[u8], beside: Beside) -> Result<Self, Stop> {
+    pub fn read(name: &str, bytes: &[u8], beside: Beside) -> Result<Self, Stop> {
         let text = json::text(bytes).map_err(|error| Stop::Refused(format!("{name}: {error}")))?;
         let refusal = |mistake: Mistake| {
             let line = text.as_bytes().iter().take(mistake.offset).filter(|&&byte| byte == b'\n').count() + 1;

@@ -9,8 +9,11 @@ use probate_protocol::{
 use toml::Spanned;
 
 use super::{
-    Copy, Expectation, Mistake, format,
+    expectation::Expectation,
+    format,
     literal::{Literal, Table},
+    mistake::Mistake,
+    row::Copy,
     values::{Context, attribute_path},
 };
 

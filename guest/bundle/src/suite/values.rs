@@ -4,10 +4,10 @@ use probate_protocol::{
     bundle::{Content, Mount, RelativePath, STATE_FOLDER},
     subject::{Float, Origin, Target, Value},
 };
+use probate_python::is_identifier;
 use toml::value::{Datetime, Offset};
 
 use super::literal::{Literal, Table};
-use crate::python::is_identifier;
 
 const FORMS: &str = "$tree, $state, $none, $set, $tuple, $bytes, $int, $dict, $ref and $value";
 

@@ -1,7 +1,9 @@
 //! One row for each bundle of a list, and their verdict together.
 
-use probate_bundle::records::{Authority, False, Status};
-use probate_common::wording::{count, labelled, shorten};
+use probate_common::{
+    Authority, False, Status,
+    wording::{count, labelled, shorten},
+};
 use probate_protocol::{
     Sha256,
     bundle::{Line, RelativePath, Tone},

@@ -1,7 +1,6 @@
 //! Checks an attestation: its signature and its verdict together, and its subjects where they are given.
 
-use probate_bundle::records::Status;
-use probate_common::{Stop, wording::some_of};
+use probate_common::{Status, Stop, wording::some_of};
 use probate_protocol::{Sha256, evidence::Ask};
 use serde::Deserialize;
 

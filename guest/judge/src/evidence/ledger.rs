@@ -1,7 +1,6 @@
 //! What a verification found, and how it is printed.
 
-use probate_bundle::records::Authority;
-use probate_common::{json, wording::labelled};
+use probate_common::{Authority, json, wording::labelled};
 use probate_protocol::{
     bundle::{Files, Line, Output, Report, Tone},
     evidence::Job,

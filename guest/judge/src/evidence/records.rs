@@ -1,7 +1,6 @@
 //! Holds a bundle's four records to each other.
 
-use probate_bundle::records::Status;
-use probate_common::Stop;
+use probate_common::{Status, Stop};
 use probate_protocol::{
     Sha256,
     evidence::{Found, Place},

@@ -1,6 +1,6 @@
 //! Has the recorded run made again, on the same inputs and at the same virtual time, and compares its records.
 
-use probate_bundle::{finding, suite::BUILT_IN};
+use probate_bundle::{BUILT_IN_SUITE, BUILT_IN_SUITE_ID, BUNDLE_DIGEST_UNEXPECTED};
 use probate_common::{Stop, wording::count};
 use probate_protocol::{
     Sha256,
@@ -18,8 +18,6 @@ use crate::{
     stored,
     stored::{Digests, Record},
 };
-
-const BUILT_IN_ID: &str = "batch8_validator_checker_capsule";
 
 /// Facts about the machine and its set-up, which a replay elsewhere need not share.
 const LOCAL: [&str; 2] = ["bytecode_cache_used", "confinement"];
@@ -49,9 +47,9 @@ pub fn verify(host: &mut Host, checked: &Checked, ledger: &mut Ledger) -> Result
         ));
     }
     // The built-in suite is part of the judge, and changes with it.
-    let is_built_in = result.digests.suite == Sha256::of(BUILT_IN)
-        || is_older && !job.given.suite && result.header.organ_id == BUILT_IN_ID;
-    if is_built_in && result.digests.suite != Sha256::of(BUILT_IN) {
+    let is_built_in = result.digests.suite == Sha256::of(BUILT_IN_SUITE)
+        || is_older && !job.given.suite && result.header.organ_id == BUILT_IN_SUITE_ID;
+    if is_built_in && result.digests.suite != Sha256::of(BUILT_IN_SUITE) {
         ledger.note(
             "its suite has the built-in suite's id and another digest; today's built-in suite is replayed",
         );
@@ -144,7 +142,7 @@ fn choices(Checked { result, documents, .. }: &Checked, ledger: &mut Ledger) -> 
     let excluded = result.probes().filter(|probe| probe.status == "excluded");
     let (stateful, skipped): (Vec<_>, Vec<_>) = excluded
         .partition(|probe| probe.reason.as_ref().is_some_and(|reason| reason.ends_with("--without-state")));
-    let unexpected = result.findings.iter().find(|it| it.error_code == finding::BUNDLE_DIGEST_UNEXPECTED.0);
+    let unexpected = result.findings.iter().find(|it| it.error_code == BUNDLE_DIGEST_UNEXPECTED.0);
     Some(Replay {
         entry,
         created_at,

@@ -1,6 +1,6 @@
 //! An in-toto statement with the test-result predicate.
 
-use probate_bundle::records::Authority;
+use probate_common::Authority;
 use probate_protocol::Sha256;
 use serde::{Deserialize, Serialize};
 

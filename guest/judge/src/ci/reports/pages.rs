@@ -2,15 +2,12 @@
 
 use std::collections::HashSet;
 
-use probate_bundle::{finding, records::Status};
+use probate_bundle::{PROBE_FAILED, UNLISTED_FILE, repeats_a_row};
+use probate_common::Status;
 use probate_protocol::bundle::MANIFEST;
 
 use super::{Case, Outcome, Page};
 use crate::stored::{Receipt, Record};
-
-/// Findings that only repeat a probe's or a source check's own case.
-const REPEATS: [finding::Code; 4] =
-    [finding::PROBE_FAILED, finding::ENGINE_BLOCKED, finding::CASE_NOT_REJECTED, finding::CASE_CODE_MISSING];
 
 impl Page {
     pub fn of_result(bundle: &str, record: &Record) -> Self {
@@ -18,10 +15,9 @@ impl Page {
         let mut cases = Vec::new();
         let files: HashSet<_> =
             record.source_module_manifest.modules.iter().filter_map(|it| it.path.as_deref()).collect();
-        for it in record.findings.iter().filter(|it| REPEATS.iter().all(|code| code.0 != it.error_code)) {
-            let is_file = it.line.is_some()
-                || files.contains(&*it.subject_id)
-                || it.error_code == finding::UNLISTED_FILE.0;
+        for it in record.findings.iter().filter(|it| !repeats_a_row(&it.error_code)) {
+            let is_file =
+                it.line.is_some() || files.contains(&*it.subject_id) || it.error_code == UNLISTED_FILE.0;
             let path = place(if is_file { &it.subject_id } else { MANIFEST });
             let case = Case::new("findings", &it.subject_id, Outcome::Failed, &it.error_code, &it.message);
             cases.push(Case { path, line: it.line, ..case });
@@ -31,7 +27,7 @@ impl Page {
                 let (outcome, code) = match probe.status.as_str() {
                     "pass" => (Outcome::Passed, ""),
                     "excluded" => (Outcome::Skipped, "PROBATE_PROBE_EXCLUDED"),
-                    "failed" | "blocked" => (Outcome::Failed, finding::PROBE_FAILED.0),
+                    "failed" | "blocked" => (Outcome::Failed, PROBE_FAILED.0),
                     _ => (Outcome::Unobserved, "PROBATE_PROBE_NOT_RUN"),
                 };
                 let case = Case::new(

@@ -1,0 +1,12 @@
+//! The four records and the card. They hold metadata only.
+
+mod header;
+pub mod manifest;
+pub mod result;
+mod scan;
+mod set;
+pub mod summaries;
+
+pub use header::{Evidence, Header, timestamp};
+pub use scan::BodyScan;
+pub use set::Set;

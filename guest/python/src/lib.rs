@@ -1,0 +1,23 @@
+//! Python source as the judge reads it. Nothing here runs any of it.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | [`text`] | a file's bytes as text, and its lines |
+//! | `grammar`, `rules` | the syntax tree, and the errors that only a compiler finds |
+//! | `outline` | the definitions, imports and globals in a tree |
+//! | `module` | a parsed file, and what can be asked of it |
+//! | [`parts`] | parses a large file in parts, on several instances of the judge |
+//! | [`edits`] | the small breaking edits that make mutants |
+#![forbid(unsafe_code)]
+
+pub mod edits;
+mod grammar;
+mod module;
+mod outline;
+pub mod parts;
+mod rules;
+pub mod text;
+
+pub use grammar::{VERSION, is_identifier, syntax};
+pub use module::{Module, Unparsed};
+pub use outline::{Definition, Import};
