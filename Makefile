@@ -38,7 +38,7 @@ demo-bundles: build
 test: test-units test-end-to-end test-testrun
 
 test-units: quick build
-	cargo test --release --locked --package=probate-evaluator --lib
+	cargo test --release --locked --doc
 
 test-end-to-end: build tools
 	PROBATE_TOOLS="$(abspath $(TOOLS))" cargo test --release --locked $(END_TO_END)

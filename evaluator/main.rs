@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    probate_evaluator::main()
+    probate::main()
 }

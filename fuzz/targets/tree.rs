@@ -3,7 +3,7 @@
 #![no_main]
 
 #[allow(dead_code, unused_imports)]
-#[path = "../../evaluator/src/sealed/mod.rs"]
+#[path = "../../evaluator/sandbox/src/sealed/mod.rs"]
 mod sealed;
 
 use std::sync::Arc;

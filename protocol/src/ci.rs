@@ -1,12 +1,13 @@
 //! Reports for CI, many bundles in one run, and the merge of shards.
 
-use std::str::FromStr;
+use std::{collections::BTreeSet, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Job {
-    /// The blob is a result record or a receipt. Answered with a `Result<(), String>`, and a blob for each format.
+    /// The blobs are a result record, or a receipt and its plan.
+    /// Answered with a `Result<(), String>`, and a blob for each format.
     Render { of: Rendered, formats: Vec<Format> },
     /// The blob is the list, if there is one. Answered with a `Result<Vec<Entry>, String>`: this shard's bundles.
     /// The host then sends what is [`Wanted`] and a [`Checked`] for each, and is answered as for `Merge`.
@@ -22,12 +23,13 @@ pub enum Format {
     Markdown,
 }
 
+/// A `place` is the path of the bundle or the root from the top of its repository, if it lies in one.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Rendered {
     /// `bundle` is as the operator typed it.
-    Result { bundle: String, current_folder: String },
+    Result { bundle: String, current_folder: String, place: Option<String> },
     /// `name` is the receipt's file name.
-    Receipt { name: String },
+    Receipt { name: String, place: Option<String> },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -44,6 +46,20 @@ pub struct Batch {
     /// For the bundles that name none of their own.
     pub suite: Option<String>,
     pub shard: Shard,
+    pub flags: Flags,
+}
+
+/// What a summary records of how its bundles were checked. Shards make a whole only if they agree on it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Flags {
+    pub without_state: bool,
+    /// Whether there was `--state`.
+    pub state: bool,
+    /// How many `--with` folders there were.
+    pub with: usize,
+    pub skip: BTreeSet<String>,
+    pub mutate: bool,
+    pub limits: crate::limits::Limits,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -58,6 +74,8 @@ pub struct Entry {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Checked {
     pub index: usize,
+    /// As in [`Rendered`].
+    pub place: Option<String>,
     pub refusal: Option<String>,
 }
 

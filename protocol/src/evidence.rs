@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Sha256,
-    bundle::{Conclusion, EntryPoint, Guests, RelativePath},
+    bundle::{Conclusion, Guests, Options, RelativePath},
 };
 
 /// A receipt of the most tests that a run may have is far larger than any other document.
@@ -46,11 +46,8 @@ pub enum Ask {
         names: Vec<RelativePath>,
         keep: bool,
     },
-    /// Runs a bundle command on `--bundle`, and writes nothing. Answered with its refusal, if any.
-    /// The blobs are its four records.
+    /// Runs a bundle command on `--bundle`, and writes nothing. Answered with its refusal, if any. It can be asked once.
     Replay(Replay),
-    /// The same for `inspect --json`. The blob is what it would print.
-    Inspect,
     /// Signs the blob with the private key. Answered with the public key's digest, and the signature as a blob.
     Sign,
     /// The blobs are a message and a signature. Answered with the public key's digest, and whether they fit it.
@@ -80,13 +77,10 @@ pub enum Found {
     TooLarge,
 }
 
-/// The choices of a recorded run, as its result shows them.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Replay {
-    pub entry: EntryPoint,
-    pub created_at: u64,
-    pub without_state: bool,
-    pub skip: Vec<String>,
-    pub mutate: bool,
-    pub expect_digest: Option<Sha256>,
+pub enum Replay {
+    /// The recorded run. The blobs of the answer are its four records.
+    Records { options: Options, created_at: u64 },
+    /// `inspect --json`. The blob is what it would print.
+    Inspection,
 }

@@ -13,6 +13,7 @@ pub const DOCUMENT_DEPTH: usize = 128;
 
 /// The limits that an operator can raise.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Limits {
     /// Everything that is sealed stays in memory. This holds for the bundle, each `--with`, and the state read.
     pub folder_bytes: u64,

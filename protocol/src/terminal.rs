@@ -1,5 +1,8 @@
 //! Keeps other people's text from acting on a terminal.
 
+/// What GitHub Actions, Azure Pipelines and TeamCity take for a command, anywhere in a line of a log.
+pub const LOG_COMMANDS: [&str; 3] = ["##[", "##vso[", "##teamcity["];
+
 /// `text` as one harmless line: control characters and those that reorder text become escapes.
 pub fn escape_controls(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());

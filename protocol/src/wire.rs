@@ -7,6 +7,10 @@ use serde::{Serialize, de::DeserializeOwned};
 
 pub type Blobs = Vec<Vec<u8>>;
 
+pub fn slices(blobs: &[Vec<u8>]) -> Vec<&[u8]> {
+    blobs.iter().map(Vec::as_slice).collect()
+}
+
 /// One end of a conversation.
 pub struct Channel {
     input: Box<dyn BufRead + Send>,

@@ -3,16 +3,25 @@
 #[path = "../../fuzz/harness.rs"]
 pub mod harness;
 
-pub use probate_evaluator::internals::Judge;
 use probate_protocol::wire::Blobs;
+use probate_sandbox::judge;
 use serde::{Serialize, de::DeserializeOwned};
+
+pub struct Judge(judge::Judge);
+
+impl Judge {
+    pub fn start() -> Result<Self, probate_sandbox::error::Error> {
+        probate::install_guests();
+        judge::Judge::start().map(Self)
+    }
+}
 
 impl harness::Judge for Judge {
     fn tell(&mut self, message: &impl Serialize, blobs: &[&[u8]]) {
-        self.send(message, blobs).unwrap();
+        self.0.send(message, blobs).unwrap();
     }
 
     fn hear<T: DeserializeOwned>(&mut self) -> (T, Blobs) {
-        self.receive().unwrap()
+        self.0.receive().unwrap()
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use probate_evaluator::internals::{Rig, engine};
 use probate_puppet::{CALLS, COMPILED};
+use probate_sandbox::{engine::engine, test_guest::TestGuest};
 use wasmtime::Module;
 
 use crate::{
@@ -32,11 +32,12 @@ const ROFS: i32 = 69;
 static PUPPET: LazyLock<Module> =
     LazyLock::new(|| unsafe { Module::deserialize(engine().unwrap(), COMPILED) }.unwrap());
 
-struct Guest(Rig);
+struct Guest(TestGuest);
 
 impl Guest {
     fn new(desk: &Desk) -> Self {
-        let mut guest = Self(Rig::new(&PUPPET, &desk.path("state"), "x = 1\n").unwrap());
+        probate::install_guests();
+        let mut guest = Self(TestGuest::new(&PUPPET, &desk.path("state"), "x = 1\n").unwrap());
         guest.point_at(DATA, 64);
         guest
     }

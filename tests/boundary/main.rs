@@ -1,5 +1,6 @@
 //! The promises of `docs/threat-model.md`, each held under input that is meant to break it.
 #![cfg(target_os = "linux")]
+#![allow(unsafe_code)]
 
 #[path = "../common/mod.rs"]
 mod common;

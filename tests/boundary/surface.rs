@@ -88,7 +88,7 @@ fn assert_lacks(packages: &BTreeSet<String>, names: &[&str]) {
 
 #[test]
 fn the_evaluator_links_no_python_no_report_parser_and_no_compiler() {
-    let packages = linked_into("probate-evaluator");
+    let packages = linked_into("probate-cli");
     assert!(packages.contains("wasmtime"));
     assert_lacks(&packages, &GUESTS_ALONE);
 }
@@ -98,7 +98,7 @@ fn the_sidecar_links_no_wasmtime() {
     let packages = linked_into("probate-sidecar");
     assert!(packages.contains("tokio"));
     assert_lacks(&packages, &GUESTS_ALONE);
-    assert_lacks(&packages, &["wasm", "wiggle", "probate-guests", "probate-evaluator"]);
+    assert_lacks(&packages, &["wasm", "wiggle", "probate-guests", "probate-sandbox"]);
     // One package builds both binaries, so look at the file too.
     let mentions_it = |path| fs::read(path).unwrap().windows(8).any(|bytes| bytes == b"wasmtime");
     assert!(mentions_it(PROBATE) && !mentions_it(env!("CARGO_BIN_EXE_probate-sidecar")));

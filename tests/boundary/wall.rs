@@ -12,7 +12,7 @@ use std::{
 };
 
 use nix::libc;
-use probate_evaluator::internals::{Reach, Wall};
+use probate_sandbox::self_confine::{AllowedPaths, Wall};
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 use serde_json::json;
 
@@ -25,10 +25,9 @@ fn behind_the_wall(inside: impl FnOnce(&Desk) + Send) {
     desk.write("out/record", "");
     let unchanging = || ["bundle", "private"].map(|name| fingerprint(&desk.path(name)));
     let before = unchanging();
-    let reach =
-        Reach { readable: vec![desk.path("bundle")], writable: vec![desk.path("out")], is_required: true };
+    let allowed = AllowedPaths { readable: vec![desk.path("bundle")], writable: vec![desk.path("out")] };
     let confined = || {
-        let _wall = Wall::raise(&reach).unwrap();
+        let _wall = Wall::raise(&allowed).unwrap();
         inside(&desk);
     };
     thread::scope(|scope| scope.spawn(confined).join().unwrap());

@@ -1,58 +1,70 @@
-//! The commands.
+//! Probate's command line. It parses flags, calls the library, and prints.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `flags` | the commands and their flags |
+//! | `misuse` | what happens when those cannot be parsed |
+//! | `terminal` | prints, so that nobody else's text acts on a terminal or on a CI log |
+//! | `progress` | shows the library's events |
+//! | `testrun` | what `probate test` says, and the command that comes next |
+//! | `boundary` | the tables of `probate boundary` |
+//! | `install` | shell completions and manual pages |
 
-use std::{
-    io::{self, Write},
-    process::ExitCode,
-};
+mod boundary;
+mod flags;
+mod install;
+mod misuse;
+mod progress;
+mod terminal;
+mod testrun;
+
+use std::process::ExitCode;
 
 use clap::Parser;
-use probate_protocol::{exit::Exit, terminal::escape_controls};
+use flags::{Cli, bundle, evidence};
+use probate_library::{command::Command, options, outcome::Outcome};
+use probate_protocol::exit::Exit;
+use terminal::Failure;
 
-use crate::{boundary, bundle, ci, evidence, install, sandbox, testrun};
-
-const EXIT_CODES: &str = "\
-Exit codes:
-  0  pass        everything promised was observed, and held
-  1  blocked     something was observed to be wrong
-  2              a flag or a file of yours is at fault, or Probate failed
-  3  incomplete  nothing was wrong, but something could not be observed";
-
-/// Evidence about code that nobody trusts yet
-#[derive(Parser)]
-#[command(name = "probate", version, after_help = EXIT_CODES)]
-pub enum Cli {
-    #[command(flatten)]
-    Bundle(bundle::Command),
-    /// Run a project's tests under a pinned, approved runner
-    Test(testrun::Args),
-    #[command(flatten)]
-    Evidence(evidence::Command),
-    /// Join the summaries of shards, and fail unless every bundle is there once
-    Merge(ci::merge::Args),
-    #[command(flatten)]
-    Install(install::Command),
-    /// List what the embedded guests import and export, and the limits
-    Boundary(boundary::Args),
+/// The guests must have been installed.
+pub fn main() -> ExitCode {
+    match Cli::try_parse() {
+        Ok(cli) => dispatch(cli).unwrap_or_else(Failure::report).into(),
+        Err(error) => misuse::report(error).into(),
+    }
 }
 
-pub fn main() -> ExitCode {
-    let ended = match Cli::parse() {
-        Cli::Bundle(bundle::Command::Check(check)) if ci::batch::is_asked_for(&check) => {
-            ci::batch::run(&check)
+fn dispatch(cli: Cli) -> Result<Exit, Failure> {
+    match cli {
+        Cli::Bundle(bundle::Command::Check(flags)) => match options::CheckMany::from(*flags) {
+            options::CheckMany { mut bundles, list: None, shard: None, check } if bundles.len() == 1 => {
+                run(options::Check { bundle: bundles.remove(0), ..check })
+            }
+            many => run(many),
+        },
+        Cli::Bundle(bundle::Command::Run(flags)) => run(options::Run::from(flags)),
+        Cli::Bundle(bundle::Command::ValidateBundle(flags)) => run(options::ValidateBundle::from(flags)),
+        Cli::Bundle(bundle::Command::Pack(flags)) => run(options::Pack::from(flags)),
+        Cli::Bundle(bundle::Command::Inspect(flags)) => run(options::Inspect::from(flags)),
+        Cli::Bundle(bundle::Command::Init(flags)) => run(options::Init::from(flags)),
+        Cli::Bundle(bundle::Command::Schema { format }) => run(options::Schema { format }),
+        Cli::Test(command) => testrun::run(command),
+        Cli::Evidence(evidence::Command::Verify(flags)) => run(options::Verify::from(flags)),
+        Cli::Evidence(evidence::Command::Attest(flags)) => run(options::Attest::from(flags)),
+        Cli::Evidence(evidence::Command::Merge(flags)) => run(options::Merge::from(flags)),
+        Cli::Completions { shell } => install::completions(shell).map(|()| Exit::Pass),
+        Cli::Manual { out } => install::manual(&out).map(|()| Exit::Pass),
+        Cli::Boundary { json } => {
+            let boundary = probate_library::boundary::describe()?;
+            let document = || serde_json::to_string_pretty(&boundary).expect("plain data") + "\n";
+            terminal::print_document(&if json { document() } else { boundary::tables(&boundary) })?;
+            Ok(Exit::Pass)
         }
-        Cli::Bundle(command) => bundle::run(command),
-        Cli::Boundary(args) => boundary::run(&args),
-        Cli::Test(args) => sandbox::on_guest_thread(|| testrun::run(args)),
-        Cli::Evidence(command) => evidence::run(command),
-        Cli::Merge(args) => ci::merge::run(&args),
-        Cli::Install(command) => install::run(command),
-    };
-    ended
-        .unwrap_or_else(|error| {
-            let message: Vec<_> = error.to_string().lines().map(escape_controls).collect();
-            // Nobody is left to tell if standard error is closed.
-            let _ = writeln!(io::stderr(), "probate: {}", message.join("\n  "));
-            Exit::Refused
-        })
-        .into()
+    }
+}
+
+fn run(command: impl Command<Output = Outcome>) -> Result<Exit, Failure> {
+    let outcome = progress::watch(command)?;
+    terminal::print(&outcome)?;
+    Ok(outcome.exit)
 }

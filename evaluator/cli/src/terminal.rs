@@ -1,30 +1,78 @@
-//! Prints what the judge concluded. Colour and progress appear only on a terminal.
+//! Prints. Colour appears only on a terminal, and nobody else's text acts on a terminal or on a CI log.
 
-use std::{
-    io::{self, Write},
-    time::Duration,
-};
+use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use probate_library::{error::Error, outcome::Outcome};
 use probate_protocol::{
-    bundle::{Line, Output, Progress, Report, Tone},
-    terminal::escape_controls,
+    bundle::{Line, Output, Tone},
+    exit::Exit,
+    terminal::{LOG_COMMANDS, escape_controls},
 };
 
-use crate::Error;
+pub enum Failure {
+    Refused(Error),
+    /// The command line could not write.
+    Own(String),
+}
 
-pub fn print(report: &Report) -> Result<(), Error> {
-    // anstream drops the colours off a terminal, and under NO_COLOR.
-    let printed = match &report.stdout {
-        Output::Lines(lines) => anstream::stdout().write_all(styled(lines).as_bytes()),
-        Output::Document(text) => io::stdout().write_all(text.as_bytes()),
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+impl Failure {
+    pub fn report(self) -> Exit {
+        let (message, advice, exit) = match self {
+            Self::Refused(error) => (error.to_string(), error.advice.clone(), error.exit()),
+            Self::Own(message) => (message, None, Exit::Refused),
+        };
+        tell_line(&format!("probate: {message}"));
+        advice.inspect(|advice| tell_line(&format!("  {advice}")));
+        exit
+    }
+}
+
+pub fn print(outcome: &Outcome) -> Result<(), Failure> {
+    let printed = match &outcome.output {
+        // anstream drops the colours off a terminal, and under NO_COLOR.
+        Output::Lines(lines) => flushed(anstream::stdout().write_all(styled(lines).as_bytes())),
+        Output::Document(text) => print_document(text),
     };
-    let _ = anstream::stderr().write_all(styled(&report.stderr).as_bytes());
-    match printed.and_then(|()| io::stdout().flush()) {
+    let _ = anstream::stderr().write_all(styled(&outcome.remarks).as_bytes());
+    printed
+}
+
+/// For JSON or TOML, whose own escapes make it harmless, and for text that is ours alone.
+pub fn print_document(text: &str) -> Result<(), Failure> {
+    flushed(io::stdout().write_all(text.as_bytes()))
+}
+
+/// For text whose control characters are escaped already. A closed terminal must not change a result.
+pub fn tell(text: &str) {
+    let _ = io::stderr().write_all(defuse_log_commands(text).as_bytes());
+}
+
+pub fn tell_line(raw: &str) {
+    tell(&(escape_controls(raw) + "\n"));
+}
+
+/// CI obeys a line that begins with `::`, and some other marks wherever they stand.
+pub fn defuse_log_commands(text: &str) -> String {
+    let line = |line: &str| {
+        let is_command = anstream::adapter::strip_str(line).to_string().trim_start().starts_with("::");
+        if is_command { line.replacen(':', "\\u{3a}", 1) } else { line.into() }
+    };
+    let text = text.split_inclusive('\n').map(line).collect();
+    LOG_COMMANDS.iter().fold(text, |text: String, mark| text.replace(mark, &mark.replace('[', "\\u{5b}")))
+}
+
+fn flushed(written: io::Result<()>) -> Result<(), Failure> {
+    match written.and_then(|()| io::stdout().flush()) {
         // A reader that has seen enough, as `head` has, does not change the verdict.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::Operator(format!("standard output: {error}")))
+            Err(Failure::Own(format!("standard output: {error}")))
         }
         _ => Ok(()),
     }
@@ -46,42 +94,5 @@ fn styled(lines: &[Line]) -> String {
         }
         text.push('\n');
     }
-    text
-}
-
-/// A line of progress on standard error, which indicatif draws only on a terminal.
-#[derive(Default)]
-pub struct Meter {
-    bar: Option<ProgressBar>,
-    counts_probes: bool,
-}
-
-impl Meter {
-    pub fn show(&mut self, progress: &Progress) {
-        let (label, done, total) = match *progress {
-            Progress::Probes { total } => ("probes", 0, total),
-            Progress::Mutants { done, total } => ("mutants", done, total),
-        };
-        self.counts_probes = matches!(progress, Progress::Probes { .. });
-        let bar = self.bar.get_or_insert_with(|| {
-            let style = ProgressStyle::with_template("{prefix} [{bar:30}] {pos}/{len} {elapsed}")
-                .expect("a valid template");
-            let bar = ProgressBar::new(total)
-                .with_style(style.progress_chars("=> "))
-                .with_finish(ProgressFinish::AndClear);
-            if !bar.is_hidden() {
-                bar.enable_steady_tick(Duration::from_millis(250));
-            }
-            bar
-        });
-        bar.set_prefix(label);
-        bar.set_length(total);
-        bar.set_position(done);
-    }
-
-    pub fn count_probe(&self) {
-        if let Some(bar) = self.bar.as_ref().filter(|_| self.counts_probes) {
-            bar.inc(1);
-        }
-    }
+    defuse_log_commands(&text)
 }

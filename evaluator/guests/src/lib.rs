@@ -1,12 +1,8 @@
 //! The two guests, as the build script left them: compiled ahead of time and embedded.
 #![forbid(unsafe_code)]
 
-mod config;
-
-pub use config::{GUEST_STACK_BYTES, config};
-
 pub struct Guest {
-    /// What `wasmtime::Module::serialize` gave, for the engine that [`config`] describes.
+    /// What `wasmtime::Module::serialize` gave, for the engine that `config.rs` describes.
     pub compiled: &'static [u8],
     /// Of the WebAssembly module and, for the subject, its snapshot. It does not depend on the host's CPU.
     pub sha256: &'static str,

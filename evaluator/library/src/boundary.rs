@@ -1,6 +1,7 @@
-//! The limits, from the constants that enforce them.
+//! `probate boundary`: everything that crosses between host and guest, and the limits.
 
-use probate_guests::GUEST_STACK_BYTES;
+use std::collections::BTreeMap;
+
 use probate_protocol::{
     limits::{DOCUMENT_BYTES, DOCUMENT_DEPTH, Limits},
     subject::{OBSERVATION_BYTES, VALUE_DEPTH},
@@ -8,10 +9,24 @@ use probate_protocol::{
 };
 use serde::Serialize;
 
-use crate::{
-    sandbox::{Cache, THINKING_TIME},
+pub use probate_sandbox::surface::{Export, Guest, Handling, Import};
+use probate_sandbox::{
+    cache::Cache,
+    config::GUEST_STACK_BYTES,
+    judge::{self, JudgeLimits},
     sealed::descriptors::MAX_DESCRIPTORS,
+    surface,
 };
+
+use crate::{error::Error, options};
+
+#[derive(Serialize)]
+pub struct Boundary {
+    schema_version: &'static str,
+    pub versions: BTreeMap<&'static str, &'static str>,
+    pub guests: [Guest; 2],
+    pub limits: Vec<Limit>,
+}
 
 #[derive(Serialize)]
 pub struct Limit {
@@ -20,7 +35,19 @@ pub struct Limit {
     pub flag: Option<&'static str>,
 }
 
-pub fn all() -> Vec<Limit> {
+pub fn describe() -> Result<Boundary, Error> {
+    let versions =
+        ["wasmtime", "wasmtime-wasi", "rustpython-vm"].map(|name| (name, surface::locked_version(name)));
+    Ok(Boundary {
+        schema_version: "probate_boundary_v1",
+        versions: versions.into_iter().chain([("probate", env!("CARGO_PKG_VERSION"))]).collect(),
+        guests: surface::guests()?,
+        limits: limits(),
+    })
+}
+
+/// From the constants that enforce them.
+fn limits() -> Vec<Limit> {
     let Limits { folder_bytes, folder_files, file_bytes, probe_seconds, probe_memory_bytes } =
         Limits::DEFAULT;
     [
@@ -34,7 +61,11 @@ pub fn all() -> Vec<Limit> {
         ("observation_bytes", OBSERVATION_BYTES as u64, None),
         ("observation_depth", VALUE_DEPTH as u64, None),
         ("guest_stack_bytes", GUEST_STACK_BYTES as u64, None),
-        ("judge_step_seconds", THINKING_TIME.as_secs(), None),
+        ("judge_step_seconds", JudgeLimits::DEFAULT.step.as_secs(), None),
+        ("judge_nanos_per_byte", judge::NANOSECONDS_PER_BYTE, None),
+        ("judge_memory_bytes", JudgeLimits::DEFAULT.memory_bytes, None),
+        ("judge_memory_per_byte", judge::MEMORY_PER_BYTE, None),
+        ("total_seconds", options::Limits::DEFAULT_TOTAL.as_secs(), Some("--total-timeout")),
         ("document_bytes", DOCUMENT_BYTES, None),
         ("document_depth", DOCUMENT_DEPTH as u64, None),
         ("test_output_bytes", OUTPUT_BYTES, None),

@@ -1,44 +1,33 @@
-//! The evaluator reads what the operator named, hosts the guests and writes what the judge built.
-//! It parses no bundle and no report, and decides no verdict.
+//! Every command of Probate as a typed call: options in; events, and a result or a coded refusal, out.
+//! It reads what the operator named, serves the judge and writes what the judge built. It parses no bundle
+//! and no report, decides no verdict, and prints nothing.
 //!
 //! | Module | Job |
 //! | --- | --- |
-//! | `cli` | the commands |
-//! | `sealed` | reads files once, and holds them as the tree that the subject sees |
-//! | `sandbox` | runs the two guests, and answers their WASI calls |
-//! | `wall` | has the kernel confine the evaluator itself, in the bundle commands |
-//! | `bundle` | serves the judge in the bundle commands, and writes their records |
-//! | `boundary` | lists what crosses between host and guest |
+//! | [`options`] | what each command is given |
+//! | [`event`], [`outcome`], [`error`] | what it gives back |
+//! | [`command`] | runs one, in this process or in a worker |
+//! | `worker` | starts a worker process, and exchanges typed messages with it |
+//! | `files` | all reading and writing of the operator's files, but for the sealed tree and a project's pins |
+//! | `confine` | confines this process, and says what the kernel left out |
+//! | `bundle` | serves the judge in the bundle commands |
+//! | `evidence` | serves it in `verify` and `attest`, and holds the key |
+//! | `ci` | reports, many bundles and `merge` |
 //! | `testrun` | carries messages between the judge and the sidecar |
-//! | `evidence` | serves the judge in `verify` and `attest`, and holds the key |
-//! | `ci` | checks many bundles, and writes summaries and reports |
-//! | `again` | starts Probate again, so that each bundle has a process of its own |
-//! | `outputs` | keeps an output from replacing an input |
-//! | `install` | shell completions and manual pages |
-#![deny(unsafe_code, clippy::undocumented_unsafe_blocks)]
+//! | [`boundary`] | lists what crosses between host and guest, and the limits |
 
-mod again;
-mod boundary;
+pub mod boundary;
 mod bundle;
 mod ci;
-mod cli;
-mod error;
+pub mod command;
+mod confine;
+pub mod error;
+pub mod event;
 mod evidence;
-mod install;
-mod outputs;
-mod sandbox;
-mod sealed;
+mod files;
+pub mod options;
+pub mod outcome;
 mod testrun;
-mod wall;
+mod worker;
 
-pub use cli::main;
-use error::Error;
-
-/// What the tests of the boundary drive directly. It is no interface, and may change in any release.
-#[doc(hidden)]
-pub mod internals {
-    pub use crate::{
-        sandbox::{Judge, Rig, engine},
-        wall::{Reach, Wall},
-    };
-}
+pub use files::outputs::{OutputKind, withdraw};

@@ -1,86 +1,158 @@
-//! Starts Probate again, for one bundle command.
+//! Worker processes. A process confines itself for good, and can then start no other. So whatever needs other
+//! rights than its caller has, or must share no memory with a key or another bundle, gets a process of its own.
 //!
-//! A replay, and each bundle of a list, gets a process of its own. It confines itself to that bundle,
-//! shares no memory with a signing key or with another bundle, and takes nothing with it if it dies.
+//! The two talk over a socket on the worker's standard input. A worker dies with the thread that started it.
 
 use std::{
     env,
-    ffi::OsString,
-    io::{self, Write},
-    path::Path,
-    process::{Command, Stdio},
-    sync::Once,
+    fs::File,
+    io,
+    os::{
+        fd::{AsFd, OwnedFd},
+        unix::net::UnixStream,
+    },
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+    sync::{Mutex, MutexGuard},
 };
 
-use clap::{ArgMatches, CommandFactory, parser::ValueSource};
-use probate_protocol::terminal::escape_controls;
+use probate_protocol::wire::{Blobs, Channel, slices};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Error, cli::Cli};
+use crate::{
+    error::{Code, Error},
+    event::{Event, Observer},
+};
 
-pub struct Again(Command);
+/// A worker's only argument.
+pub const FLAG: &str = "--probate-worker";
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-impl Again {
-    pub fn new(subcommand: &str) -> Result<Self, Error> {
-        let own = env::current_exe()
-            .map_err(|error| Error::Tool(format!("cannot find probate itself: {error}")))?;
-        let mut command = Command::new(own);
-        command.arg(subcommand).stdin(Stdio::null());
-        Ok(Self(command))
-    }
-
-    pub fn command(&mut self) -> &mut Command {
-        &mut self.0
-    }
-
-    /// With `=`, so that no value is taken for a flag.
-    pub fn flag(&mut self, long: &str, value: impl AsRef<Path>) -> &mut Self {
-        self.0.arg(flag(long, value.as_ref().as_os_str()));
-        self
-    }
-
-    /// What it printed, if it reached a verdict. Otherwise what it said of why not.
-    pub fn run(&mut self) -> Result<Result<Vec<u8>, String>, Error> {
-        let output =
-            self.0.output().map_err(|error| Error::Tool(format!("cannot start probate again: {error}")))?;
-        let said = String::from_utf8_lossy(&output.stderr);
-        let (warnings, rest): (Vec<_>, Vec<_>) = said.lines().partition(|line| line.starts_with("warning: "));
-        if let Some(warning) = warnings.first() {
-            static WARNED: Once = Once::new();
-            WARNED.call_once(|| drop(writeln!(io::stderr(), "{}", escape_controls(warning))));
-        }
-        match output.status.code() {
-            Some(0 | 1 | 3) => Ok(Ok(output.stdout)),
-            Some(2) => Ok(Err(rest.join("\n").trim_start_matches("probate: ").into())),
-            _ => Err(Error::Tool(format!("the process for the bundle ended with {}", output.status))),
-        }
-    }
+/// The first message to a worker. Those that follow are the role's own.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Role {
+    /// One whole command, for another program.
+    Command,
+    /// One bundle of a list.
+    BatchMember,
+    Replay,
+    Clerk,
 }
 
-/// The flags on this process's own command line that `subcommand` also has, but for those in `except`.
-pub fn shared_flags(subcommand: &str, except: &[&str]) -> Vec<OsString> {
-    let cli = Cli::command();
-    let matches = cli.clone().get_matches();
-    let given: Option<&ArgMatches> = matches.subcommand().map(|(_, given)| given);
-    let mut flags = Vec::new();
-    for arg in cli.find_subcommand(subcommand).into_iter().flat_map(clap::Command::get_arguments) {
-        let id = arg.get_id().as_str();
-        let Some((given, long)) = given.zip(arg.get_long()).filter(|(_, long)| !except.contains(long)) else {
-            continue;
+#[derive(Serialize, Deserialize)]
+enum Reply<T> {
+    Event(Event),
+    Done(Result<T, Error>),
+}
+
+/// The caller's end. Dropping it hangs up, and waits for the process.
+pub struct Worker {
+    channel: Channel,
+    process: Child,
+}
+
+impl Worker {
+    pub fn start(role: Role) -> Result<Self, Error> {
+        Self::start_at(&own_program()?, role)
+    }
+
+    pub fn start_at(program: &Path, role: Role) -> Result<Self, Error> {
+        let spawn = || {
+            let (ours, theirs) = UnixStream::pair()?;
+            let channel = channel_on(ours.into())?;
+            // The operator may name standard output as the file for a report.
+            let stdout =
+                if matches!(role, Role::Command | Role::Clerk) { Stdio::inherit() } else { Stdio::null() };
+            let process =
+                Command::new(program).arg(FLAG).stdin(OwnedFd::from(theirs)).stdout(stdout).spawn()?;
+            io::Result::Ok(Self { channel, process })
         };
-        if !given.ids().any(|it| it == id) || given.value_source(id) != Some(ValueSource::CommandLine) {
-            continue;
+        let cannot_start =
+            |error| Code::UnsuitableMachine.says(format!("cannot start {}: {error}", program.display()));
+        let mut worker = spawn().map_err(cannot_start)?;
+        // It speaks once it is sure to die with us, so no task outlives its caller.
+        if !worker.channel.receive::<String>().is_ok_and(|(version, _)| version == VERSION) {
+            return Err(Error::internal(format!("{} is not Probate {VERSION}", program.display())));
         }
-        if arg.get_action().takes_values() {
-            flags.extend(given.get_raw(id).into_iter().flatten().map(|value| flag(long, value)));
-        } else {
-            flags.push(format!("--{long}").into());
+        worker.send(&role, &[])?;
+        Ok(worker)
+    }
+
+    pub fn send(&mut self, message: &impl Serialize, blobs: &[&[u8]]) -> Result<(), Error> {
+        self.channel.send(message, blobs).map_err(|_| self.lost())
+    }
+
+    /// Sends a message, and passes events on until it is answered.
+    pub fn call<T: DeserializeOwned>(
+        &mut self,
+        message: &impl Serialize,
+        blobs: &[&[u8]],
+        observer: Observer,
+    ) -> Result<(T, Blobs), Error> {
+        self.send(message, blobs)?;
+        loop {
+            match self.channel.receive().map_err(|_| self.lost())? {
+                (Reply::Event(event), _) => observer(event),
+                (Reply::Done(answer), blobs) => return Ok((answer?, blobs)),
+            }
         }
     }
-    flags
+
+    fn lost(&mut self) -> Error {
+        let ending = self.hang_up().map_or_else(|error| error.to_string(), |status| status.to_string());
+        Error::internal(format!("a worker process ended with {ending}"))
+    }
+
+    fn hang_up(&mut self) -> io::Result<std::process::ExitStatus> {
+        self.channel = Channel::new(io::empty(), io::sink());
+        self.process.wait()
+    }
 }
 
-fn flag(long: &str, value: &std::ffi::OsStr) -> OsString {
-    let mut flag = OsString::from(format!("--{long}="));
-    flag.push(value);
-    flag
+impl Drop for Worker {
+    fn drop(&mut self) {
+        let _ = self.hang_up();
+    }
+}
+
+/// The worker's end.
+pub struct Caller(Mutex<Channel>);
+
+impl Caller {
+    pub fn greet() -> io::Result<Self> {
+        #[cfg(target_os = "linux")]
+        nix::sys::prctl::set_pdeathsig(nix::sys::signal::Signal::SIGKILL)?;
+        let mut channel = channel_on(io::stdin().as_fd().try_clone_to_owned()?)?;
+        channel.send(&VERSION, &[])?;
+        Ok(Self(Mutex::new(channel)))
+    }
+
+    pub fn receive<T: DeserializeOwned>(&self) -> io::Result<(T, Blobs)> {
+        self.channel().receive()
+    }
+
+    /// Does `work`, and sends its events and then its result.
+    pub fn answer<T: Serialize>(
+        &self,
+        work: impl FnOnce(Observer) -> Result<(T, Blobs), Error>,
+    ) -> io::Result<()> {
+        match work(&|event| drop(self.channel().send(&Reply::<()>::Event(event), &[]))) {
+            Ok((answer, blobs)) => self.channel().send(&Reply::Done(Ok(answer)), &slices(&blobs)),
+            Err(error) => self.channel().send(&Reply::<()>::Done(Err(error)), &[]),
+        }
+    }
+
+    fn channel(&self) -> MutexGuard<'_, Channel> {
+        self.0.lock().expect("no thread panics")
+    }
+}
+
+/// As a file, since a confined process has none of the calls on sockets.
+fn channel_on(socket: OwnedFd) -> io::Result<Channel> {
+    let socket = File::from(socket);
+    Ok(Channel::new(socket.try_clone()?, socket))
+}
+
+pub fn own_program() -> Result<PathBuf, Error> {
+    env::current_exe().map_err(|error| Error::internal(format!("cannot find probate itself: {error}")))
 }

@@ -14,21 +14,20 @@ use probate_protocol::{
     limits::{Limit, Limits},
     subject::{Compile, Deferred, Request},
 };
-use wasmtime::{Caller, Linker};
-use wasmtime_wasi::p1::types::Errno;
 
-use super::{
-    Cache, engine,
-    subject::{Reached, Subject, World, processor_time},
-    wasi,
+use crate::{
+    cache::Cache,
+    embedded, engine,
+    sealed::{Node, Tree},
+    subject::Subject,
+    subject_state::Bytecode,
+    wasi::call::Reached,
 };
-use crate::sealed::{Node, Tree};
 
 /// The subject chooses what to ask for, so what is remembered for it needs a bound.
 const REMEMBERED_BYTES: usize = 128 << 20;
 const BYTES_PER_ENTRY: usize = 256;
 const MAX_QUEUED: usize = 256;
-const QUERY_BYTES: u32 = 8192;
 
 pub struct Compiler {
     limits: Limits,
@@ -69,7 +68,7 @@ impl Unit {
             Request::Compile(Compile { path: path.to_owned(), watched: watched.to_vec(), function });
         let request = serde_json::to_vec(&request).ok()?;
         let mut key = Hasher::default();
-        key.update(format!("{}{}", probate_guests::SUBJECT.sha256, sealed.sha256).as_bytes());
+        key.update(format!("{}{}", embedded::get().subject.sha256, sealed.sha256).as_bytes());
         key.update(&request);
         Some(Self { key: key.finish(), tree: tree.clone(), request })
     }
@@ -80,18 +79,14 @@ impl Compiler {
         Arc::new(Self { limits, cache, helpers, shared: Mutex::default(), finished: Condvar::new() })
     }
 
-    /// Starts compiling on another thread, if one is allowed.
-    pub fn warm(self: &Arc<Self>, tree: &Tree, path: &str, function: Option<Deferred>) {
-        let Some(unit) = Unit::find(tree, path, function) else { return };
-        let mut shared = self.lock();
-        if self.helpers == 0 || shared.queue.len() == MAX_QUEUED || shared.results.contains_key(&unit.key) {
-            return;
-        }
-        shared.queue.push_back(unit);
-        let this = self.clone();
-        if shared.busy_helpers < self.helpers && engine::spawn(move || this.help()).is_ok() {
-            shared.busy_helpers += 1;
-        }
+    /// Starts compiling a module that the subject is likely to import.
+    pub fn expect(self: &Arc<Self>, tree: &Tree, path: &str) {
+        self.clone().warm(tree, path, None);
+    }
+
+    /// A subject that has its bytecode made here.
+    pub fn subject(self: &Arc<Self>) -> Subject {
+        Subject::new(self.limits, Some(self.clone()))
     }
 
     /// Drops what is still queued, and tidies the cache.
@@ -117,7 +112,7 @@ impl Compiler {
     }
 
     /// Empty if the source does not compile.
-    fn bytecode(&self, unit: &Unit, deadline: Instant) -> wasmtime::Result<Arc<[u8]>> {
+    fn wait_for(&self, unit: &Unit, deadline: Instant) -> wasmtime::Result<Arc<[u8]>> {
         let mut shared = self.lock();
         loop {
             let time_left = deadline.checked_duration_since(Instant::now()).ok_or(Reached(Limit::Time))?;
@@ -178,37 +173,27 @@ impl Compiler {
     }
 }
 
-/// `probate.bytecode`, the subject's one import that is not WASI.
-pub fn link(linker: &mut Linker<World>) -> wasmtime::Result<()> {
-    linker.func_wrap(
-        "probate",
-        "bytecode",
-        |mut caller: Caller<World>, query, query_len: u32, out, room: u32| {
-            let mut answer = Ok(0);
-            wasi::serve(&mut caller, |world, memory| {
-                let compiler =
-                    world.compiler.clone().filter(|_| query_len <= QUERY_BYTES).ok_or(Errno::Inval)?;
-                let (path, function): (String, _) =
-                    serde_json::from_slice(wasi::buffer(memory, query, query_len)?)
-                        .map_err(|_| Errno::Inval)?;
-                if out == 0 {
-                    compiler.warm(&world.files.tree, &path, function);
-                    return Ok(());
-                }
-                let unit = Unit::find(&world.files.tree, &path, function).ok_or(Errno::Noent)?;
-                let out = wasi::buffer(memory, out, room)?;
-                let started = processor_time();
-                answer = compiler.bytecode(&unit, world.deadline).map(|bytecode| {
-                    if let Some(out) = out.get_mut(..bytecode.len()) {
-                        out.copy_from_slice(&bytecode);
-                    }
-                    bytecode.len() as u32
-                });
-                world.compiling += processor_time() - started;
-                Ok(())
-            })?;
-            answer
-        },
-    )?;
-    Ok(())
+impl Bytecode for Compiler {
+    fn warm(self: Arc<Self>, tree: &Tree, path: &str, function: Option<Deferred>) {
+        let Some(unit) = Unit::find(tree, path, function) else { return };
+        let mut shared = self.lock();
+        if self.helpers == 0 || shared.queue.len() == MAX_QUEUED || shared.results.contains_key(&unit.key) {
+            return;
+        }
+        shared.queue.push_back(unit);
+        let this = self.clone();
+        if shared.busy_helpers < self.helpers && engine::spawn(move || this.help()).is_ok() {
+            shared.busy_helpers += 1;
+        }
+    }
+
+    fn bytecode(
+        &self,
+        tree: &Tree,
+        path: &str,
+        function: Option<Deferred>,
+        deadline: Instant,
+    ) -> Option<wasmtime::Result<Arc<[u8]>>> {
+        Unit::find(tree, path, function).map(|unit| self.wait_for(&unit, deadline))
+    }
 }

@@ -7,12 +7,17 @@ use std::{
     time::Duration,
 };
 
-use probate_guests::{GUEST_STACK_BYTES, Guest, JUDGE, SUBJECT};
-use probate_protocol::bundle::Guests;
-use rustix::mm::{MprotectFlags, mprotect};
+use rustix::{
+    mm::{MprotectFlags, mprotect},
+    time::{ClockId, clock_gettime},
+};
 use wasmtime::{CustomCodeMemory, Engine, Module};
 
-use crate::Error;
+use crate::{
+    config::{GUEST_STACK_BYTES, config},
+    embedded::Guest,
+    error::Error,
+};
 
 /// How often a running guest stops to have its deadline checked.
 const TICK: Duration = Duration::from_millis(5);
@@ -21,52 +26,77 @@ const TICK: Duration = Duration::from_millis(5);
 const THREAD_STACK_BYTES: usize = GUEST_STACK_BYTES + (16 << 20);
 
 /// Starts a thread on which a guest can run.
-pub fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<JoinHandle<T>, Error> {
-    guest_thread().spawn(work).map_err(|error| Error::Tool(format!("cannot start a thread: {error}")))
+pub(crate) fn spawn<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<JoinHandle<T>, Error> {
+    guest_thread().spawn(work).map_err(Error::no_thread)
 }
 
 /// Does `work` on such a thread, and waits for it.
-pub fn on_guest_thread<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
-) -> Result<T, Error> {
-    spawn(work)?.join().map_err(|_| Error::Tool("a panic".into()))?
+pub fn on_guest_thread<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Error> {
+    thread::scope(|scope| {
+        let thread = guest_thread().spawn_scoped(scope, work).map_err(Error::no_thread)?;
+        thread.join().map_err(|_| Error::Internal("a panic".into()))
+    })
 }
 
 pub fn guest_thread() -> thread::Builder {
     thread::Builder::new().stack_size(THREAD_STACK_BYTES)
 }
 
-pub fn guest_digests() -> Guests {
-    let digest = |guest: &Guest| guest.sha256.parse().expect("the build script wrote a digest");
-    Guests { judge: digest(&JUDGE), subject: digest(&SUBJECT) }
+/// Of this thread. Unlike the time of day, it does not depend on how busy the machine is.
+pub(crate) fn processor_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 
+pub(crate) type Shared<T> = OnceLock<Result<T, Error>>;
+
 /// Keeps the result of `make`, so that everything in the process shares one.
-pub fn once<T>(
-    cell: &'static OnceLock<Result<T, String>>,
+pub(crate) fn once<T>(
+    cell: &'static Shared<T>,
     make: impl FnOnce() -> wasmtime::Result<T>,
 ) -> wasmtime::Result<&'static T> {
-    let made = cell.get_or_init(|| make().map_err(|error| format!("{error:#}")));
-    made.as_ref().map_err(|message| wasmtime::Error::msg(message.clone()))
+    cell.get_or_init(|| Ok(make()?)).as_ref().map_err(|error| error.clone().into())
 }
 
 pub fn engine() -> wasmtime::Result<&'static Engine> {
-    static ENGINE: OnceLock<Result<Engine, String>> = OnceLock::new();
+    static ENGINE: Shared<Engine> = Shared::new();
     once(&ENGINE, || {
-        let engine = Engine::new(probate_guests::config().with_custom_code_memory(Some(Arc::new(InPlace))))?;
+        require_processor()?;
+        let engine = Engine::new(config().with_custom_code_memory(Some(Arc::new(InPlace))))?;
         let ticking = engine.clone();
-        thread::Builder::new().spawn(move || {
+        let tick = move || {
             loop {
                 thread::sleep(TICK);
                 ticking.increment_epoch();
             }
-        })?;
+        };
+        thread::Builder::new().spawn(tick).map_err(Error::no_thread)?;
         Ok(engine)
     })
 }
 
+/// Wasmtime checks this too, in words that mean nothing to an operator.
+fn require_processor() -> Result<(), Error> {
+    #[cfg(target_arch = "x86_64")]
+    for (name, is_there) in [
+        ("SSE3", is_x86_feature_detected!("sse3")),
+        ("SSSE3", is_x86_feature_detected!("ssse3")),
+        ("SSE4.1", is_x86_feature_detected!("sse4.1")),
+        ("SSE4.2", is_x86_feature_detected!("sse4.2")),
+        ("POPCNT", is_x86_feature_detected!("popcnt")),
+    ] {
+        if !is_there {
+            return Err(Error::Machine(format!(
+                "this processor lacks {name}, and Probate needs x86-64-v2; in a virtual machine, choose a newer CPU model"
+            )));
+        }
+    }
+    Ok(())
+}
+
 #[allow(unsafe_code)]
-pub fn load(guest: &'static Guest) -> wasmtime::Result<Module> {
+pub(crate) fn load(guest: &'static Guest) -> wasmtime::Result<Module> {
     // SAFETY: the build script made these bytes with this version of Wasmtime. They are part of the
     // executable's read-only data, so they are as trustworthy as this code and outlive the module.
     unsafe { Module::deserialize_raw(engine()?, NonNull::from(guest.compiled)) }
@@ -83,7 +113,14 @@ impl CustomCodeMemory for InPlace {
     #[allow(unsafe_code)]
     fn publish_executable(&self, start: *const u8, len: usize) -> wasmtime::Result<()> {
         // SAFETY: Wasmtime passes whole pages of a module that `load` gave it. They stay readable.
-        Ok(unsafe { mprotect(start.cast_mut().cast(), len, MprotectFlags::READ | MprotectFlags::EXEC) }?)
+        let made =
+            unsafe { mprotect(start.cast_mut().cast(), len, MprotectFlags::READ | MprotectFlags::EXEC) };
+        Ok(made.map_err(|errno| {
+            Error::Machine(format!(
+                "the system forbids making the guests' code executable ({errno}); allow executable mappings for \
+                 probate: see systemd's MemoryDenyWriteExecute, SELinux's execmem and the seccomp profile"
+            ))
+        })?)
     }
 
     fn unpublish_executable(&self, _: *const u8, _: usize) -> wasmtime::Result<()> {

@@ -7,18 +7,14 @@
 //! probe to find.
 #![allow(unsafe_code)]
 
-use std::{
-    fs::File,
-    io,
-    ops::Range,
-    os::unix::fs::FileExt,
-    sync::{Arc, OnceLock},
-};
+use std::{fs::File, io, ops::Range, os::unix::fs::FileExt, sync::Arc};
 
-use probate_guests::SNAPSHOT;
 use rustix::mm::{MapFlags, ProtFlags};
 
-use super::engine;
+use crate::{
+    embedded::{self, Embedded},
+    engine::{self, Shared},
+};
 
 /// Changed pages this close together share a mapping. Fewer mappings are faster to set up and to drop.
 const GAP_BYTES: usize = 64 << 10;
@@ -43,17 +39,18 @@ struct Layer {
 impl Image {
     /// Python, just started.
     pub fn base() -> wasmtime::Result<&'static Self> {
-        static BASE: OnceLock<Result<Image, String>> = OnceLock::new();
+        static BASE: Shared<Image> = Shared::new();
         engine::once(&BASE, || {
-            let (file, offset) = match system::find_in_executable(SNAPSHOT.bytes) {
+            let Embedded { snapshot, snapshot_offset, .. } = *embedded::get();
+            let (file, offset) = match system::find_in_executable(snapshot) {
                 Some(found) => found,
                 None => {
                     let file = system::memory_file()?;
-                    file.write_all_at(SNAPSHOT.bytes, 0)?;
+                    file.write_all_at(snapshot, 0)?;
                     (file, 0)
                 }
             };
-            let place = SNAPSHOT.offset..SNAPSHOT.offset + SNAPSHOT.bytes.len();
+            let place = snapshot_offset..snapshot_offset + snapshot.len();
             Ok(Self { len: place.end, layers: vec![Layer { place, file: Arc::new(file), offset }] })
         })
     }
@@ -66,7 +63,7 @@ impl Image {
     pub fn capture(&self, memory: &[u8]) -> io::Result<Self> {
         let file = Arc::new(system::memory_file()?);
         // Below the snapshot is the stack, which holds nothing between calls.
-        let heap = SNAPSHOT.offset..memory.len();
+        let heap = embedded::get().snapshot_offset..memory.len();
         let mut places: Vec<Range<usize>> = Vec::new();
         for page in system::changed_pages(memory, heap.clone()).unwrap_or_else(|| vec![heap]) {
             match places.last_mut() {

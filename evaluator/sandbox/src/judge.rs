@@ -2,50 +2,94 @@
 
 use std::{
     io::{self, PipeReader, PipeWriter, Read, Write},
-    sync::OnceLock,
+    sync::{Arc, Mutex},
     thread::JoinHandle,
     time::{Duration, Instant},
 };
 
-use probate_protocol::wire::{Blobs, Channel};
+use probate_protocol::{
+    limits::MIB,
+    wire::{Blobs, Channel},
+};
 use serde::{Serialize, de::DeserializeOwned};
-use wasmtime::{Caller, InstancePre, Linker, Store, UpdateDeadline, bail};
+use wasmtime::{Caller, InstancePre, Linker, ResourceLimiter, Store, UpdateDeadline};
 use wasmtime_wasi::{
     WasiCtxBuilder,
     p1::{WasiP1Ctx, types::Errno},
 };
 
-use super::{
-    engine, image,
-    wasi::{self, MODULE},
+use crate::{
+    embedded,
+    engine::{self, Shared, processor_time},
+    error::Error,
+    image,
+    wasi::call::{self, MODULE},
 };
-use crate::Error;
 
-/// The longest that the judge may think between two messages. Only input built to stall a parser comes near it.
-pub const THINKING_TIME: Duration = Duration::from_secs(120);
+/// What each byte that the judge is sent adds to its limits, so that they grow with the job, and no faster.
+/// Healthy input needs a small part of the time, and under half of the memory.
+pub const NANOSECONDS_PER_BYTE: u64 = 4000;
+pub const MEMORY_PER_BYTE: u64 = 16;
+
+/// What the judge may use before it has been sent anything.
+#[derive(Clone, Copy)]
+pub struct JudgeLimits {
+    /// Processor time between two messages, so a busy machine does not trip it.
+    pub step: Duration,
+    pub memory_bytes: u64,
+    pub deadline: Option<Instant>,
+}
+
+impl JudgeLimits {
+    pub const DEFAULT: Self =
+        Self { step: Duration::from_secs(120), memory_bytes: 1024 * MIB, deadline: None };
+}
 
 /// Enough for a panic's message.
 const STDERR_BYTES: usize = 2048;
 
 pub struct Judge {
     channel: Channel,
-    thread: Option<JoinHandle<wasmtime::Result<()>>>,
+    limits: Arc<Mutex<JudgeLimits>>,
+    thread: Option<JoinHandle<Result<(), Error>>>,
 }
 
-struct Room {
+struct JudgeState {
     plumbing: WasiP1Ctx,
     input: PipeReader,
     output: PipeWriter,
     stderr: Vec<u8>,
-    last_spoke: Instant,
+    limits: Arc<Mutex<JudgeLimits>>,
+    bytes_received: u64,
+    /// In processor time.
+    last_spoke: Duration,
 }
 
 impl Judge {
     pub fn start() -> Result<Self, Error> {
-        let pipe = || io::pipe().map_err(|error| Error::Tool(format!("cannot make a pipe: {error}")));
+        Self::within(JudgeLimits::DEFAULT)
+    }
+
+    pub fn within(limits: JudgeLimits) -> Result<Self, Error> {
+        let pipe = || io::pipe().map_err(|error| Error::Machine(format!("cannot make a pipe: {error}")));
         let ((input, to_judge), (from_judge, output)) = (pipe()?, pipe()?);
-        let thread = engine::spawn(move || run(input, output))?;
-        Ok(Self { channel: Channel::new(from_judge, to_judge), thread: Some(thread) })
+        let limits = Arc::new(Mutex::new(limits));
+        let state = JudgeState {
+            plumbing: WasiCtxBuilder::new().build_p1(),
+            input,
+            output,
+            stderr: Vec::new(),
+            limits: limits.clone(),
+            bytes_received: 0,
+            last_spoke: Duration::ZERO,
+        };
+        let thread = engine::spawn(move || run(state))?;
+        Ok(Self { channel: Channel::new(from_judge, to_judge), limits, thread: Some(thread) })
+    }
+
+    /// They hold from the step that the judge is in.
+    pub fn set_limits(&self, limits: JudgeLimits) {
+        *self.limits.lock().expect("no thread panics") = limits;
     }
 
     pub fn send(&mut self, message: &impl Serialize, blobs: &[&[u8]]) -> Result<(), Error> {
@@ -63,61 +107,103 @@ impl Judge {
             Some(Ok(Err(cause)))
                 if matches!(error.kind(), io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe) =>
             {
-                Error::Tool(format!("the judge stopped: {cause:#}"))
+                cause
             }
-            _ => Error::Tool(format!("talking to the judge: {error}")),
+            _ => Error::Internal(format!("talking to the judge: {error}")),
         }
     }
 }
 
-fn run(input: PipeReader, output: PipeWriter) -> wasmtime::Result<()> {
-    static LINKED: OnceLock<Result<InstancePre<Room>, String>> = OnceLock::new();
+impl JudgeState {
+    fn limits(&self) -> JudgeLimits {
+        *self.limits.lock().expect("no thread panics")
+    }
+
+    fn check_time(&self) -> Result<(), Error> {
+        let JudgeLimits { step, deadline, .. } = self.limits();
+        let allowed = step + Duration::from_nanos(self.bytes_received * NANOSECONDS_PER_BYTE);
+        if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            Err(Error::OutOfTime)
+        } else if processor_time() - self.last_spoke > allowed {
+            Err(Error::JudgeTime(allowed.as_secs_f64()))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl ResourceLimiter for JudgeState {
+    fn memory_growing(&mut self, _: usize, desired: usize, most: Option<usize>) -> wasmtime::Result<bool> {
+        let allowed = self.limits().memory_bytes + self.bytes_received * MEMORY_PER_BYTE;
+        let allowed = allowed.min(most.map_or(u64::MAX, |most| most as u64));
+        if desired as u64 > allowed { Err(Error::JudgeMemory(allowed / MIB).into()) } else { Ok(true) }
+    }
+
+    fn memory_grow_failed(&mut self, error: wasmtime::Error) -> wasmtime::Result<()> {
+        Err(error)
+    }
+
+    fn table_growing(&mut self, current: usize, _: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        Ok(current == 0)
+    }
+}
+
+fn run(state: JudgeState) -> Result<(), Error> {
+    static LINKED: Shared<InstancePre<JudgeState>> = Shared::new();
     let linked = engine::once(&LINKED, link)?;
-    let plumbing = WasiCtxBuilder::new().build_p1();
-    let room = Room { plumbing, input, output, stderr: Vec::new(), last_spoke: Instant::now() };
-    let mut store = Store::new(engine::engine()?, room);
+    let mut store = Store::new(engine::engine()?, state);
+    store.limiter(|state| state);
     store.set_epoch_deadline(1);
     store.epoch_deadline_callback(|store| {
-        if store.data().last_spoke.elapsed() > THINKING_TIME {
-            bail!("it took more than {} s over one step", THINKING_TIME.as_secs());
-        }
-        Ok(UpdateDeadline::Continue(1))
+        Ok(store.data().check_time().map(|()| UpdateDeadline::Continue(1))?)
     });
     let instance = linked.instantiate(&mut store)?;
     if let Some(memory) = instance.get_memory(&mut store, "memory") {
         image::expect_growth(memory.data(&store), memory.data_size(&store));
     }
     let main = instance.get_typed_func::<(), ()>(&mut store, "_start")?;
-    main.call(&mut store, ())
-        .map_err(|error| error.context(String::from_utf8_lossy(&store.data().stderr).trim().to_owned()))
+    main.call(&mut store, ()).map_err(|error| {
+        let said = String::from_utf8_lossy(&store.data().stderr);
+        Error::within(&error).unwrap_or_else(|| Error::JudgeCrashed(format!("{}: {error:#}", said.trim())))
+    })
 }
 
-fn link() -> wasmtime::Result<InstancePre<Room>> {
+fn link() -> wasmtime::Result<InstancePre<JudgeState>> {
     let mut linker = Linker::new(engine::engine()?);
-    wasmtime_wasi::p1::add_to_linker_sync(&mut linker, |room: &mut Room| &mut room.plumbing)?;
+    wasmtime_wasi::p1::add_to_linker_sync(&mut linker, |state: &mut JudgeState| &mut state.plumbing)?;
     linker.allow_shadowing(true);
-    linker.func_wrap(MODULE, "fd_read", |mut caller: Caller<Room>, fd: u32, vectors, count, done| {
-        wasi::serve(&mut caller, |room, memory| {
-            (fd == 0).then_some(()).ok_or(Errno::Badf)?;
-            let read = wasi::transfer(memory, vectors, count, done, |buffer| {
-                Ok(room.input.read(buffer).map_err(|_| Errno::Io)?)
-            });
-            room.last_spoke = Instant::now();
-            read
-        })
-    })?;
-    linker.func_wrap(MODULE, "fd_write", |mut caller: Caller<Room>, fd: u32, vectors, count, done| {
-        wasi::serve(&mut caller, |room, memory| {
-            wasi::transfer(memory, vectors, count, done, |bytes| {
-                match fd {
-                    1 => room.output.write_all(bytes).map_err(|_| Errno::Pipe)?,
-                    2 => room.stderr.extend(bytes.iter().take(STDERR_BYTES - room.stderr.len())),
-                    _ => return Err(Errno::Badf.into()),
-                }
-                room.last_spoke = Instant::now();
-                Ok(bytes.len())
+    linker.func_wrap(
+        MODULE,
+        "fd_read",
+        |mut caller: Caller<JudgeState>, fd: u32, vectors, count, done| {
+            call::serve(&mut caller, |state, memory| {
+                (fd == 0).then_some(()).ok_or(Errno::Badf)?;
+                let read = call::transfer(memory, vectors, count, done, |buffer| {
+                    let count = state.input.read(buffer).map_err(|_| Errno::Io)?;
+                    state.bytes_received += count as u64;
+                    Ok(count)
+                });
+                state.last_spoke = processor_time();
+                read
             })
-        })
-    })?;
-    linker.instantiate_pre(&engine::load(&probate_guests::JUDGE)?)
+        },
+    )?;
+    linker.func_wrap(
+        MODULE,
+        "fd_write",
+        |mut caller: Caller<JudgeState>, fd: u32, vectors, count, done| {
+            call::serve(&mut caller, |state, memory| {
+                call::transfer(memory, vectors, count, done, |bytes| {
+                    match fd {
+                        1 => state.output.write_all(bytes).map_err(|_| Errno::Pipe)?,
+                        2 => state.stderr.extend(bytes.iter().take(STDERR_BYTES - state.stderr.len())),
+                        _ => return Err(Errno::Badf.into()),
+                    }
+                    state.last_spoke = processor_time();
+                    Ok(bytes.len())
+                })
+            })
+        },
+    )?;
+    linker.instantiate_pre(&engine::load(&embedded::get().judge)?)
 }

@@ -5,27 +5,28 @@ use std::{path::Path, sync::Arc};
 use probate_protocol::{bundle::STATE_FOLDER, limits::Limits};
 use wasmtime::{Instance, Module, Store, Val, ValType, error::Context};
 
-use super::{
-    Checkpoint, Compiler,
-    subject::{self, World},
+use crate::{
+    compiler::Compiler,
+    sealed::{Node, Sealed, State, Tree},
+    subject,
+    subject_state::{Start, SubjectState},
 };
-use crate::sealed::{Node, Sealed, State, Tree};
 
-pub struct Rig {
-    store: Store<World>,
+pub struct TestGuest {
+    store: Store<SubjectState>,
     instance: Instance,
 }
 
-impl Rig {
+impl TestGuest {
     /// The tree holds `/state`, and `source` as `/m.py`.
     pub fn new(module: &Module, state: &Path, source: &str) -> wasmtime::Result<Self> {
         let limits = Limits::DEFAULT;
         let file = Node::File { sealed: Arc::new(Sealed::new(source.into())), watched: Arc::default() };
         let tree = Tree::default().with("m.py", file).with(STATE_FOLDER, State::open(state, limits)?.root());
-        let start = Checkpoint::new(tree.clone(), 0)?;
+        let start = Start::new(tree.clone(), 0);
         let mut store = Store::new(
             module.engine(),
-            World::new(&start, tree, &limits, Some(Compiler::new(limits, None, 0))),
+            SubjectState::new(&start, tree, &limits, Some(Compiler::new(limits, None, 0))),
         );
         store.set_epoch_deadline(u32::MAX.into());
         let instance = subject::linker()?.instantiate(&mut store, module)?;

@@ -3,6 +3,7 @@
 use probate_common::{Status, json};
 use probate_protocol::{
     Sha256,
+    bundle::Options,
     evidence::EVIDENCE_BYTES,
     limits::{DOCUMENT_DEPTH, MIB},
     testrun::execution::Execution,
@@ -110,6 +111,8 @@ pub struct Record {
     #[serde(flatten)]
     pub header: Header,
     pub created_at: String,
+    /// Absent in the first release.
+    pub options: Option<Options>,
     pub digests: Digests,
     pub source_module_manifest: Manifest,
     pub exercise: Exercise,

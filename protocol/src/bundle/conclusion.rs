@@ -9,6 +9,8 @@ use crate::exit::Exit;
 pub enum Conclusion {
     /// The operator's own input is at fault.
     Refused(String),
+    /// Stored evidence names a format of a later release.
+    UnknownFormat(String),
     Reached(Report),
 }
 

@@ -63,6 +63,8 @@ pub struct Exercise {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
 pub enum EntryPoint {
     Check,
     Run,
@@ -82,6 +84,33 @@ pub enum Print {
     Table,
     Result,
     Card,
+}
+
+/// What the operator chose for a run, but for its paths. A result records it, so that `verify` can choose the same.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Options {
+    /// The command.
+    pub entry: EntryPoint,
+    pub without_state: bool,
+    pub skip: Vec<String>,
+    pub mutate: bool,
+    pub expect_digest: Option<Sha256>,
+    /// Every result that has options has these.
+    pub limits: Option<Limits>,
+}
+
+impl Options {
+    pub fn of(job: &Job, exercise: &Exercise) -> Self {
+        Self {
+            entry: exercise.entry,
+            without_state: exercise.state == State::Excused,
+            skip: exercise.skip.clone(),
+            mutate: exercise.mutate,
+            expect_digest: job.expect_digest,
+            limits: Some(job.limits),
+        }
+    }
 }
 
 /// What the kernel enforced on the evaluator itself, from before it read the bundle.

@@ -1,194 +1,176 @@
-//! Turns flags into a job, and opens what they name. Nothing else is ever read or written for that job.
+//! Turns options into a job, and opens what they name. Nothing else is ever read or written for that job.
 
 use std::{
-    env,
-    fs::File,
-    io::{self, Read},
+    io,
     path::{Path, PathBuf},
-    thread,
-    time::SystemTime,
+    time::Instant,
 };
 
 use probate_protocol::{
-    bundle::{self, EntryPoint, Exercise, Job, Print, Source},
-    limits::{DOCUMENT_BYTES, Limits, MIB},
+    Sha256,
+    bundle::{self, Command, EntryPoint, Exercise, Print, Source},
+    limits::{Limits, MIB},
+};
+use probate_sandbox::{
+    cache::Cache,
+    sealed::{FileStore, State},
+    self_confine::AllowedPaths,
 };
 
-use super::flags::{self, Command, Live, Reading, Recorded};
 use crate::{
-    Error,
-    sandbox::{self, Cache},
-    sealed::{State, Vault},
-    wall::Reach,
+    error::{Code, Error},
+    files::{
+        paths::{folder_of, input_folder, lies_within},
+        read,
+    },
+    options::{Check, Init, Inspect, Live, Pack, Reading, Recorded, Run, Schema, ValidateBundle},
 };
-
-/// Each job may use the whole memory limit, so more of them are for the operator to ask for.
-const MAX_DEFAULT_JOBS: usize = 4;
-/// The end of the year 2261, shortly before nanoseconds overflow.
-const LATEST_EPOCH: u64 = 9_214_646_399;
 
 pub struct Grant {
-    pub job: Job,
+    pub command: Command,
+    pub limits: Limits,
+    pub deadline: Instant,
+    pub expect_digest: Option<Sha256>,
+    /// Absent for now.
+    pub created_at: Option<u64>,
     pub suite: Vec<u8>,
-    pub vault: Vault,
+    pub store: FileStore,
     pub state: Option<State>,
     pub cache: Option<Cache>,
     pub jobs: usize,
     pub out: Option<PathBuf>,
     pub sign_off: Option<PathBuf>,
     /// The same paths, for the second wall.
-    pub reach: Reach,
+    pub allowed: AllowedPaths,
+    pub require_confinement: bool,
 }
 
 impl Grant {
-    pub fn new(command: Command) -> Result<Self, Error> {
-        match command {
-            Command::Check(flags) => Self::check(flags),
-            Command::Run(flags) => {
-                let exercise = recorded(EntryPoint::Run, &flags.recorded)?;
-                let mut grant = Self::live(exercise, &flags.recorded.input, &flags.live, &flags.reading)?;
-                grant.folder(Source::Root, "--root", &flags.root)?;
-                grant.writing(Some(flags.recorded.out), flags.recorded.acceptance_out, &flags.recorded.input)
-            }
-            Command::ValidateBundle(flags::ValidateBundle { recorded: flags, reading }) => {
-                let command = bundle::Command::Exercise(recorded(EntryPoint::ValidateBundle, &flags)?);
-                let grant = Self::reading(command, &flags.input, &reading, reading.sizes.limits())?;
-                grant.writing(Some(flags.out), flags.acceptance_out, &flags.input)
-            }
-            Command::Inspect(flags::Inspect { bundle, root, json, reading }) => {
-                let command = bundle::Command::Inspect { has_root: root.is_some(), json };
-                let mut grant = Self::reading(command, &bundle, &reading, reading.sizes.limits())?;
-                root.iter().try_for_each(|root| grant.folder(Source::Root, "--root", root))?;
-                Ok(grant)
-            }
-            Command::Init(flags::Init { bundle, module, out, reading }) => {
-                let command = bundle::Command::Init { module, to_file: out.is_some() };
-                let mut grant = Self::reading(command, &bundle, &reading, reading.sizes.limits())?;
-                // A draft's folder is never made for it.
-                grant
-                    .reach
-                    .writable
-                    .extend(out.as_deref().map(folder_of).filter(|it| it.is_dir()).map(Into::into));
-                Ok(Self { out, ..grant })
-            }
-            Command::Pack(flags) => Self::pack(flags),
-            Command::Schema { format } => {
-                Self::bare(bundle::Command::Schema { name: format }, Limits::DEFAULT)
-            }
+    pub fn check(options: Check) -> Result<Self, Error> {
+        if options.without_state && options.live.state.is_some() {
+            return Err(Code::InvalidOption.says("--without-state cannot be used with --state"));
         }
-    }
-
-    fn check(flags: flags::Check) -> Result<Self, Error> {
-        let bundle = flags.only_bundle().to_owned();
         let exercise = Exercise {
-            suite: flags.suite.as_ref().map(|path| path.display().to_string()),
-            state: if flags.without_state { bundle::State::Excused } else { bundle::State::Absent },
-            skip: flags.skip,
-            mutate: flags.mutate,
-            explain: flags.explain,
-            ..exercise(EntryPoint::Check, if flags.json { Print::Result } else { Print::Table })
+            suite: options.suite.as_ref().map(|path| path.display().to_string()),
+            state: if options.without_state { bundle::State::Excused } else { bundle::State::Absent },
+            skip: options.skip,
+            mutate: options.mutate,
+            explain: options.explain,
+            ..exercise(EntryPoint::Check, if options.json { Print::Result } else { Print::Table })
         };
-        let mut grant = Self::live(exercise, &bundle, &flags.live, &flags.reading)?;
-        if let Some(path) = &flags.suite {
-            // One byte over the limit lets the judge say that it is too large.
-            let mut read = || File::open(path)?.take(DOCUMENT_BYTES + 1).read_to_end(&mut grant.suite);
-            read().map_err(Error::at("--suite", path))?;
+        let mut grant = Self::live(exercise, &options.bundle, &options.live, &options.reading)?;
+        if let Some(path) = &options.suite {
+            grant.suite = read::document("--suite", path)?;
             grant.folder(Source::Suite, "the folder of --suite", folder_of(path))?;
         }
-        grant.writing(flags.out, None, &bundle)
+        grant.writing(options.out, None, &options.bundle)
     }
 
-    fn pack(flags: flags::Pack) -> Result<Self, Error> {
-        let limits = flags.sizes.limits();
-        let (mut vault, mut sources) = (Vault::new(limits), Vec::new());
-        let mut reach = Reach {
-            readable: Vec::new(),
-            writable: vec![folder_of(&flags.out).into()],
-            is_required: flags.wall.require_confinement,
-        };
-        for (index, path) in flags.sources.iter().enumerate() {
-            let source = vault.grant_to_pack(index, path).map_err(Error::at("the source", path))?;
-            let resolved = path.canonicalize().map_err(Error::at("the source", path))?;
-            reach.readable.extend(source.metadata_beside.iter().map(|name| resolved.with_file_name(name)));
-            reach.readable.push(resolved);
+    pub fn run(Run { recorded, root, live, reading }: Run) -> Result<Self, Error> {
+        let mut grant =
+            Self::live(exercise_for(EntryPoint::Run, &recorded)?, &recorded.input, &live, &reading)?;
+        grant.folder(Source::Root, "--root", root.as_deref().unwrap_or(Path::new(".")))?;
+        grant.writing(recorded.out, recorded.acceptance_out, &recorded.input)
+    }
+
+    pub fn validate(ValidateBundle { recorded, reading }: ValidateBundle) -> Result<Self, Error> {
+        let command = Command::Exercise(exercise_for(EntryPoint::ValidateBundle, &recorded)?);
+        let grant = Self::reading(command, &recorded.input, &reading)?;
+        grant.writing(recorded.out, recorded.acceptance_out, &recorded.input)
+    }
+
+    pub fn inspect(Inspect { bundle, root, json, reading }: Inspect) -> Result<Self, Error> {
+        let mut grant =
+            Self::reading(Command::Inspect { has_root: root.is_some(), json }, &bundle, &reading)?;
+        root.iter().try_for_each(|root| grant.folder(Source::Root, "--root", root))?;
+        Ok(grant)
+    }
+
+    pub fn init(Init { bundle, module, out, reading }: Init) -> Result<Self, Error> {
+        let mut grant = Self::reading(Command::Init { module, to_file: out.is_some() }, &bundle, &reading)?;
+        // A draft's folder is never made for it.
+        grant.allowed.writable.extend(out.as_deref().map(folder_of).filter(|it| it.is_dir()).map(Into::into));
+        Ok(Self { out, ..grant })
+    }
+
+    pub fn schema(Schema { format }: Schema) -> Result<Self, Error> {
+        Self::bare(Command::Schema { name: format }, &Reading::default())
+    }
+
+    pub fn pack(Pack { sources: paths, out, limits, require_confinement }: Pack) -> Result<Self, Error> {
+        let reading = Reading { expect_digest: None, require_confinement, limits };
+        let (mut grant, mut sources) =
+            (Self::bare(Command::Pack { sources: Vec::new() }, &reading)?, Vec::new());
+        grant.allowed.writable.push(folder_of(&out).into());
+        for (index, path) in paths.iter().enumerate() {
+            let source =
+                grant.store.grant_to_pack(index, path).map_err(Error::reading("the source", path))?;
+            let resolved = path.canonicalize().map_err(Error::reading("the source", path))?;
+            grant
+                .allowed
+                .readable
+                .extend(source.metadata_beside.iter().map(|name| resolved.with_file_name(name)));
+            grant.allowed.readable.push(resolved);
             sources.push(source);
-            if lies_within(&flags.out, path) {
-                return Err(Error::Operator(format!("--out {} is inside a source", flags.out.display())));
+            if lies_within(&out, path) {
+                return Err(
+                    Code::UnwritableOutput.says(format!("--out {} is inside a source", out.display()))
+                );
             }
         }
-        Ok(Self {
-            vault,
-            reach,
-            out: Some(flags.out),
-            ..Self::bare(bundle::Command::Pack { sources }, limits)?
-        })
+        Ok(Self { command: Command::Pack { sources }, out: Some(out), ..grant })
     }
 
-    fn bare(command: bundle::Command, limits: Limits) -> Result<Self, Error> {
-        let job = Job {
+    fn bare(command: Command, options: &Reading) -> Result<Self, Error> {
+        let limits = options.limits.resolve()?;
+        Ok(Self {
             command,
             limits,
-            expect_digest: None,
-            created_at: now()?,
-            guests: sandbox::guest_digests(),
-            confinement: bundle::Confinement::default(),
-            crashed_on: None,
-        };
-        Ok(Self {
-            job,
+            deadline: Instant::now() + options.limits.total(),
+            expect_digest: options.expect_digest,
+            created_at: None,
             suite: Vec::new(),
-            vault: Vault::new(limits),
+            store: FileStore::new(limits),
             state: None,
             cache: None,
-            jobs: thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_DEFAULT_JOBS)),
+            jobs: Live::default().job_count(),
             out: None,
             sign_off: None,
-            reach: Reach::default(),
+            allowed: AllowedPaths::default(),
+            require_confinement: options.require_confinement,
         })
     }
 
-    fn reading(
-        command: bundle::Command,
-        input: &Path,
-        flags: &Reading,
-        limits: Limits,
-    ) -> Result<Self, Error> {
-        let mut grant = Self::bare(command, limits)?;
-        grant.job.expect_digest = flags.expect_digest;
-        grant.reach.is_required = flags.wall.require_confinement;
+    fn reading(command: Command, input: &Path, options: &Reading) -> Result<Self, Error> {
+        let mut grant = Self::bare(command, options)?;
         grant.folder(Source::Input, "the input folder", input_folder(input))?;
         Ok(grant)
     }
 
-    fn live(mut exercise: Exercise, input: &Path, flags: &Live, reading: &Reading) -> Result<Self, Error> {
-        exercise.with_count = flags.with.len();
-        exercise.uses_cache = flags.cache.is_some();
-        if flags.state.is_some() {
+    fn live(mut exercise: Exercise, input: &Path, live: &Live, reading: &Reading) -> Result<Self, Error> {
+        exercise.with_count = live.with.len();
+        exercise.uses_cache = live.cache.is_some();
+        if live.state.is_some() {
             exercise.state = bundle::State::Granted;
         }
-        let limits = Limits {
-            probe_seconds: flags.timeout,
-            probe_memory_bytes: flags.max_memory_mib * MIB,
-            ..reading.sizes.limits()
-        };
-        let mut grant = Self::reading(bundle::Command::Exercise(exercise), input, reading, limits)?;
-        for (index, folder) in flags.with.iter().enumerate() {
+        let mut grant = Self::reading(Command::Exercise(exercise), input, reading)?;
+        for (index, folder) in live.with.iter().enumerate() {
             grant.folder(Source::With(index), "--with", folder)?;
         }
-        if let Some(path) = &flags.state {
-            grant.state = Some(State::open(path, limits).map_err(Error::at("--state", path))?);
-            grant.reach.readable.push(path.clone());
+        if let Some(path) = &live.state {
+            grant.state = Some(State::open(path, grant.limits).map_err(Error::reading("--state", path))?);
+            grant.allowed.readable.push(path.clone());
         }
-        if let Some(path) = &flags.cache {
+        if let Some(path) = &live.cache {
             if lies_within(path, input_folder(input)) {
                 let why = "is inside the bundle, whose sender could then choose the bytecode that runs";
-                return Err(Error::Operator(format!("--cache {} {why}", path.display())));
+                return Err(Code::UnwritableOutput.says(format!("--cache {} {why}", path.display())));
             }
-            grant.cache =
-                Some(Cache::open(path, flags.max_cache_mib * MIB).map_err(Error::at("--cache", path))?);
-            grant.reach.writable.push(path.clone());
+            let bytes = live.max_cache_mib.map_or(Cache::DEFAULT_BYTES, |mib| mib.saturating_mul(MIB));
+            grant.cache = Some(Cache::open(path, bytes).map_err(Error::writing("--cache", path))?);
+            grant.allowed.writable.push(path.clone());
         }
-        grant.jobs = flags.jobs.map_or(grant.jobs, Into::into);
+        grant.jobs = live.jobs.map_or(grant.jobs, Into::into);
         Ok(grant)
     }
 
@@ -200,23 +182,22 @@ impl Grant {
         input: &Path,
     ) -> Result<Self, Error> {
         if let Some(out) = out.as_ref().filter(|out| out.exists() && !out.is_dir()) {
-            return Err(Error::at("--out", out)(io::ErrorKind::NotADirectory.into()));
+            return Err(Error::writing("--out", out)(io::ErrorKind::NotADirectory.into()));
         }
         for (flag, path) in [("--out", &out), ("--acceptance-out", &sign_off)] {
             if let Some(path) = path.as_ref().filter(|path| lies_within(path, input_folder(input))) {
                 let why = "is inside the input folder, which records would change";
-                return Err(Error::Operator(format!("{flag} {} {why}", path.display())));
+                return Err(Code::UnwritableOutput.says(format!("{flag} {} {why}", path.display())));
             }
         }
-        self.reach
-            .writable
-            .extend(out.as_deref().into_iter().chain(sign_off.as_deref().map(folder_of)).map(Into::into));
+        let folders = out.as_deref().into_iter().chain(sign_off.as_deref().map(folder_of));
+        self.allowed.writable.extend(folders.map(Into::into));
         Ok(Self { out, sign_off, ..self })
     }
 
     fn folder(&mut self, source: Source, what: &str, path: &Path) -> Result<(), Error> {
-        self.reach.readable.push(path.into());
-        self.vault.grant_folder(source, path).map_err(Error::at(what, path))
+        self.allowed.readable.push(path.into());
+        self.store.grant_folder(source, path).map_err(Error::reading(what, path))
     }
 }
 
@@ -234,39 +215,12 @@ fn exercise(entry: EntryPoint, print: Print) -> Exercise {
     }
 }
 
-fn recorded(entry: EntryPoint, flags: &Recorded) -> Result<Exercise, Error> {
-    if let Some(path) =
-        flags.acceptance_out.as_ref().filter(|path| path.is_dir() || path.file_name().is_none())
-    {
-        return Err(Error::at("--acceptance-out", path)(io::ErrorKind::IsADirectory.into()));
+fn exercise_for(entry: EntryPoint, options: &Recorded) -> Result<Exercise, Error> {
+    match &options.acceptance_out {
+        Some(_) if options.out.is_none() => Err(Code::InvalidOption.says("--acceptance-out needs --out")),
+        Some(path) if path.is_dir() || path.file_name().is_none() => {
+            Err(Error::writing("--acceptance-out", path)(io::ErrorKind::IsADirectory.into()))
+        }
+        _ => Ok(exercise(entry, if options.card { Print::Card } else { Print::Result })),
     }
-    Ok(exercise(entry, if flags.card { Print::Card } else { Print::Result }))
-}
-
-/// People also name a bundle by its manifest.
-pub fn input_folder(input: &Path) -> &Path {
-    if input.ends_with(bundle::MANIFEST) && input.is_file() { folder_of(input) } else { input }
-}
-
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// `path` need not exist yet.
-fn lies_within(path: &Path, folder: &Path) -> bool {
-    let existing = std::path::absolute(path)
-        .ok()
-        .and_then(|path| path.ancestors().find_map(|it| it.canonicalize().ok()));
-    existing.zip(folder.canonicalize().ok()).is_some_and(|(path, folder)| path.starts_with(folder))
-}
-
-fn now() -> Result<u64, Error> {
-    let Some(text) = env::var_os("SOURCE_DATE_EPOCH").filter(|text| !text.is_empty()) else {
-        return Ok(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs());
-    };
-    let seconds =
-        text.to_str().and_then(|text| text.trim().parse().ok()).filter(|seconds| *seconds <= LATEST_EPOCH);
-    seconds.ok_or_else(|| {
-        Error::Operator(format!("SOURCE_DATE_EPOCH must be whole seconds, from 0 to {LATEST_EPOCH}"))
-    })
 }

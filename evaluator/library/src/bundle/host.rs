@@ -1,56 +1,104 @@
 //! Answers what the judge asks, until it concludes.
 
+use std::{
+    env,
+    time::{Duration, SystemTime},
+};
+
 use probate_protocol::{
-    Job,
-    bundle::{Ask, Command, Conclusion, RelativePath, Source},
-    wire::Blobs,
+    bundle::{Ask, Command, Conclusion, Confinement, Job, RelativePath, Source},
+    wire::{Blobs, slices},
+};
+use probate_sandbox::{
+    compiler::Compiler,
+    embedded,
+    error::Error as Hosting,
+    judge::{Judge, JudgeLimits},
 };
 
-use super::{Grant, assistants::Assistants, probes::Probes, terminal::Meter};
+use super::{
+    grant::Grant,
+    parse_workers::ParseWorkers,
+    probes::{Probes, unknown_file},
+};
 use crate::{
-    Error,
-    sandbox::{Compiler, Judge},
+    error::{Code, Error},
+    event::{Concern, Observer},
 };
 
-pub fn serve(grant: &mut Grant) -> Result<(Conclusion, Blobs), Error> {
-    let compiler = Compiler::new(grant.job.limits, grant.cache.take(), grant.jobs - 1);
-    let explain = matches!(&grant.job.command, Command::Exercise(exercise) if exercise.explain);
-    let probes = Probes::new(grant.job.limits, &compiler, grant.jobs, explain);
-    let mut host = Host { grant, probes, meter: Meter::default(), parsing: None };
-    let mut concluded = host.converse();
-    // A file can be nested deeply enough to overflow any parser. That is a finding about the file,
-    // so a new judge takes the job, and is told.
-    if concluded.is_err() && host.parsing.is_some() {
-        host.grant.job.crashed_on = host.parsing.take();
-        concluded = host.converse();
+/// The end of the year 2261, shortly before nanoseconds overflow.
+const LATEST_EPOCH: u64 = 9_214_646_399;
+/// A shorter `--timeout` is meant for probes, and not for the judge.
+const LEAST_PARSING_TIME: Duration = Duration::from_secs(1);
+
+pub fn serve(
+    mut grant: Grant,
+    confinement: Confinement,
+    observer: Observer,
+) -> Result<(Conclusion, Blobs), Error> {
+    let mut job = Job {
+        command: grant.command.clone(),
+        limits: grant.limits,
+        expect_digest: grant.expect_digest,
+        created_at: grant.created_at.map_or_else(now, Ok)?,
+        guests: embedded::digests(),
+        confinement,
+        crashed_on: None,
+    };
+    let compiler = Compiler::new(grant.limits, grant.cache.take(), grant.jobs - 1);
+    let explain = matches!(&grant.command, Command::Exercise(exercise) if exercise.explain);
+    let probes = Probes::new(&compiler, grant.jobs, explain, grant.deadline, observer);
+    let mut host = Host { grant, probes, parsing: None };
+    let mut concluded = host.converse(&job);
+    // A file can be nested deeply enough to overflow any parser, or be built to stall one. That is a finding
+    // about the file, so a new judge takes the job, and is told.
+    if let (Err(cause), Some(path)) = (&concluded, host.parsing.take()) {
+        let flag = match cause {
+            Hosting::JudgeTime(_) => Some("--timeout"),
+            Hosting::JudgeMemory(_) => Some("--max-memory-mib"),
+            _ => None,
+        };
+        flag.inspect(|flag| {
+            observer(Concern::JudgeLimit.warns(format!("to parse {path}, {cause}; {flag} allows more")))
+        });
+        if flag.is_some() || matches!(cause, Hosting::JudgeCrashed(_)) {
+            job.crashed_on = Some(path);
+            concluded = host.converse(&job);
+        }
     }
     compiler.finish();
-    concluded
+    Ok(concluded?)
 }
 
 struct Host<'a> {
-    grant: &'a mut Grant,
-    probes: Probes,
-    meter: Meter,
+    grant: Grant,
+    probes: Probes<'a>,
     parsing: Option<RelativePath>,
 }
 
 impl Host<'_> {
-    fn converse(&mut self) -> Result<(Conclusion, Blobs), Error> {
-        let Grant { job, suite, vault, state, jobs, .. } = &mut *self.grant;
-        let (mut judge, mut assistants) = (Judge::start()?, Assistants::default());
-        judge.send(&Job::Bundle(Box::new(job.clone())), &[suite])?;
+    fn converse(&mut self, job: &Job) -> Result<(Conclusion, Blobs), Hosting> {
+        let Grant { suite, store, state, jobs, limits, deadline, .. } = &mut self.grant;
+        let timeout = Duration::from_secs_f64(limits.probe_seconds);
+        let usual = JudgeLimits {
+            step: timeout.max(JudgeLimits::DEFAULT.step),
+            memory_bytes: 2 * limits.probe_memory_bytes,
+            deadline: Some(*deadline),
+        };
+        let for_parsing = JudgeLimits { step: timeout.max(LEAST_PARSING_TIME), ..usual };
+        let (mut judge, mut workers) = (Judge::within(usual)?, ParseWorkers::new(for_parsing));
+        judge.send(&probate_protocol::Job::Bundle(Box::new(job.clone())), &[suite])?;
         // The judge asks for this first. It is read and hashed while the judge starts.
-        vault.seal_folder(Source::Input, None);
+        store.seal_folder(Source::Input, None);
         loop {
             let (ask, blobs) = judge.receive()?;
             match ask {
-                Ask::SealFolder { source, beneath } => judge.send(vault.seal_folder(source, beneath), &[])?,
-                Ask::SealFile { source, path } => judge.send(&vault.seal_file(source, path), &[])?,
+                Ask::SealFolder { source, beneath } => judge.send(store.seal_folder(source, beneath), &[])?,
+                Ask::SealFile { source, path } => judge.send(&store.seal_file(source, path), &[])?,
                 Ask::Read(ids) => {
                     let files = ids
                         .iter()
-                        .map(|id| Some(vault.file(*id)?.bytes.as_slice()))
+                        .map(|id| Some(store.file(*id)?.bytes.as_slice()))
                         .collect::<Option<Vec<_>>>();
                     judge.send(&(), &files.ok_or_else(unknown_file)?)?;
                 }
@@ -60,31 +108,39 @@ impl Host<'_> {
                 Ask::StateRead => {
                     judge.send(&state.as_ref().map(|state| state.files_read()).unwrap_or_default(), &[])?
                 }
-                Ask::Warm(mounts) => self.probes.warm(&mounts, vault)?,
+                Ask::Warm(mounts) => self.probes.warm(&mounts, store)?,
                 Ask::Import { mounts, budget_micros } => {
                     let (witness, answer) =
-                        self.probes.import(&mounts, &blobs, vault, job.created_at, budget_micros)?;
+                        self.probes.import(&mounts, &blobs, store, job.created_at, budget_micros)?;
                     judge.send(&witness, &[&answer])?;
                 }
                 Ask::Probes(orders) => {
-                    let results = self.probes.run(&orders, &blobs, vault, state.as_ref(), &self.meter)?;
+                    let results = self.probes.run(&orders, &blobs, store, state.as_ref())?;
                     let (witnesses, answers): (Vec<_>, Vec<_>) =
                         results.iter().map(|(w, a)| (w, a.as_slice())).unzip();
                     judge.send(&witnesses, &answers)?;
                 }
-                Ask::Parsing(path) => self.parsing = path,
-                Ask::Assistants => judge.send(&assistants.start(*jobs - 1)?, &[])?,
-                Ask::Delegate => assistants.delegate(&blobs)?,
-                Ask::Gather => {
-                    judge.send(&(), &assistants.gather().iter().map(Vec::as_slice).collect::<Vec<_>>())?
+                Ask::Parsing(path) => {
+                    judge.set_limits(if path.is_some() { for_parsing } else { usual });
+                    self.parsing = path;
                 }
-                Ask::Progress(progress) => self.meter.show(&progress),
+                Ask::Assistants => judge.send(&workers.start(*jobs - 1)?, &[])?,
+                Ask::Delegate => workers.delegate(&blobs)?,
+                Ask::Gather => judge.send(&(), &slices(&workers.gather()?))?,
+                Ask::Progress(progress) => self.probes.expect(&progress),
                 Ask::Conclude(conclusion) => return Ok((conclusion, blobs)),
             }
         }
     }
 }
 
-pub fn unknown_file() -> Error {
-    Error::Tool("the judge named a file that was never sealed".into())
+fn now() -> Result<u64, Error> {
+    let Some(text) = env::var_os("SOURCE_DATE_EPOCH").filter(|text| !text.is_empty()) else {
+        return Ok(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs());
+    };
+    let seconds =
+        text.to_str().and_then(|text| text.trim().parse().ok()).filter(|seconds| *seconds <= LATEST_EPOCH);
+    seconds.ok_or_else(|| {
+        Code::InvalidOption.says(format!("SOURCE_DATE_EPOCH must be whole seconds, from 0 to {LATEST_EPOCH}"))
+    })
 }

@@ -1,62 +1,108 @@
-//! The bundle commands: flags become a job for the judge, and its conclusion becomes output.
+//! The bundle commands: options become a job for the judge, and its conclusion becomes files and an outcome.
 //!
 //! | Module | Job |
 //! | --- | --- |
-//! | `flags` | the command line |
-//! | `grant` | turns it into a job, and into what the job may read and write |
+//! | `grant` | turns options into a job, and into what the job may read and write |
 //! | `host` | answers what the judge asks |
-//! | `assistants` | runs further judges, which parse beside it |
+//! | `parse_workers` | runs further judges, which parse beside it |
 //! | `probes` | runs imports and probes for it |
-//! | `records`, `packed` | the only code that writes: records, and what `pack` and `init` made |
-//! | `terminal` | prints, in colour and with progress where there is a terminal |
 
-mod assistants;
-pub mod flags;
-mod grant;
+pub mod grant;
 mod host;
-mod packed;
+mod parse_workers;
 mod probes;
-mod records;
-pub mod terminal;
 
+use std::path::Path;
+
+use grant::Grant;
 use probate_protocol::{
-    bundle::{Conclusion, Files},
-    exit::Exit,
+    bundle::{Files, Report},
+    ci::Rendered,
+    wire::Blobs,
+};
+use probate_sandbox::{engine, self_confine::Wall};
+
+use crate::{
+    ci::reports,
+    confine,
+    error::Error,
+    event::Observer,
+    files::{
+        clerk::{Clerk, Duties},
+        paths, records, write,
+    },
+    options::{Check, Init, Inspect, Pack, Run, Schema, ValidateBundle},
+    outcome::{self, Outcome},
 };
 
-pub use flags::Command;
-use grant::Grant;
-pub use grant::input_folder;
-
-use crate::{Error, ci::reports::Reports, sandbox, wall::Wall};
-
-/// Call it while the process has one thread.
-pub fn run(command: Command) -> Result<Exit, Error> {
-    let reports = match &command {
-        Command::Check(check) => check.open_reports()?,
-        _ => Reports::default(),
+pub fn check(check: Check, observer: Observer) -> Result<Outcome, Error> {
+    let bundle = paths::input_folder(&check.bundle);
+    let inputs = check.shared_inputs().chain([bundle]).map(Into::into).collect();
+    let mut clerk = Clerk::start(&Duties { outputs: check.reports.outputs(), inputs, places: None })?;
+    let formats = check.reports.formats();
+    let of = Rendered::Result {
+        bundle: bundle.display().to_string(),
+        current_folder: paths::current_folder(),
+        place: paths::in_repository(bundle),
     };
-    let mut grant = Grant::new(command)?;
-    let wall = Wall::raise(&grant.reach)?;
-    grant.job.confinement = wall.confinement;
-    sandbox::on_guest_thread(|| carry_out(grant, reports))
+    let outcome = carry_out(Grant::check(check)?, observer)?;
+    clerk.publish(&reports::render(
+        of,
+        formats,
+        &[outcome.record.as_deref().unwrap_or_default().as_bytes()],
+    )?)?;
+    Ok(outcome)
 }
 
-fn carry_out(mut grant: Grant, reports: Reports) -> Result<Exit, Error> {
-    let (conclusion, blobs) = host::serve(&mut grant)?;
-    let report = match conclusion {
-        Conclusion::Reached(report) => report,
-        Conclusion::Refused(why) => return Err(Error::Operator(why)),
-    };
-    match (&report.files, &grant.out) {
-        (Files::Records { names, superseded }, Some(out)) => {
-            records::write(out, grant.sign_off.as_deref(), names, superseded, &blobs)?;
-        }
-        (Files::Bundle(names), Some(out)) => packed::write_bundle(out, names, &blobs)?,
-        (Files::Draft, Some(out)) => packed::write_draft(out, &blobs)?,
-        _ => {}
+pub fn run(options: Run, observer: Observer) -> Result<Outcome, Error> {
+    carry_out(Grant::run(options)?, observer)
+}
+
+pub fn validate(options: ValidateBundle, observer: Observer) -> Result<Outcome, Error> {
+    carry_out(Grant::validate(options)?, observer)
+}
+
+pub fn pack(options: Pack, observer: Observer) -> Result<Outcome, Error> {
+    carry_out(Grant::pack(options)?, observer)
+}
+
+pub fn inspect(options: Inspect, observer: Observer) -> Result<Outcome, Error> {
+    carry_out(Grant::inspect(options)?, observer)
+}
+
+pub fn init(options: Init, observer: Observer) -> Result<Outcome, Error> {
+    carry_out(Grant::init(options)?, observer)
+}
+
+pub fn schema(options: Schema, observer: Observer) -> Result<Outcome, Error> {
+    carry_out(Grant::schema(options)?, observer)
+}
+
+/// Confines this process and has the job judged. It writes nothing but the cache.
+pub fn conclude(grant: Grant, observer: Observer) -> Result<(Report, Blobs), Error> {
+    let wall = confine::to(&grant.allowed, grant.require_confinement, observer)?;
+    judge(grant, &wall, observer)
+}
+
+fn carry_out(grant: Grant, observer: Observer) -> Result<Outcome, Error> {
+    let wall = confine::to(&grant.allowed, grant.require_confinement, observer)?;
+    let (out, sign_off) = (grant.out.clone(), grant.sign_off.clone());
+    let (report, blobs) = judge(grant, &wall, observer)?;
+    out.iter().try_for_each(|out| store(&report.files, &blobs, out, sign_off.as_deref()))?;
+    let record = blobs.first().filter(|_| matches!(report.files, Files::Records { .. }));
+    Ok(Outcome::new(report, record))
+}
+
+fn judge(grant: Grant, wall: &Wall, observer: Observer) -> Result<(Report, Blobs), Error> {
+    let (conclusion, blobs) = engine::on_guest_thread(|| host::serve(grant, wall.confinement, observer))??;
+    Ok((outcome::reached(conclusion)?, blobs))
+}
+
+fn store(files: &Files, blobs: &Blobs, out: &Path, sign_off: Option<&Path>) -> Result<(), Error> {
+    match files {
+        Files::Records { names, superseded } => records::write(out, sign_off, names, superseded, blobs),
+        Files::Bundle(names) => write::new_bundle(out, names, blobs),
+        Files::Draft => write::new_draft(out, blobs),
+        Files::None => Ok(()),
     }
-    reports.render(blobs.first().map_or(&[], Vec::as_slice))?;
-    terminal::print(&report)?;
-    Ok(report.exit)
 }

@@ -1,47 +1,77 @@
 //! Runs the judge's imports and probes. Requests and answers pass through unread.
 
 use std::{
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicU64, Ordering},
+    },
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use probate_protocol::{
-    bundle::{Ending, Mount, ProbeSpec, STATE_FOLDER, Witness},
-    limits::Limits,
+    bundle::{Ending, Mount, ProbeSpec, Progress, STATE_FOLDER, Witness},
     wire::Blobs,
 };
-
-use super::{host::unknown_file, terminal::Meter};
-use crate::{
-    Error,
-    sandbox::{self, Checkpoint, Compiler, Subject, Task},
-    sealed::{State, Tree, Vault},
+use probate_sandbox::{
+    compiler::Compiler,
+    engine,
+    error::Error,
+    sealed::{FileStore, State, Tree},
+    subject::{Checkpoint, Subject, Task},
 };
+
+use crate::event::{Event, Observer, Work};
 
 /// More could not be kept busy: the judge sends no larger batch.
 const MAX_JOBS: usize = 64;
 
-pub struct Probes {
+pub struct Probes<'a> {
     compiler: Arc<Compiler>,
     /// One for each job.
     subjects: Vec<Subject>,
     imported: Option<Arc<Checkpoint>>,
     explain: bool,
+    not_after: Instant,
+    observer: Observer<'a>,
+    /// How many probes have run, and of how many. Those of a mutant are not counted.
+    progress: Option<(AtomicU64, u64)>,
 }
 
 type Ran = (Witness, Vec<u8>);
 
-impl Probes {
-    pub fn new(limits: Limits, compiler: &Arc<Compiler>, jobs: usize, explain: bool) -> Self {
-        let subjects =
-            (0..jobs.min(MAX_JOBS)).map(|_| Subject::new(limits, Some(compiler.clone()))).collect();
-        Self { compiler: compiler.clone(), subjects, imported: None, explain }
+impl<'a> Probes<'a> {
+    pub fn new(
+        compiler: &Arc<Compiler>,
+        jobs: usize,
+        explain: bool,
+        not_after: Instant,
+        observer: Observer<'a>,
+    ) -> Self {
+        let subjects = (0..jobs.min(MAX_JOBS)).map(|_| compiler.subject()).collect();
+        Self {
+            compiler: compiler.clone(),
+            subjects,
+            imported: None,
+            explain,
+            not_after,
+            observer,
+            progress: None,
+        }
     }
 
-    pub fn warm(&self, mounts: &[Mount], vault: &Vault) -> Result<(), Error> {
-        let tree = Tree::default().mount(mounts, vault).ok_or_else(unknown_file)?;
-        mounts.iter().for_each(|mount| self.compiler.warm(&tree, &format!("/{}", mount.path), None));
+    pub fn expect(&mut self, progress: &Progress) {
+        let (of, done, total) = match *progress {
+            Progress::Probes { total } => (Work::Probes, 0, total),
+            Progress::Mutants { done, total } => (Work::Mutants, done, total),
+        };
+        self.progress = (of == Work::Probes).then(|| (AtomicU64::new(0), total));
+        (self.observer)(Event::Progress { of, done, total });
+    }
+
+    pub fn warm(&self, mounts: &[Mount], store: &FileStore) -> Result<(), Error> {
+        let tree = Tree::default().mount(mounts, store).ok_or_else(unknown_file)?;
+        mounts.iter().for_each(|mount| self.compiler.expect(&tree, &format!("/{}", mount.path)));
         Ok(())
     }
 
@@ -49,12 +79,12 @@ impl Probes {
         &mut self,
         mounts: &[Mount],
         requests: &Blobs,
-        vault: &Vault,
+        store: &FileStore,
         now: u64,
         budget_micros: Option<u64>,
     ) -> Result<Ran, Error> {
         self.imported = None;
-        let tree = Tree::default().mount(mounts, vault).ok_or_else(unknown_file)?;
+        let tree = Tree::default().mount(mounts, store).ok_or_else(unknown_file)?;
         let request = requests.first().ok_or_else(too_few_requests)?;
         let from = &Checkpoint::new(tree.clone(), now)?;
         let ran = self.subjects[0].run(Task {
@@ -63,6 +93,7 @@ impl Probes {
             patch: None,
             request,
             budget: budget_micros.map(Duration::from_micros),
+            not_after: self.not_after,
         })?;
         if ran.0.ending == Ending::Answered {
             self.imported = Some(self.subjects[0].checkpoint()?);
@@ -74,18 +105,17 @@ impl Probes {
         &mut self,
         orders: &[ProbeSpec],
         requests: &Blobs,
-        vault: &Vault,
+        store: &FileStore,
         state: Option<&State>,
-        meter: &Meter,
     ) -> Result<Vec<Ran>, Error> {
         let from = self
             .imported
             .as_ref()
-            .ok_or_else(|| Error::Tool("the judge ordered probes before an import".into()))?;
+            .ok_or_else(|| Error::Internal("the judge ordered probes before an import".into()))?;
         let mut requests = requests.iter().map(Vec::as_slice);
         let mut tasks = Vec::new();
         for order in orders {
-            let mut tree = from.tree().mount(&order.mounts, vault).ok_or_else(unknown_file)?;
+            let mut tree = from.tree().mount(&order.mounts, store).ok_or_else(unknown_file)?;
             if let Some(state) = state.filter(|_| order.state) {
                 tree = tree.with(STATE_FOLDER, state.root());
             }
@@ -97,6 +127,7 @@ impl Probes {
                 patch,
                 request,
                 budget: order.budget_micros.map(Duration::from_micros),
+                not_after: self.not_after,
             });
         }
 
@@ -105,8 +136,15 @@ impl Probes {
             let next = || queue.lock().expect("no thread panics").next();
             while let Some((index, task)) = next() {
                 let ran = subject.run(task);
+                let has_failed = ran.is_err();
                 done.lock().expect("no thread panics").push((index, ran));
-                meter.count_probe();
+                if has_failed {
+                    return;
+                }
+                if let Some((done, total)) = &self.progress {
+                    let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+                    (self.observer)(Event::Progress { of: Work::Probes, done, total: *total });
+                }
             }
         };
         thread::scope(|scope| {
@@ -114,7 +152,7 @@ impl Probes {
             let own = subjects.next();
             for subject in subjects {
                 // If a thread cannot start, the others do its share.
-                let _ = sandbox::guest_thread().spawn_scoped(scope, || work(subject));
+                let _ = engine::guest_thread().spawn_scoped(scope, || work(subject));
             }
             own.map(work);
         });
@@ -133,5 +171,9 @@ impl Probes {
 }
 
 fn too_few_requests() -> Error {
-    Error::Tool("the judge sent an order without its request".into())
+    Error::Internal("the judge sent an order without its request".into())
+}
+
+pub fn unknown_file() -> Error {
+    Error::Internal("the judge named a file that was never sealed".into())
 }

@@ -1,93 +1,97 @@
-//! `check` on many bundles. Each gets a process of its own, and only its row of the summary is kept.
+//! `check` on many bundles. Each gets a worker, and only its row of the summary is kept. A worker hands its
+//! records back and writes none, so once this process has gone, nothing of its run can replace a later one's.
 
 use std::{
-    ffi::OsString,
-    path::{Path, PathBuf},
+    io,
+    num::NonZeroUsize,
+    path::Path,
     sync::{
         atomic::{AtomicUsize, Ordering},
         mpsc,
     },
     thread,
+    time::Instant,
 };
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use probate_protocol::{
     Job,
+    bundle::Files,
     ci::{self, Batch, Checked, Entry, Shard, Wanted},
-    exit::Exit,
 };
+use probate_sandbox::{error::Error as Hosting, judge::Judge};
 
+use super::reports;
 use crate::{
-    Error,
-    again::{Again, shared_flags},
-    bundle::{flags::Check, input_folder},
-    outputs,
-    sandbox::Judge,
-    testrun::files,
+    bundle::{self, grant::Grant},
+    error::{Code, Error},
+    event::{Event, Observer, Work},
+    files::{
+        outputs,
+        paths::{self, input_folder},
+        read, records,
+    },
+    options::{Check, CheckMany},
+    outcome::Outcome,
+    worker::{Caller, Role, Worker},
 };
 
-const HEADING: &str = "Many bundles";
-/// Each job may use the whole memory limit, so more of them are for the operator to ask for.
-const MAX_DEFAULT_JOBS: usize = 4;
-/// The flags of `check` that are about the whole list. Every other one is passed on for each bundle.
-const OWN_FLAGS: [&str; 9] = ["list", "shard", "suite", "out", "json", "jobs", "junit", "sarif", "markdown"];
+pub fn run(
+    CheckMany { bundles, list, shard, check }: CheckMany,
+    observer: Observer,
+) -> Result<Outcome, Error> {
+    let outputs =
+        reports::with_summary(check.out.as_ref().map(|out| out.join("summary.json")), &check.reports);
+    let mut inputs: Vec<_> = bundles.iter().map(|it| input_folder(it)).chain(list.as_deref()).collect();
+    inputs.extend(check.shared_inputs());
+    outputs::withdraw_all(&outputs, &inputs);
 
-#[derive(clap::Args)]
-#[group(id = "batch_flags")]
-pub struct Flags {
-    /// A file with a bundle on each line, then perhaps a tab and its suite
-    #[arg(long, value_name = "FILE", help_heading = HEADING)]
-    list: Option<PathBuf>,
-    /// Check only the Kth of N parts of the list; `probate merge` joins their summaries
-    #[arg(long, value_name = "K/N", help_heading = HEADING)]
-    shard: Option<Shard>,
-}
-
-pub fn is_asked_for(check: &Check) -> bool {
-    check.bundles.len() > 1 || check.batch.list.is_some() || check.batch.shard.is_some()
-}
-
-pub fn run(check: &Check) -> Result<Exit, Error> {
+    let shard = shard.unwrap_or(Shard::WHOLE);
     if check.explain || check.reading.expect_digest.is_some() {
-        return Err(Error::Operator("--explain and --expect-digest are for one bundle at a time".into()));
+        return Err(Code::InvalidOption.says("--explain and --expect-digest are for one bundle at a time"));
+    } else if !check.bundle.as_os_str().is_empty() || !shard.is_valid() {
+        return Err(
+            Code::InvalidOption.says("name every bundle in `bundles` or `list`, and a shard that can exist")
+        );
     }
-    let list = check.batch.list.as_deref();
+    let flags = ci::Flags {
+        without_state: check.without_state,
+        state: check.live.state.is_some(),
+        with: check.live.with.len(),
+        skip: check.skip.iter().cloned().collect(),
+        mutate: check.mutate,
+        limits: check.reading.limits.resolve()?,
+    };
     let batch = Batch {
-        current_folder: super::current_folder(),
-        bundles: check.bundles.iter().map(|path| text(path)).collect::<Result<_, _>>()?,
-        list: list.map(text).transpose()?,
+        current_folder: paths::current_folder(),
+        bundles: bundles.iter().map(|path| text(path)).collect::<Result<_, _>>()?,
+        list: list.as_deref().map(text).transpose()?,
         suite: check.suite.as_deref().map(text).transpose()?,
-        shard: check.batch.shard.unwrap_or(Shard::WHOLE),
+        shard,
+        flags,
     };
     let mut judge = Judge::start()?;
-    let listed = list.map(|path| files::read("--list", path)).transpose()?.unwrap_or_default();
+    let listed = list.as_deref().map(|path| read::document("--list", path)).transpose()?.unwrap_or_default();
     judge.send(&Job::Ci(Box::new(ci::Job::Batch(batch))), &[&listed])?;
-    let entries = judge.receive::<Result<Vec<Entry>, String>>()?.0.map_err(Error::Operator)?;
+    let entries =
+        judge.receive::<Result<Vec<Entry>, String>>()?.0.map_err(|why| Code::InvalidInput.says(why))?;
 
     let named = entries.iter().flat_map(|entry| [&entry.bundle].into_iter().chain(&entry.suite));
-    let named = named.map(|path| input_folder(path.as_ref()));
-    let inputs: Vec<_> = named.chain(list).chain(check.shared_inputs()).collect();
-    let summary = check.out.as_ref().map(|out| out.join("summary.json"));
-    if let Some(summary) = &summary {
-        outputs::keep_clear("--out", summary, &inputs)?;
-        super::clear_summary(summary)?;
-    }
-    let reports = check.reports.open(&inputs)?;
-    judge.send(&Wanted { json: check.json, formats: reports.formats() }, &[])?;
-    check_each(check, &entries, &mut judge)?;
-    super::conclude(&mut judge, summary.as_deref(), reports)
+    inputs.extend(named.map(|path| input_folder(path.as_ref())));
+    let reserved = outputs::reserve(&outputs, &inputs)?;
+    judge.send(&Wanted { json: check.json, formats: check.reports.formats() }, &[])?;
+    check_each(&check, &entries, &mut judge, observer)?;
+    let (outcome, texts) = reports::summary(&mut judge, check.out.is_some())?;
+    reserved.publish(&texts)?;
+    Ok(outcome)
 }
 
-fn check_each(check: &Check, entries: &[Entry], judge: &mut Judge) -> Result<(), Error> {
-    let cores = || thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_DEFAULT_JOBS));
-    let jobs = check.live.jobs.map_or_else(cores, Into::into).min(entries.len());
-    let (flags, next) = (&shared_flags("check", &OWN_FLAGS), &AtomicUsize::new(0));
-    let style =
-        ProgressStyle::with_template("bundles [{bar:30}] {pos}/{len} {elapsed}").expect("a valid template");
-    let bar = ProgressBar::new(entries.len() as u64)
-        .with_style(style.progress_chars("=> "))
-        .with_finish(ProgressFinish::AndClear);
-    bar.tick();
+fn check_each(check: &Check, entries: &[Entry], judge: &mut Judge, observer: Observer) -> Result<(), Error> {
+    let (jobs, next) = (check.live.job_count().min(entries.len()), &AtomicUsize::new(0));
+    let deadline = check.reading.limits.total_timeout.map(|_| Instant::now() + check.reading.limits.total());
+    let progress = |done: usize| {
+        observer(Event::Progress { of: Work::Bundles, done: done as u64, total: entries.len() as u64 })
+    };
+    progress(0);
     thread::scope(|scope| {
         let (done, results) = mpsc::sync_channel(jobs);
         for _ in 0..jobs {
@@ -96,46 +100,66 @@ fn check_each(check: &Check, entries: &[Entry], judge: &mut Judge) -> Result<(),
                 loop {
                     let index = next.fetch_add(1, Ordering::Relaxed);
                     let Some(entry) = entries.get(index) else { return };
-                    let outcome = check_one(entry, check.out.as_deref(), flags)
-                        .unwrap_or_else(|error| Err(error.to_string()));
-                    if done.send((index, outcome)).is_err() {
+                    if done.send((index, check_one(check, entry, deadline, observer))).is_err() {
                         return;
                     }
                 }
             };
-            thread::Builder::new()
-                .spawn_scoped(scope, work)
-                .map_err(|error| Error::Tool(format!("cannot start a thread: {error}")))?;
+            thread::Builder::new().spawn_scoped(scope, work).map_err(Hosting::no_thread)?;
         }
         drop(done);
-        for (index, outcome) in results {
-            let checked = Checked { index, refusal: outcome.as_ref().err().cloned() };
-            judge.send(&checked, &[outcome.as_deref().unwrap_or_default()])?;
-            bar.inc(1);
+        for (count, (index, result)) in results.into_iter().enumerate() {
+            let result = match result {
+                Err(error) if error.code == Code::OutOfTime && deadline.is_some() => return Err(error),
+                result => result,
+            };
+            let place = paths::in_repository(input_folder(entries[index].bundle.as_ref()));
+            let checked = Checked { index, place, refusal: result.as_ref().err().map(ToString::to_string) };
+            judge.send(&checked, &[result.as_deref().unwrap_or_default()])?;
+            progress(count + 1);
         }
         Ok(())
     })
 }
 
-/// Its result record, or why there is none.
+/// Its result record.
 fn check_one(
+    whole: &Check,
     entry: &Entry,
-    out: Option<&Path>,
-    flags: &[OsString],
-) -> Result<Result<Vec<u8>, String>, Error> {
-    let mut again = Again::new("check")?;
-    if let Some(suite) = &entry.suite {
-        again.flag("suite", suite);
+    deadline: Option<Instant>,
+    observer: Observer,
+) -> Result<Vec<u8>, Error> {
+    let (bundle, suite) = (entry.bundle.clone().into(), entry.suite.clone().map(Into::into));
+    let mut check = Check { bundle, suite, out: None, ..whole.clone() };
+    check.live.jobs = Some(NonZeroUsize::MIN);
+    if let Some(deadline) = deadline {
+        let left = deadline.checked_duration_since(Instant::now()).filter(|left| !left.is_zero());
+        check.reading.limits.total_timeout = Some(left.ok_or(Hosting::OutOfTime)?.as_secs_f64());
     }
-    if let Some(out) = out {
-        again.flag("out", out.join(entry.folder.as_str()));
+    let warnings =
+        |event| matches!(event, Event::Warning { .. }).then(|| observer(event)).unwrap_or_default();
+    let (Files::Records { names, superseded }, blobs) =
+        Worker::start(Role::BatchMember)?.call(&check, &[], &warnings)?
+    else {
+        return Err(Error::internal("the judge built no records"));
+    };
+    if let Some(out) = whole.out.as_ref().map(|out| out.join(entry.folder.as_str())) {
+        paths::keep_clear("--out", &out, &[input_folder(&check.bundle)])?;
+        records::write(&out, None, &names, &superseded, &blobs)?;
     }
-    again.command().args(flags).args(["--json", "--jobs=1", "--", &entry.bundle]);
-    again.run()
+    Ok(blobs.into_iter().next().unwrap_or_default())
+}
+
+pub fn serve_member(caller: &Caller) -> io::Result<()> {
+    let (check, _) = caller.receive()?;
+    caller.answer(|observer| {
+        let (report, records) = bundle::conclude(Grant::check(check)?, observer)?;
+        Ok((report.files, records))
+    })
 }
 
 fn text(path: &Path) -> Result<String, Error> {
-    path.to_str().map(String::from).ok_or_else(|| {
-        Error::Operator(format!("{} is not UTF-8, so no summary could name it", path.display()))
-    })
+    let not_text =
+        || Code::InvalidOption.says(format!("{} is not UTF-8, so no summary could name it", path.display()));
+    path.to_str().map(String::from).ok_or_else(not_text)
 }

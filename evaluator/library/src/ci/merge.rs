@@ -5,42 +5,42 @@ use std::path::PathBuf;
 use probate_protocol::{
     Job,
     ci::{self, Wanted},
-    exit::Exit,
+    wire::slices,
 };
+use probate_sandbox::{judge::Judge, self_confine::AllowedPaths};
 
 use super::reports;
-use crate::{Error, evidence, outputs, sandbox::Judge};
+use crate::{
+    confine,
+    error::{Code, Error},
+    event::Observer,
+    files::{
+        clerk::{Clerk, Duties},
+        read,
+    },
+    options::Merge,
+    outcome::Outcome,
+};
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// The summary.json of each shard, or the --out folder that holds it
-    #[arg(required = true, value_name = "SUMMARY")]
-    summaries: Vec<PathBuf>,
-    /// Write the merged summary to this file
-    #[arg(long, value_name = "FILE")]
-    out: Option<PathBuf>,
-    /// Print the merged summary in place of the lines
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    reports: reports::Flags,
-}
-
-pub fn run(args: &Args) -> Result<Exit, Error> {
+pub fn run(options: Merge, observer: Observer) -> Result<Outcome, Error> {
     let file = |path: &PathBuf| if path.is_dir() { path.join("summary.json") } else { path.clone() };
-    let paths: Vec<_> = args.summaries.iter().map(file).collect();
-    let mut inputs: Vec<_> = paths.iter().map(PathBuf::as_path).collect();
-    if let Some(out) = &args.out {
-        outputs::keep_clear("--out", out, &inputs)?;
-        super::clear_summary(out)?;
-        inputs.push(out);
+    let paths: Vec<_> = options.summaries.iter().map(file).collect();
+    let outputs = reports::with_summary(options.out.clone(), &options.reports);
+    let mut clerk = Clerk::start(&Duties { outputs, inputs: paths.clone(), places: None })?;
+    if paths.is_empty() {
+        return Err(Code::InvalidOption.says("name a summary to merge"));
     }
-    let reports = args.reports.open(&inputs)?;
+    let allowed = AllowedPaths { readable: paths.clone(), writable: Vec::new() };
+    confine::to(&allowed, options.require_confinement, observer)?;
+
     let documents =
-        paths.iter().map(|path| evidence::read("the summary", path)).collect::<Result<Vec<_>, _>>()?;
+        paths.iter().map(|path| read::evidence("the summary", path)).collect::<Result<Vec<_>, _>>()?;
     let names = paths.iter().map(|path| path.display().to_string()).collect();
-    let job = ci::Job::Merge { names, output: Wanted { json: args.json, formats: reports.formats() } };
+    let job =
+        ci::Job::Merge { names, output: Wanted { json: options.json, formats: options.reports.formats() } };
     let mut judge = Judge::start()?;
-    judge.send(&Job::Ci(Box::new(job)), &documents.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
-    super::conclude(&mut judge, args.out.as_deref(), reports)
+    judge.send(&Job::Ci(Box::new(job)), &slices(&documents))?;
+    let (outcome, texts) = reports::summary(&mut judge, options.out.is_some())?;
+    clerk.publish(&texts)?;
+    Ok(outcome)
 }

@@ -12,7 +12,7 @@ use p256::{
 };
 use probate_protocol::Sha256;
 
-use crate::Error;
+use crate::error::{Code, Error};
 
 /// Several times the largest key of any kind.
 const KEY_BYTES: usize = 64 << 10;
@@ -60,7 +60,7 @@ impl Key {
     /// Of the public key's DER form, as Sigstore names a key.
     pub fn digest(&self) -> Result<Sha256, Error> {
         let der = self.verifying().to_public_key_der();
-        Ok(Sha256::of(der.map_err(|_| Error::Tool("cannot encode the public key".into()))?.as_bytes()))
+        Ok(Sha256::of(der.map_err(|_| Error::internal("cannot encode the public key"))?.as_bytes()))
     }
 
     /// In DER. Nothing for a public key.
@@ -87,7 +87,7 @@ impl Key {
 fn read(path: &Path, advice: &str) -> Result<Zeroizing<String>, Error> {
     // A key that was passed in place of its file's name must not be echoed.
     if path.to_string_lossy().contains("-----") {
-        return Err(Error::Operator("--key takes the name of a file, not the key itself".into()));
+        return Err(Code::InvalidKey.says("--key takes the name of a file, not the key itself"));
     }
     let mut bytes = Zeroizing::new(Vec::with_capacity(KEY_BYTES));
     let read = File::open(path).and_then(|file| file.take(KEY_BYTES as u64).read_to_end(&mut bytes));
@@ -104,5 +104,5 @@ fn block<'a>(text: &'a str, label: &str) -> Option<&'a str> {
 }
 
 fn refusal(path: &Path, why: &str, advice: &str) -> Error {
-    Error::Operator(format!("--key {} {why}\n{advice}", path.display()))
+    Error { advice: Some(advice.into()), ..Code::InvalidKey.says(format!("--key {} {why}", path.display())) }
 }

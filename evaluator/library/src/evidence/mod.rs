@@ -2,89 +2,125 @@
 //!
 //! | Module | Job |
 //! | --- | --- |
-//! | `flags` | the command line |
 //! | `host` | answers what the judge asks |
 //! | `replay` | has a bundle checked again, in a process of its own |
 //! | `key` | reads a P-256 key, which no guest ever sees |
 
-mod flags;
 mod host;
 mod key;
-mod replay;
+pub mod replay;
 
 use std::{
-    fs::{self, File},
-    io::{self, Read},
+    fs,
     path::{Path, PathBuf},
 };
 
-use probate_protocol::{
-    bundle::Conclusion,
-    evidence::{EVIDENCE_BYTES, Job},
-    exit::Exit,
+use key::Key;
+use probate_protocol::evidence::{Given, Job};
+use probate_sandbox::{embedded, self_confine::AllowedPaths};
+use replay::Replayer;
+
+use crate::{
+    confine,
+    error::{Code, Error},
+    event::Observer,
+    files::{
+        clerk::{Clerk, Duties, Places},
+        outputs::{Output, OutputKind},
+        paths::folder_of,
+        read,
+    },
+    options::{Attest, Sources, Verify},
+    outcome::{self, Outcome},
 };
 
-pub use flags::Command;
-use flags::{Attest, Sources, Verify};
-use key::Key;
-
-use crate::{Error, bundle::terminal, outputs, sandbox, testrun::files};
-
-const ATTESTATION_START: &str = "{\n  \"mediaType\": \"application/vnd.dev.sigstore.bundle";
-
-pub fn run(command: Command) -> Result<Exit, Error> {
-    match command {
-        Command::Verify(Verify { files, key, sources }) => {
-            examine(&files, &sources, key.as_deref().map(Key::public).transpose()?, None)
-        }
-        Command::Attest(Attest { file, key, out, sources }) => {
-            let inputs: Vec<&Path> = [&*file, &key].into_iter().chain(sources.inputs()).collect();
-            outputs::keep_clear("--out", &out, &inputs)?;
-            if out.exists() && !out.is_file() || outputs::holds_other_than(&out, &[ATTESTATION_START]) {
-                return Err(Error::Operator(format!(
-                    "--out {} already holds something else; name another file",
-                    out.display()
-                )));
-            }
-            examine(&[file], &sources, Some(Key::private(&key)?), Some(&out))
-        }
+pub fn verify(Verify { files, key, sources }: Verify, observer: Observer) -> Result<Outcome, Error> {
+    if !(1..=2).contains(&files.len()) {
+        return Err(Code::InvalidOption.says("name one file to verify, or two to link"));
     }
+    examine(&files, &sources, key.as_deref(), None, observer)
 }
 
+pub fn attest(Attest { file, key, out, sources }: Attest, observer: Observer) -> Result<Outcome, Error> {
+    examine(&[file], &sources, Some(&key), Some(out), observer)
+}
+
+/// The key is a private one if there is somewhere to write an attestation.
 fn examine(
     files: &[PathBuf],
     sources: &Sources,
-    key: Option<Key>,
-    out: Option<&Path>,
-) -> Result<Exit, Error> {
-    sources.check_they_exist()?;
-    let mut documents = files.iter().map(|path| read("the evidence", path)).collect::<Result<Vec<_>, _>>()?;
-    documents.extend(sources.plan.as_deref().map(|path| files::read("--plan", path)).transpose()?);
+    key: Option<&Path>,
+    out: Option<PathBuf>,
+    observer: Observer,
+) -> Result<Outcome, Error> {
+    let sign = out.is_some();
+    let mut clerk = Clerk::start(&duties(files, sources, key, out))?;
+    let replayer = sources.bundle.as_ref().map(|_| Replayer::start(sources)).transpose()?;
+    let key = key.map(if sign { Key::private } else { Key::public }).transpose()?;
+    sources.limits.resolve()?;
+    require_sources(sources)?;
+
+    let readable = files.iter().chain(&sources.plan).cloned().collect();
+    confine::to(&AllowedPaths { readable, writable: Vec::new() }, sources.require_confinement, observer)?;
+    let mut documents =
+        files.iter().map(|path| read::evidence("the evidence", path)).collect::<Result<Vec<_>, _>>()?;
+    documents.extend(sources.plan.as_deref().map(|path| read::document("--plan", path)).transpose()?);
     let job = Job {
         files: files.iter().map(|path| path.display().to_string()).collect(),
-        given: sources.given(matches!(key, Some(Key::Public(_)))),
+        given: given(sources, key.is_some() && !sign),
         require_pass: sources.require_pass,
         json: sources.json,
-        sign: out.is_some(),
-        guests: sandbox::guest_digests(),
+        sign,
+        guests: embedded::digests(),
     };
-    let (report, signed) = match host::serve(job, documents, files, sources, key.as_ref())? {
-        (Conclusion::Reached(report), signed) => (report, signed),
-        (Conclusion::Refused(why), _) => return Err(Error::Operator(why)),
-    };
-    if let Some((out, attestation)) = out.zip(signed.first()) {
-        let written =
-            fs::create_dir_all(files::folder_of(out)).and_then(|()| files::replace(out, attestation));
-        written.map_err(Error::at("--out", out))?;
-    }
-    terminal::print(&report)?;
-    Ok(report.exit)
+    let (conclusion, signed) = host::serve(job, documents, &mut clerk, replayer, key.as_ref())?;
+    let report = outcome::reached(conclusion)?;
+    clerk.publish(&signed)?;
+    Ok(Outcome::new(report, None))
 }
 
-/// One byte more than the limit is read, so that the judge can refuse the document by its size.
-pub fn read(what: &str, path: &Path) -> Result<Vec<u8>, Error> {
-    let mut bytes = Vec::new();
-    let mut read = || -> io::Result<_> { File::open(path)?.take(EVIDENCE_BYTES + 1).read_to_end(&mut bytes) };
-    read().map_err(Error::at(what, path))?;
-    Ok(bytes)
+fn duties(files: &[PathBuf], sources: &Sources, key: Option<&Path>, out: Option<PathBuf>) -> Duties {
+    let Sources { plan, reports, root, bundle, suite, records, live, .. } = sources;
+    let inputs = [plan, bundle, suite, &live.state].into_iter().flatten().chain(&live.with).chain(files);
+    let records = |file: &PathBuf| records.clone().unwrap_or_else(|| folder_of(file).into());
+    Duties {
+        outputs: out.map(|path| Output { kind: OutputKind::Attestation, path }).into_iter().collect(),
+        inputs: inputs.cloned().chain(key.map(Into::into)).collect(),
+        places: Some(Places {
+            reports: reports.clone(),
+            has_plan: plan.is_some(),
+            root: root.clone(),
+            records: files.iter().map(records).collect(),
+        }),
+    }
+}
+
+fn given(sources: &Sources, public_key: bool) -> Given {
+    Given {
+        plan: sources.plan.is_some(),
+        reports: sources.reports.is_some(),
+        root: sources.root.is_some(),
+        bundle: sources.bundle.is_some(),
+        records: sources.records.is_some(),
+        suite: sources.suite.is_some(),
+        state: sources.live.state.is_some(),
+        with: sources.live.with.len(),
+        public_key,
+    }
+}
+
+/// A mistyped path is the operator's mistake, and says nothing of the evidence.
+fn require_sources(sources: &Sources) -> Result<(), Error> {
+    for (flag, path) in [("--bundle", &sources.bundle), ("--suite", &sources.suite)] {
+        path.iter().try_for_each(|path| path.metadata().map(drop).map_err(Error::reading(flag, path)))?;
+    }
+    let folders = [
+        ("--reports", &sources.reports),
+        ("--root", &sources.root),
+        ("--records", &sources.records),
+        ("--state", &sources.live.state),
+    ];
+    let folders = folders.into_iter().filter_map(|(flag, path)| Some((flag, path.as_ref()?)));
+    let mut folders = folders.chain(sources.live.with.iter().map(|path| ("--with", path)));
+    folders.try_for_each(|(flag, path)| fs::read_dir(path).map(drop).map_err(Error::reading(flag, path)))
 }

@@ -1,74 +1,77 @@
-//! Has a bundle checked again, by the very command that made its records.
+//! Has a bundle read again, by the very code that made its records. That runs in a worker, which is told its
+//! paths before any evidence has been read: what the evidence says can choose none of them.
 
-use std::{fs, io, path::Path};
+use std::io;
 
-use probate_protocol::{bundle::EntryPoint, evidence::Replay, wire::Blobs};
-
-use crate::{
-    Error,
-    again::{Again, shared_flags},
+use probate_protocol::{
+    bundle::{EntryPoint, Output},
+    evidence::Replay,
+    wire::Blobs,
 };
 
-/// Flags of `verify` and `attest` that mean something else to a bundle command.
-const OWN_FLAGS: [&str; 2] = ["out", "json"];
-/// How the name of each record ends, in the order in which the judge expects them.
-const RECORDS: [&str; 4] = ["_result.json", "_board.json", "_validation_receipt.json", "_sign_off.json"];
+use crate::{
+    bundle::{self, grant::Grant},
+    error::{Code, Error},
+    options::{Check, Inspect, Reading, Recorded, Run, Sources, ValidateBundle},
+    worker::{Caller, Role, Worker},
+};
 
-/// The four records, or why the command refused.
-pub fn records(bundle: &Path, choices: &Replay) -> Result<Result<Blobs, String>, Error> {
-    let fault = |error: io::Error| Error::Tool(format!("the replay's temporary folder: {error}"));
-    let out = tempfile::Builder::new().prefix("probate-").tempdir().map_err(fault)?;
-    let subcommand = match choices.entry {
-        EntryPoint::Check => "check",
-        EntryPoint::Run => "run",
-        EntryPoint::ValidateBundle => "validate-bundle",
-    };
-    let mut again = Again::new(subcommand)?;
-    again
-        .command()
-        .args(shared_flags(subcommand, &OWN_FLAGS))
-        .env("SOURCE_DATE_EPOCH", choices.created_at.to_string());
-    again.flag("out", out.path());
-    if let Some(digest) = choices.expect_digest {
-        again.flag("expect-digest", digest.to_string());
+pub struct Replayer(Worker);
+
+impl Replayer {
+    pub fn start(sources: &Sources) -> Result<Self, Error> {
+        let mut worker = Worker::start(Role::Replay)?;
+        worker.send(sources, &[])?;
+        Ok(Self(worker))
     }
-    if choices.entry == EntryPoint::Check {
-        for id in &choices.skip {
-            again.flag("skip", id);
+
+    /// The four records or the inspection; or why these inputs are refused. A refusal that is about this machine
+    /// is an error, and no difference in the evidence.
+    pub fn run(mut self, replay: &Replay) -> Result<Result<Blobs, String>, Error> {
+        match self.0.call(replay, &[], &drop) {
+            Ok(((), blobs)) => Ok(Ok(blobs)),
+            Err(Error { code: Code::InvalidInput | Code::UnreadableInput, message, .. }) => Ok(Err(message)),
+            Err(error) => Err(error),
         }
-        let switches =
-            [choices.without_state.then_some("--without-state"), choices.mutate.then_some("--mutate")];
-        again.command().args(switches.into_iter().flatten()).arg("--").arg(bundle);
-    } else {
-        again.flag("input", bundle);
     }
-    if let Err(why) = run(&mut again)? {
-        return Ok(Err(why));
-    }
-    let read = |end: &&str| {
-        let mut entries = fs::read_dir(out.path())?.flatten();
-        let entry = entries.find(|entry| entry.file_name().to_string_lossy().ends_with(end));
-        fs::read(entry.ok_or(io::ErrorKind::NotFound)?.path())
-    };
-    RECORDS.iter().map(read).collect::<io::Result<_>>().map(Ok).map_err(fault)
 }
 
-pub fn inspection(bundle: &Path) -> Result<Result<Blobs, String>, Error> {
-    let mut again = Again::new("inspect")?;
-    again.command().args(shared_flags("inspect", &["json", "root"])).args(["--json", "--"]).arg(bundle);
-    Ok(run(&mut again)?.map(|printed| vec![printed]))
+pub fn serve(caller: &Caller) -> io::Result<()> {
+    let ((sources, _), (replay, _)) = (caller.receive()?, caller.receive()?);
+    let is_inspection = matches!(replay, Replay::Inspection);
+    caller.answer(|observer| match bundle::conclude(grant(sources, replay)?, observer)? {
+        (report, _) if is_inspection => match report.stdout {
+            Output::Document(text) => Ok(((), vec![text.into()])),
+            Output::Lines(_) => Err(Error::internal("the judge sent no inspection")),
+        },
+        (_, records) => Ok(((), records)),
+    })
 }
 
-/// A refusal that is about this machine is an error of ours, and no difference in the evidence.
-fn run(again: &mut Again) -> Result<Result<Vec<u8>, String>, Error> {
-    match again.run()? {
-        Err(why)
-            if ["internal error", "--require-confinement", "--cache", "cannot "]
-                .iter()
-                .any(|it| why.starts_with(it)) =>
-        {
-            Err(Error::Operator(why))
-        }
-        outcome => Ok(outcome),
-    }
+fn grant(sources: Sources, replay: Replay) -> Result<Grant, Error> {
+    let Sources { bundle, suite, root, live, limits, require_confinement, .. } = sources;
+    let bundle = bundle.unwrap_or_default();
+    let reading = Reading { expect_digest: None, require_confinement, limits };
+    let Replay::Records { options, created_at } = replay else {
+        return Grant::inspect(Inspect { bundle, root: None, json: true, reading });
+    };
+    let limits = options.limits.map_or(limits, |recorded| limits.or_recorded(recorded));
+    let reading = Reading { expect_digest: options.expect_digest, limits, ..reading };
+    let recorded = Recorded { input: bundle.clone(), ..Recorded::default() };
+    let mut grant = match options.entry {
+        EntryPoint::Check => Grant::check(Check {
+            bundle,
+            suite,
+            without_state: options.without_state,
+            skip: options.skip,
+            mutate: options.mutate,
+            live,
+            reading,
+            ..Check::default()
+        }),
+        EntryPoint::Run => Grant::run(Run { recorded, root, live, reading }),
+        EntryPoint::ValidateBundle => Grant::validate(ValidateBundle { recorded, reading }),
+    }?;
+    grant.created_at = Some(created_at);
+    Ok(grant)
 }

@@ -1,13 +1,34 @@
-//! Keeps an output from replacing an input, or from changing a folder that is one.
+//! Where a path leads, and whether an output would change an input.
 
 use std::{
-    fs::File,
-    io::Read,
+    env,
     os::unix::fs::MetadataExt,
     path::{self, Path, PathBuf},
 };
 
-use crate::Error;
+use probate_protocol::bundle::MANIFEST;
+
+use crate::error::{Code, Error};
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// People also name a bundle by its manifest.
+pub fn input_folder(input: &Path) -> &Path {
+    if input.ends_with(MANIFEST) && input.is_file() { folder_of(input) } else { input }
+}
+
+pub fn current_folder() -> String {
+    env::current_dir().unwrap_or_default().display().to_string()
+}
+
+/// Symlinks are kept: a venv's Python works only by its own name.
+pub fn absolute(flag: &str, path: &Path) -> Result<String, Error> {
+    let path: PathBuf = path::absolute(path).map_err(Error::reading(flag, path))?.components().collect();
+    let not_text = || Code::InvalidOption.says(format!("{flag} {} is not UTF-8", path.display()));
+    path.to_str().map(String::from).ok_or_else(not_text)
+}
 
 /// `path` with its symlinks resolved, as far as it exists.
 pub fn resolved(path: &Path) -> PathBuf {
@@ -31,7 +52,7 @@ pub fn keep_clear(flag: &str, output: &Path, inputs: &[&Path]) -> Result<(), Err
     let clashes =
         |input: &&&Path| place.starts_with(resolved(input)) || file.is_some() && file == identity(input);
     match inputs.iter().find(clashes) {
-        Some(input) => Err(Error::Operator(format!(
+        Some(input) => Err(Code::UnwritableOutput.says(format!(
             "{flag} {} would change {}, which this command also uses; name another place",
             output.display(),
             input.display()
@@ -40,11 +61,15 @@ pub fn keep_clear(flag: &str, output: &Path, inputs: &[&Path]) -> Result<(), Err
     }
 }
 
-/// Whether `path` is a file with something in it that does not start in one of these ways.
-pub fn holds_other_than(path: &Path, starts: &[&str]) -> bool {
-    let mut head = Vec::new();
-    if path.is_file() && File::open(path).and_then(|file| file.take(256).read_to_end(&mut head)).is_err() {
-        return true;
-    }
-    !head.is_empty() && !starts.iter().any(|start| head.starts_with(start.as_bytes()))
+/// `path` need not exist yet.
+pub fn lies_within(path: &Path, folder: &Path) -> bool {
+    folder.canonicalize().is_ok_and(|folder| resolved(path).starts_with(folder))
+}
+
+/// `folder` as a code host names it: from the top of its repository or, if it is in none, from the current folder.
+pub fn in_repository(folder: &Path) -> Option<String> {
+    let (folder, current) = (folder.canonicalize().ok()?, env::current_dir().ok()?);
+    let top = |of: &Path| of.ancestors().find(|it| it.join(".git").exists()).map(Path::to_owned);
+    let tops = [top(&current), top(&folder), Some(current)];
+    Some(tops.iter().flatten().find_map(|top| folder.strip_prefix(top).ok())?.to_str()?.into())
 }

@@ -11,8 +11,11 @@ use std::{
 use ignore::{DirEntry, WalkBuilder};
 use probate_protocol::Sha256;
 
-use super::{files, refused};
-use crate::Error;
+use super::plan::PLAN_START;
+use crate::{
+    error::{Code, Error},
+    files::read,
+};
 
 /// What is installed, built or cached is not the project's own, even without a `.gitignore` to say so.
 const SKIPPED: [&str; 5] = [".git", ".hg", "node_modules", "__pycache__", ".hypothesis"];
@@ -36,7 +39,7 @@ pub fn walk(root: &Path) -> Result<Vec<PathBuf>, Error> {
         match entry {
             Ok(entry) => found.push((entry.depth(), entry.into_path())),
             Err(error) if error.io_error().is_some_and(|it| it.kind() == ErrorKind::PermissionDenied) => {
-                return Err(refused(&format!("--root cannot be read: {error}")));
+                return Err(Code::UnreadableInput.says(format!("--root cannot be read: {error}")));
             }
             // A link that leads nowhere, or in a circle, has nothing to pin.
             Err(_) => {}
@@ -64,16 +67,16 @@ impl Inputs<'_> {
         let (Ok(name), Ok(file)) = (path.strip_prefix(self.root), path.metadata()) else { return Ok(()) };
         let is_output =
             self.outputs.iter().any(|output| (output.dev(), output.ino()) == (file.dev(), file.ino()));
-        if !file.is_file() || is_output || files::is_plan(path) {
+        if !file.is_file() || is_output || read::starts_with(path, PLAN_START) {
             return Ok(());
         }
         let not_text = || {
-            refused(&format!(
+            Code::UnreadableInput.says(format!(
                 "the name of {} is not UTF-8; rename it, or list it in .gitignore",
                 path.display()
             ))
         };
-        let sha256 = files::digest(path).map_err(files::fault("input file", path))?;
+        let sha256 = read::digest(path).map_err(Error::reading("input file", path))?;
         self.pins.insert(name.to_str().ok_or_else(not_text)?.into(), sha256);
         Ok(())
     }

@@ -1,46 +1,29 @@
-//! `probate test plan` writes the plan that the judge derives, and shows it for review.
+//! `probate test plan` writes the plan that the judge derives.
 
-use std::path::{Path, PathBuf};
+use probate_protocol::testrun::{self, Job, sidecar::RunOrder};
+use probate_sandbox::judge::Judge;
 
-use probate_protocol::testrun::{Job, Planned, sidecar::RunOrder};
+use super::{ask::ask, sidecar::Sidecar};
+use crate::{
+    error::Error,
+    event::Observer,
+    files::{read, write},
+    options::TestPlan,
+    outcome::Planned,
+};
 
-use super::{Programs, ask, files, quoted, sidecar::Sidecar, tell};
-use crate::{Error, sandbox::Judge};
+pub const PLAN_START: &str = "{\n  \"profile\": \"probate-test-plan/";
 
-#[derive(Debug, clap::Args)]
-pub struct Args {
-    /// What `probate test request` drafted
-    #[arg(long, value_name = "FILE")]
-    request: PathBuf,
-    #[command(flatten)]
-    programs: Programs,
-    /// Where to write the plan
-    #[arg(long, value_name = "PLAN")]
-    out: PathBuf,
-}
-
-pub fn write(args: &Args) -> Result<(), Error> {
-    let (request, tools) = (files::read("--request", &args.request)?, args.programs.tools_file()?);
+pub fn write(options: TestPlan, _: Observer) -> Result<Planned, Error> {
+    let (request, tools) = (read::document("--request", &options.request)?, options.programs.tools_file()?);
     let documents: Vec<&[u8]> = [&request].into_iter().chain(&tools).map(Vec::as_slice).collect();
-    let executable = args.programs.executable()?;
+    let executable = options.programs.pinned_executable()?;
     let job = Job::Plan { executable: executable.clone() };
-    let (Planned { digest, display, admitted }, blobs) = ask(&mut Judge::start()?, job, &documents)?;
+    let (testrun::Planned { digest, display, admitted }, blobs) = ask(&mut Judge::start()?, job, &documents)?;
     let plan = blobs.concat();
 
     // Nobody should review a plan whose pins are already wrong. The sidecar is never told to start.
     Sidecar::start()?.check(&RunOrder { approve: digest, executable, tools: admitted.tools }, &[&plan])?;
-    files::write_over("--out", &args.out, &plan, files::is_plan)?;
-
-    let report_dir = Path::new(&admitted.report_dir);
-    let existing =
-        report_dir.ancestors().find(|path| path.parent().is_some_and(Path::is_dir)).unwrap_or(report_dir);
-    tell(&format!(
-        "{display}\nIf you trust this project and approve this plan, run it:\n  \
-         probate test run --plan {} --approve {digest} {} --experimental --trusted-local --out {}\n\n\
-         planSha256: {digest}\n",
-        quoted(&args.out),
-        args.programs.flags(),
-        quoted(format!("{}.receipt.json", existing.display())),
-    ));
-    Ok(())
+    write::over_its_like("--out", &options.out, &plan, PLAN_START)?;
+    Ok(Planned { digest, display, report_dir: admitted.report_dir })
 }

@@ -8,8 +8,24 @@ use std::{
 use nix::unistd::{AccessFlags, access};
 use probate_protocol::testrun::request::Tool;
 
-use super::files;
-use crate::Error;
+use crate::{
+    error::Error,
+    files::{paths, read},
+    options::Programs,
+};
+
+impl Programs {
+    pub(super) fn pinned_executable(&self) -> Result<Tool, Error> {
+        Ok(Tool {
+            executable: paths::absolute("--executable", &self.executable)?,
+            sha256: self.executable_sha256,
+        })
+    }
+
+    pub(super) fn tools_file(&self) -> Result<Option<Vec<u8>>, Error> {
+        self.tools.as_ref().map(|path| read::document("--tools", path)).transpose()
+    }
+}
 
 /// A path is looked for beneath `root`, and a bare name on `PATH`.
 pub fn find(candidate: &str, root: &Path) -> Option<PathBuf> {
@@ -27,8 +43,8 @@ pub fn find(candidate: &str, root: &Path) -> Option<PathBuf> {
 
 pub fn pin(flag: &str, path: &Path) -> Result<Tool, Error> {
     Ok(Tool {
-        executable: files::absolute(flag, path)?,
-        sha256: files::digest(path).map_err(files::fault(flag, path))?,
+        executable: paths::absolute(flag, path)?,
+        sha256: read::digest(path).map_err(Error::reading(flag, path))?,
     })
 }
 

@@ -8,108 +8,65 @@ use std::{
 
 use probate_protocol::{
     Sha256,
-    terminal::escape_controls,
     testrun::{
         Job, Recipe,
         request::{Request, Tool, Tools},
     },
 };
+use probate_sandbox::judge::Judge;
 use serde::Serialize;
 
 use super::{
-    Programs, ask, files,
+    ask::ask,
     inputs::{self, Inputs},
-    print, programs, quoted, recognise, refused, tell,
+    programs, recognise,
 };
-use crate::{Error, sandbox::Judge};
+use crate::{
+    error::{Code, Error},
+    event::{Concern, Observer},
+    files::{paths, read, write},
+    options::TestRequest,
+    outcome::Drafted,
+};
 
-#[derive(Debug, clap::Args)]
-pub struct Args {
-    /// One of the ids that `probate test runners` lists [default: the one that the project's files show]
-    #[arg(long, value_name = "ID")]
-    runner: Option<String>,
-    /// The project's folder
-    #[arg(long, value_name = "DIR")]
-    root: PathBuf,
-    /// A new folder outside the root, which the run will make for its reports and output
-    #[arg(long, value_name = "DIR")]
-    report_dir: PathBuf,
-    /// Write the request here, and not to standard output
-    #[arg(long, value_name = "FILE")]
-    out: Option<PathBuf>,
-    /// The executable to suggest [default: the project's own, or the one on PATH]
-    #[arg(long, value_name = "PATH")]
-    executable: Option<PathBuf>,
-    /// A program that the tests start, to pin and put on their PATH (repeatable)
-    #[arg(long, value_name = "NAME[=PATH]")]
-    tool: Vec<String>,
-    /// A variable for the run; without a value, yours is taken (repeatable)
-    #[arg(long, value_name = "NAME[=VALUE]")]
-    env: Vec<String>,
-    /// What to run, in the runner's own terms (repeatable) [default: everything]
-    #[arg(long, value_name = "SELECTOR")]
-    selector: Vec<String>,
-    /// The identity of a test that must be present, and not skipped (repeatable)
-    #[arg(long, value_name = "ID")]
-    expect: Vec<String>,
-    /// For junit-xml and tap: one argument of the executable (repeatable)
-    #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true)]
-    arg: Vec<String>,
-    /// For junit-xml and tap: where the runner writes a report, as the profile's page says (repeatable)
-    #[arg(long, value_name = "NAME")]
-    report_file: Vec<String>,
-    /// The runner's configuration file, relative to the root
-    #[arg(long, value_name = "FILE")]
-    config: Option<String>,
-    /// The manifest, package or project, as the profile's page says
-    #[arg(long)]
-    project: Option<String>,
-    /// What to build or test, as the profile's page says
-    #[arg(long)]
-    target: Option<String>,
-    /// Run with no network but loopback, and a read-only file system (Linux)
-    #[arg(long)]
-    confine: bool,
-    /// For all phases together, a build included
-    #[arg(long, value_name = "SECONDS", default_value_t = 1800)]
-    timeout: u64,
-}
+const REQUEST_START: &str = "{\n  \"runner\": \"";
 
-pub fn draft(args: Args) -> Result<(), Error> {
+pub fn draft(options: TestRequest, observer: Observer) -> Result<Drafted, Error> {
     let mut judge = Judge::start()?;
-    let root = args.root.join(".").canonicalize().map_err(files::fault("--root", &args.root))?;
-    let report_dir = report_dir(&args.report_dir, &root)?;
-    let paths = inputs::walk(&root)?;
-    let runner = args.runner.map_or_else(|| recognise::runner(&mut judge, &root, &paths), Ok)?;
+    let root = options.root.join(".").canonicalize().map_err(Error::reading("--root", &options.root))?;
+    let report_dir = report_dir(&options.report_dir, &root)?;
+    let files = inputs::walk(&root)?;
+    let runner = options.runner.map_or_else(|| recognise::runner(&mut judge, &root, &files, observer), Ok)?;
     let (recipe, _): (Recipe, _) = ask(&mut judge, Job::Recipe { runner: runner.clone() }, &[])?;
-    let found = args
+    let found = options
         .executable
         .clone()
         .or_else(|| recipe.executables.iter().find_map(|name| programs::find(name, &root)));
     let executable = found.map(|path| programs::pin("--executable", &path)).transpose()?;
 
-    let outputs = [Path::new("/dev/stdout"), Path::new("/dev/stderr")].into_iter().chain(args.out.as_deref());
+    let outputs =
+        [Path::new("/dev/stdout"), Path::new("/dev/stderr")].into_iter().chain(options.out.as_deref());
     let outputs = outputs.filter_map(|path| path.metadata().ok()).collect();
     let mut inputs = Inputs { root: &root, outputs, pins: BTreeMap::new() };
-    inputs.pin_all(&paths, &recipe.configuration)?;
+    inputs.pin_all(&files, &recipe.configuration)?;
     let mut request = Request {
-        root: files::absolute("--root", &root)?,
+        root: paths::absolute("--root", &root)?,
         report_dir,
-        timeout_seconds: args.timeout,
-        tools: tools(&recipe, &args.tool, &root)?,
-        environment: environment(&recipe, &args.env)?,
+        timeout_seconds: options.timeout.unwrap_or(TestRequest::DEFAULT_TIMEOUT),
+        tools: tools(&recipe, &options.tool, &root, observer)?,
+        environment: environment(&recipe, &options.env)?,
         input_files: inputs.pins.clone(),
         runner,
-        selectors: args.selector,
-        expected_tests: args.expect,
-        arguments: args.arg,
-        report_files: args.report_file,
-        project: args.project,
-        target: args.target,
-        confine: args.confine,
+        selectors: options.selector,
+        expected_tests: options.expect,
+        arguments: options.arg,
+        report_files: options.report_file,
+        project: options.project,
+        target: options.target,
+        confine: options.confine,
         ..Request::default()
     };
-    if let Some(config) = args.config {
+    if let Some(config) = options.config {
         set_config(&mut request, config)?;
     }
 
@@ -125,56 +82,61 @@ pub fn draft(args: Args) -> Result<(), Error> {
         } else if request.config.is_none() && name.contains("/config") {
             set_config(&mut request, name)?;
         } else if request.config.as_ref() != Some(&name) {
-            tell(&format!(
-                "warning: the runner will load {}, which this request cannot pin\n",
-                escape_controls(&name)
-            ));
+            observer(
+                Concern::UnpinnedFile
+                    .warns(format!("the runner will load {name}, which this request cannot pin")),
+            );
         }
     }
     request.input_files = inputs.pins;
-    deliver(&request, &recipe, executable, args.out)
+    if executable.is_none() {
+        let sought = recipe.executables.last().map_or(String::new(), |name| format!(", {name},"));
+        observer(Concern::MissingProgram.warns(format!(
+            "the runner{sought} was not found; install or build it, and draft again with \
+             --executable PATH to have it hashed"
+        )));
+    }
+    deliver(request, executable, options.out)
 }
 
 fn report_dir(given: &Path, root: &Path) -> Result<String, Error> {
-    let path = PathBuf::from(files::absolute("--report-dir", given)?);
-    let resolve = |old: &Path| Some(old.canonicalize().ok()?.join(path.strip_prefix(old).ok()?));
-    let resolved = path.ancestors().find_map(resolve).unwrap_or(path.clone());
+    let path = PathBuf::from(paths::absolute("--report-dir", given)?);
+    let resolved = paths::resolved(&path);
     if resolved.starts_with(root) {
-        return Err(refused(&format!(
-            "--report-dir {} is inside the root; name a folder outside it",
-            given.display()
-        )));
+        return Err(Code::InvalidOption
+            .says(format!("--report-dir {} is inside the root; name a folder outside it", given.display())));
     }
     if path.symlink_metadata().is_ok() {
-        return Err(refused(&format!(
+        return Err(Code::InvalidOption.says(format!(
             "--report-dir {} already exists; the run makes it, so name a new one",
             given.display()
         )));
     }
-    files::absolute("--report-dir", &resolved)
+    paths::absolute("--report-dir", &resolved)
 }
 
 fn set_config(request: &mut Request, name: String) -> Result<(), Error> {
     let path = Path::new(&request.root).join(&name);
-    request.config_sha256 = Some(files::digest(&path).map_err(files::fault("--config", &path))?);
+    request.config_sha256 = Some(read::digest(&path).map_err(Error::reading("--config", &path))?);
     request.config = Some(name);
     Ok(())
 }
 
-fn tools(recipe: &Recipe, flags: &[String], root: &Path) -> Result<Tools, Error> {
+fn tools(recipe: &Recipe, flags: &[String], root: &Path, observer: Observer) -> Result<Tools, Error> {
     let mut paths: BTreeMap<&str, PathBuf> =
         recipe.tools.iter().filter_map(|name| Some((name.as_str(), programs::find(name, root)?))).collect();
     for flag in flags {
         let named = flag.split_once('=').map(|(name, path)| (name, path.into()));
         let found = named.or_else(|| Some((flag, programs::find(flag, root)?)));
-        paths
-            .extend([found
-                .ok_or_else(|| refused(&format!("--tool {flag} is not on PATH; write it as NAME=PATH")))?]);
+        paths.extend([found.ok_or_else(|| {
+            Code::InvalidOption.says(format!("--tool {flag} is not on PATH; write it as NAME=PATH"))
+        })?]);
     }
     for name in recipe.tools.iter().filter(|name| !paths.contains_key(name.as_str())) {
-        tell(&format!(
-            "warning: {name} is not on PATH; install it, or draft again with --tool {name}=PATH\n"
-        ));
+        observer(
+            Concern::MissingProgram
+                .warns(format!("{name} is not on PATH; install it, or draft again with --tool {name}=PATH")),
+        );
     }
     paths.into_iter().map(|(name, path)| Ok((name.into(), programs::pin("--tool", &path)?))).collect()
 }
@@ -188,61 +150,33 @@ fn environment(recipe: &Recipe, flags: &[String]) -> Result<BTreeMap<String, Str
         Some((name, value)) => Ok((name.into(), value.into())),
         None => match programs::variable(flag, None) {
             Some(value) => Ok((flag.clone(), value)),
-            None => Err(refused(&format!("--env {flag} is not set; write it as NAME=VALUE"))),
+            None => Err(Code::InvalidOption.says(format!("--env {flag} is not set; write it as NAME=VALUE"))),
         },
     });
     carried.chain(given).collect()
 }
 
-/// Writes the request, and its tools file beside the report folder, then prints the next command.
-fn deliver(
-    request: &Request,
-    recipe: &Recipe,
-    executable: Option<Tool>,
-    out: Option<PathBuf>,
-) -> Result<(), Error> {
+/// Writes the request, and its tools file beside the report folder.
+fn deliver(request: Request, executable: Option<Tool>, out: Option<PathBuf>) -> Result<Drafted, Error> {
     let tools =
         (!request.tools.is_empty()).then(|| PathBuf::from(format!("{}.tools.json", request.report_dir)));
     if let Some(path) = &tools {
         let text = json(&request.tools)?;
-        let written = fs::create_dir_all(files::folder_of(path)).and_then(|()| files::replace(path, &text));
-        written.map_err(files::fault("the tools file", path))?;
+        let written =
+            fs::create_dir_all(paths::folder_of(path)).and_then(|()| write::replace(path, text.as_bytes()));
+        written.map_err(Error::writing("the tools file", path))?;
     }
-    match &out {
-        Some(path) => files::write_over("--out", path, &json(request)?, files::is_drafted_request)?,
-        None => print(&json(request)?)?,
-    }
-    let saved = out.or_else(|| Path::new("/dev/stdout").canonicalize().ok().filter(|path| path.is_file()));
-    let flags = match executable {
-        Some(tool) => {
-            Programs { executable: tool.executable.into(), executable_sha256: tool.sha256, tools }.flags()
-        }
-        None => {
-            let sought = recipe.executables.last().map_or(String::new(), |name| format!(", {name},"));
-            tell(&format!(
-                "warning: the runner{sought} was not found; install or build it, and draft again with \
-                 --executable PATH to have it hashed\n"
-            ));
-            let tools = tools.map(|path| format!(" --tools {}", quoted(path))).unwrap_or_default();
-            format!("--executable PATH --executable-sha256 HEX{tools}")
-        }
-    };
-    let beside = Path::new(&request.report_dir).parent().is_some_and(Path::is_dir);
-    tell(&format!(
-        "Pinned files: {}. {}:\n  probate test plan --request {} {flags} --out {}\n",
-        request.input_files.len(),
-        if saved.is_some() {
-            "Check the executable, then plan"
-        } else {
-            "Save this as request.json, check the executable, then plan"
-        },
-        quoted(saved.unwrap_or("request.json".into())),
-        quoted(if beside { format!("{}.plan.json", request.report_dir) } else { "plan.json".into() }),
-    ));
-    Ok(())
+    let text = json(&request)?;
+    out.iter().try_for_each(|path| write::over_its_like("--out", path, text.as_bytes(), REQUEST_START))?;
+    Ok(Drafted {
+        request: text,
+        pinned_files: request.input_files.len(),
+        report_dir: request.report_dir,
+        executable,
+        tools,
+    })
 }
 
-fn json(document: &impl Serialize) -> Result<Vec<u8>, Error> {
-    let text = serde_json::to_string_pretty(document).map_err(|error| Error::Tool(error.to_string()))?;
-    Ok((text + "\n").into())
+fn json(document: &impl Serialize) -> Result<String, Error> {
+    Ok(serde_json::to_string_pretty(document).map_err(|error| Error::internal(error.to_string()))? + "\n")
 }

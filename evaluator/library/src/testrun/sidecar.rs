@@ -13,7 +13,6 @@ use nix::{
     unistd::Pid,
 };
 use probate_protocol::{
-    terminal::escape_controls,
     testrun::{
         execution::Execution,
         sidecar::{Event, RunOrder, Start},
@@ -22,8 +21,7 @@ use probate_protocol::{
 };
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 
-use super::refused;
-use crate::Error;
+use crate::error::{Code, Error};
 
 const VERSION: &str = concat!("probate-sidecar ", env!("CARGO_PKG_VERSION"));
 
@@ -51,13 +49,14 @@ impl Sidecar {
     /// Starts the one beside this program, and never one from `PATH`.
     pub fn start() -> Result<Self, Error> {
         let own = env::current_exe().and_then(|path| path.canonicalize());
-        let path = own.map_err(|error| Error::Tool(format!("cannot find probate's own folder: {error}")))?;
+        let path =
+            own.map_err(|error| Error::internal(format!("cannot find probate's own folder: {error}")))?;
         let path = path.with_file_name("probate-sidecar");
         let fault = |why: &dyn std::fmt::Display| {
-            Error::Tool(escape_controls(&format!(
+            Error::internal(format!(
                 "{}: {why}; install probate and probate-sidecar together",
                 path.display()
-            )))
+            ))
         };
         let version = Command::new(&path)
             .arg("--version")
@@ -81,9 +80,9 @@ impl Sidecar {
     pub fn check(&mut self, order: &RunOrder, blobs: &[&[u8]]) -> Result<(), Error> {
         match self.channel.send(order, blobs).and_then(|()| self.channel.receive()) {
             Ok((Event::Ready, _)) => Ok(()),
-            Ok((Event::Refused(why), _)) => Err(refused(&why)),
-            Ok(_) => Err(Error::Tool("the sidecar answered out of turn".into())),
-            Err(error) => Err(Error::Tool(format!("the sidecar failed before the run: {error}"))),
+            Ok((Event::Refused(why), _)) => Err(Code::NotStarted.says(why)),
+            Ok(_) => Err(Error::internal("the sidecar answered out of turn")),
+            Err(error) => Err(Error::internal(format!("the sidecar failed before the run: {error}"))),
         }
     }
 
@@ -100,7 +99,7 @@ impl Sidecar {
                 Ok((Event::Finished { execution, last_output }, reports)) => {
                     return Ok(Finished { execution, last_output, reports });
                 }
-                Ok((Event::Refused(why), _)) if runner.is_none() => return Err(refused(&why)),
+                Ok((Event::Refused(why), _)) if runner.is_none() => return Err(Code::NotStarted.says(why)),
                 Ok(_) | Err(_) => return Ok(self.lost(runner)),
             }
             event = self.channel.receive();
@@ -131,16 +130,17 @@ impl Signals {
     pub fn catch() -> Result<Self, Error> {
         // Catching SIGXFSZ turns a limit on file size into an ordinary error.
         let mut arrivals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGXFSZ])
-            .map_err(|error| Error::Tool(format!("cannot catch signals: {error}")))?;
+            .map_err(|error| Error::internal(format!("cannot catch signals: {error}")))?;
         let signals = Self::default();
         let shared = signals.clone();
-        thread::spawn(move || {
+        let pass_on = move || {
             for _ in arrivals.forever().filter(|&signal| signal != SIGXFSZ) {
                 let mut caught = shared.lock();
                 caught.any = true;
                 let _ = caught.sidecar.map(|sidecar| kill(sidecar, Signal::SIGTERM));
             }
-        });
+        };
+        thread::Builder::new().spawn(pass_on).map_err(probate_sandbox::error::Error::no_thread)?;
         Ok(signals)
     }
 
@@ -148,7 +148,11 @@ impl Signals {
     pub fn pass_to(&self, sidecar: &Sidecar) -> Result<(), Error> {
         let mut caught = self.lock();
         caught.sidecar = Some(Pid::from_raw(sidecar.process.0.id() as i32));
-        if caught.any { Err(refused("interrupted before anything was started")) } else { Ok(()) }
+        if caught.any {
+            Err(Code::Interrupted.says("interrupted before anything was started"))
+        } else {
+            Ok(())
+        }
     }
 
     /// Returns whether a signal came.

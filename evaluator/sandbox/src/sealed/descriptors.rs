@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeMap, io::SeekFrom, sync::Arc};
 
-use super::{Missing, Node, Sealed, Tree};
+use super::{
+    folder::Sealed,
+    tree::{Missing, Node, Tree},
+};
 
 /// The one preopen, `/`. The guest's C library rejects a path outside every preopen without asking the host.
 pub const ROOT: u32 = 3;

@@ -12,15 +12,12 @@ use probate_protocol::{
     limits::{Limit, Limits},
 };
 
-use super::{
-    Sealed,
-    folder::{Folder, Type},
-};
+use super::folder::{Folder, Sealed, Type};
 
 /// Not part of what was sent, and often larger than it.
 const VERSION_CONTROL: [&str; 3] = [".git", ".hg", ".svn"];
 
-pub struct Vault {
+pub struct FileStore {
     limits: Limits,
     /// A source that is one file has that file's name beside its folder.
     sources: HashMap<Source, (Folder, Option<PathBuf>)>,
@@ -30,7 +27,7 @@ pub struct Vault {
     single_files: HashMap<(Source, RelativePath), Option<Kind>>,
 }
 
-impl Vault {
+impl FileStore {
     pub fn new(limits: Limits) -> Self {
         Self {
             limits,

@@ -10,9 +10,20 @@ use cap_std::{
     ambient_authority,
     fs::{Dir, Metadata, OpenOptions, OpenOptionsExt},
 };
+use probate_protocol::Sha256;
 use rustix::fs::OFlags;
 
-use super::Sealed;
+/// A file's bytes, and their digest.
+pub struct Sealed {
+    pub bytes: Vec<u8>,
+    pub sha256: Sha256,
+}
+
+impl Sealed {
+    pub fn new(bytes: Vec<u8>) -> Self {
+        Self { sha256: Sha256::of(&bytes), bytes }
+    }
+}
 
 pub struct Folder(Dir);
 

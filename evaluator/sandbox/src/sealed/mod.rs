@@ -4,31 +4,18 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | `folder` | the only code that opens the operator's folders, always beneath their root |
-//! | `vault` | the files of the bundle and of `--with`, read all at once |
+//! | `file_store` | the files of the bundle and of `--with`, read all at once |
 //! | `state` | the state folder, read as the subject asks for it |
 //! | `tree` | both, arranged as the subject sees them |
 //! | `descriptors` | what the subject has open in that tree |
 
 pub mod descriptors;
+mod file_store;
 mod folder;
 mod state;
 mod tree;
-mod vault;
 
-use probate_protocol::Sha256;
-
+pub use file_store::FileStore;
+pub use folder::Sealed;
 pub use state::State;
 pub use tree::{Missing, Node, Tree};
-pub use vault::Vault;
-
-/// A file's bytes, and their digest.
-pub struct Sealed {
-    pub bytes: Vec<u8>,
-    pub sha256: Sha256,
-}
-
-impl Sealed {
-    pub fn new(bytes: Vec<u8>) -> Self {
-        Self { sha256: Sha256::of(&bytes), bytes }
-    }
-}

@@ -14,9 +14,8 @@ use probate_protocol::{
 };
 
 use super::{
-    Sealed,
-    folder::{Folder, Type},
-    tree::{Entries, Missing, Node},
+    folder::{Folder, Sealed, Type},
+    tree::{Entries, Missing, Node, Tree},
 };
 
 pub struct State {
@@ -66,7 +65,7 @@ impl State {
     }
 
     pub fn holds(&self, path: &RelativePath) -> bool {
-        let tree = super::Tree::default().with(STATE_FOLDER, self.root());
+        let tree = Tree::default().with(STATE_FOLDER, self.root());
         matches!(tree.find(&format!("{STATE_FOLDER}/{path}"), true), Ok((_, Node::StateFile { .. })))
     }
 

@@ -7,7 +7,7 @@ use probate_protocol::{
     limits::Limit,
 };
 
-use super::{Sealed, Vault, state::Lazy};
+use super::{file_store::FileStore, folder::Sealed, state::Lazy};
 
 /// As on Linux.
 const MAX_LINKS: usize = 40;
@@ -79,11 +79,11 @@ impl Tree {
     }
 
     /// This tree with more folders at its top. Of two mounts that claim one place, the first wins.
-    pub fn mount(self, mounts: &[Mount], vault: &Vault) -> Option<Self> {
+    pub fn mount(self, mounts: &[Mount], store: &FileStore) -> Option<Self> {
         let mut top = Draft::default();
         for mount in mounts {
             let sealed = match &mount.content {
-                Content::Sealed(id) => Some(vault.file(*id)?.clone()),
+                Content::Sealed(id) => Some(store.file(*id)?.clone()),
                 Content::Text(text) => Some(Arc::new(Sealed::new(text.clone().into_bytes()))),
                 Content::Folder => None,
             };

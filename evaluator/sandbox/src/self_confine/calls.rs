@@ -22,6 +22,8 @@ const ALLOWED: &[c_long] = &[
     SYS_futex, SYS_set_robust_list, SYS_rseq, SYS_sched_yield, SYS_sched_getaffinity, SYS_getpid, SYS_gettid,
     SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack, SYS_restart_syscall,
     SYS_exit, SYS_exit_group,
+    // The end of a worker that was started earlier.
+    SYS_wait4,
     // Time and randomness.
     SYS_clock_gettime, SYS_clock_nanosleep, SYS_nanosleep, SYS_getrandom,
 ];

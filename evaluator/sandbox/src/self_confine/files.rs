@@ -8,7 +8,7 @@ use landlock::{
 };
 use probate_protocol::bundle::Enforced;
 
-use super::Reach;
+use super::AllowedPaths;
 
 /// The first that covers truncation.
 const WANTED: ABI = ABI::V3;
@@ -21,19 +21,19 @@ const READ: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | ReadDir});
 const WRITE: BitFlags<AccessFs> =
     make_bitflags!(AccessFs::{WriteFile | Truncate | MakeReg | MakeDir | RemoveFile | RemoveDir});
 
-pub fn restrict(reach: &Reach, made: &[PathBuf]) -> Result<Enforced, RulesetError> {
-    let readable = reach.readable.iter().map(PathBuf::as_path).chain(OWN_FILES.map(Path::new));
+pub fn restrict(allowed: &AllowedPaths, made: &[PathBuf]) -> Result<Enforced, RulesetError> {
+    let readable = allowed.readable.iter().map(PathBuf::as_path).chain(OWN_FILES.map(Path::new));
     let readable =
         readable.map(|path| (path.to_owned(), if path.is_dir() { READ } else { AccessFs::ReadFile.into() }));
-    let writable = reach.writable.iter().map(|folder| (folder.clone(), READ | WRITE));
+    let writable = allowed.writable.iter().map(|folder| (folder.clone(), READ | WRITE));
     // Enough to take away an empty folder that a refused run has no use for.
     let above_made = made.iter().map(|folder| (folder.join(".."), AccessFs::RemoveDir.into()));
 
     let mut rules = Ruleset::default().handle_access(AccessFs::from_all(WANTED))?.create()?;
     for (path, access) in readable.chain(writable).chain(above_made) {
-        // What cannot be opened gets no rule, and so stays out of reach.
+        // What cannot be opened gets no rule, and so stays out of reach. Nor does a pipe, which needs none.
         if let Ok(path) = PathFd::new(path) {
-            rules = rules.add_rule(PathBeneath::new(path, access))?;
+            let _ = (&mut rules).add_rule(PathBeneath::new(path, access));
         }
     }
     Ok(match rules.restrict_self()?.ruleset {

@@ -12,24 +12,19 @@ mod calls;
 mod files;
 
 use std::{
-    fs,
-    io::{self, Write},
+    fs, io,
     path::{Path, PathBuf},
 };
 
 use probate_protocol::bundle::{Confinement, Enforced};
 
-use crate::Error;
-
 /// All that is left of the file system behind the wall. Descriptors that are open already stay usable.
 #[derive(Default)]
-pub struct Reach {
+pub struct AllowedPaths {
     /// Files, and folders with everything beneath them.
     pub readable: Vec<PathBuf>,
     /// Folders, which can be read too. To write a file whole, name its folder. Those that are missing are made.
     pub writable: Vec<PathBuf>,
-    /// `--require-confinement`.
-    pub is_required: bool,
 }
 
 /// Dropping it removes the folders that it made and that are still empty. The wall itself never comes down.
@@ -41,35 +36,16 @@ pub struct Wall {
 
 impl Wall {
     /// Confines this thread and those that it starts from now on, so call it before there is another.
-    pub fn raise(reach: &Reach) -> Result<Self, Error> {
+    /// The error is a folder that could not be made.
+    pub fn raise(allowed: &AllowedPaths) -> Result<Self, (PathBuf, io::Error)> {
         let mut wall = Self { confinement: Confinement::default(), made: Vec::new() };
-        for folder in &reach.writable {
+        for folder in &allowed.writable {
             // A rule can name only what exists.
             let is_missing = |path: &&Path| !path.as_os_str().is_empty() && path.symlink_metadata().is_err();
             wall.made.splice(..0, folder.ancestors().take_while(is_missing).map(Into::into));
-            fs::create_dir_all(folder).map_err(Error::at("cannot make the folder", folder))?;
+            fs::create_dir_all(folder).map_err(|error| (folder.clone(), error))?;
         }
-        wall.confinement = enforce(reach, &wall.made);
-
-        let Confinement { landlock, seccomp, no_new_privileges } = wall.confinement;
-        let parts = [("Landlock", landlock), ("seccomp", seccomp), ("no-new-privileges", no_new_privileges)];
-        let lacking = parts.into_iter().filter_map(|(name, state)| match state {
-            Enforced::Enforced => None,
-            Enforced::Partial => Some(format!("{name} is only partly enforced")),
-            Enforced::Unavailable => Some(format!("{name} is unavailable")),
-        });
-        let lacking = lacking.collect::<Vec<_>>().join(", and ");
-        if !lacking.is_empty() && reach.is_required {
-            return Err(Error::Operator(format!(
-                "--require-confinement: {lacking}; it needs Linux 6.2 with Landlock on"
-            )));
-        }
-        if !lacking.is_empty() && cfg!(target_os = "linux") {
-            let _ = writeln!(
-                io::stderr(),
-                "warning: {lacking}, so Probate cannot fully confine itself; the guests' sandbox still holds"
-            );
-        }
+        wall.confinement = enforce(allowed, &wall.made);
         Ok(wall)
     }
 }
@@ -81,18 +57,18 @@ impl Drop for Wall {
 }
 
 #[cfg(target_os = "linux")]
-fn enforce(reach: &Reach, made: &[PathBuf]) -> Confinement {
+fn enforce(allowed: &AllowedPaths, made: &[PathBuf]) -> Confinement {
     // rustix asks the kernel for this on first use, by means that are about to be closed.
     let _ = rustix::param::page_size();
     let state = |holds| if holds { Enforced::Enforced } else { Enforced::Unavailable };
     Confinement {
         no_new_privileges: state(nix::sys::prctl::set_no_new_privs().is_ok()),
-        landlock: files::restrict(reach, made).unwrap_or_default(),
+        landlock: files::restrict(allowed, made).unwrap_or_default(),
         seccomp: state(calls::restrict().is_ok()),
     }
 }
 
 #[cfg(not(target_os = "linux"))]
-fn enforce(_: &Reach, _: &[PathBuf]) -> Confinement {
+fn enforce(_: &AllowedPaths, _: &[PathBuf]) -> Confinement {
     Confinement::default()
 }

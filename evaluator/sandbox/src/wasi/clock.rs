@@ -7,7 +7,8 @@ use wasmtime_wasi::p1::types::{
 };
 use wiggle::{GuestMemory, GuestPtr};
 
-use super::{Failure, MAX_VECTORS, MODULE, World, serve};
+use super::call::{Failure, MAX_VECTORS, MODULE, serve};
+use crate::subject_state::SubjectState;
 
 /// What one look at the clock takes, in nanoseconds. A loop that waits for it to move does end.
 const STEP: u64 = 10_000;
@@ -69,26 +70,30 @@ impl Clock {
     }
 }
 
-pub fn link(linker: &mut Linker<World>) -> wasmtime::Result<()> {
+pub fn link(linker: &mut Linker<SubjectState>) -> wasmtime::Result<()> {
     linker.func_wrap(
         MODULE,
         "clock_time_get",
-        |mut caller: Caller<World>, id: u32, _precision: u64, out| {
-            serve(&mut caller, |world, memory| {
-                let now = world.clock.read(id.try_into()?);
-                world.clock.advance(STEP);
+        |mut caller: Caller<SubjectState>, id: u32, _precision: u64, out| {
+            serve(&mut caller, |state, memory| {
+                let now = state.clock.read(id.try_into()?);
+                state.clock.advance(STEP);
                 Ok(memory.write(GuestPtr::new(out), now)?)
             })
         },
     )?;
-    linker.func_wrap(MODULE, "clock_res_get", |mut caller: Caller<World>, _id: u32, out| {
+    linker.func_wrap(MODULE, "clock_res_get", |mut caller: Caller<SubjectState>, _id: u32, out| {
         serve(&mut caller, |_, memory| Ok(memory.write(GuestPtr::new(out), STEP)?))
     })?;
-    linker.func_wrap(MODULE, "poll_oneoff", |mut caller: Caller<World>, asked, events, count, out| {
-        serve(&mut caller, |world, memory| {
-            let ready = world.clock.poll(memory, asked, events, count)?;
-            Ok(memory.write(GuestPtr::new(out), ready)?)
-        })
-    })?;
+    linker.func_wrap(
+        MODULE,
+        "poll_oneoff",
+        |mut caller: Caller<SubjectState>, asked, events, count, out| {
+            serve(&mut caller, |state, memory| {
+                let ready = state.clock.poll(memory, asked, events, count)?;
+                Ok(memory.write(GuestPtr::new(out), ready)?)
+            })
+        },
+    )?;
     Ok(())
 }

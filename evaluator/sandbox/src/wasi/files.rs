@@ -11,10 +11,16 @@ use wasmtime_wasi::p1::types::{
 };
 use wiggle::{GuestMemory, GuestPtr};
 
-use super::{Failure, MODULE, World, buffer, serve, transfer, writes};
-use crate::sealed::{
-    Node,
-    descriptors::{Files, ROOT, copy},
+use super::{
+    call::{Failure, MODULE, buffer, serve, transfer},
+    writes,
+};
+use crate::{
+    sealed::{
+        Node,
+        descriptors::{Files, ROOT, copy},
+    },
+    subject_state::SubjectState,
 };
 
 const PATH_BYTES: u32 = 4096;
@@ -81,29 +87,33 @@ fn status(path: &str, node: &Node, time: u64) -> Filestat {
     }
 }
 
-pub fn link(linker: &mut Linker<World>) -> wasmtime::Result<()> {
+pub fn link(linker: &mut Linker<SubjectState>) -> wasmtime::Result<()> {
     link_paths(linker)?;
     link_descriptors(linker)
 }
 
-fn link_paths(linker: &mut Linker<World>) -> wasmtime::Result<()> {
-    linker.func_wrap(MODULE, "fd_prestat_get", |mut caller: Caller<World>, fd: u32, out| {
+fn link_paths(linker: &mut Linker<SubjectState>) -> wasmtime::Result<()> {
+    linker.func_wrap(MODULE, "fd_prestat_get", |mut caller: Caller<SubjectState>, fd: u32, out| {
         serve(&mut caller, |_, memory| {
             (fd == ROOT).then_some(()).ok_or(Errno::Badf)?;
             Ok(memory.write(GuestPtr::new(out), Prestat::Dir(PrestatDir { pr_name_len: 1 }))?)
         })
     })?;
-    linker.func_wrap(MODULE, "fd_prestat_dir_name", |mut caller: Caller<World>, fd: u32, out, len| {
-        serve(&mut caller, |_, memory| {
-            (fd == ROOT).then_some(()).ok_or(Errno::Badf)?;
-            copy(b"/", buffer(memory, out, len)?);
-            Ok(())
-        })
-    })?;
+    linker.func_wrap(
+        MODULE,
+        "fd_prestat_dir_name",
+        |mut caller: Caller<SubjectState>, fd: u32, out, len| {
+            serve(&mut caller, |_, memory| {
+                (fd == ROOT).then_some(()).ok_or(Errno::Badf)?;
+                copy(b"/", buffer(memory, out, len)?);
+                Ok(())
+            })
+        },
+    )?;
     linker.func_wrap(
         MODULE,
         "path_open",
-        |mut caller: Caller<World>,
+        |mut caller: Caller<SubjectState>,
          fd,
          lookup,
          path,
@@ -113,19 +123,19 @@ fn link_paths(linker: &mut Linker<World>) -> wasmtime::Result<()> {
          _: u64,
          fd_flags: u32,
          out| {
-            serve(&mut caller, |world, memory| {
+            serve(&mut caller, |state, memory| {
                 let flags = Oflags::from_bits_truncate(flags as u16);
-                let found = find(&mut world.files, memory, fd, lookup, (path, len));
+                let found = find(&mut state.files, memory, fd, lookup, (path, len));
                 let would_write = flags.intersects(Oflags::CREAT | Oflags::EXCL | Oflags::TRUNC)
                     || Fdflags::from_bits_truncate(fd_flags as u16).contains(Fdflags::APPEND)
                     || Rights::from_bits_truncate(rights).contains(Rights::FD_WRITE);
                 if would_write && !matches!(found, Ok((_, Node::Null))) {
-                    return Err(writes::refuse(world).into());
+                    return Err(writes::refuse(state).into());
                 }
                 let (path, node) = found?;
                 let is_file = matches!(node, Node::File { .. } | Node::StateFile { .. });
-                let opened = world.files.open(path, node, flags.contains(Oflags::DIRECTORY))?;
-                world.files_opened += u64::from(is_file);
+                let opened = state.files.open(path, node, flags.contains(Oflags::DIRECTORY))?;
+                state.files_opened += u64::from(is_file);
                 Ok(memory.write(GuestPtr::new(out), opened)?)
             })
         },
@@ -133,19 +143,19 @@ fn link_paths(linker: &mut Linker<World>) -> wasmtime::Result<()> {
     linker.func_wrap(
         MODULE,
         "path_filestat_get",
-        |mut caller: Caller<World>, fd, lookup, path, len, out| {
-            serve(&mut caller, |world, memory| {
-                let (path, node) = find(&mut world.files, memory, fd, lookup, (path, len))?;
-                Ok(memory.write(GuestPtr::new(out), status(&path, &node, world.clock.start()))?)
+        |mut caller: Caller<SubjectState>, fd, lookup, path, len, out| {
+            serve(&mut caller, |state, memory| {
+                let (path, node) = find(&mut state.files, memory, fd, lookup, (path, len))?;
+                Ok(memory.write(GuestPtr::new(out), status(&path, &node, state.clock.start()))?)
             })
         },
     )?;
     linker.func_wrap(
         MODULE,
         "path_readlink",
-        |mut caller: Caller<World>, fd, path, len, out, room, used| {
-            serve(&mut caller, |world, memory| {
-                let (_, Node::Link(target)) = find(&mut world.files, memory, fd, 0, (path, len))? else {
+        |mut caller: Caller<SubjectState>, fd, path, len, out, room, used| {
+            serve(&mut caller, |state, memory| {
+                let (_, Node::Link(target)) = find(&mut state.files, memory, fd, 0, (path, len))? else {
                     return Err(Errno::Inval.into());
                 };
                 let copied = copy(target.as_bytes(), buffer(memory, out, room)?);
@@ -156,15 +166,15 @@ fn link_paths(linker: &mut Linker<World>) -> wasmtime::Result<()> {
     Ok(())
 }
 
-fn link_descriptors(linker: &mut Linker<World>) -> wasmtime::Result<()> {
-    linker.func_wrap(MODULE, "fd_close", |mut caller: Caller<World>, fd: u32| {
-        serve(&mut caller, |world, _| Ok(world.files.close(fd)?))
+fn link_descriptors(linker: &mut Linker<SubjectState>) -> wasmtime::Result<()> {
+    linker.func_wrap(MODULE, "fd_close", |mut caller: Caller<SubjectState>, fd: u32| {
+        serve(&mut caller, |state, _| Ok(state.files.close(fd)?))
     })?;
-    linker.func_wrap(MODULE, "fd_fdstat_get", |mut caller: Caller<World>, fd, out| {
-        serve(&mut caller, |world, memory| {
+    linker.func_wrap(MODULE, "fd_fdstat_get", |mut caller: Caller<SubjectState>, fd, out| {
+        serve(&mut caller, |state, memory| {
             // The C library asks `path_open` only for rights that are listed here. With all of them
             // listed, an open for writing reaches the host as one, and is counted.
-            let (fs_filetype, all) = (file_type(&world.files.get(fd)?.node), Rights::all());
+            let (fs_filetype, all) = (file_type(&state.files.get(fd)?.node), Rights::all());
             let stat = Fdstat {
                 fs_filetype,
                 fs_flags: Fdflags::empty(),
@@ -174,54 +184,58 @@ fn link_descriptors(linker: &mut Linker<World>) -> wasmtime::Result<()> {
             Ok(memory.write(GuestPtr::new(out), stat)?)
         })
     })?;
-    linker.func_wrap(MODULE, "fd_filestat_get", |mut caller: Caller<World>, fd, out| {
-        serve(&mut caller, |world, memory| {
-            let open = world.files.get(fd)?;
+    linker.func_wrap(MODULE, "fd_filestat_get", |mut caller: Caller<SubjectState>, fd, out| {
+        serve(&mut caller, |state, memory| {
+            let open = state.files.get(fd)?;
             let size = open.bytes_from(0).map_or(0, |bytes| bytes.len() as u64);
             Ok(memory.write(
                 GuestPtr::new(out),
-                Filestat { size, ..status(&open.path, &open.node, world.clock.start()) },
+                Filestat { size, ..status(&open.path, &open.node, state.clock.start()) },
             )?)
         })
     })?;
-    linker.func_wrap(MODULE, "fd_read", |mut caller: Caller<World>, fd, vectors, count, done| {
-        serve(&mut caller, |world, memory| {
-            let open = world.files.get(fd)?;
+    linker.func_wrap(MODULE, "fd_read", |mut caller: Caller<SubjectState>, fd, vectors, count, done| {
+        serve(&mut caller, |state, memory| {
+            let open = state.files.get(fd)?;
             transfer(memory, vectors, count, done, |out| Ok(open.read(out)?))
         })
     })?;
     linker.func_wrap(
         MODULE,
         "fd_pread",
-        |mut caller: Caller<World>, fd, vectors, count, at: u64, done| {
-            serve(&mut caller, |world, memory| {
-                let open = world.files.get(fd)?;
+        |mut caller: Caller<SubjectState>, fd, vectors, count, at: u64, done| {
+            serve(&mut caller, |state, memory| {
+                let open = state.files.get(fd)?;
                 transfer(memory, vectors, count, done, |out| Ok(copy(open.bytes_from(at)?, out)))
             })
         },
     )?;
-    linker.func_wrap(MODULE, "fd_seek", |mut caller: Caller<World>, fd, by: i64, whence: i32, out| {
-        serve(&mut caller, |world, memory| {
-            let open = world.files.get(fd)?;
-            let to = match Whence::try_from(whence)? {
-                Whence::Set => SeekFrom::Start(by.try_into().map_err(|_| Errno::Inval)?),
-                Whence::Cur => SeekFrom::Current(by),
-                Whence::End => SeekFrom::End(by),
-            };
-            Ok(memory.write(GuestPtr::new(out), open.seek(to)?)?)
-        })
-    })?;
-    linker.func_wrap(MODULE, "fd_tell", |mut caller: Caller<World>, fd, out| {
-        serve(&mut caller, |world, memory| {
-            Ok(memory.write(GuestPtr::new(out), world.files.get(fd)?.seek(SeekFrom::Current(0))?)?)
+    linker.func_wrap(
+        MODULE,
+        "fd_seek",
+        |mut caller: Caller<SubjectState>, fd, by: i64, whence: i32, out| {
+            serve(&mut caller, |state, memory| {
+                let open = state.files.get(fd)?;
+                let to = match Whence::try_from(whence)? {
+                    Whence::Set => SeekFrom::Start(by.try_into().map_err(|_| Errno::Inval)?),
+                    Whence::Cur => SeekFrom::Current(by),
+                    Whence::End => SeekFrom::End(by),
+                };
+                Ok(memory.write(GuestPtr::new(out), open.seek(to)?)?)
+            })
+        },
+    )?;
+    linker.func_wrap(MODULE, "fd_tell", |mut caller: Caller<SubjectState>, fd, out| {
+        serve(&mut caller, |state, memory| {
+            Ok(memory.write(GuestPtr::new(out), state.files.get(fd)?.seek(SeekFrom::Current(0))?)?)
         })
     })?;
     linker.func_wrap(
         MODULE,
         "fd_readdir",
-        |mut caller: Caller<World>, fd, out, room, cookie: u64, used| {
-            serve(&mut caller, |world, memory| {
-                let filled = list(&mut world.files, fd, cookie, buffer(memory, out, room)?)?;
+        |mut caller: Caller<SubjectState>, fd, out, room, cookie: u64, used| {
+            serve(&mut caller, |state, memory| {
+                let filled = list(&mut state.files, fd, cookie, buffer(memory, out, room)?)?;
                 Ok(memory.write(GuestPtr::new(used), filled as u32)?)
             })
         },

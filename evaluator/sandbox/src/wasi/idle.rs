@@ -6,7 +6,8 @@ use wasmtime::{
 };
 use wasmtime_wasi::p1::types::Errno;
 
-use super::{MODULE, World};
+use super::call::MODULE;
+use crate::subject_state::SubjectState;
 
 /// Each succeeds on an open descriptor, its first argument: no file has anything to flush, or ever blocks.
 const WITHOUT_EFFECT: [(&str, &[ValType]); 4] = [
@@ -26,7 +27,7 @@ const UNSUPPORTED: [(&str, &[ValType]); 7] = [
     ("sock_shutdown", &[I32, I32]),
 ];
 
-pub fn link(linker: &mut Linker<World>) -> wasmtime::Result<()> {
+pub fn link(linker: &mut Linker<SubjectState>) -> wasmtime::Result<()> {
     for (calls, are_supported) in [(WITHOUT_EFFECT.as_slice(), true), (&UNSUPPORTED, false)] {
         for (name, parameters) in calls {
             let signature = FuncType::new(linker.engine(), parameters.iter().cloned(), [I32]);

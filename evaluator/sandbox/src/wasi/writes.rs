@@ -7,7 +7,8 @@ use wasmtime::{
 };
 use wasmtime_wasi::p1::types::Errno;
 
-use super::{MODULE, World, serve, transfer};
+use super::call::{MODULE, serve, transfer};
+use crate::subject_state::SubjectState;
 
 /// Enough of what a probe prints to explain it.
 const OUTPUT_BYTES: usize = 16 << 10;
@@ -26,12 +27,12 @@ const REFUSED: [(&str, &[ValType]); 11] = [
     ("path_unlink_file", &[I32, I32, I32]),
 ];
 
-pub fn refuse(world: &mut World) -> Errno {
-    world.refused_writes += 1;
+pub fn refuse(state: &mut SubjectState) -> Errno {
+    state.refused_writes += 1;
     Errno::Rofs
 }
 
-pub fn link(linker: &mut Linker<World>) -> wasmtime::Result<()> {
+pub fn link(linker: &mut Linker<SubjectState>) -> wasmtime::Result<()> {
     for (name, parameters) in REFUSED {
         let signature = FuncType::new(linker.engine(), parameters.iter().cloned(), [I32]);
         linker.func_new(MODULE, name, signature, |mut caller, _, results| {
@@ -39,14 +40,14 @@ pub fn link(linker: &mut Linker<World>) -> wasmtime::Result<()> {
             Ok(())
         })?;
     }
-    linker.func_wrap(MODULE, "fd_write", |mut caller: Caller<World>, fd, vectors, count, done| {
-        serve(&mut caller, |world, memory| {
-            if !world.files.is_sink(fd)? {
-                return Err(refuse(world).into());
+    linker.func_wrap(MODULE, "fd_write", |mut caller: Caller<SubjectState>, fd, vectors, count, done| {
+        serve(&mut caller, |state, memory| {
+            if !state.files.is_sink(fd)? {
+                return Err(refuse(state).into());
             }
             transfer(memory, vectors, count, done, |bytes| {
                 if matches!(fd, 1 | 2) {
-                    world.output.extend(bytes.iter().take(OUTPUT_BYTES - world.output.len()));
+                    state.output.extend(bytes.iter().take(OUTPUT_BYTES - state.output.len()));
                 }
                 Ok(bytes.len())
             })

@@ -61,6 +61,7 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
         header: records::Header::new("probate_result_v1", &suite, status, evidence),
         created_at: records::timestamp(host.job.created_at),
         input_mode: microcosm::input_mode(&suite.id, inputs.is_fixture),
+        options: Some(probate_protocol::bundle::Options::of(&host.job, options)),
         claims: suite.claims,
         digests: Digests {
             bundle: inputs.bundle.digest(),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use probate_common::{Authority, False, Status};
 use probate_protocol::{
     Sha256,
-    bundle::{Confinement, Ending, Witness},
+    bundle::{Confinement, Ending, Options, Witness},
     limits::Limit,
 };
 use probate_python::edits::Kind;
@@ -22,6 +22,8 @@ pub struct ResultRecord {
     pub header: Header,
     pub created_at: String,
     pub input_mode: String,
+    /// Absent in the first release.
+    pub options: Option<Options>,
     pub claims: Claims,
     pub counts: Counts,
     pub digests: Digests,

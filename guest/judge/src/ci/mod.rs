@@ -35,17 +35,17 @@ pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
         Job::Batch(batch) => run(&batch, first, host),
         Job::Merge { names, output } => match merge::merge(&names, &blobs) {
             Ok(summary) => conclude(host, &summary, &output, Vec::new()),
-            Err(why) => host.send(&Conclusion::Refused(why), &[]),
+            Err(why) => host.send(&Conclusion::UnknownFormat(why), &[]),
         },
     }
 }
 
 fn page(of: &Rendered, document: &[u8]) -> Result<Page, String> {
     Ok(match of {
-        Rendered::Result { bundle, current_folder } => {
+        Rendered::Result { bundle, current_folder, .. } => {
             Page::of_result(&list::name_of_one(bundle, current_folder), &stored::parse(document)?)
         }
-        Rendered::Receipt { name } => Page::of_receipt(name, &stored::parse(document)?),
+        Rendered::Receipt { name, .. } => Page::of_receipt(name, &stored::parse(document)?),
     })
 }
 
@@ -63,7 +63,7 @@ fn run(batch: &Batch, list: &[u8], host: &mut Channel) -> io::Result<()> {
     let mut own: Vec<_> = own.into_iter().map(Some).collect();
     let mut refusals = Vec::new();
     for _ in 0..own.len() {
-        let (Checked { index, refusal }, result) = host.receive()?;
+        let (Checked { index, refusal, .. }, result) = host.receive()?;
         let listed = own
             .get_mut(index)
             .and_then(Option::take)

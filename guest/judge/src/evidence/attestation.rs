@@ -1,7 +1,7 @@
 //! Checks an attestation: its signature and its verdict together, and its subjects where they are given.
 
 use probate_common::{Status, Stop, wording::some_of};
-use probate_protocol::{Sha256, evidence::Ask};
+use probate_protocol::{Sha256, evidence::{Ask, Replay}};
 use serde::Deserialize;
 
 use super::{
@@ -85,7 +85,7 @@ fn check_bundle(
     passed: bool,
     ledger: &mut Ledger,
 ) -> Result<(), Stop> {
-    let (refusal, printed): (Option<String>, _) = host.ask(Ask::Inspect, &[])?;
+    let (refusal, printed): (Option<String>, _) = host.ask(Ask::Replay(Replay::Inspection), &[])?;
     let inspection: Inspection =
         refusal.map_or_else(|| stored::parse(&printed.concat()), Err).map_err(Stop::Refused)?;
     if inspection.bundle_digest.is_none() || inspection.bundle_digest != attested {

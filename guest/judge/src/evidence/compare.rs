@@ -17,12 +17,19 @@ pub struct Rules<'a> {
 
 /// Each is a JSON Pointer, then both values.
 pub fn differences(stored: &Value, fresh: &Value, rules: Rules) -> Vec<String> {
+    differences_except(stored, fresh, rules, &mut |_, _, _| false)
+}
+
+/// It is given the place of a difference, and both values.
+pub type Excuse<'a> = &'a mut dyn FnMut(&str, Option<&Value>, Option<&Value>) -> bool;
+
+pub fn differences_except(stored: &Value, fresh: &Value, rules: Rules, is_excused: Excuse) -> Vec<String> {
     let mut found = Vec::new();
-    walk("", Some(stored), Some(fresh), rules, &mut found);
+    walk("", Some(stored), Some(fresh), rules, is_excused, &mut found);
     found
 }
 
-fn walk(at: &str, stored: Option<&Value>, fresh: Option<&Value>, rules: Rules, found: &mut Vec<String>) {
+fn walk(at: &str, stored: Option<&Value>, fresh: Option<&Value>, rules: Rules, is_excused: Excuse, found: &mut Vec<String>) {
     if stored == fresh || found.len() == MAX_DIFFERENCES {
         return;
     }
@@ -30,20 +37,25 @@ fn walk(at: &str, stored: Option<&Value>, fresh: Option<&Value>, rules: Rules, f
         (Some(Value::Object(stored)), Some(Value::Object(fresh))) => {
             let new = fresh.keys().filter(|key| !rules.allows_new_keys && !stored.contains_key(*key));
             for key in stored.keys().chain(new).filter(|key| !rules.ignored.contains(&key.as_str())) {
-                walk(&format!("{at}/{key}"), stored.get(key), fresh.get(key), rules, found);
+                walk(&format!("{at}/{}", step(key)), stored.get(key), fresh.get(key), rules, is_excused, found);
             }
         }
         (Some(Value::Array(stored)), Some(Value::Array(fresh))) => {
             for index in 0..stored.len().max(fresh.len()) {
                 let (stored, fresh) = (stored.get(index), fresh.get(index));
                 let id = stored.or(fresh).and_then(|item| item.get("id").or(item.get("engine_id"))?.as_str());
-                let step =
-                    id.map_or_else(|| index.to_string(), |id| format!("{index}({})", shorten(id, WIDTH)));
-                walk(&format!("{at}/{step}"), stored, fresh, rules, found);
+                let step = id.map_or_else(|| index.to_string(), |id| format!("{index}({})", step(&shorten(id, WIDTH))));
+                walk(&format!("{at}/{step}"), stored, fresh, rules, is_excused, found);
             }
         }
+        _ if is_excused(at, stored, fresh) => {}
         _ => found.push(format!("{at} is {}, and judged again it is {}", shown(stored), shown(fresh))),
     }
+}
+
+/// As in a JSON Pointer, so that no name can pass for a path.
+fn step(name: &str) -> String {
+    name.replace('~', "~0").replace('/', "~1")
 }
 
 fn shown(value: Option<&Value>) -> String {

@@ -73,6 +73,14 @@ impl Ledger {
         self.notes.push(text.into());
     }
 
+    /// Takes over the sentences of a step that kept its own.
+    pub fn absorb(&mut self, other: Self) {
+        self.holds.extend(other.holds);
+        self.differences.extend(other.differences);
+        self.absent.extend(other.absent);
+        self.notes.extend(other.notes);
+    }
+
     /// A step compares this before and after, to learn whether it found anything.
     pub fn faults(&self) -> usize {
         self.differences.len() + self.absent.len()

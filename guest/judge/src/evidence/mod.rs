@@ -5,6 +5,7 @@
 //! | `host` | all that can be asked for |
 //! | `receipt` | judges a test run again, from its plan and its reports |
 //! | `records`, `replay` | hold a bundle's four records to each other, and to a new run |
+//! | `first_release` | what is special about that release's records |
 //! | `link` | whether the bytes that were checked are the bytes that were tested |
 //! | `statement`, `envelope` | the in-toto statement, and the Sigstore bundle around it |
 //! | `attestation` | checks one of those |
@@ -14,6 +15,7 @@
 mod attestation;
 mod compare;
 mod envelope;
+mod first_release;
 mod host;
 mod ledger;
 mod link;

@@ -1,17 +1,20 @@
 //! Has the recorded run made again, on the same inputs and at the same virtual time, and compares its records.
 
 use probate_bundle::{BUILT_IN_SUITE, BUILT_IN_SUITE_ID, BUNDLE_DIGEST_UNEXPECTED};
-use probate_common::{Stop, wording::count};
+use probate_common::{Stop, wording::{count, some_of}};
 use probate_protocol::{
     Sha256,
     bundle::EntryPoint,
     evidence::{Ask, Given, Replay},
+    limits::{Limits, MIB},
+    wire::Blobs,
 };
 use serde_json::Value;
 
 use super::{
     Host, Ledger,
     compare::{self, Rules},
+    first_release,
     records::Checked,
 };
 use crate::{
@@ -20,22 +23,7 @@ use crate::{
 };
 
 /// Facts about the machine and its set-up, which a replay elsewhere need not share.
-const LOCAL: [&str; 2] = ["bytecode_cache_used", "confinement"];
-/// What other guests may word or count differently, and which decides nothing once the statuses agree.
-const OF_THE_GUESTS: [&str; 12] = [
-    "judge",
-    "subject",
-    "suite",
-    "anti_claim",
-    "claim_ceiling",
-    "reason",
-    "message",
-    "witnessed",
-    "reported",
-    "functions_called",
-    "functions_defined",
-    "never_called",
-];
+const LOCAL: [&str; 3] = ["/bytecode_cache_used", "/confinement", "/options/limits"];
 
 pub fn verify(host: &mut Host, checked: &Checked, ledger: &mut Ledger) -> Result<(), Stop> {
     let (result, job) = (&checked.result, host.job);
@@ -56,47 +44,120 @@ pub fn verify(host: &mut Host, checked: &Checked, ledger: &mut Ledger) -> Result
     }
     let before = ledger.faults();
     require_inputs(&result.digests, job.given, is_built_in, ledger);
-    let replay = choices(checked, ledger);
-    let Some(replay) = replay.filter(|_| ledger.faults() == before) else { return Ok(()) };
-    if replay.entry != EntryPoint::Check && job.given.suite {
+    let moment = result.created_at.parse::<jiff::Timestamp>().ok();
+    let Some(created_at) = moment.and_then(|moment| u64::try_from(moment.as_second()).ok()) else {
+        ledger.differs("the result's `created_at` is not a time");
+        return Ok(());
+    };
+    if ledger.faults() > before {
+        return Ok(());
+    }
+    let options = result.options.clone().unwrap_or_else(|| first_release::options(result, &checked.documents[0].0));
+    if options.entry != EntryPoint::Check && job.given.suite {
         return Err(Stop::Refused("--suite would not be used: `run` and `validate-bundle` take none".into()));
     }
 
-    let (refusal, records): (Option<String>, _) = host.ask(Ask::Replay(replay), &[])?;
+    let (refusal, records): (Option<String>, _) = host.ask(Ask::Replay(Replay::Records { options, created_at }), &[])?;
     if let Some(why) = refusal {
         ledger.differs(format!("these are not the inputs of the recorded run, which was not refused: {why}"));
         return Ok(());
     }
     let fresh: Record = stored::parse(records.first().map_or(&[], Vec::as_slice)).map_err(Stop::Refused)?;
-    compare_inputs(result, &fresh, is_built_in && !job.given.suite, ledger);
-    if ledger.faults() > before {
+    let mut found = Ledger::default();
+    compare_inputs(result, &fresh, is_built_in && !job.given.suite, &mut found);
+    if found.faults() == 0 {
+        compare_records(checked, &fresh, &records, is_older, &mut found)?;
+    }
+
+    let limits = |record: &Record| record.options.as_ref()?.limits;
+    let (lowered, other) = limits(result).zip(limits(&fresh)).map(other_limits).unwrap_or_default();
+    if found.faults() > 0 && !lowered.is_empty() {
+        let flags = lowered.join(" ");
+        ledger.lacks(format!(
+            "a replay within the recorded limits: it had lower ones, and gave other records; to allow them, pass {flags}"
+        ));
         return Ok(());
     }
+    if !other.is_empty() {
+        ledger.note(format!("the replay had other limits than the recorded run, which had {}", other.join(" ")));
+    }
+    ledger.absorb(found);
+    Ok(())
+}
+
+fn compare_records(
+    Checked { result, documents, .. }: &Checked,
+    fresh: &Record,
+    records: &Blobs,
+    is_older: bool,
+    ledger: &mut Ledger,
+) -> Result<(), Stop> {
     if fresh.header.verdict() != result.header.verdict() {
         ledger.differs(compare::changed_verdict("sign-off", result.header.verdict(), fresh.header.verdict()));
     }
-    for (index, ((name, stored), fresh)) in checked.documents.iter().zip(&records).enumerate() {
-        let mut ignored = LOCAL.to_vec();
-        ignored.extend(OF_THE_GUESTS.iter().filter(|_| is_older));
-        // The sign-off's digests have been held to the stored records.
-        ignored.extend((index == 3).then_some("sha256"));
+    let mut unconfirmed = Vec::new();
+    for (index, ((name, stored), fresh)) in documents.iter().zip(records).enumerate() {
         let fresh: Value = stored::parse(fresh).map_err(Stop::Refused)?;
-        for difference in
-            compare::differences(stored, &fresh, Rules { ignored: &ignored, allows_new_keys: is_older })
-        {
+        let mut is_excused = |at: &str, stored: Option<&Value>, fresh: Option<&Value>| {
+            let key = at.rsplit('/').next().unwrap_or(at);
+            let is_of_guests = is_older && may_differ_between_guests(at, key, stored, fresh);
+            unconfirmed.extend((is_of_guests && !at.starts_with("/digests/")).then(|| at.to_owned()));
+            // The sign-off's digests have been held to the stored records.
+            let is_record_digest = index == 3 && at.starts_with("/records/") && key == "sha256";
+            let is_local = LOCAL.iter().any(|local| at == *local || at.starts_with(&format!("{local}/")));
+            is_of_guests || stored.is_some() && fresh.is_some() && (is_local || is_record_digest)
+        };
+        for difference in compare::differences_except(stored, &fresh, Rules::default(), &mut is_excused) {
             ledger.differs(format!("{name}: {difference}"));
         }
     }
-    if ledger.faults() == before {
-        let excluded = result.probes().filter(|probe| probe.status == "excluded").count();
-        ledger.holds(if result.header.was_executed() {
-            let probes = count(result.probes().count() - excluded, "probe");
-            format!("the inputs have their recorded digests, and a replay of {probes} ({excluded} excluded) gives the same records")
-        } else {
-            "the inputs have their recorded digests, and give the same records; no bundle code was run, then or now".into()
-        });
+    if ledger.faults() > 0 {
+        return Ok(());
+    }
+    let same = if unconfirmed.is_empty() { "the same records" } else { "the same verdicts, claims and coverage" };
+    let excluded = result.probes().filter(|probe| probe.status == "excluded").count();
+    ledger.holds(if result.header.was_executed() {
+        let probes = count(result.probes().count() - excluded, "probe");
+        format!("the inputs have their recorded digests, and a replay of {probes} ({excluded} excluded) gives {same}")
+    } else {
+        format!("the inputs have their recorded digests, and give {same}; no bundle code was run, then or now")
+    });
+    if !unconfirmed.is_empty() {
+        ledger.note(format!("absent, or worded otherwise than today, and so not confirmed: {}", some_of(&unconfirmed, 10)));
     }
     Ok(())
+}
+
+/// Anyone can claim that other guests made a record, so this must excuse nothing that a reader would rely on.
+fn may_differ_between_guests(at: &str, key: &str, stored: Option<&Value>, fresh: Option<&Value>) -> bool {
+    match (stored, fresh) {
+        (None, Some(_)) => !first_release::had_key(key) && !key.starts_with(|c: char| c.is_ascii_digit()),
+        // An operator's suite has been held to its digest, so only the built-in one can differ here.
+        (Some(Value::String(_)), Some(Value::String(_))) => {
+            matches!(at, "/digests/judge" | "/digests/subject" | "/digests/suite")
+                || matches!(key, "reason" | "message") && !at.starts_with("/mutation/excused/")
+        }
+        (Some(Value::Number(_)), Some(Value::Number(_))) => at.ends_with("/witnessed/files_opened"),
+        _ => false,
+    }
+}
+
+/// As flags: the recorded limits that are above the replay's, and all that are not the replay's.
+fn other_limits((recorded, replayed): (Limits, Limits)) -> (Vec<String>, Vec<String>) {
+    let flags = |it: Limits| {
+        [
+            ("--timeout", it.probe_seconds),
+            ("--max-memory-mib", (it.probe_memory_bytes / MIB) as f64),
+            ("--max-bundle-mib", (it.folder_bytes / MIB) as f64),
+            ("--max-files", it.folder_files as f64),
+            ("--max-file-mib", (it.file_bytes / MIB) as f64),
+        ]
+    };
+    let those = |test: fn(&f64, &f64) -> bool| {
+        let pairs = flags(recorded).into_iter().zip(flags(replayed));
+        pairs.filter(|((_, then), (_, now))| test(then, now)).map(|((flag, then), _)| format!("{flag} {then}")).collect()
+    };
+    (those(f64::gt), those(f64::ne))
 }
 
 fn require_inputs(digests: &Digests, given: Given, is_built_in: bool, ledger: &mut Ledger) {
@@ -124,33 +185,6 @@ fn require_inputs(digests: &Digests, given: Given, is_built_in: bool, ledger: &m
     } else if given.with > digests.with.len() {
         ledger.differs(counts);
     }
-}
-
-fn choices(Checked { result, documents, .. }: &Checked, ledger: &mut Ledger) -> Option<Replay> {
-    let moment = result.created_at.parse::<jiff::Timestamp>().ok();
-    let Some(created_at) = moment.and_then(|moment| u64::try_from(moment.as_second()).ok()) else {
-        ledger.differs("the result's `created_at` is not a time");
-        return None;
-    };
-    let entry = if documents[0].0 == format!("exported_{}_validation_result.json", result.header.organ_id) {
-        EntryPoint::ValidateBundle
-    } else if result.digests.fixture_input.is_some() || !result.header.was_executed() {
-        EntryPoint::Run
-    } else {
-        EntryPoint::Check
-    };
-    let excluded = result.probes().filter(|probe| probe.status == "excluded");
-    let (stateful, skipped): (Vec<_>, Vec<_>) = excluded
-        .partition(|probe| probe.reason.as_ref().is_some_and(|reason| reason.ends_with("--without-state")));
-    let unexpected = result.findings.iter().find(|it| it.error_code == BUNDLE_DIGEST_UNEXPECTED.0);
-    Some(Replay {
-        entry,
-        created_at,
-        without_state: !stateful.is_empty(),
-        skip: skipped.into_iter().map(|probe| probe.id.clone()).collect(),
-        mutate: result.mutation.is_some(),
-        expect_digest: unexpected.and_then(|finding| finding.message.rsplit(' ').next()?.parse().ok()),
-    })
 }
 
 /// With other inputs the records differ as a matter of course, so only the inputs are named.

@@ -2,17 +2,17 @@
 //! is interrupted, a sign-off stands only beside the records that it names.
 
 use std::{
-    fs::{self, File, Permissions},
-    io::{self, Write},
-    os::unix::fs::PermissionsExt,
+    fs::{self, File},
     path::{Path, PathBuf},
 };
 
 use probate_protocol::{bundle::RelativePath, wire::Blobs};
-use tempfile::NamedTempFile;
 
-use super::grant::folder_of;
-use crate::Error;
+use super::{
+    paths::folder_of,
+    write::{remove, stage},
+};
+use crate::error::{Code, Error};
 
 pub fn write(
     out: &Path,
@@ -23,18 +23,16 @@ pub fn write(
 ) -> Result<(), Error> {
     let place = |name: &RelativePath| out.join(name.file_name());
     let mut paths: Vec<PathBuf> = names.iter().map(place).collect();
-    let usual_sign_off = paths.pop().ok_or_else(|| Error::Tool("the judge built no records".into()))?;
+    let usual_sign_off = paths.pop().ok_or_else(|| Error::internal("the judge built no records"))?;
     let sign_off = sign_off.unwrap_or(&usual_sign_off);
 
     for folder in [out, folder_of(sign_off)] {
-        fs::create_dir_all(folder).map_err(Error::at("cannot make the folder", folder))?;
+        fs::create_dir_all(folder).map_err(Error::writing("cannot make the folder", folder))?;
     }
     let is_same_folder = out.canonicalize().ok() == folder_of(sign_off).canonicalize().ok();
     if is_same_folder && paths.iter().any(|path| path.file_name() == sign_off.file_name()) {
-        return Err(Error::Operator(format!(
-            "--acceptance-out {} is the name of another record",
-            sign_off.display()
-        )));
+        return Err(Code::UnwritableOutput
+            .says(format!("--acceptance-out {} is the name of another record", sign_off.display())));
     }
     paths.push(sign_off.to_owned());
 
@@ -42,37 +40,22 @@ pub fn write(
     let staged = paths
         .iter()
         .zip(contents)
-        .map(|(path, bytes)| stage(path, bytes).map_err(Error::at("cannot write", path)));
+        .map(|(path, bytes)| stage(path, bytes).map_err(Error::writing("cannot write", path)));
     let staged = staged.collect::<Result<Vec<_>, _>>()?;
     // Synced after all are written, they share one commit of the file system's journal.
     for (file, path) in staged.iter().zip(&paths) {
-        file.as_file().sync_data().map_err(Error::at("cannot write", path))?;
+        file.as_file().sync_data().map_err(Error::writing("cannot write", path))?;
     }
 
     // Two runs on one folder take turns. Some network file systems have no locks, and get none.
-    let folder = File::open(out).map_err(Error::at("--out", out))?;
+    let folder = File::open(out).map_err(Error::writing("--out", out))?;
     let _ = folder.lock();
     for path in [sign_off.to_owned(), usual_sign_off.clone()].into_iter().chain(superseded.iter().map(place))
     {
-        match fs::remove_file(&path) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                return Err(Error::at("cannot replace", &path)(error));
-            }
-            _ => {}
-        }
+        remove(&path).map_err(Error::writing("cannot replace", &path))?;
     }
     for (file, path) in staged.into_iter().zip(&paths) {
-        file.persist(path).map_err(|failed| Error::at("cannot write", path)(failed.error))?;
+        file.persist(path).map_err(|failed| Error::writing("cannot write", path)(failed.error))?;
     }
     Ok(())
-}
-
-/// A complete copy beside `path`, which vanishes unless it is given that name.
-pub fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let mut file = tempfile::Builder::new()
-        .prefix(".probate-")
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(folder_of(path))?;
-    file.write_all(bytes)?;
-    Ok(file)
 }

@@ -1,0 +1,55 @@
+//! The commands and their flags.
+
+/// Flags become the library's options field by field, so one that is forgotten on either side does not compile.
+macro_rules! into_options {
+    ($flags:ident => $options:ident { $($field:ident),* }) => {
+        impl From<$flags> for options::$options {
+            fn from(flags: $flags) -> Self {
+                Self { $($field: flags.$field.into()),* }
+            }
+        }
+    };
+}
+
+pub mod bundle;
+pub mod evidence;
+mod shared;
+pub mod testrun;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  pass        everything promised was observed, and held
+  1  blocked     something was observed to be wrong
+  2              a flag or a file of yours is at fault, or Probate failed
+  3  incomplete  nothing was wrong, but something could not be observed";
+
+/// Evidence about code that nobody trusts yet
+#[derive(Parser)]
+#[command(name = "probate", version, after_help = EXIT_CODES)]
+pub enum Cli {
+    #[command(flatten)]
+    Bundle(bundle::Command),
+    /// Run a project's tests under a pinned, approved runner
+    #[command(subcommand)]
+    Test(testrun::Command),
+    #[command(flatten)]
+    Evidence(evidence::Command),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write a manual page for each command
+    Manual {
+        /// The folder for the pages, such as ~/.local/share/man/man1
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
+    /// List what the embedded guests import and export, and the limits
+    Boundary {
+        /// Print JSON in place of the tables
+        #[arg(long)]
+        json: bool,
+    },
+}

@@ -1,0 +1,59 @@
+//! What a command tells its caller while it runs. No event is needed to learn the verdict.
+
+use serde::{Deserialize, Serialize};
+
+/// It may be called from any thread.
+pub type Observer<'a> = &'a (dyn Fn(Event) + Sync);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Event {
+    Progress {
+        of: Work,
+        done: u64,
+        total: u64,
+    },
+    /// A draft that named no runner found this one, by the file `sign`.
+    RunnerRecognised {
+        runner: String,
+        sign: String,
+    },
+    /// A phase of a test run has started.
+    Phase {
+        name: String,
+    },
+    /// The tests have ended, and their reports are being read.
+    Judging,
+    /// The message may quote a path, so escape it before it reaches a terminal.
+    Warning {
+        about: Concern,
+        message: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Work {
+    Probes,
+    Mutants,
+    Bundles,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Concern {
+    /// The kernel does not enforce all of Probate's own confinement.
+    Unconfined,
+    /// Parsing a file took the judge to a limit. The result has a finding about that file.
+    JudgeLimit,
+    /// A file that the runner will load cannot be pinned.
+    UnpinnedFile,
+    /// A program that the runner needs was not found.
+    MissingProgram,
+}
+
+impl Concern {
+    pub(crate) fn warns(self, message: String) -> Event {
+        Event::Warning { about: self, message }
+    }
+}

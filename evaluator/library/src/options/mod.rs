@@ -1,0 +1,15 @@
+//! What each command is given. A field means what the flag of the same name does, and its default is the flag's.
+//!
+//! Later releases add fields, so end each literal with `..Default::default()`.
+
+mod bundle;
+mod evidence;
+mod limits;
+pub(crate) mod raw_path;
+mod testrun;
+
+pub use bundle::*;
+pub use evidence::*;
+pub use limits::*;
+pub use probate_protocol::ci::Shard;
+pub use testrun::*;
