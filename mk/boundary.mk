@@ -11,6 +11,8 @@ bench: bench-confinement bench-limits
 lint-boundary:
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	TOOLS="$(TOOLS)" scripts/lint-dependencies
+	scripts/lint-links
+	python3 scripts/import_circles.py
 
 # Fetches the RustSec database.
 audit:
