@@ -131,7 +131,7 @@ import json, pathlib, tomllib, jsonschema
 repository = pathlib.Path({:?})
 def holds(name, value):
     return jsonschema.Draft7Validator(json.loads((repository / f"docs/schemas/{{name}}.schema.json").read_text())).validate(value)
-for folder in "out", "other", repository / "fixtures/formats/records-v1":
+for folder in "out", "other", repository / "fixtures/released/1/bundles/records/built-in":
     for name in "result", "board", "validation-receipt", "sign-off":
         holds(name, json.loads(pathlib.Path(folder, "{ID}_" + name.replace("-", "_") + ".json").read_text()))
 for name in "card", "inspection":
