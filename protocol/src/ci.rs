@@ -23,13 +23,21 @@ pub enum Format {
     Markdown,
 }
 
-/// A `place` is the path of the bundle or the root from the top of its repository, if it lies in one.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Rendered {
     /// `bundle` is as the operator typed it.
-    Result { bundle: String, current_folder: String, place: Option<String> },
-    /// `name` is the receipt's file name.
-    Receipt { name: String, place: Option<String> },
+    Result { bundle: String, current_folder: String, location: Location },
+    /// `name` is the receipt's file name, and `root` the project's path in its repository, if it lies in one.
+    Receipt { name: String, root: Option<String> },
+}
+
+/// Where a bundle is, in paths from the top of the repository. A code host can show no other.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Location {
+    /// Absent if the bundle lies outside it.
+    pub folder: Option<String>,
+    /// The file that stands for the whole check: the manifest, or else the suite or the list.
+    pub anchor: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -74,8 +82,7 @@ pub struct Entry {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Checked {
     pub index: usize,
-    /// As in [`Rendered`].
-    pub place: Option<String>,
+    pub location: Location,
     pub refusal: Option<String>,
 }
 

@@ -71,6 +71,21 @@ fn a_kill_at_each_step_leaves_a_whole_set_or_no_sign_off() {
 }
 
 #[test]
+fn a_report_that_does_not_fit_on_the_disk_is_absent() {
+    let desk = Desk::healthy();
+    (0..300).for_each(|number| desk.write(&format!("bundle/source_modules/{number}.py"), ""));
+    let script = r#"mkdir disk && mount -t tmpfs -o size=16k tmpfs disk || exit 9
+        "$@"; code=$?; ls -A disk >left; exit $code"#;
+    let wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh"];
+    let output = desk
+        .under(&wrapper, &desk.check(&["--junit", "disk/r.xml", "--markdown", "disk/r.md"]))
+        .output()
+        .unwrap();
+    assert!(output.status.code() == Some(2) && said(&output).contains("No space left"), "{}", said(&output));
+    assert_eq!(fs::read_to_string(desk.path("left")).unwrap(), "");
+}
+
+#[test]
 fn a_kill_at_each_step_of_pack_leaves_a_whole_bundle_or_none() {
     let desk = Desk::healthy();
     for last in 0.. {

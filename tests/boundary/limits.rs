@@ -122,3 +122,43 @@ fn an_observation() {
     assert_passes(&returning(4 * MIB - 1024), &[]);
     assert_stops(&returning(4 * MIB), &[], 1, "observation limit of 4 MiB");
 }
+
+#[test]
+fn a_file_that_stalls_or_swells_the_judge_is_a_finding_that_names_the_limit() {
+    let parameters: String = (0..100_000).map(|number| format!("T{number},")).collect();
+    for (source, flag) in [
+        (format!("def f[{parameters}](): pass\n"), ["--timeout", "1"]),
+        (format!("x = [{}]\n", "1,".repeat(2 << 20)), ["--max-memory-mib", "128"]),
+    ] {
+        let output = Desk::new(&source).check(&flag).output().unwrap();
+        assert_eq!(output.status.code(), Some(1), "{}", said(&output));
+        assert!(said(&output).contains(&format!("{} allows more", flag[0])), "{}", said(&output));
+    }
+}
+
+#[test]
+fn a_large_healthy_file_is_within_the_tightest_limits_of_the_judge() {
+    let desk = Desk::healthy();
+    let function = |number| format!("def f{number}(a, b=1):\n    return [a + b for _ in range({number})]\n");
+    let large: String = (0..30_000).map(function).collect();
+    desk.bundle(&[("m.py", large.as_bytes())]);
+    let output = desk
+        .probate(&["inspect", "bundle", "--timeout", "0.01", "--max-memory-mib", "128"])
+        .output()
+        .unwrap();
+    assert_eq!(output.status.code(), Some(0), "{}", said(&output));
+}
+
+/// Under `--mutate`, a probe that is cut short would otherwise count as a mutant that was caught.
+#[test]
+fn a_run_that_is_out_of_time_has_no_verdict_and_no_record() {
+    let desk = Desk::new("def probe():\n    while True: pass\n");
+    let output = desk.check(&["--total-timeout", "1", "--out", "out", "--junit", "r.xml"]).output().unwrap();
+    assert!(
+        output.status.code() == Some(3) && said(&output).contains("--total-timeout"),
+        "{}",
+        said(&output)
+    );
+    assert!(!desk.path("out").exists() && !desk.path("r.xml").exists());
+    assert!(Desk::healthy().check(&["--total-timeout", "600"]).output().unwrap().status.success());
+}

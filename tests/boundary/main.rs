@@ -10,6 +10,7 @@ mod embedded;
 mod faults;
 mod host_calls;
 mod limits;
+mod machine;
 mod properties;
 mod stepping;
 mod support;

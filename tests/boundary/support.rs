@@ -78,6 +78,17 @@ impl Desk {
         self
     }
 
+    /// Adds `key.pem`.
+    pub fn with_key(self) -> Self {
+        let tools = std::env::var_os("PROBATE_TOOLS").map_or(repository("target/tools"), PathBuf::from);
+        let mut openssl = Command::new(tools.join("ci/bin/openssl"));
+        openssl
+            .args("genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256 -out".split(' '))
+            .arg(self.path("key.pem"));
+        assert!(openssl.status().expect("`make ci-tools` installs it").success());
+        self
+    }
+
     /// Writes these files into the bundle, and a manifest that lists them alone.
     pub fn bundle(&self, files: &[(&str, &[u8])]) {
         let row = |(name, bytes): &(&str, &[u8])| {

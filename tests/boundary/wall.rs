@@ -2,21 +2,24 @@
 
 use std::{
     fs::{self, File, Permissions},
+    io::Write,
     net::{TcpListener, TcpStream, UdpSocket},
     os::unix::{
         fs::{PermissionsExt, symlink},
         net::UnixDatagram,
     },
-    process::{Command, Output, Stdio},
+    process::{Command, Stdio},
     thread,
 };
 
 use nix::libc;
 use probate_sandbox::self_confine::{AllowedPaths, Wall};
-use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 use serde_json::json;
 
-use crate::support::{Desk, fingerprint, result, said};
+use crate::{
+    machine::on_a_kernel_without,
+    support::{Desk, fingerprint, result, said},
+};
 
 /// Runs `inside` on a thread that may read `bundle` and write `out`, and checks that nothing else changed.
 fn behind_the_wall(inside: impl FnOnce(&Desk) + Send) {
@@ -109,18 +112,6 @@ fn the_result_says_what_was_enforced() {
     assert_eq!(result(&output)["confinement"], all);
 }
 
-/// To the program, a filter that fails one system call looks like a kernel that lacks it.
-fn on_a_kernel_without(call: i64, mut command: Command) -> Output {
-    let absent = SeccompAction::Errno(libc::ENOSYS as u32);
-    let arch = std::env::consts::ARCH.try_into().unwrap();
-    let filter = SeccompFilter::new([(call, Vec::new())].into(), SeccompAction::Allow, absent, arch).unwrap();
-    let run = move || {
-        seccompiler::apply_filter(&BpfProgram::try_from(filter).unwrap()).unwrap();
-        command.output().unwrap()
-    };
-    thread::spawn(run).join().unwrap()
-}
-
 #[test]
 fn an_older_kernel_works_and_says_so_unless_confinement_is_required() {
     for (call, key, name) in [
@@ -164,4 +155,81 @@ fn the_other_commands_work_behind_it() {
         ["validate-bundle", "--input", "bundle", "--out", "records", "--acceptance-out", "else/where.json"];
     assert_eq!(desk.probate(&flags).output().unwrap().status.code(), Some(1));
     assert!(desk.path("else/where.json").is_file());
+}
+
+/// The status of each thread of a process, and of the workers that it started.
+fn statuses_of(process: &str) -> Vec<String> {
+    let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+    let own = threads.filter_map(|thread| fs::read_to_string(thread.path().join("status")).ok());
+    let is_child = |id: &String| {
+        fs::read_to_string(format!("/proc/{id}/status"))
+            .is_ok_and(|it| it.contains(&format!("PPid:\t{process}\n")))
+    };
+    let all = fs::read_dir("/proc").unwrap().flatten().filter_map(|it| it.file_name().into_string().ok());
+    own.chain(all.filter(is_child).flat_map(|child| statuses_of(&child))).collect()
+}
+
+/// A named pipe opens only when both ends are there, so each command is seen just as it starts to read.
+#[test]
+fn verify_attest_and_merge_are_confined_before_they_read_any_evidence() {
+    let desk = Desk::healthy().with_key();
+    assert!(desk.check(&["--out", "out", "--shard", "1/1"]).output().unwrap().status.success());
+    nix::unistd::mkfifo(&desk.path("evidence"), nix::sys::stat::Mode::S_IRWXU).unwrap();
+    for (arguments, code) in [
+        (&["verify", "evidence"][..], 1),
+        (&["attest", "evidence", "--key", "key.pem", "--out", "signed.json"], 1),
+        (&["merge", "evidence", "--junit", "r.xml"], 0),
+    ] {
+        let mut run = desk.probate(arguments).stdout(Stdio::null()).spawn().unwrap();
+        let mut pipe = File::options().write(true).open(desk.path("evidence")).unwrap();
+        let statuses = statuses_of(&run.id().to_string());
+        pipe.write_all(&fs::read(desk.path("out/summary.json")).unwrap()).unwrap();
+        drop(pipe);
+        assert_eq!(
+            (run.wait().unwrap().code(), statuses.len()),
+            (Some(code), 2),
+            "the command, and its clerk"
+        );
+        assert!(
+            statuses.iter().all(|it| it.contains("NoNewPrivs:\t1") && it.contains("Seccomp:\t2")),
+            "{statuses:?}"
+        );
+
+        for call in [libc::SYS_landlock_create_ruleset, libc::SYS_seccomp] {
+            let output =
+                on_a_kernel_without(call, desk.probate(&[arguments, &["--require-confinement"]].concat()));
+            assert!(
+                output.status.code() == Some(2) && said(&output).contains("is unavailable"),
+                "{}",
+                said(&output)
+            );
+        }
+    }
+}
+
+#[test]
+fn every_thread_of_a_replay_is_confined() {
+    let desk = Desk::new("def probe():\n    while True: pass\n");
+    desk.check(&["--timeout", "0.1", "--out", "out"]).output().unwrap();
+    let flags = [
+        "verify",
+        "out/s_sign_off.json",
+        "--bundle",
+        "bundle",
+        "--suite",
+        "suite/suite.toml",
+        "--timeout",
+        "60",
+    ];
+    let mut verify = desk.probate(&flags).stdout(Stdio::null()).spawn().unwrap();
+    let seen = (0..3000)
+        .map(|_| {
+            (thread::sleep(std::time::Duration::from_millis(10)), statuses_of(&verify.id().to_string())).1
+        })
+        .find(|it| it.len() > 7);
+    verify.kill().unwrap();
+    verify.wait().unwrap();
+    for status in seen.unwrap() {
+        assert!(status.contains("NoNewPrivs:\t1") && status.contains("Seccomp:\t2"), "{status}");
+    }
 }

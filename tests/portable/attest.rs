@@ -89,6 +89,7 @@ fn what_does_not_verify_is_not_signed_and_no_input_is_replaced() {
         world.probate(&format!("attest {RECEIPT} --key key.pem --out {input}")).is(2, "--out");
         assert_eq!(world.read(input), before);
     }
+    world.probate(&format!("attest {RECEIPT} {SIGN}")).is(0, "FAILED");
     world.probate(&format!("attest {RECEIPT} {SIGN} --require-pass")).is(1, "nothing was signed");
     world.probate(&format!("attest receipt.json {SIGN}")).is(3, "nothing was signed");
     world.edit("receipt.json", |it| it["verdict"] = "PASSED".into());
@@ -149,4 +150,28 @@ fn a_wrong_key_is_refused_with_advice_and_none_of_it_is_printed() {
     world.write("key.pem", format!("\u{feff}\r\n{}\r\n", world.read("key.pem").replace('\n', " \r\n  ")));
     world.probate(&format!("attest {RECEIPT} {SIGN}")).is(0, "PASSED");
     world.verify(SIGNED, "").is(0, "PASSED");
+}
+
+#[test]
+fn cosign_accepts_a_project_of_any_size_and_verify_covers_all_of_it() {
+    for (files, first_subject) in [(1024, "deep/0000"), (1025, "SHA256SUMS")] {
+        let world = World::new();
+        world.project(PASSES);
+        (0..files - 2)
+            .for_each(|number| world.write(&format!("project/deep/{number:04}"), number.to_string()));
+        world.test("unittest", "").is(0, "");
+        let statement = attest(&world, RECEIPT);
+        assert_eq!(statement["subject"][0]["name"], first_subject);
+        cosign(&world, "project/even.py").is(0, "Verified OK");
+        world.verify(SIGNED, "--root project").is(0, &format!("every pinned file ({files})"));
+
+        let mut listing = world.command("sh", "-c");
+        let listing =
+            listing.arg("cd project && sha256sum deep/* even.py test_even.py >../SHA256SUMS").status();
+        assert!(listing.unwrap().success());
+        cosign(&world, "SHA256SUMS").is(if files > 1024 { 0 } else { 1 }, "");
+        let last = format!("deep/{:04}", files - 3);
+        world.write(&format!("project/{last}"), "changed");
+        world.verify(SIGNED, "--root project").is(1, &last);
+    }
 }

@@ -103,3 +103,45 @@ fn a_merge_fails_if_a_shard_or_a_bundle_is_missing_or_doubled() {
     world.probate("merge s1 s2 s3").is(1, "not a whole summary");
     world.probate("merge s1").is(1, "not a whole summary");
 }
+
+#[test]
+fn a_merge_fails_if_the_shards_were_not_checked_alike() {
+    let world = sharded();
+    world.write("lib/helper.py", "");
+    let again = |shard: u32, flags: &str| {
+        world.probate(&format!("check --list list --shard {shard}/3 --out s{shard} {flags}"))
+    };
+    for (flags, named) in [
+        ("--skip three", "--skip"),
+        ("--mutate", "--mutate"),
+        ("--without-state", "--without-state"),
+        ("--state lib", "--state"),
+        ("--with lib", "--with"),
+        ("--timeout 60", "limits"),
+    ] {
+        again(2, flags).is(0, "");
+        world.probate("merge s1 s2 s3").is(1, &format!("other flags than file 1 (summary.json): {named}"));
+    }
+    again(2, "--jobs 1 --cache cache --timeout 30").is(0, "");
+    world.probate("merge s1 s2 s3").is(0, "9 passed");
+
+    (1..=3).for_each(|shard| drop(again(shard, "--with lib").is(0, "")));
+    world.probate("merge s1 s2 s3").is(0, "9 passed");
+    world.write("lib/helper.py", "# another");
+    world.write("suite.toml", SUITE.replace("equals = false", "truthy = false"));
+    again(2, "--with lib").is(0, "");
+    world
+        .probate("merge s1 s2 s3")
+        .is(1, "the suite suite.toml was not the same")
+        .is(1, "--with folders were not");
+}
+
+#[test]
+fn the_total_timeout_is_for_the_whole_list() {
+    let world = World::new();
+    ["a", "b", "c"].iter().for_each(|name| world.bundle(name, "while True: pass\n"));
+    world
+        .probate("check a b c --suite suite.toml --timeout 1 --total-timeout 1.5 -j 1 --out out")
+        .is(3, "--total-timeout");
+    assert!(!world.path("out/summary.json").exists());
+}

@@ -15,6 +15,8 @@ cases = [case for suite in xml for case in suite]
 
 (run,) = Sarif.model_validate_json(Path("r.sarif").read_text("utf-8")).runs
 assert {result.rule_id for result in run.results} == {rule.id for rule in run.tool.driver.rules}
+assert all(it.execution_successful for it in run.invocations)
+assert all(rule.full_description and rule.help for rule in run.tool.driver.rules)
 places = [result.locations[0].physical_location for result in run.results]
 
 blocks = MarkdownIt("js-default", {"html": True}).parse(Path("r.md").read_text("utf-8"))

@@ -100,3 +100,13 @@ fn the_receipt_of_a_run_that_was_never_judged_is_absent_evidence() {
     let world = World::tested("import shutil; shutil.copy('../receipt.json', '../reserved.json')");
     world.verify("reserved.json --plan plan.json", "").is(3, "never judged");
 }
+
+#[test]
+fn a_pin_is_followed_through_a_link_that_leaves_the_root() {
+    let world = World::new();
+    world.project(PASSES);
+    world.write("shared/data.txt", "shared");
+    std::os::unix::fs::symlink("../shared", world.path("project/linked")).unwrap();
+    world.test("unittest", "").is(0, "");
+    world.verify(RECEIPT, "--root project --require-confinement").is(0, "every pinned file (3)");
+}

@@ -29,6 +29,10 @@ pub fn read(world: &World, is_green: bool) -> Value {
         seen["markup"].as_array().unwrap().iter().all(|it| OWN_MARKUP.contains(&it.as_str().unwrap())),
         "{seen}"
     );
+    for place in seen["sarif"].as_array().unwrap() {
+        let path = place[0].as_str().unwrap().replace("%20", " ");
+        assert!(path.contains('%') || world.path(&path).is_file(), "{path} is no file");
+    }
     for text in ["r.xml", "r.sarif", "r.md"].map(|name| world.read(name)) {
         assert!(
             ["the failure text", "probate é ", "probate%20", "\u{1b}"].iter().all(|it| !text.contains(it)),
@@ -112,4 +116,43 @@ fn a_report_replaces_no_input_and_an_old_one_never_outlives_a_refusal() {
     for path in ["plan.json", "receipt.json", "project/even.py"] {
         world.test("unittest", &format!("--junit {path}")).is(2, "name another");
     }
+}
+
+#[test]
+fn sarif_points_at_files_from_the_top_of_the_repository() {
+    let (world, elsewhere) = (World::new(), World::checked(GUTTED, ""));
+    world.write(".git/HEAD", "");
+    world.write("ci/suite.toml", SUITE);
+    world.bundle("vendor/gutted", GUTTED);
+    world.bundle("vendor/hollow", EVEN);
+    std::fs::remove_file(world.path("vendor/hollow/source_modules/even.py")).unwrap();
+    for (bundle, path) in [
+        (world.path("vendor/gutted"), "vendor/gutted/source_module_manifest.json"),
+        (world.path("vendor/hollow"), "vendor/hollow/source_module_manifest.json"),
+        (elsewhere.path("bundle"), "ci/suite.toml"),
+    ] {
+        for many in ["", "--shard 1/1"] {
+            let mut check = world.command(PROBATE, &format!("check --suite suite.toml {many}"));
+            check
+                .args(REPORTS.replace(" r.", " ../r.").split(' '))
+                .arg(&bundle)
+                .current_dir(world.path("ci"));
+            Said::from(check.output().unwrap()).is(1, "");
+            assert_eq!(read(&world, false)["sarif"][0], json!([path, 1]));
+        }
+    }
+    world.project(FAILS);
+    world.test("unittest", REPORTS).is(1, "");
+    assert_eq!(read(&world, false)["sarif"], json!([["project/test_even.py", 1]]));
+}
+
+#[test]
+fn sarif_has_no_more_results_than_github_keeps() {
+    let world = World::new();
+    world.bundle("bundle", EVEN);
+    (0..5100).for_each(|number| world.write(&format!("bundle/source_modules/{number}.py"), ""));
+    world.probate("check bundle --suite suite.toml --sarif r.sarif").is(1, "");
+    let sarif = world.json("r.sarif");
+    let results = sarif["runs"][0]["results"].as_array().unwrap();
+    assert_eq!((results.len(), &results[4999]["ruleId"]), (5000, &json!("PROBATE_MORE_RESULTS")));
 }

@@ -7,15 +7,20 @@ use crate::world::*;
 const RECORDS: [&str; 3] = ["even_result.json", "even_board.json", "even_validation_receipt.json"];
 
 /// Changes all four records alike, and mends the digests, as a forger or an earlier release would.
-fn rewrite(world: &World, change: impl Fn(&mut Value)) {
-    RECORDS.iter().for_each(|name| world.edit(&format!("records/{name}"), &change));
-    world.edit("records/even_sign_off.json", |sign_off| {
+pub fn rewrite_in(world: &World, stem: &str, change: impl Fn(&mut Value)) {
+    let names = ["result", "board", "validation_receipt"].map(|kind| format!("{stem}_{kind}.json"));
+    names.iter().for_each(|name| world.edit(name, &change));
+    world.edit(&format!("{stem}_sign_off.json"), |sign_off| {
         change(sign_off);
         sign_off["accepted"] = (sign_off["status"] == "pass").into();
-        for (index, name) in RECORDS.iter().enumerate() {
-            sign_off["records"][index]["sha256"] = sha256(world.read(&format!("records/{name}"))).into();
+        for (index, name) in names.iter().enumerate() {
+            sign_off["records"][index]["sha256"] = sha256(world.read(name)).into();
         }
     });
+}
+
+fn rewrite(world: &World, change: impl Fn(&mut Value)) {
+    rewrite_in(world, "records/even", change);
 }
 
 fn set(document: &mut Value, at: &str, value: impl Into<Value>) {
@@ -125,7 +130,10 @@ fn an_older_guest_and_its_wording_are_only_noted() {
     rewrite(&world, |it| set(it, "/exercise/engines/0/probes/1/reason", "in older words"));
     world.verify(SIGN_OFF, "").is(1, "(three)/reason");
     rewrite(&world, |it| set(it, "/digests/subject", sha256("an earlier subject")));
-    world.verify(SIGN_OFF, "").is(0, "made by other guests");
+    world
+        .verify(SIGN_OFF, "")
+        .is(0, "made by other guests")
+        .is(0, "not confirmed: /exercise/engines/0(parity)");
     rewrite(&world, |it| set(it, "/authority_ceiling/release_authorized", true));
     world.verify(SIGN_OFF, "").is(1, "release_authorized");
 }
@@ -150,4 +158,63 @@ fn the_records_of_each_entry_point_verify_and_source_only_is_no_pass() {
         world.verify("sign_off.json --records records", inputs).is(0, verdict);
         world.verify("sign_off.json --records records --require-pass", inputs).is(required, verdict);
     }
+}
+
+#[test]
+fn other_guests_excuse_no_claim_no_count_and_no_missing_field() {
+    let (source, probe) = (format!("{EVEN}def unused():\n    pass\n"), "/exercise/engines/0/probes/0");
+    for (at, value) in [
+        ("/anti_claim", Some("A pass proves the validator correct.".into())),
+        ("/exercise/engines/0/claim_ceiling", Some("Everything.".into())),
+        ("/coverage/functions_called", Some(Value::from(2))),
+        ("/coverage/functions_defined", Some(1.into())),
+        ("/coverage/never_called", Some(Value::Array(Vec::new()))),
+        (&format!("{probe}/reason"), Some("reviewed by hand".into())),
+        (&format!("{probe}/reported/type"), Some("str".into())),
+        (&format!("{probe}/witnessed/ending"), Some("exited".into())),
+        ("/coverage/never_called", None),
+        ("/exercise/engines/0/claim_ceiling", None),
+        ("/authority_ceiling", None),
+    ] {
+        let world = World::checked(&source, "");
+        let (parent, key) = at.rsplit_once('/').unwrap();
+        rewrite(&world, |it| set(it, "/digests/judge", sha256("another judge")));
+        world.verify(SIGN_OFF, "").is(0, "made by other guests");
+        rewrite(&world, |it| match &value {
+            Some(value) => set(it, at, value.clone()),
+            None => drop(it.pointer_mut(parent).and_then(|it| it.as_object_mut()?.remove(key))),
+        });
+        world.verify(SIGN_OFF, "").is(1, &format!("/{key}"));
+    }
+}
+
+#[test]
+fn the_recorded_limits_need_not_be_repeated() {
+    let world = World::checked("def is_even(n):\n    while True: pass\n", "--timeout 0.5");
+    assert_eq!(world.json("records/even_result.json")["options"]["limits"]["probe_seconds"], 0.5);
+    world.verify(SIGN_OFF, "").is(0, "sign-off is blocked");
+
+    let world = World::checked(EVEN, "--max-files 1");
+    world.verify(SIGN_OFF, "").is(0, "sign-off is blocked");
+    world.verify(SIGN_OFF, "--max-files 5").is(1, "which had --max-files 1");
+
+    let world = World::checked(EVEN, "--timeout 100000 --max-memory-mib 4096");
+    world.verify(SIGN_OFF, "").is(0, "which had --timeout 100000 --max-memory-mib 4096");
+    world.verify(SIGN_OFF, "--max-files 1").is(3, "--max-files 20000");
+}
+
+#[test]
+fn a_strangers_limits_are_bounded() {
+    let world = World::checked("def is_even(n):\n    return len(bytes(2_100 << 20))\n", "");
+    rewrite(&world, |it| set(it, "/options/limits/probe_memory_bytes", u64::MAX));
+    let verification = world.verify(SIGN_OFF, "--json").is(3, "it had lower ones").json();
+    assert_eq!(verification["differences"], Value::Array(Vec::new()));
+
+    let world = World::checked("def is_even(n):\n    while True: pass\n", "--timeout 0.1");
+    for seconds in [-1.0, 0.0] {
+        rewrite(&world, |it| set(it, "/options/limits/probe_seconds", seconds));
+        world.verify(SIGN_OFF, "").is(1, "does not verify");
+    }
+    rewrite(&world, |it| set(it, "/options/limits/probe_seconds", 1e300));
+    world.verify(SIGN_OFF, "--total-timeout 1").is(3, "--total-timeout");
 }

@@ -61,7 +61,7 @@ pub fn serve(job: Job, blobs: Blobs, channel: &mut Channel) -> io::Result<()> {
     };
     match concluded {
         Ok((report, files)) => host.conclude(Conclusion::Reached(report), &files),
-        Err(Stop::Refused(why)) => host.conclude(Conclusion::Refused(why), &[]),
+        Err(Stop::Refused(why) | Stop::UnknownFormat(why)) => host.conclude(Conclusion::Refused(why), &[]),
         Err(Stop::Channel(error)) => Err(error),
     }
 }

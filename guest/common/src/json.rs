@@ -4,7 +4,7 @@ use std::{collections::HashSet, fmt};
 
 use probate_protocol::{
     limits::{DOCUMENT_BYTES, DOCUMENT_DEPTH, MIB},
-    terminal::acts_on_a_terminal,
+    terminal::{LOG_COMMANDS, acts_on_a_terminal},
 };
 use serde::de::{self, Deserialize, DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
@@ -85,6 +85,12 @@ fn defuse(json: &str) -> String {
             safe += &format!("\\u{:04x}", c as u32);
         } else {
             safe.push(c);
+        }
+    }
+    // Such a mark can only be within a string.
+    for mark in LOG_COMMANDS {
+        if safe.contains(mark) {
+            safe = safe.replace(mark, &mark.replace('[', "\\u005b"));
         }
     }
     safe

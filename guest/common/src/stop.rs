@@ -5,6 +5,8 @@ use std::io;
 pub enum Stop {
     /// The operator's own input is at fault.
     Refused(String),
+    /// Stored evidence names a format of a later release.
+    UnknownFormat(String),
     /// The host hung up.
     Channel(io::Error),
 }

@@ -43,7 +43,7 @@ pub fn check(check: Check, observer: Observer) -> Result<Outcome, Error> {
     let of = Rendered::Result {
         bundle: bundle.display().to_string(),
         current_folder: paths::current_folder(),
-        place: paths::in_repository(bundle),
+        location: reports::location(bundle, check.suite.as_deref()),
     };
     let outcome = carry_out(Grant::check(check)?, observer)?;
     clerk.publish(&reports::render(

@@ -79,13 +79,19 @@ pub fn run(
     inputs.extend(named.map(|path| input_folder(path.as_ref())));
     let reserved = outputs::reserve(&outputs, &inputs)?;
     judge.send(&Wanted { json: check.json, formats: check.reports.formats() }, &[])?;
-    check_each(&check, &entries, &mut judge, observer)?;
+    check_each(&check, list.as_deref(), &entries, &mut judge, observer)?;
     let (outcome, texts) = reports::summary(&mut judge, check.out.is_some())?;
     reserved.publish(&texts)?;
     Ok(outcome)
 }
 
-fn check_each(check: &Check, entries: &[Entry], judge: &mut Judge, observer: Observer) -> Result<(), Error> {
+fn check_each(
+    check: &Check,
+    list: Option<&Path>,
+    entries: &[Entry],
+    judge: &mut Judge,
+    observer: Observer,
+) -> Result<(), Error> {
     let (jobs, next) = (check.live.job_count().min(entries.len()), &AtomicUsize::new(0));
     let deadline = check.reading.limits.total_timeout.map(|_| Instant::now() + check.reading.limits.total());
     let progress = |done: usize| {
@@ -113,8 +119,11 @@ fn check_each(check: &Check, entries: &[Entry], judge: &mut Judge, observer: Obs
                 Err(error) if error.code == Code::OutOfTime && deadline.is_some() => return Err(error),
                 result => result,
             };
-            let place = paths::in_repository(input_folder(entries[index].bundle.as_ref()));
-            let checked = Checked { index, place, refusal: result.as_ref().err().map(ToString::to_string) };
+            let Entry { bundle, suite, .. } = &entries[index];
+            let others = suite.iter().map(Path::new).chain(list);
+            let location = reports::location(input_folder(bundle.as_ref()), others);
+            let checked =
+                Checked { index, location, refusal: result.as_ref().err().map(ToString::to_string) };
             judge.send(&checked, &[result.as_deref().unwrap_or_default()])?;
             progress(count + 1);
         }

@@ -1,17 +1,21 @@
 //! Has the judge render reports and summaries.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use probate_protocol::{
     Job,
-    ci::{self, Format, Rendered},
+    bundle::MANIFEST,
+    ci::{self, Format, Location, Rendered},
     wire::Blobs,
 };
 use probate_sandbox::judge::Judge;
 
 use crate::{
     error::Error,
-    files::outputs::{Output, OutputKind},
+    files::{
+        outputs::{Output, OutputKind},
+        paths::in_repository,
+    },
     options::Reports,
     outcome::{self, Outcome},
 };
@@ -25,6 +29,13 @@ pub fn render(of: Rendered, formats: Vec<Format>, documents: &[&[u8]]) -> Result
     judge.send(&Job::Ci(Box::new(ci::Job::Render { of, formats })), documents)?;
     let (answer, texts): (Result<(), String>, _) = judge.receive()?;
     answer.map(|()| texts).map_err(|why| Error::internal(format!("cannot make the reports: {why}")))
+}
+
+/// `others` are the files that may stand for the check if its manifest cannot.
+pub fn location<'a>(bundle: &Path, others: impl IntoIterator<Item = &'a Path>) -> Location {
+    let anchor = |file: &Path| file.is_file().then(|| in_repository(file)).flatten();
+    let anchor = anchor(&bundle.join(MANIFEST)).or_else(|| others.into_iter().find_map(anchor));
+    Location { folder: in_repository(bundle), anchor }
 }
 
 pub fn with_summary(summary: Option<PathBuf>, reports: &Reports) -> Vec<Output> {

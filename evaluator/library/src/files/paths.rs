@@ -66,10 +66,10 @@ pub fn lies_within(path: &Path, folder: &Path) -> bool {
     folder.canonicalize().is_ok_and(|folder| resolved(path).starts_with(folder))
 }
 
-/// `folder` as a code host names it: from the top of its repository or, if it is in none, from the current folder.
-pub fn in_repository(folder: &Path) -> Option<String> {
-    let (folder, current) = (folder.canonicalize().ok()?, env::current_dir().ok()?);
+/// `path` as a code host names it: from the top of its repository or, if it is in none, from the current folder.
+pub fn in_repository(path: &Path) -> Option<String> {
+    let (path, current) = (path.canonicalize().ok()?, env::current_dir().ok()?);
     let top = |of: &Path| of.ancestors().find(|it| it.join(".git").exists()).map(Path::to_owned);
-    let tops = [top(&current), top(&folder), Some(current)];
-    Some(tops.iter().flatten().find_map(|top| folder.strip_prefix(top).ok())?.to_str()?.into())
+    let tops = [top(&current), top(&path), Some(current)];
+    Some(tops.iter().flatten().find_map(|top| path.strip_prefix(top).ok())?.to_str()?.into())
 }

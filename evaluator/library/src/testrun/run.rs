@@ -83,7 +83,7 @@ pub fn run(options: TestRun, observer: Observer) -> Result<Tested, Error> {
     });
     let of = Rendered::Receipt {
         name: options.out.file_name().unwrap_or_default().display().to_string(),
-        place: paths::in_repository(admitted.root.as_ref()),
+        root: paths::in_repository(admitted.root.as_ref()),
     };
     let rendered = ci::reports::render(of, options.reports.formats(), &[&receipt, &plan]);
     let reports = rendered.and_then(|texts| ci_reports.publish(&texts));

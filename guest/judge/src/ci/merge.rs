@@ -1,13 +1,18 @@
-//! Joins the summaries of shards. Every shard and every bundle of the list must be there, once.
+//! Joins the summaries of shards. Every shard and every bundle of the list must be there, once,
+//! and all must have been checked alike.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use probate_common::wording::some_of;
-use probate_protocol::{Sha256, ci::Shard, wire::Blobs};
+use probate_protocol::{
+    Sha256,
+    ci::{Flags, Shard},
+    wire::Blobs,
+};
 
 use super::{
     list,
-    summary::{FORMAT, Summary},
+    summary::{FORMAT, Row, Summary},
 };
 use crate::stored;
 
@@ -30,6 +35,7 @@ pub fn merge(names: &[String], documents: &Blobs) -> Result<Summary, String> {
     let whole = |part: &Summary| (part.list_sha256, part.list_length, part.shard.count);
     let (digest, length, count) = parts.first().map_or((Sha256::of(b""), 0, 0), |(_, part)| whole(part));
     let mut merged = Summary::new(digest, length, Shard::WHOLE);
+    merged.flags = common_flags(&parts, &mut gaps);
     let (mut shards, mut seen) = (HashMap::new(), HashSet::new());
     for (name, part) in parts {
         if whole(&part) != (digest, length, count) {
@@ -66,6 +72,46 @@ pub fn merge(names: &[String], documents: &Blobs) -> Result<Summary, String> {
     } else if count > 0 && (seen.is_empty() || list::digest(seen.iter()) != digest) {
         gaps.push("the bundles are not those of the list".into());
     }
+    gaps.extend(unlike_inputs(&merged.bundles));
     merged.gaps = gaps;
     Ok(merged.finish())
+}
+
+/// The first release recorded none, so a whole with one of its shards has none either.
+fn common_flags(parts: &[(String, Summary)], gaps: &mut Vec<String>) -> Option<Flags> {
+    let mut recorded = parts.iter().filter_map(|(name, part)| Some((name, part.flags.as_ref()?)));
+    let (first_name, first) = recorded.next()?;
+    for (name, flags) in recorded {
+        let Flags { without_state, state, with, skip, mutate, limits } = flags;
+        let alike = [
+            ("--without-state", *without_state == first.without_state),
+            ("--state", *state == first.state),
+            ("--with", *with == first.with),
+            ("--skip", *skip == first.skip),
+            ("--mutate", *mutate == first.mutate),
+            ("limits", *limits == first.limits),
+        ];
+        let unlike: Vec<_> = alike.iter().filter(|(_, is_alike)| !is_alike).map(|(flag, _)| *flag).collect();
+        if !unlike.is_empty() {
+            gaps.push(format!(
+                "{name} was checked with other flags than {first_name}: {}",
+                unlike.join(", ")
+            ));
+        }
+    }
+    parts.iter().all(|(_, part)| part.flags.is_some()).then(|| first.clone())
+}
+
+/// A name is not enough: two machines can have different files under it.
+fn unlike_inputs(rows: &[Row]) -> Vec<String> {
+    let mut suites: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    rows.iter().for_each(|row| suites.entry(row.name.suite.as_deref()).or_default().extend(row.suite_digest));
+    let unlike = suites.into_iter().filter(|(_, digests)| digests.len() > 1);
+    let suite =
+        |name: Option<&str>| name.map_or("the built-in suite".into(), |name| format!("the suite {name}"));
+    let mut gaps: Vec<_> =
+        unlike.map(|(name, _)| format!("{} was not the same in every shard", suite(name))).collect();
+    let with: HashSet<_> = rows.iter().map(|row| &row.with_digests).filter(|it| !it.is_empty()).collect();
+    gaps.extend((with.len() > 1).then(|| "the --with folders were not the same in every shard".into()));
+    gaps
 }

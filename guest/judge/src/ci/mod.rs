@@ -28,7 +28,7 @@ use crate::stored;
 pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
     let first = blobs.first().map_or(&[][..], Vec::as_slice);
     match job {
-        Job::Render { of, formats } => match page(&of, first) {
+        Job::Render { of, formats } => match page(&of, first, blobs.get(1)) {
             Ok(page) => send(host, &Ok::<(), String>(()), formats.iter().map(|format| page.render(*format))),
             Err(why) => host.send(&Err::<(), _>(why), &[]),
         },
@@ -40,12 +40,19 @@ pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
     }
 }
 
-fn page(of: &Rendered, document: &[u8]) -> Result<Page, String> {
+fn page(of: &Rendered, document: &[u8], plan: Option<&Vec<u8>>) -> Result<Page, String> {
     Ok(match of {
-        Rendered::Result { bundle, current_folder, .. } => {
-            Page::of_result(&list::name_of_one(bundle, current_folder), &stored::parse(document)?)
+        Rendered::Result { bundle, current_folder, location } => {
+            Page::of_result(&list::name_of_one(bundle, current_folder), location, &stored::parse(document)?)
         }
-        Rendered::Receipt { name, .. } => Page::of_receipt(name, &stored::parse(document)?),
+        Rendered::Receipt { name, root } => {
+            let mut page = Page::of_receipt(name, &stored::parse(document)?);
+            page.locate_in_project(
+                &stored::parse(plan.ok_or("there is no plan")?)?,
+                root.as_deref().unwrap_or("."),
+            );
+            page
+        }
     })
 }
 
@@ -55,6 +62,7 @@ fn run(batch: &Batch, list: &[u8], host: &mut Channel) -> io::Result<()> {
         Err(why) => return host.send(&Err::<(), _>(why), &[]),
     };
     let mut summary = Summary::new(list::digest(all.iter().map(|it| &it.name)), all.len(), batch.shard);
+    summary.flags = Some(batch.flags.clone());
     let own: Vec<_> =
         all.into_iter().filter(|it| it.name.shard(batch.shard.count) == batch.shard.index).collect();
     host.send(&Ok::<_, ()>(own.iter().map(|it| &it.entry).collect::<Vec<_>>()), &[])?;
@@ -63,7 +71,7 @@ fn run(batch: &Batch, list: &[u8], host: &mut Channel) -> io::Result<()> {
     let mut own: Vec<_> = own.into_iter().map(Some).collect();
     let mut refusals = Vec::new();
     for _ in 0..own.len() {
-        let (Checked { index, refusal, .. }, result) = host.receive()?;
+        let (Checked { index, refusal, location }, result) = host.receive()?;
         let listed = own
             .get_mut(index)
             .and_then(Option::take)
@@ -71,7 +79,7 @@ fn run(batch: &Batch, list: &[u8], host: &mut Channel) -> io::Result<()> {
         let record = refusal.map_or_else(|| stored::parse(&result.concat()), Err);
         // A refusal may hold a host path, and so is for the terminal alone.
         refusals.extend(record.as_ref().err().map(|why| (index, summary::refusal(&listed.name, why))));
-        summary.bundles.push(Row::new(listed.name, listed.entry.folder, record.ok()));
+        summary.bundles.push(Row::new(listed.name, listed.entry.folder, &location, record.ok()));
     }
     refusals.sort_by_key(|(index, _)| *index);
     conclude(host, &summary.finish(), &wanted, refusals.into_iter().map(|(_, line)| line).collect())

@@ -6,15 +6,15 @@ use probate_common::{
 };
 use probate_protocol::{
     Sha256,
-    bundle::{Line, RelativePath, Tone},
-    ci::Shard,
+    bundle::{Line, MANIFEST, RelativePath, Tone},
+    ci::{Flags, Location, Shard},
     exit::Exit,
 };
 use serde::{Deserialize, Serialize};
 
 use super::{
     list::Name,
-    reports::{Case, Outcome, Page},
+    reports::{self, Case, Outcome, Page},
 };
 use crate::stored::Record;
 
@@ -67,6 +67,9 @@ pub struct Summary {
     pub list_sha256: Sha256,
     pub list_length: usize,
     pub shard: Shard,
+    /// Absent in the first release.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flags: Option<Flags>,
     counts: Counts,
     /// What keeps merged shards from making a whole.
     pub gaps: Vec<String>,
@@ -93,7 +96,12 @@ pub struct Row {
     pub name: Name,
     status: Standing,
     bundle_digest: Option<Sha256>,
-    suite_digest: Option<Sha256>,
+    pub suite_digest: Option<Sha256>,
+    /// One for each `--with` that was read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub with_digests: Vec<Sha256>,
+    /// The file of the repository that stands for this check. Absent in the first release.
+    path: Option<String>,
     /// The folder beneath `--out`.
     records: RelativePath,
     probes: usize,
@@ -105,14 +113,18 @@ pub struct Row {
 
 impl Row {
     /// Without a record, the bundle was refused.
-    pub fn new(name: Name, records: RelativePath, record: Option<Record>) -> Self {
+    pub fn new(name: Name, records: RelativePath, location: &Location, record: Option<Record>) -> Self {
         let probes = || record.iter().flat_map(Record::probes);
-        let cases = record.iter().flat_map(|record| Page::of_result(&name.bundle, record).cases);
+        let cases = record.iter().flat_map(|record| Page::of_result(&name.bundle, location, record).cases);
         let mut faults: Vec<_> = cases.filter(|case| case.outcome.is_fault()).collect();
         let fault_count = faults.len();
         faults.sort_by_key(|case| case.outcome != Outcome::Failed);
         faults.truncate(FAULTS_KEPT);
         faults.shrink_to_fit();
+        faults
+            .iter_mut()
+            .filter(|case| case.path.is_empty())
+            .for_each(|case| case.path = reports::anchor(&name.bundle, location));
         Self {
             status: record.as_ref().map_or(Standing::Refused, |record| match record.header.status {
                 Status::Pass => Standing::Pass,
@@ -121,6 +133,8 @@ impl Row {
             }),
             bundle_digest: record.as_ref().and_then(|record| record.digests.bundle),
             suite_digest: record.as_ref().map(|record| record.digests.suite),
+            with_digests: record.as_ref().map(|record| record.digests.with.clone()).unwrap_or_default(),
+            path: Some(reports::anchor(&name.bundle, location)),
             probes: probes().count(),
             probes_passed: probes().filter(|probe| probe.status == "pass").count(),
             probes_excluded: probes().filter(|probe| probe.status == "excluded").count(),
@@ -129,6 +143,10 @@ impl Row {
             fault_count,
             faults,
         }
+    }
+
+    fn path(&self) -> String {
+        self.path.clone().unwrap_or_else(|| format!("{}/{MANIFEST}", self.name.bundle))
     }
 
     fn tally(&self) -> String {
@@ -152,6 +170,7 @@ impl Summary {
             list_sha256,
             list_length,
             shard,
+            flags: None,
             counts: Counts::default(),
             gaps: Vec::new(),
             bundles: Vec::new(),
@@ -233,9 +252,8 @@ impl Summary {
             let (word, _, outcome) = row.status.shown();
             let group = row.name.to_string();
             let message = format!("{word}: {}", row.tally());
-            let path = format!("{}/{}", row.name.bundle, probate_protocol::bundle::MANIFEST);
             cases.push(Case {
-                path,
+                path: row.path(),
                 ..Case::new(&group, "verdict", outcome, "PROBATE_BUNDLE_NOT_PASSED", message)
             });
             cases.extend(row.faults.iter().map(|fault| Case { group: group.clone(), ..fault.clone() }));
@@ -251,7 +269,7 @@ impl Summary {
             outcome,
             tally: self.tally(),
             caveat,
-            path: "summary.json".into(),
+            path: self.bundles.first().map_or_else(|| "summary.json".into(), Row::path),
             cases,
         }
     }

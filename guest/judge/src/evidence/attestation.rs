@@ -1,7 +1,10 @@
 //! Checks an attestation: its signature and its verdict together, and its subjects where they are given.
 
 use probate_common::{Status, Stop, wording::some_of};
-use probate_protocol::{Sha256, evidence::{Ask, Replay}};
+use probate_protocol::{
+    Sha256,
+    evidence::{Ask, Replay},
+};
 use serde::Deserialize;
 
 use super::{
@@ -17,9 +20,8 @@ pub fn verify(host: &mut Host, file: File, ledger: &mut Ledger) -> Result<(), St
         return Ok(());
     }
     let Some(payload) = envelope::open(host, file, ledger)? else { return Ok(()) };
-    let Some(Statement { subject, predicate, .. }) = read(file.name, &payload, ledger)? else {
-        return Ok(());
-    };
+    let Some(statement) = read(file.name, &payload, ledger)? else { return Ok(()) };
+    let predicate = &statement.predicate;
     let own = &predicate.probate;
     ledger.verdict("attestation", &own.verdict, true);
     if predicate.result != statement::result_of(&own.verdict) {
@@ -35,10 +37,7 @@ pub fn verify(host: &mut Host, file: File, ledger: &mut Ledger) -> Result<(), St
         Kind::SignOff if given.root => {
             Err(Stop::Refused("--root would not be used: this attests a bundle, so pass --bundle".into()))
         }
-        Kind::Receipt if given.root => {
-            let pins: Vec<_> = subject.iter().map(|it| (it.name.as_str(), it.digest.sha256)).collect();
-            Ok(host.check_root(&pins, ledger)?)
-        }
+        Kind::Receipt if given.root => Ok(host.check_root(&statement.files(), ledger)?),
         Kind::SignOff if given.bundle => {
             let attested = predicate.configuration.iter().find(|it| it.name == "bundle");
             check_bundle(host, attested.map(|it| it.digest.sha256), predicate.result == "PASSED", ledger)
@@ -63,7 +62,7 @@ fn read(name: &str, payload: &[u8], ledger: &mut Ledger) -> Result<Option<Statem
     ];
     for (at, known) in formats {
         let found = document.pointer(at).and_then(|it| it.as_str()).unwrap_or_default();
-        stored::refuse_other_version(name, found, known).map_err(Stop::Refused)?;
+        stored::refuse_other_version(name, found, known).map_err(Stop::UnknownFormat)?;
         if found != known {
             ledger.differs(format!("the signed statement is not Probate's: {at} is not {known}"));
             return Ok(None);

@@ -29,7 +29,14 @@ pub fn differences_except(stored: &Value, fresh: &Value, rules: Rules, is_excuse
     found
 }
 
-fn walk(at: &str, stored: Option<&Value>, fresh: Option<&Value>, rules: Rules, is_excused: Excuse, found: &mut Vec<String>) {
+fn walk(
+    at: &str,
+    stored: Option<&Value>,
+    fresh: Option<&Value>,
+    rules: Rules,
+    is_excused: Excuse,
+    found: &mut Vec<String>,
+) {
     if stored == fresh || found.len() == MAX_DIFFERENCES {
         return;
     }
@@ -37,14 +44,24 @@ fn walk(at: &str, stored: Option<&Value>, fresh: Option<&Value>, rules: Rules, i
         (Some(Value::Object(stored)), Some(Value::Object(fresh))) => {
             let new = fresh.keys().filter(|key| !rules.allows_new_keys && !stored.contains_key(*key));
             for key in stored.keys().chain(new).filter(|key| !rules.ignored.contains(&key.as_str())) {
-                walk(&format!("{at}/{}", step(key)), stored.get(key), fresh.get(key), rules, is_excused, found);
+                walk(
+                    &format!("{at}/{}", step(key)),
+                    stored.get(key),
+                    fresh.get(key),
+                    rules,
+                    is_excused,
+                    found,
+                );
             }
         }
         (Some(Value::Array(stored)), Some(Value::Array(fresh))) => {
             for index in 0..stored.len().max(fresh.len()) {
                 let (stored, fresh) = (stored.get(index), fresh.get(index));
                 let id = stored.or(fresh).and_then(|item| item.get("id").or(item.get("engine_id"))?.as_str());
-                let step = id.map_or_else(|| index.to_string(), |id| format!("{index}({})", step(&shorten(id, WIDTH))));
+                let step = id.map_or_else(
+                    || index.to_string(),
+                    |id| format!("{index}({})", step(&shorten(id, WIDTH))),
+                );
                 walk(&format!("{at}/{step}"), stored, fresh, rules, is_excused, found);
             }
         }

@@ -1,6 +1,6 @@
 //! What is special about the records of the first release, 9404ea4.
 
-use probate_bundle::finding;
+use probate_bundle::BUNDLE_DIGEST_UNEXPECTED;
 use probate_protocol::bundle::{EntryPoint, Options};
 
 use crate::stored::Record;
@@ -38,9 +38,9 @@ pub fn options(result: &Record, file_name: &str) -> Options {
         EntryPoint::Check
     };
     let excluded = result.probes().filter(|probe| probe.status == "excluded");
-    let (stateful, skipped): (Vec<_>, Vec<_>) =
-        excluded.partition(|probe| probe.reason.as_ref().is_some_and(|reason| reason.ends_with("--without-state")));
-    let unexpected = result.findings.iter().find(|it| it.error_code == finding::BUNDLE_DIGEST_UNEXPECTED.0);
+    let (stateful, skipped): (Vec<_>, Vec<_>) = excluded
+        .partition(|probe| probe.reason.as_ref().is_some_and(|reason| reason.ends_with("--without-state")));
+    let unexpected = result.findings.iter().find(|it| it.error_code == BUNDLE_DIGEST_UNEXPECTED.0);
     Options {
         entry,
         without_state: !stateful.is_empty(),

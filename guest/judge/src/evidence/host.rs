@@ -12,6 +12,14 @@ use serde::de::DeserializeOwned;
 
 use super::Ledger;
 
+/// One of the files that the operator named.
+#[derive(Clone, Copy)]
+pub struct File<'a> {
+    pub index: usize,
+    pub name: &'a str,
+    pub bytes: &'a [u8],
+}
+
 pub struct Host<'a> {
     pub channel: &'a mut Channel,
     pub job: &'a Job,

@@ -8,7 +8,7 @@ use probate_protocol::{
 };
 use serde::Serialize;
 
-use super::link::Link;
+use super::linked::Link;
 
 /// Lines of one kind on the terminal. `--json` has them all.
 const SHOWN: usize = 25;

@@ -4,37 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 
 use probate_common::wording::{count, some_of};
 use probate_protocol::Sha256;
-use serde::Serialize;
 
-use super::{Ledger, receipt::Tested};
+use super::{
+    Ledger,
+    linked::{Import, Link, Linked},
+    receipt::Tested,
+};
 use crate::stored::Record;
-
-#[derive(Serialize)]
-pub struct Link {
-    /// Whether the runner's reporter lists the modules that were loaded.
-    imports_observed: bool,
-    files: Vec<Linked>,
-}
-
-#[derive(Serialize)]
-struct Linked {
-    /// In the bundle.
-    path: String,
-    sha256: Sha256,
-    /// The plan's input files that have these bytes.
-    pinned_as: Vec<String>,
-    unchanged: bool,
-    imported: Import,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Import {
-    PinnedFile,
-    OtherCopy,
-    NotImported,
-    NotObserved,
-}
 
 pub fn verify(result: &Record, Tested { plan, rejudged, .. }: &Tested, ledger: &mut Ledger) {
     let pins = &plan.request.input_files;

@@ -6,7 +6,7 @@
 //! | `receipt` | judges a test run again, from its plan and its reports |
 //! | `records`, `replay` | hold a bundle's four records to each other, and to a new run |
 //! | `first_release` | what is special about that release's records |
-//! | `link` | whether the bytes that were checked are the bytes that were tested |
+//! | `link`, `linked` | whether the bytes that were checked are the bytes that were tested |
 //! | `statement`, `envelope` | the in-toto statement, and the Sigstore bundle around it |
 //! | `attestation` | checks one of those |
 //! | `compare` | names what differs between two documents |
@@ -19,6 +19,7 @@ mod first_release;
 mod host;
 mod ledger;
 mod link;
+mod linked;
 mod receipt;
 mod records;
 mod replay;
@@ -26,7 +27,7 @@ mod statement;
 
 use std::io;
 
-use host::Host;
+use host::{File, Host};
 use ledger::Ledger;
 use probate_common::Stop;
 use probate_protocol::{
@@ -52,19 +53,12 @@ const FORMATS: [(&str, Kind); 3] = [
     (envelope::MEDIA_TYPE, Kind::Attestation),
 ];
 
-/// One of the files that the operator named.
-#[derive(Clone, Copy)]
-struct File<'a> {
-    index: usize,
-    name: &'a str,
-    bytes: &'a [u8],
-}
-
 pub fn serve(job: Job, blobs: Blobs, channel: &mut Channel) -> io::Result<()> {
     let (mut host, mut ledger) = (Host { channel, job: &job }, Ledger::default());
     let (conclusion, signed) = match examine(&mut host, &blobs, &mut ledger) {
         Ok(signed) => (Conclusion::Reached(ledger.report(&job)), signed),
         Err(Stop::Refused(why)) => (Conclusion::Refused(why), None),
+        Err(Stop::UnknownFormat(why)) => (Conclusion::UnknownFormat(why), None),
         Err(Stop::Channel(error)) => return Err(error),
     };
     channel.send(&Ask::Conclude(conclusion), &signed.iter().map(String::as_bytes).collect::<Vec<_>>())
@@ -114,7 +108,7 @@ fn examine(host: &mut Host, blobs: &Blobs, ledger: &mut Ledger) -> Result<Option
     }
     let statement =
         checked.map(|it| Statement::of_check(&it)).or_else(|| tested.map(|it| Statement::of_run(&it)));
-    let statement = statement.filter(|statement| !statement.subject.is_empty()).ok_or_else(|| {
+    let statement = statement.filter(|statement| !statement.files().is_empty()).ok_or_else(|| {
         Stop::Refused(
             "the evidence names no file that could be read, so a statement would have no subject".into(),
         )
@@ -132,7 +126,7 @@ fn kind_of(file: File, ledger: &mut Ledger) -> Result<Option<Kind>, Stop> {
         }
     };
     for (known, kind) in FORMATS {
-        stored::refuse_other_version(file.name, &format, known).map_err(Stop::Refused)?;
+        stored::refuse_other_version(file.name, &format, known).map_err(Stop::UnknownFormat)?;
         if format == known {
             return Ok(Some(kind));
         }

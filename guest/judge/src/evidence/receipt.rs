@@ -82,7 +82,7 @@ fn read_plan(bytes: Option<&[u8]>, answered: Sha256, ledger: &mut Ledger) -> Res
         return Ok(None);
     };
     let format = stored::format_of(bytes).unwrap_or_default();
-    stored::refuse_other_version("--plan", &format, plan::PROFILE).map_err(Stop::Refused)?;
+    stored::refuse_other_version("--plan", &format, plan::PROFILE).map_err(Stop::UnknownFormat)?;
     match rejudge::read_plan(bytes) {
         Ok((plan, digest)) if digest == answered => {
             if !rejudge::is_derived(&plan).map_err(Stop::Refused)? {

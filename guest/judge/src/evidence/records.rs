@@ -85,7 +85,7 @@ fn read(host: &mut Host, file: File, ledger: &mut Ledger) -> Result<Option<Check
     let mut documents = Vec::new();
     for ((name, bytes), known) in names.iter().zip(&contents).zip(FORMATS) {
         let format = stored::format_of(bytes).unwrap_or_default();
-        stored::refuse_other_version(name, &format, known).map_err(Stop::Refused)?;
+        stored::refuse_other_version(name, &format, known).map_err(Stop::UnknownFormat)?;
         let document: Value = stored::parse(bytes).unwrap_or_default();
         match Header::deserialize(&document) {
             Ok(header) if format == known && header == sign_off.header => {}

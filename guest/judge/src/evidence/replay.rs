@@ -1,7 +1,10 @@
 //! Has the recorded run made again, on the same inputs and at the same virtual time, and compares its records.
 
-use probate_bundle::{BUILT_IN_SUITE, BUILT_IN_SUITE_ID, BUNDLE_DIGEST_UNEXPECTED};
-use probate_common::{Stop, wording::{count, some_of}};
+use probate_bundle::{BUILT_IN_SUITE, BUILT_IN_SUITE_ID};
+use probate_common::{
+    Stop,
+    wording::{count, some_of},
+};
 use probate_protocol::{
     Sha256,
     bundle::EntryPoint,
@@ -52,12 +55,14 @@ pub fn verify(host: &mut Host, checked: &Checked, ledger: &mut Ledger) -> Result
     if ledger.faults() > before {
         return Ok(());
     }
-    let options = result.options.clone().unwrap_or_else(|| first_release::options(result, &checked.documents[0].0));
+    let options =
+        result.options.clone().unwrap_or_else(|| first_release::options(result, &checked.documents[0].0));
     if options.entry != EntryPoint::Check && job.given.suite {
         return Err(Stop::Refused("--suite would not be used: `run` and `validate-bundle` take none".into()));
     }
 
-    let (refusal, records): (Option<String>, _) = host.ask(Ask::Replay(Replay::Records { options, created_at }), &[])?;
+    let (refusal, records): (Option<String>, _) =
+        host.ask(Ask::Replay(Replay::Records { options, created_at }), &[])?;
     if let Some(why) = refusal {
         ledger.differs(format!("these are not the inputs of the recorded run, which was not refused: {why}"));
         return Ok(());
@@ -79,7 +84,10 @@ pub fn verify(host: &mut Host, checked: &Checked, ledger: &mut Ledger) -> Result
         return Ok(());
     }
     if !other.is_empty() {
-        ledger.note(format!("the replay had other limits than the recorded run, which had {}", other.join(" ")));
+        ledger.note(format!(
+            "the replay had other limits than the recorded run, which had {}",
+            other.join(" ")
+        ));
     }
     ledger.absorb(found);
     Ok(())
@@ -114,7 +122,8 @@ fn compare_records(
     if ledger.faults() > 0 {
         return Ok(());
     }
-    let same = if unconfirmed.is_empty() { "the same records" } else { "the same verdicts, claims and coverage" };
+    let same =
+        if unconfirmed.is_empty() { "the same records" } else { "the same verdicts, claims and coverage" };
     let excluded = result.probes().filter(|probe| probe.status == "excluded").count();
     ledger.holds(if result.header.was_executed() {
         let probes = count(result.probes().count() - excluded, "probe");
@@ -123,7 +132,10 @@ fn compare_records(
         format!("the inputs have their recorded digests, and give {same}; no bundle code was run, then or now")
     });
     if !unconfirmed.is_empty() {
-        ledger.note(format!("absent, or worded otherwise than today, and so not confirmed: {}", some_of(&unconfirmed, 10)));
+        ledger.note(format!(
+            "absent, or worded otherwise than today, and so not confirmed: {}",
+            some_of(&unconfirmed, 10)
+        ));
     }
     Ok(())
 }
@@ -155,7 +167,10 @@ fn other_limits((recorded, replayed): (Limits, Limits)) -> (Vec<String>, Vec<Str
     };
     let those = |test: fn(&f64, &f64) -> bool| {
         let pairs = flags(recorded).into_iter().zip(flags(replayed));
-        pairs.filter(|((_, then), (_, now))| test(then, now)).map(|((flag, then), _)| format!("{flag} {then}")).collect()
+        pairs
+            .filter(|((_, then), (_, now))| test(then, now))
+            .map(|((flag, then), _)| format!("{flag} {then}"))
+            .collect()
     };
     (those(f64::gt), those(f64::ne))
 }

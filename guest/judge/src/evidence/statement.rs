@@ -10,12 +10,17 @@ pub const TYPE: &str = "https://in-toto.io/Statement/v1";
 pub const PREDICATE_TYPE: &str = "https://in-toto.io/attestation/test-result/v0.1";
 pub const FORMAT: &str = "probate-attestation/1";
 
+/// cosign refuses a statement that has more.
+const MAX_SUBJECTS: usize = 1024;
+/// The subject that then stands for all the files.
+const LISTING: &str = "SHA256SUMS";
+
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Statement {
     #[serde(rename = "_type")]
     pub statement_type: String,
-    pub subject: Vec<Resource>,
+    subject: Vec<Resource>,
     pub predicate_type: String,
     pub predicate: Predicate,
 }
@@ -55,6 +60,9 @@ pub struct Extension {
     pub excluded_probes: Vec<String>,
     skipped_tests: Vec<String>,
     caveats: Vec<String>,
+    /// The files that found no room in `subject`, whose first entry is then the listing of all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    more_subjects: Vec<Resource>,
     #[serde(skip_deserializing)]
     authority_floor: Authority,
 }
@@ -117,7 +125,22 @@ impl Statement {
         Self::new(result.files().map(|(path, digest)| resource(path, digest)).collect(), predicate)
     }
 
-    fn new(subject: Vec<Resource>, predicate: Predicate) -> Self {
+    /// Every file that the statement is about.
+    pub fn files(&self) -> Vec<(&str, Sha256)> {
+        let more = &self.predicate.probate.more_subjects;
+        let files = self.subject.iter().skip((!more.is_empty()).into()).chain(more);
+        files.map(|it| (it.name.as_str(), it.digest.sha256)).collect()
+    }
+
+    fn new(mut subject: Vec<Resource>, mut predicate: Predicate) -> Self {
+        if subject.len() > MAX_SUBJECTS {
+            subject.sort_by(|a, b| a.name.cmp(&b.name));
+            let listing: String = subject.iter().map(listed).collect();
+            // Those near the top are the likeliest to be asked about.
+            subject.sort_by_key(|it| it.name.matches('/').count());
+            predicate.probate.more_subjects = subject.split_off(MAX_SUBJECTS - 1);
+            subject.insert(0, resource(LISTING, Sha256::of(listing.as_bytes())));
+        }
         Self { statement_type: TYPE.into(), subject, predicate_type: PREDICATE_TYPE.into(), predicate }
     }
 }
@@ -138,6 +161,7 @@ impl Predicate {
                 excluded_probes: Vec::new(),
                 skipped_tests: Vec::new(),
                 caveats,
+                more_subjects: Vec::new(),
                 authority_floor: Authority::default(),
             },
         }
@@ -147,6 +171,12 @@ impl Predicate {
 /// The predicate's third value, WARNED, is never used: a policy may well take it for a pass.
 pub fn result_of(verdict: &str) -> &'static str {
     if matches!(verdict, "PASSED" | "pass") { "PASSED" } else { "FAILED" }
+}
+
+/// A line as `sha256sum` writes it.
+fn listed(Resource { name, digest }: &Resource) -> String {
+    let escaped = name.replace('\\', "\\\\").replace('\n', "\\n").replace('\r', "\\r");
+    format!("{}{}  {escaped}\n", if escaped == *name { "" } else { "\\" }, digest.sha256)
 }
 
 fn resource(name: &str, sha256: Sha256) -> Resource {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use probate_protocol::terminal::escape_controls;
 
-use super::{Case, Outcome, Page};
+use super::page::{Case, Outcome, Page};
 
 pub fn render(page: &Page, cases: &[&Case]) -> String {
     let mut groups: BTreeMap<&str, Vec<&Case>> = BTreeMap::new();

@@ -3,7 +3,7 @@
 use probate_common::wording::shorten;
 use probate_protocol::terminal::escape_controls;
 
-use super::{Outcome, Page};
+use super::page::{Outcome, Page};
 
 /// With [`WIDTH`], this keeps a summary below GitHub's limit of 1 MiB.
 const ROWS: usize = 100;

@@ -4,23 +4,31 @@ use std::collections::HashSet;
 
 use probate_bundle::{PROBE_FAILED, UNLISTED_FILE, repeats_a_row};
 use probate_common::Status;
-use probate_protocol::bundle::MANIFEST;
+use probate_protocol::ci::Location;
 
-use super::{Case, Outcome, Page};
+use super::{
+    locate,
+    page::{Case, Outcome, Page},
+};
 use crate::stored::{Receipt, Record};
 
+/// What a record has in place of a name that could be a secret.
+const WITHHELD: &str = "[withheld]";
+
 impl Page {
-    pub fn of_result(bundle: &str, record: &Record) -> Self {
-        let place = |path: &str| if bundle == "." { path.into() } else { format!("{bundle}/{path}") };
+    pub fn of_result(bundle: &str, location: &Location, record: &Record) -> Self {
+        let at = |path: &str, line, case| match locate::file_of_bundle(bundle, location, path) {
+            Some(path) => Case { path, line, ..case },
+            None => case,
+        };
         let mut cases = Vec::new();
-        let files: HashSet<_> =
-            record.source_module_manifest.modules.iter().filter_map(|it| it.path.as_deref()).collect();
+        let files: HashSet<_> = record.files().map(|(path, _)| path).collect();
         for it in record.findings.iter().filter(|it| !repeats_a_row(&it.error_code)) {
             let is_file =
                 it.line.is_some() || files.contains(&*it.subject_id) || it.error_code == UNLISTED_FILE.0;
-            let path = place(if is_file { &it.subject_id } else { MANIFEST });
             let case = Case::new("findings", &it.subject_id, Outcome::Failed, &it.error_code, &it.message);
-            cases.push(Case { path, line: it.line, ..case });
+            let is_named = it.subject_id != WITHHELD;
+            cases.push(if is_file && is_named { at(&it.subject_id, it.line, case) } else { case });
         }
         for engine in &record.exercise.engines {
             for probe in engine.source_checks.iter().chain(&engine.probes) {
@@ -37,7 +45,7 @@ impl Page {
                     code,
                     probe.reason.clone().unwrap_or_default(),
                 );
-                cases.push(Case { path: place(MANIFEST), ..case });
+                cases.push(case);
             }
         }
         if let Some(it) = record.coverage.as_ref().filter(|coverage| coverage.status != Status::Pass) {
@@ -46,12 +54,12 @@ impl Page {
                 it.functions_called, it.functions_defined
             );
             let case = Case::new("suite", "coverage", Outcome::Unobserved, "PROBATE_COVERAGE_SHORT", message);
-            cases.push(Case { path: place(MANIFEST), ..case });
+            cases.push(case);
         }
         if let Some(mutation) = &record.mutation {
             let unscored =
                 |why| Case::new("suite", "mutation", Outcome::Unobserved, "PROBATE_MUTATION_NOT_RUN", why);
-            cases.extend(mutation.reason.as_ref().map(|why| Case { path: place(MANIFEST), ..unscored(why) }));
+            cases.extend(mutation.reason.as_ref().map(unscored));
             for it in &mutation.survivors {
                 let (name, message) = (
                     format!("{}, line {}", it.function, it.line),
@@ -59,7 +67,7 @@ impl Page {
                 );
                 let case =
                     Case::new("mutants", &name, Outcome::Unobserved, "PROBATE_MUTANT_SURVIVED", message);
-                cases.push(Case { path: place(&it.path), line: Some(it.line), ..case });
+                cases.push(at(&it.path, Some(it.line), case));
             }
         }
 
@@ -76,7 +84,7 @@ impl Page {
             },
             tally: format!("{passed} passed, {failed} failed, {not_run} not run, {excluded} excluded"),
             caveat: record.header.anti_claim.clone(),
-            path: place(MANIFEST),
+            path: locate::anchor(bundle, location),
             cases,
         }
     }
