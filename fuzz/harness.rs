@@ -63,10 +63,12 @@ pub fn run(judge: &mut impl Judge, target: &str, input: &[u8]) -> Exit {
         "reports" => {
             let mut parts = split(input);
             match (parts.len() > 1).then(|| serde_json::from_slice(parts.remove(1))) {
-                Some(Ok(execution)) => {
-                    ask(judge, testrun::Job::Judge { execution, last_output: String::new() }, &parts)
-                        .map_or(Exit::Refused, |judged: Judged| judged.exit)
-                }
+                Some(Ok(execution)) => ask(
+                    judge,
+                    testrun::Job::Judge { execution, last_output: String::new(), judge: Sha256::of(b"") },
+                    &parts,
+                )
+                .map_or(Exit::Refused, |judged: Judged| judged.exit),
                 _ => Exit::Refused,
             }
         }

@@ -21,7 +21,7 @@ audit:
 # The runners' own cases supply real reports to start from.
 fuzz: export PROBATE_FUZZ_SEEDS = $(abspath $(BOUNDARY_TARGET))/fuzz/corpus/reports
 fuzz:
-	test -d "$(PROBATE_FUZZ_SEEDS)" || { mkdir -p "$(PROBATE_FUZZ_SEEDS)" && $(MAKE) test-runners; }
+	test -d "$(PROBATE_FUZZ_SEEDS)" || { mkdir -p "$(PROBATE_FUZZ_SEEDS)" && $(MAKE) quick; }
 	scripts/fuzz $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 check-reproducible: build

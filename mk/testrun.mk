@@ -1,8 +1,8 @@
 # Pinned test runs: their runners, tests, demo and benchmark.
 
 TOOLS ?= target/tools
-# Which live tables `make test-runners` runs: a part of their names in tests/testrun/main.rs.
-RUNNERS ?= runners::
+# Whose cases `make test-runners` runs: ids with spaces between, or `all`.
+RUNNERS ?= all
 TESTRUN_BIN = $(or $(CARGO_TARGET_DIR),target)/release
 TESTRUN_TESTS = PROBATE_TOOLS="$(abspath $(TOOLS))" cargo test --release --locked --test testrun --
 TESTRUN_PYTHON = $(abspath $(TOOLS))/runners/python/bin/python
@@ -11,13 +11,14 @@ TESTRUN_PYTHON = $(abspath $(TOOLS))/runners/python/bin/python
 
 test-testrun: build
 	scripts/install-runners "$(TOOLS)" python node
-	$(TESTRUN_TESTS) --skip more_runners
+	$(TESTRUN_TESTS)
 
 runners:
 	scripts/install-runners "$(TOOLS)"
 
-test-runners: build runners
-	$(TESTRUN_TESTS) $(RUNNERS)
+# The live cases, which also make the recordings that `make quick` judges.
+test-runners: build
+	PROBATE_RECORD=1 PROBATE_RUNNERS="$(RUNNERS)" $(TESTRUN_TESTS) live::
 
 qualification: build
 	PROBATE_REWRITE=1 $(TESTRUN_TESTS) the_qualification_page

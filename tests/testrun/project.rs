@@ -8,62 +8,42 @@ use std::{
     sync::Mutex,
 };
 
-use serde::Deserialize;
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub use crate::common::{repository, sha256};
+pub use crate::{
+    case::{Receipt, Setup},
+    common::{repository, sha256},
+};
 
 pub const PROBATE: &str = env!("CARGO_BIN_EXE_probate");
 
+/// Of each project's folder. With its space, and those of the root, every test tries such names.
+pub const PREFIX: &str = "probate test ";
+
+/// `PROBATE_BINARY` names another release's, to see a new case fail there.
+pub fn binary() -> PathBuf {
+    env::var_os("PROBATE_BINARY").map_or(PROBATE.into(), PathBuf::from)
+}
+
+fn tools() -> PathBuf {
+    env::var_os("PROBATE_TOOLS").map_or(repository("target/tools"), PathBuf::from)
+}
+
 /// Something that `scripts/install-runners` installed.
 pub fn installed(name: &str) -> PathBuf {
-    let path = env::var_os("PROBATE_TOOLS")
-        .map_or(repository("target/tools"), PathBuf::from)
-        .join("runners")
-        .join(name);
+    let path = tools().join("runners").join(name);
     assert!(path.exists(), "{} is missing; `make test-runners` installs it", path.display());
     path
 }
 
-/// The table `[setup]` of a runner's cases, or a case's own. In each text `{tools}` is the folder of the
-/// installed runners, `{root}` the project's root, and `{folder}` the folder above it.
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Setup {
-    /// A shell script that runs in the root before the draft, with those three as variables.
-    pub prepare: Option<String>,
-    /// A path, or a name on `PATH`.
-    pub executable: Option<String>,
-    /// For `probate test request`.
-    pub flags: Option<Vec<String>>,
-}
-
-impl Setup {
-    fn of(runner: &str) -> Self {
-        #[derive(Deserialize)]
-        struct Cases {
-            setup: Setup,
-        }
-        toml::from_str::<Cases>(&cases_text(runner)).unwrap().setup
-    }
-
-    fn or(self, other: Self) -> Self {
-        Self {
-            prepare: self.prepare.or(other.prepare),
-            executable: self.executable.or(other.executable),
-            flags: self.flags.or(other.flags),
-        }
-    }
-}
-
-pub fn cases_text(name: &str) -> String {
-    let file = if name == "conformance" { name.into() } else { name.replace('-', "_") + "/cases" };
-    fs::read_to_string(repository(&format!("guest/testrun/src/runners/{file}.toml"))).unwrap()
+pub fn install(recipes: &[String]) {
+    let mut script = Command::new(repository("scripts/install-runners"));
+    assert!(recipes.is_empty() || script.arg(tools()).args(recipes).status().unwrap().success());
 }
 
 /// Some runners are over 100 MiB, so each is hashed once.
-fn digest_of(program: &Path) -> String {
+pub fn digest_of(program: &Path) -> String {
     static KNOWN: Mutex<BTreeMap<PathBuf, String>> = Mutex::new(BTreeMap::new());
     KNOWN.lock().unwrap().entry(program.into()).or_insert_with(|| sha256(fs::read(program).unwrap())).clone()
 }
@@ -94,6 +74,14 @@ pub fn tree(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
+type Places = [(&'static str, PathBuf); 3];
+
+fn fill(places: &Places, text: &str) -> String {
+    places.iter().fold(text.into(), |text: String, (name, path)| {
+        text.replace(&format!("{{{name}}}"), path.components().as_path().to_str().unwrap())
+    })
+}
+
 pub struct Project {
     pub folder: TempDir,
     /// Its name has a space and a letter outside ASCII, so that every test tries those.
@@ -102,6 +90,8 @@ pub struct Project {
     pub executable: PathBuf,
     pub executable_sha256: String,
     flags: Vec<String>,
+    search_path: Vec<String>,
+    places: Places,
     pub request: Value,
     pub approve: String,
 }
@@ -116,17 +106,35 @@ impl Project {
         files: impl IntoIterator<Item = (&'a str, &'a str)>,
         setup: Setup,
     ) -> Self {
-        let folder = tempfile::Builder::new().prefix("probate test ").tempdir().unwrap();
+        Self::lay_out(tempfile::Builder::new().prefix(PREFIX).tempdir().unwrap(), runner, files, setup)
+    }
+
+    /// For a stored plan, which names its folder.
+    pub fn in_folder<'a>(
+        path: &Path,
+        runner: &str,
+        files: impl IntoIterator<Item = (&'a str, &'a str)>,
+        setup: Setup,
+    ) -> Self {
+        let _ = fs::remove_dir_all(path);
+        let mut builder = tempfile::Builder::new();
+        let folder =
+            builder.prefix(path.file_name().unwrap()).rand_bytes(0).tempdir_in(path.parent().unwrap());
+        Self::lay_out(folder.unwrap(), runner, files, setup)
+    }
+
+    fn lay_out<'a>(
+        folder: TempDir,
+        runner: &str,
+        files: impl IntoIterator<Item = (&'a str, &'a str)>,
+        setup: Setup,
+    ) -> Self {
         let root = folder.path().join("é project");
         fs::create_dir(&root).unwrap();
         files.into_iter().for_each(|(name, text)| write(&root.join(name), text));
-        let setup = setup.or(Setup::of(runner));
+        let setup = setup.or_that_of(runner);
         let places = [("tools", installed(".")), ("root", root.clone()), ("folder", folder.path().into())];
-        let fill = |text: String| {
-            places.iter().fold(text, |text, (name, path)| {
-                text.replace(&format!("{{{name}}}"), path.components().as_path().to_str().unwrap())
-            })
-        };
+        let fill = |text: String| fill(&places, &text);
         if let Some(script) = setup.prepare {
             let output = Command::new("sh")
                 .args(["-ec", &script])
@@ -148,6 +156,8 @@ impl Project {
             .unwrap_or_else(|| panic!("{name} is missing; `make test-runners` installs it"));
         Self {
             flags: setup.flags.unwrap_or_default().into_iter().map(fill).collect(),
+            search_path: setup.path.unwrap_or_default().into_iter().map(fill).collect(),
+            places,
             executable_sha256: digest_of(&executable),
             executable,
             folder,
@@ -175,8 +185,25 @@ impl Project {
         self.folder.path().join(name)
     }
 
+    pub fn fill(&self, text: &str) -> String {
+        fill(&self.places, text)
+    }
+
+    /// `probate test`, typed in the root with the runner on `PATH`.
+    pub fn typed(&self) -> Command {
+        let folders = [&self.search_path[..], &[env::var("PATH").unwrap()]].concat();
+        let mut command = Command::new(binary());
+        // What Cargo tells a test is not meant for the project's own Cargo.
+        for (name, _) in env::vars().filter(|(name, _)| name.starts_with("CARGO") && name != "CARGO_HOME") {
+            command.env_remove(name);
+        }
+        command.current_dir(&self.root).env("PATH", folders.join(":")).env("TMPDIR", self.folder.path());
+        command.env_remove("LD_LIBRARY_PATH").env_remove("CI").arg("test");
+        command
+    }
+
     pub fn probate(&self, subcommand: &str) -> Command {
-        let mut command = Command::new(PROBATE);
+        let mut command = Command::new(binary());
         command.current_dir(self.folder.path()).args(["test", subcommand]);
         command
     }
@@ -239,10 +266,16 @@ impl Project {
         self.receipt(&self.run_command().output().unwrap())
     }
 
-    /// The receipt, once it is seen to agree with the exit code.
     pub fn receipt(&self, output: &Output) -> Receipt {
-        assert!(self.path("receipt.json").exists(), "{}", stderr(output));
-        let json = read_json(&self.path("receipt.json"));
+        let receipt = Self::receipt_at(&self.path("receipt.json"), output);
+        assert_eq!(receipt.json["planSha256"], self.approve);
+        receipt
+    }
+
+    /// The receipt, once it is seen to agree with the exit code.
+    pub fn receipt_at(path: &Path, output: &Output) -> Receipt {
+        assert!(path.exists(), "{}", stderr(output));
+        let json = read_json(path);
         let receipt = Receipt { json, summary: String::from_utf8_lossy(&output.stdout).into() };
         let code = match receipt.verdict() {
             "PASSED" => 0,
@@ -250,34 +283,6 @@ impl Project {
             _ => 3,
         };
         assert_eq!(output.status.code(), Some(code), "{}", stderr(output));
-        assert_eq!(receipt.json["planSha256"], self.approve);
         receipt
-    }
-}
-
-pub struct Receipt {
-    pub json: Value,
-    pub summary: String,
-}
-
-impl Receipt {
-    pub fn verdict(&self) -> &str {
-        self.json["verdict"].as_str().unwrap()
-    }
-
-    /// One field of each entry in a list of the observation.
-    pub fn column(&self, list: &str, field: &str) -> Vec<&str> {
-        self.json["observation"][list]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|entry| entry[field].as_str().unwrap())
-            .collect()
-    }
-
-    #[track_caller]
-    pub fn assert_unknown(&self, code: &str) {
-        assert_eq!(self.verdict(), "UNKNOWN", "{}", self.summary);
-        assert!(self.column("problems", "code").contains(&code), "no {code} in {}", self.summary);
     }
 }

@@ -3,13 +3,13 @@
 use std::{env, fmt::Write, fs, process::Command};
 
 use crate::{
-    cases::{Case, cases_of, load},
-    project::{PROBATE, cases_text, repository},
+    case::{self, Case, cases_of, load},
+    project::{PROBATE, repository},
 };
 
 const PAGE: &str = "docs/qualification.md";
 /// What follows this line is generated.
-const MARK: &str = "<!-- Written by `make qualification`, from fixtures/runners. -->\n";
+const MARK: &str = "<!-- Written by `make qualification`, from each runner's cases. -->\n";
 const COLUMNS: usize = 7;
 
 /// Each profile's id, and what it was run on.
@@ -29,7 +29,7 @@ fn cell(case: &Case) -> String {
 
 fn tables() -> Result<String, std::fmt::Error> {
     let mut rows: Vec<_> = load("conformance").into_iter().collect();
-    let order = cases_text("conformance");
+    let order = case::text_of("conformance");
     rows.sort_by_key(|(name, _)| order.find(&format!("[{name}]")));
     let profiles: Vec<_> = profiles().into_iter().map(|(id, _)| (cases_of(&id), id)).collect();
 
@@ -78,7 +78,7 @@ fn the_qualification_page_is_current() {
 fn each_profile_is_tried_live_and_has_a_page_that_says_what_runners_says() {
     assert_eq!(profiles().len(), fs::read_dir(repository("docs/runners")).unwrap().count());
     for (id, qualified) in profiles() {
-        assert!(include_str!("main.rs").contains(&format!(": {id:?}")), "{id} is not in `live!`");
+        assert!(case::runners().contains(&id), "{id} has no folder of that name");
         let page = fs::read_to_string(repository(&format!("docs/runners/{id}.md"))).unwrap();
         assert!(page.contains(&qualified) && page.contains("## Not tried"), "{id}");
     }

@@ -10,6 +10,7 @@
 #![forbid(unsafe_code)]
 
 mod authority;
+pub mod compare;
 pub mod json;
 mod status;
 mod stop;

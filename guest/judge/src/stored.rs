@@ -55,12 +55,19 @@ pub fn refuse_other_version(file: &str, found: &str, known: &str) -> Result<(), 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Receipt {
+    /// The first release named none.
+    pub producer: Option<Producer>,
     pub plan_sha256: Sha256,
     pub runner: String,
     pub verdict: String,
     pub execution: Execution,
     pub observation: Observation,
     pub caveats: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Producer {
+    pub judge: Sha256,
 }
 
 #[derive(Deserialize)]

@@ -15,6 +15,7 @@
 //! | `retrial` | the same decision again, for `verify` |
 #![forbid(unsafe_code)]
 
+mod derivation;
 mod families;
 mod findings;
 mod formats;
@@ -34,10 +35,11 @@ mod verdict;
 use std::io;
 
 use probate_protocol::{
+    Sha256,
     testrun::{Answer, Job, Judged, Planned, execution::Execution, request::Tool},
     wire::{Blobs, Channel},
 };
-use run::Run;
+use receipt::Stamp;
 use serde::Serialize;
 
 pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
@@ -55,12 +57,16 @@ pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
         }
         Job::Draft { request, executable } => reply(
             host,
-            plan::derive(&request, &executable)
+            plan::derive(&request, &executable, None)
                 .map(|derived| (derived.invocation.watched_from(request.root.as_ref()), vec![])),
         ),
         Job::Plan { executable } => reply(host, make_plan(document, tools, executable)),
-        Job::Admit { approve, executable } => reply(host, plan::admit(document, tools, approve, &executable)),
-        Job::Judge { execution, last_output } => reply(host, judge(document, &execution, rest, &last_output)),
+        Job::Admit { approve, executable, judge } => {
+            reply(host, plan::admit(document, tools, approve, &executable, judge))
+        }
+        Job::Judge { execution, last_output, judge } => {
+            reply(host, decide(document, &execution, rest, &last_output, judge))
+        }
     }
 }
 
@@ -80,18 +86,20 @@ fn make_plan(request: &[u8], tools: Option<&[u8]>, executable: Tool) -> Answer<(
     Ok((Planned { digest, display: review::display(&plan), admitted: plan::facts(&plan) }, vec![text]))
 }
 
-fn judge(
+fn decide(
     plan: &[u8],
     execution: &Execution,
     reports: &[Vec<u8>],
     last_output: &str,
+    judge: Sha256,
 ) -> Answer<(Judged, Blobs)> {
     let (plan, digest) = plan::read(plan)?;
-    let run = Run::new(&plan, execution, reports)?;
-    let decision = verdict::decide(&run);
-    let judged =
-        Judged { exit: decision.verdict.exit(), summary: summary::write(&run, &decision, last_output) };
-    Ok((judged, vec![receipt::write(&run, digest, &decision)?]))
+    let judged = rejudge::run(&plan, Stamp { plan: digest, judge }, execution, reports, last_output)?;
+    Ok((Judged { exit: judged.exit, summary: judged.summary }, vec![judged.receipt]))
+}
+
+fn refusal(field: &str, why: impl std::fmt::Display) -> String {
+    format!("request field `{field}`: {why}")
 }
 
 /// A document as Probate stores it.

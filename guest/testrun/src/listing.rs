@@ -5,8 +5,8 @@ use std::collections::{HashMap, VecDeque};
 use probate_protocol::testrun::plan::Output;
 
 use super::{
+    derivation::Derivation,
     findings::{Findings, TestRef},
-    plan::Derivation,
     problem::Code,
     run::Run,
 };

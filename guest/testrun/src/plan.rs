@@ -8,125 +8,46 @@ use probate_protocol::{
     limits::{DOCUMENT_BYTES, MIB},
     testrun::{
         Admitted, Answer,
-        plan::{self, Invocation, Output, PROFILE, Phase, Plan, RUN_VARIABLE, Reports},
+        plan::{self, Invocation, PROFILE, Plan, RUN_VARIABLE},
         request::{Request, Tool},
     },
     wire::Blobs,
 };
 use serde_json::Value;
 
-use super::{
-    receipt,
-    request::{self, refusal},
-    runners, stored,
+use crate::{
+    derivation::{Derivation, args},
+    receipt::{self, Stamp},
+    refusal, request, runners, stored,
 };
 
-/// An invocation, as a profile builds it up.
-pub struct Derivation<'a> {
-    pub request: &'a Request,
-    pub executable: &'a str,
-    pub invocation: Invocation,
-    files: BTreeMap<String, String>,
-}
-
-impl Derivation<'_> {
-    /// The absolute path of `name` in the report folder.
-    pub fn path(&self, name: &str) -> String {
-        format!("{}/{name}", self.request.report_dir)
-    }
-
-    /// Adds one of the profile's own files, and returns its absolute path.
-    pub fn file(&mut self, name: &str, content: impl Into<String>) -> String {
-        self.file_in("profile", name, content)
-    }
-
-    /// The same in another folder of the report folder, such as `home`. Its parents are made.
-    pub fn file_in(&mut self, folder: &str, name: &str, content: impl Into<String>) -> String {
-        let content = content.into();
-        let name = format!("{folder}/{name}");
-        for (end, _) in name.match_indices('/') {
-            if !self.invocation.folders.iter().any(|made| *made == name[..end]) {
-                self.invocation.folders.push(name[..end].into());
-            }
-        }
-        let path = self.path(&name);
-        self.invocation.files.insert(name.clone(), Sha256::of(content.as_bytes()));
-        self.files.insert(name, content);
-        path
-    }
-
-    /// Sets a variable that the request may not.
-    pub fn set(&mut self, name: &str, value: impl Into<String>) {
-        self.invocation.environment.insert(name.into(), value.into());
-    }
-
-    /// Sets a variable, unless the request does.
-    pub fn suggest(&mut self, name: &str, value: impl Into<String>) {
-        if !self.request.environment.contains_key(name) {
-            self.set(name, value);
-        }
-    }
-
-    /// Adds a phase. One that lists the tests comes before the one that runs them.
-    pub fn phase(&mut self, name: &str, output: Output, arguments: Vec<String>) {
-        self.invocation.phases.push(Phase { name: name.into(), arguments, output });
-    }
-
-    pub fn collect(&mut self, folder: &str, suffix: &str) {
-        self.invocation.reports.push(Reports { folder: folder.into(), suffix: suffix.into() });
-    }
-
-    /// Names files that the runner loads if they exist, and that must then be pinned.
-    pub fn watch(&mut self, paths: impl IntoIterator<Item = impl Into<String>>) {
-        self.invocation.watched.extend(paths.into_iter().map(Into::into));
-    }
-
-    /// Declares a folder in the root that the runner cannot be kept from writing.
-    pub fn build_folder(&mut self, name: &str) {
-        self.invocation.writes_in_root.push(name.into());
-        self.invocation.build_folders.extend(self.request.confine.then(|| name.into()));
-    }
-
-    /// The path of a program that the runner cannot do without.
-    pub fn tool(&self, name: &str) -> Answer<String> {
-        self.request.tools.get(name).map(|tool| tool.executable.clone()).ok_or_else(|| {
-            let runner = &self.request.runner;
-            refusal(
-                "tools",
-                format_args!("{runner} needs {name:?}; install it, and draft again with --tool {name}=PATH"),
-            )
-        })
-    }
-
-    pub fn pins(&self, name: &str) -> bool {
-        self.request.input_files.contains_key(name)
-    }
-
-    /// The request's `config`, or else the first of the runner's usual names that is pinned.
-    pub fn config_among(&mut self, names: &[&str]) -> Option<String> {
-        if self.request.config.is_none() {
-            self.watch(names.iter().copied());
-        }
-        self.request
-            .config
-            .clone()
-            .or_else(|| names.iter().find(|name| self.pins(name)).map(|name| name.to_string()))
-    }
-}
-
-pub fn args<const N: usize>(args: [&str; N]) -> Vec<String> {
-    args.map(String::from).into()
-}
-
-pub fn derive<'a>(request: &'a Request, executable: &'a Tool) -> Answer<Derivation<'a>> {
+/// Without a `revision`, by the profile's newest.
+pub fn derive<'a>(
+    request: &'a Request,
+    executable: &'a Tool,
+    revision: Option<u32>,
+) -> Answer<Derivation<'a>> {
     let profile = runners::find(&request.runner).map_err(|why| refusal("runner", why))?;
+    let revision = revision.unwrap_or(profile.revision());
+    if !profile.revisions.contains(&revision) {
+        return Err(format!(
+            "the plan is of revision {revision} of the {} profile, which this release does not have; use a later \
+             release, or make the plan again with `probate test plan`",
+            profile.id
+        ));
+    }
     request::check(request, profile)?;
     request::program(&executable.executable).map_err(|why| format!("--executable {why}"))?;
 
     let invocation =
         Invocation { folders: args(["home", "tmp", "profile", "reports"]), ..Invocation::default() };
-    let mut derived =
-        Derivation { request, executable: &executable.executable, invocation, files: BTreeMap::new() };
+    let mut derived = Derivation {
+        request,
+        executable: &executable.executable,
+        revision,
+        invocation,
+        files: BTreeMap::new(),
+    };
     let mut folders = Vec::new();
     for program in [executable].into_iter().chain(request.tools.values()) {
         let folder = program.executable.rsplit_once('/').map_or("/", |(folder, _)| folder.max("/"));
@@ -153,8 +74,8 @@ pub fn derive<'a>(request: &'a Request, executable: &'a Tool) -> Answer<Derivati
 
 /// Returns the plan, its digest and its text.
 pub fn make(request: Request, executable: Tool) -> Answer<(Plan, Sha256, Vec<u8>)> {
-    let invocation = derive(&request, &executable)?.invocation;
-    let plan = Plan { profile: PROFILE.into(), executable, invocation, request };
+    let Derivation { invocation, revision, .. } = derive(&request, &executable, None)?;
+    let plan = Plan { profile: PROFILE.into(), revision, executable, invocation, request };
     let text = stored(&plan)?;
     if text.len() as u64 > DOCUMENT_BYTES {
         return Err(format!(
@@ -183,6 +104,7 @@ pub fn admit(
     tools: Option<&[u8]>,
     approve: Sha256,
     executable: &Tool,
+    judge: Sha256,
 ) -> Answer<(Admitted, Blobs)> {
     let (plan, digest) = read(plan)?;
     // The right digest is withheld: it is for whoever has reviewed the plan.
@@ -198,15 +120,13 @@ pub fn admit(
         return Err("--executable-sha256 is not the digest that the plan pins for its executable".into());
     }
     request::require_tools(&plan.request, tools)?;
-    let derived = derive(&plan.request, executable)?;
+    let derived = derive(&plan.request, executable, Some(plan.revision))?;
     if derived.invocation != plan.invocation {
-        return Err(
-            "the plan's invocation is not the one that its request gives: it was edited, or made by \
-                    another release; make it again with `probate test plan`"
-                .into(),
-        );
+        return Err("the plan's invocation is not the one that its request gives: it was edited; \
+                    make it again with `probate test plan`"
+            .into());
     }
-    let mut blobs = vec![receipt::reservation(&plan, digest)?];
+    let mut blobs = vec![receipt::reservation(&plan, Stamp { plan: digest, judge })?];
     blobs.extend(derived.files.into_values().map(Vec::from));
     Ok((facts(&plan), blobs))
 }

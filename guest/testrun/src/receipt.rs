@@ -31,10 +31,26 @@ pub fn caveats(plan: &Plan) -> [&'static str; 3] {
     ]
 }
 
+/// The digests of the plan that a receipt answers, and of the judge that writes it.
+#[derive(Clone, Copy)]
+pub struct Stamp {
+    pub plan: Sha256,
+    pub judge: Sha256,
+}
+
+/// Two releases may share a version, so the judge's digest tells them apart.
+#[derive(Serialize)]
+struct Producer {
+    name: &'static str,
+    version: &'static str,
+    judge: Sha256,
+}
+
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Receipt<'a> {
     profile: &'static str,
+    producer: Producer,
     plan_sha256: Sha256,
     runner: &'a str,
     verdict: Verdict,
@@ -86,11 +102,12 @@ struct Authority {
     release: bool,
 }
 
-pub fn write(run: &Run, plan_sha256: Sha256, decision: &Decision) -> Answer<Vec<u8>> {
+pub fn write(run: &Run, stamp: Stamp, decision: &Decision) -> Answer<Vec<u8>> {
     let Decision { verdict, findings, missing, unpinned_sources } = decision;
     stored(&Receipt {
         profile: PROFILE,
-        plan_sha256,
+        producer: Producer { name: "probate", version: env!("CARGO_PKG_VERSION"), judge: stamp.judge },
+        plan_sha256: stamp.plan,
         runner: run.profile.id,
         verdict: *verdict,
         execution: Supervision { observed: run.execution, dependency_closure: NOT_OBSERVED },
@@ -114,7 +131,7 @@ pub fn write(run: &Run, plan_sha256: Sha256, decision: &Decision) -> Answer<Vec<
 }
 
 /// What the receipt's file holds from before the run until its verdict.
-pub fn reservation(plan: &Plan, plan_sha256: Sha256) -> Answer<Vec<u8>> {
+pub fn reservation(plan: &Plan, stamp: Stamp) -> Answer<Vec<u8>> {
     let mut findings = Findings::default();
     findings.problem(
         Code::NotJudged,
@@ -123,5 +140,5 @@ pub fn reservation(plan: &Plan, plan_sha256: Sha256) -> Answer<Vec<u8>> {
     let missing = plan.request.expected_tests.clone();
     let decision =
         Decision { verdict: Verdict::Unknown, findings, missing, unpinned_sources: BTreeSet::new() };
-    write(&Run::new(plan, &Execution::default(), &[])?, plan_sha256, &decision)
+    write(&Run::new(plan, &Execution::default(), &[])?, stamp, &decision)
 }

@@ -1,17 +1,28 @@
-//! Judges a stored run again, for `verify`. It is the same decision as the first time, by the same code.
+//! Judges a run from its evidence: the first time, and again for `verify`, by the same code.
 
 use std::collections::BTreeSet;
 
+use probate_common::compare::{self, Rules};
 use probate_protocol::{
-    Sha256,
+    exit::Exit,
     testrun::{Answer, execution::Execution, plan::Plan},
 };
+use serde_json::Value;
 
-use super::{plan, receipt, run::Run, runners, verdict};
-pub use super::{plan::read as read_plan, receipt::reservation};
+use crate::{plan, receipt, run::Run, runners, summary, verdict};
+pub use crate::{
+    plan::read as read_plan,
+    receipt::{Stamp, reservation},
+};
+
+/// What a receipt says in words, or of who wrote it, and what a later judge may learn from the same reports.
+const WORDING: [&str; 7] =
+    ["producer", "caveats", "restsOn", "unobserved", "runnerVersion", "narrowed", "suspects"];
 
 pub struct Rejudged {
-    /// What today's judge would write.
+    pub exit: Exit,
+    pub summary: String,
+    /// What today's judge writes.
     pub receipt: Vec<u8>,
     /// The pinned files that drifted, as the request names them.
     pub drifted: BTreeSet<String>,
@@ -19,11 +30,19 @@ pub struct Rejudged {
     pub modules: BTreeSet<(String, String)>,
 }
 
-pub fn run(plan: &Plan, digest: Sha256, execution: &Execution, reports: &[Vec<u8>]) -> Answer<Rejudged> {
+pub fn run(
+    plan: &Plan,
+    stamp: Stamp,
+    execution: &Execution,
+    reports: &[Vec<u8>],
+    last_output: &str,
+) -> Answer<Rejudged> {
     let run = Run::new(plan, execution, reports)?;
     let decision = verdict::decide(&run);
     Ok(Rejudged {
-        receipt: receipt::write(&run, digest, &decision)?,
+        exit: decision.verdict.exit(),
+        summary: summary::write(&run, &decision, last_output),
+        receipt: receipt::write(&run, stamp, &decision)?,
         drifted: execution.drift.iter().map(|drift| run.name_of(&drift.path)).collect(),
         modules: decision
             .findings
@@ -34,9 +53,27 @@ pub fn run(plan: &Plan, digest: Sha256, execution: &Execution, reports: &[Vec<u8
     })
 }
 
-/// Whether this release derives the same invocation from the plan's request. An error if it lacks the runner.
+/// Whether the plan's request gives its invocation, at its revision. An error if this release lacks the runner.
 pub fn is_derived(plan: &Plan) -> Answer<bool> {
     runners::find(&plan.request.runner)?;
-    Ok(plan::derive(&plan.request, &plan.executable)
+    Ok(plan::derive(&plan.request, &plan.executable, Some(plan.revision))
         .is_ok_and(|derived| derived.invocation == plan.invocation))
+}
+
+/// Whether a plan made today would be this one.
+pub fn is_current(plan: &Plan) -> bool {
+    runners::find(&plan.request.runner).is_ok_and(|profile| profile.revision() == plan.revision)
+        && is_derived(plan) == Ok(true)
+}
+
+/// For a receipt of another release, which may lack fields and word things otherwise. Whoever goes on from here
+/// must use `fresh`: what is not compared is not vouched for.
+pub fn differences_in_meaning(mut stored: Value, mut fresh: Value) -> Vec<String> {
+    for receipt in [&mut stored, &mut fresh] {
+        if let Some(problems) = receipt.pointer_mut("/observation/problems") {
+            let codes = problems.as_array().into_iter().flatten().filter_map(|it| it["code"].as_str());
+            *problems = codes.collect::<BTreeSet<_>>().into_iter().collect();
+        }
+    }
+    compare::differences(&stored, &fresh, Rules { ignored: &WORDING, allows_new_keys: true })
 }

@@ -14,11 +14,10 @@ use probate_protocol::{
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::runners::{Field, Profile};
-
-pub fn refusal(field: &str, why: impl std::fmt::Display) -> String {
-    format!("request field `{field}`: {why}")
-}
+use crate::{
+    refusal,
+    runners::{Field, Profile},
+};
 
 struct Fields(Map<String, Value>);
 

@@ -13,6 +13,7 @@ pub fn display(plan: &Plan) -> String {
     let mut row =
         |label: &str, value: String| text.push_str(&format!("{label:<15} {}\n", escape_controls(&value)));
     row("runner", request.runner.clone());
+    row("revision", plan.revision.to_string());
     row("root", request.root.clone());
     row("reportDir", request.report_dir.clone());
     row("timeout", format!("{} s", request.timeout_seconds));

@@ -45,6 +45,15 @@ pub fn write(
             run.profile.qualified
         ));
     }
+    if run.plan.revision < run.profile.revision() {
+        lines.push(format!(
+            "  Note: the plan is of revision {} of the {} profile. A newer revision, {}, sees more; \
+             `probate test plan` makes a plan of it",
+            run.plan.revision,
+            run.profile.id,
+            run.profile.revision()
+        ));
+    }
     if *verdict == Verdict::Passed {
         lines.extend(run.profile.unobserved.iter().map(|(_, what)| format!("  Not observed: {what}")));
     }

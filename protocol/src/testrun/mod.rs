@@ -15,13 +15,13 @@ pub mod plan;
 pub mod request;
 pub mod sidecar;
 
+use execution::Execution;
+use request::{Request, Tool};
 use serde::{Deserialize, Serialize};
 
 use crate::{Sha256, exit::Exit};
-use execution::Execution;
-use request::{Request, Tool};
 
-/// Each job has one [`Answer`].
+/// Each job has one [`Answer`]. `judge` is the judge's own digest, by which a receipt names its producer.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Job {
     /// Answer: the text of `probate test runners`.
@@ -38,9 +38,9 @@ pub enum Job {
     Plan { executable: Tool },
     /// Blobs: the plan, then the tools file if there is one.
     /// Answer: [`Admitted`], the receipt that reserves the file, then the profile's own files in name order.
-    Admit { approve: Sha256, executable: Tool },
+    Admit { approve: Sha256, executable: Tool, judge: Sha256 },
     /// Blobs: the plan, then each report that has a digest. Answer: [`Judged`], and the receipt.
-    Judge { execution: Box<Execution>, last_output: String },
+    Judge { execution: Box<Execution>, last_output: String, judge: Sha256 },
 }
 
 /// The error is the operator's mistake, in words.

@@ -18,9 +18,16 @@ pub const RUN_VARIABLE: &str = "PROBATE_RUN";
 #[serde(deny_unknown_fields)]
 pub struct Plan {
     pub profile: String,
+    /// The release that last changed what the runner's profile derives. The first release named none.
+    #[serde(default = "first_revision")]
+    pub revision: u32,
     pub executable: Tool,
     pub invocation: Invocation,
     pub request: Request,
+}
+
+fn first_revision() -> u32 {
+    1
 }
 
 /// Names in `folders`, `files` and `reports` are relative to the report folder.

@@ -7,7 +7,7 @@ use probate_protocol::{
     exit::Exit,
     testrun::{Admitted, Job, Judged, sidecar::RunOrder},
 };
-use probate_sandbox::judge::Judge;
+use probate_sandbox::{embedded, judge::Judge};
 
 use super::{
     ask::ask,
@@ -31,7 +31,7 @@ pub fn run(options: TestRun, observer: Observer) -> Result<Tested, Error> {
     let mut judge = Judge::start()?;
     let documents: Vec<&[u8]> = [&plan].into_iter().chain(&tools).map(Vec::as_slice).collect();
     let (approve, executable) = (options.approve, options.programs.pinned_executable()?);
-    let job = Job::Admit { approve, executable: executable.clone() };
+    let job = Job::Admit { approve, executable: executable.clone(), judge: embedded::digests().judge };
     let (admitted, blobs): (Admitted, _) = ask(&mut judge, job, &documents)?;
     let (reservation, own_files) = blobs.split_first().ok_or(Error::internal("the judge sent no receipt"))?;
     check_receipt_path(&options.out, &admitted)?;
@@ -58,7 +58,7 @@ pub fn run(options: TestRun, observer: Observer) -> Result<Tested, Error> {
         finished.inspect_err(|_| drop(fs::remove_file(&options.out)))?;
     execution.interrupted |= signals.stop_passing();
     observer(Event::Judging);
-    let judged = ask(&mut judge, Job::Judge { execution, last_output }, &with_plan(&plan, &reports));
+    let judged = ask(&mut judge, Job::Judge { execution, last_output, judge: embedded::digests().judge }, &with_plan(&plan, &reports));
 
     let finish = |(judged, receipt): (Judged, Vec<Vec<u8>>)| {
         let written =

@@ -9,11 +9,9 @@
 //! | `link`, `linked` | whether the bytes that were checked are the bytes that were tested |
 //! | `statement`, `envelope` | the in-toto statement, and the Sigstore bundle around it |
 //! | `attestation` | checks one of those |
-//! | `compare` | names what differs between two documents |
 //! | `ledger` | what was found, and how it is printed |
 
 mod attestation;
-mod compare;
 mod envelope;
 mod first_release;
 mod host;

@@ -1,6 +1,10 @@
 //! Judges a test run again: the receipt must be the one that its plan, observations and reports give.
 
-use probate_common::{Stop, wording::count};
+use probate_common::{
+    Stop,
+    compare::{self, Rules},
+    wording::count,
+};
 use probate_protocol::{
     Sha256,
     evidence::{Found, Place},
@@ -10,13 +14,13 @@ use probate_protocol::{
     },
     wire::Blobs,
 };
-use probate_testrun::{rejudge, rejudge::Rejudged};
+use probate_testrun::{
+    rejudge,
+    rejudge::{Rejudged, Stamp},
+};
 use serde_json::Value;
 
-use super::{
-    File, Host, Ledger,
-    compare::{self, Rules},
-};
+use super::{File, Host, Ledger};
 use crate::{stored, stored::Receipt};
 
 /// A run whose receipt follows from its evidence.
@@ -46,7 +50,23 @@ pub fn verify(
         let pins: Vec<_> = plan.request.input_files.iter().map(|(name, pin)| (name.as_str(), *pin)).collect();
         host.check_root(&pins, ledger)?;
     }
-    if rejudge::reservation(&plan, receipt.plan_sha256).map_err(Stop::Refused)? == file.bytes {
+    let stamp = Stamp { plan: receipt.plan_sha256, judge: host.job.guests.judge };
+    let is_ours = receipt.producer.as_ref().is_some_and(|producer| producer.judge == stamp.judge);
+    let differences = |fresh: &[u8], verdict: Option<&str>| -> Result<_, Stop> {
+        if fresh == file.bytes {
+            return Ok(Vec::new());
+        }
+        let read = |bytes| stored::parse::<Value>(bytes).map_err(Stop::Refused);
+        let (mut stored, fresh) = (read(file.bytes)?, read(fresh)?);
+        verdict.inspect(|verdict| stored["verdict"] = (*verdict).into());
+        Ok(if is_ours {
+            compare::differences(&stored, &fresh, Rules::default())
+        } else {
+            rejudge::differences_in_meaning(stored, fresh)
+        })
+    };
+    let reservation = || rejudge::reservation(&plan, stamp).map_err(Stop::Refused);
+    if receipt.execution.run.is_empty() && differences(&reservation()?, None)?.is_empty() {
         ledger.lacks("the final receipt: this one only reserves the file for a run that was never judged");
         return Ok(None);
     }
@@ -54,21 +74,25 @@ pub fn verify(
     let before = ledger.faults();
     check_output(host, &plan, &receipt.execution, ledger)?;
     let Some(reports) = read_reports(host, &plan, &receipt.execution, ledger)? else { return Ok(None) };
-    let rejudged =
-        rejudge::run(&plan, receipt.plan_sha256, &receipt.execution, &reports).map_err(Stop::Refused)?;
-    if rejudged.receipt != file.bytes {
-        let read = |bytes| stored::parse::<Value>(bytes).map_err(Stop::Refused);
-        let (mut stored, fresh) = (read(file.bytes)?, read(&rejudged.receipt)?);
-        if let Some(verdict) = fresh["verdict"].as_str().filter(|verdict| *verdict != receipt.verdict) {
-            ledger.differs(compare::changed_verdict("receipt", &receipt.verdict, verdict));
-            stored["verdict"] = verdict.into();
-        }
-        for difference in compare::differences(&stored, &fresh, Rules::default()) {
-            ledger.differs(format!("{}: {difference}", file.name));
-        }
+    let rejudged = rejudge::run(&plan, stamp, &receipt.execution, &reports, "").map_err(Stop::Refused)?;
+    let stored_verdict = receipt.verdict.clone();
+    // From here on nothing rests on the stored words.
+    let receipt = if rejudged.receipt == file.bytes {
+        receipt
+    } else {
+        stored::parse(&rejudged.receipt).map_err(Stop::Refused)?
+    };
+    if receipt.verdict != stored_verdict {
+        ledger.differs(compare::changed_verdict("receipt", &stored_verdict, &receipt.verdict));
+    }
+    for difference in differences(&rejudged.receipt, Some(&receipt.verdict))? {
+        ledger.differs(format!("{}: {difference}", file.name));
     }
     if ledger.faults() > before {
         return Ok(None);
+    }
+    if !is_ours {
+        ledger.note("the receipt is from another release, so its meaning was compared, and not its wording");
     }
     let reports = count(reports.len(), "report");
     ledger
@@ -86,7 +110,7 @@ fn read_plan(bytes: Option<&[u8]>, answered: Sha256, ledger: &mut Ledger) -> Res
     match rejudge::read_plan(bytes) {
         Ok((plan, digest)) if digest == answered => {
             if !rejudge::is_derived(&plan).map_err(Stop::Refused)? {
-                ledger.note("this release would derive another invocation: the plan is from another release, or was edited before the run");
+                ledger.note("this release would derive another invocation: the plan is from a later release, or was edited before the run");
             }
             return Ok(Some(plan));
         }

@@ -3,6 +3,7 @@
 use probate_bundle::{BUILT_IN_SUITE, BUILT_IN_SUITE_ID};
 use probate_common::{
     Stop,
+    compare::{self, Rules},
     wording::{count, some_of},
 };
 use probate_protocol::{
@@ -16,7 +17,6 @@ use serde_json::Value;
 
 use super::{
     Host, Ledger,
-    compare::{self, Rules},
     first_release,
     records::Checked,
 };

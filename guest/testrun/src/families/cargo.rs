@@ -5,11 +5,12 @@ use std::path::Path;
 use probate_protocol::testrun::Answer;
 
 use crate::{
+    derivation::{Derivation, args},
     findings::Findings,
     formats::dep_info,
-    plan::{Derivation, args},
     problem::Code,
-    request::{refusal, tidy},
+    refusal,
+    request::tidy,
     run::Run,
 };
 

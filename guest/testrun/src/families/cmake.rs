@@ -7,10 +7,10 @@ use serde::{Deserialize, de::DeserializeOwned};
 
 use super::sources::is_beneath_root;
 use crate::{
+    derivation::{Derivation, args},
     findings::Findings,
-    plan::{Derivation, args},
     problem::Code,
-    request::refusal,
+    refusal,
     run::Run,
 };
 

@@ -6,10 +6,11 @@ use std::{collections::HashSet, path::Path};
 use probate_protocol::testrun::{Answer, plan::Output, request::Request};
 
 use crate::{
+    derivation::Derivation,
     findings::{Findings, State, Test},
-    plan::Derivation,
     problem::Code,
-    request::{refusal, tidy},
+    refusal,
+    request::tidy,
     run::Run,
     runners::Field,
 };
@@ -76,12 +77,7 @@ pub fn derive(derived: &mut Derivation, extension: &str) -> Answer<()> {
     }
     for Wanted { folder, name } in Wanted::all(request, extension)? {
         // Few runners make the folder of their report.
-        let ends = folder.match_indices('/').map(|(at, _)| at).chain([folder.len()]);
-        for part in ends.map(|end| &folder[..end]).filter(|part| !part.is_empty()) {
-            if !derived.invocation.folders.iter().any(|made| made == part) {
-                derived.invocation.folders.push(part.into());
-            }
-        }
+        derived.make_parents(&format!("{folder}/"));
         derived.collect(&folder, name.rsplit('*').next().unwrap_or_default());
     }
     derived.set("PROBATE_REPORT_DIR", &request.report_dir);

@@ -26,7 +26,7 @@ use std::ops::RangeInclusive;
 
 use probate_protocol::testrun::{Answer, Recipe};
 
-use super::{findings::Findings, plan::Derivation, run::Run};
+use super::{derivation::Derivation, findings::Findings, run::Run};
 
 pub const PROFILES: &[&Profile] = &[
     &pytest::PROFILE,
@@ -54,6 +54,9 @@ pub const PROFILES: &[&Profile] = &[
 
 pub struct Profile {
     pub id: &'static str,
+    /// The releases in which what `derive` gives has changed, in order. A plan names one, and is derived as it
+    /// was then: see [`revised`](crate::derivation::revised).
+    pub revisions: &'static [u32],
     /// The versions and systems on which the conformance table was really run. The runner's own come first,
     /// before any comma, bracket or semicolon.
     pub qualified: &'static str,
@@ -104,6 +107,11 @@ impl Drafting {
 }
 
 impl Profile {
+    /// That of a new plan.
+    pub fn revision(&self) -> u32 {
+        self.revisions.last().copied().unwrap_or(1)
+    }
+
     /// Whether the conformance table was run on this version, or on one that differs only in its third number.
     pub fn is_qualified_on(&self, version: &str) -> bool {
         let series = |version: &str| version.split('.').take(2).map(String::from).collect::<Vec<_>>();

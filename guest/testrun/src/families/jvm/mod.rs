@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use probate_protocol::testrun::Answer;
 
 use crate::{
+    derivation::Derivation,
     findings::{Findings, State},
-    plan::Derivation,
     problem::Code,
-    request::{refusal, tidy},
+    refusal,
+    request::tidy,
     run::Run,
 };
 

@@ -3,11 +3,7 @@
 use probate_protocol::testrun::Answer;
 
 use crate::{
-    findings::Findings,
-    formats::events,
-    plan::Derivation,
-    problem::Code,
-    request::{refusal, tidy},
+    derivation::Derivation, findings::Findings, formats::events, problem::Code, refusal, request::tidy,
     run::Run,
 };
 

@@ -9,10 +9,10 @@ use probate_protocol::testrun::{Answer, plan::Output};
 
 use super::{Drafting, Profile};
 use crate::{
+    derivation::{Derivation, args},
     families::paths,
     findings::{Findings, State, TestRef},
     formats::tap::{Line, Point},
-    plan::{Derivation, args},
     problem::Code,
     request::tidy,
     run::Run,
@@ -20,6 +20,7 @@ use crate::{
 
 pub const PROFILE: Profile = Profile {
     id: "bats",
+    revisions: &[1],
     qualified: "Bats 1.8.2, Bash 5.2; Linux x86-64",
     rests_on: "the plan that Bats prints before any test runs, and one result for each of its numbers",
     unobserved: &[],

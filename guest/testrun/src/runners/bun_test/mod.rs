@@ -9,16 +9,17 @@ use probate_protocol::testrun::{Answer, plan::Output};
 
 use super::{Drafting, Field, Profile};
 use crate::{
+    derivation::{Derivation, args},
     families::paths,
     findings::{Findings, State, TestRef},
     formats::junit::{self, Case},
-    plan::{Derivation, args},
     problem::Code,
     run::Run,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "bun-test",
+    revisions: &[1],
     qualified: "Bun 1.3.11; Linux x86-64",
     rests_on: "a JUnit report and a summary that agree, both of which Bun writes only after its last test file",
     unobserved: &[],

@@ -10,16 +10,17 @@ use serde::Deserialize;
 
 use super::{Drafting, Field, Profile};
 use crate::{
+    derivation::{Derivation, args},
     families::cargo,
     findings::{Findings, State, TestRef},
     formats::libtest,
-    plan::{Derivation, args},
     problem::Code,
     run::Run,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "cargo-test",
+    revisions: &[1],
     qualified: "cargo 1.95.0; Linux x86-64",
     rests_on: "a listing phase, and each binary's closing summary, whose counts must equal that listing",
     unobserved: &[],

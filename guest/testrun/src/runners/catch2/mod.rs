@@ -7,17 +7,18 @@ use probate_protocol::testrun::{Answer, plan::Output};
 
 use super::{Drafting, Profile};
 use crate::{
+    derivation::{Derivation, args},
     families::sources::Sources,
     findings::{Findings, State},
     formats::{catch2, lines},
-    plan::{Derivation, args},
     problem::Code,
-    request::refusal,
+    refusal,
     run::Run,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "catch2",
+    revisions: &[1],
     qualified: "Catch2 2.13.10, GCC 12.2; Linux x86-64",
     rests_on: "a report that names its filter, and that ends only once Catch2 has been through every selected test",
     unobserved: &[(

@@ -7,18 +7,20 @@ use serde::Deserialize;
 
 use super::{Drafting, Field, Profile};
 use crate::{
+    derivation::{Derivation, args},
     families::{cmake, sources::is_beneath_root},
     findings::{Findings, State},
     formats::{junit, lines},
     listing::{self, Inventory},
-    plan::{Derivation, args},
     problem::Code,
-    request::{refusal, tidy},
+    refusal,
+    request::tidy,
     run::Run,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "ctest",
+    revisions: &[1],
     qualified: "CMake 3.25.1, GNU Make 4.3, GCC 12.2; Linux x86-64",
     rests_on: "a listing phase, and a JUnit case for each listed test; each test is one whole process",
     unobserved: &[(

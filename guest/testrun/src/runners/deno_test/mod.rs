@@ -7,17 +7,18 @@ use probate_protocol::testrun::{Answer, plan::Output};
 
 use super::{Drafting, Field, Profile};
 use crate::{
+    derivation::{Derivation, args},
     families::paths,
     findings::{Findings, State},
     formats::junit,
-    plan::{Derivation, args},
     problem::Code,
-    request::refusal,
+    refusal,
     run::Run,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "deno-test",
+    revisions: &[1],
     qualified: "Deno 2.8.0; Linux x86-64",
     rests_on: "a JUnit report of every registered test, which must agree with the count that Deno prints before \
                each file's tests and with its summary",

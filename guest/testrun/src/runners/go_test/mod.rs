@@ -10,15 +10,16 @@ use serde::Deserialize;
 
 use super::{Drafting, Field, Profile};
 use crate::{
+    derivation::{Derivation, args},
     findings::{Findings, State, TestRef},
     formats::lines,
-    plan::{Derivation, args},
     problem::Code,
     run::Run,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "go-test",
+    revisions: &[1],
     qualified: "Go 1.26.3, without cgo; Linux x86-64",
     rests_on: "a listing phase, a result for each test that was listed or started, and each package's closing line",
     unobserved: &[],

@@ -7,18 +7,19 @@ use regex::bytes::{RegexSet, RegexSetBuilder};
 
 use super::{Drafting, Profile};
 use crate::{
+    derivation::{Derivation, args},
     families::sources::Sources,
     findings::{Findings, State},
     formats::junit::{self, Case},
     listing::{self, Inventory},
-    plan::{Derivation, args},
     problem::Code,
-    request::refusal,
+    refusal,
     run::Run,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "googletest",
+    revisions: &[1],
     qualified: "GoogleTest 1.12.1, GCC 12.2; Linux x86-64",
     rests_on: "a listing phase, and a JUnit case with a start time for each listed test",
     unobserved: &[],

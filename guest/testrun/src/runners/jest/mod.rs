@@ -4,13 +4,14 @@ use probate_protocol::testrun::{Answer, plan::Output};
 
 use super::{Drafting, Field, Profile};
 use crate::{
+    derivation::{Derivation, args},
     families::node,
-    plan::{Derivation, args},
     request::tidy,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "jest",
+    revisions: &[1],
     qualified: "Jest 30.5.2, Node 20.20; Linux x86-64",
     rests_on: "a reporter that accounts for every test file, and a hook that announces each file's tests before \
                any runs and marks its end",

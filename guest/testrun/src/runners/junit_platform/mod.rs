@@ -4,16 +4,17 @@ use probate_protocol::testrun::{Answer, plan::Output};
 
 use super::{Drafting, Field, Profile};
 use crate::{
+    derivation::{Derivation, args},
     families::jvm,
     findings::Findings,
     formats::events,
-    plan::{Derivation, args},
-    request::refusal,
+    refusal,
     run::Run,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "junit-platform",
+    revisions: &[1],
     qualified: "JUnit Platform 1.9.1, Jupiter and Vintage 5.9.2, OpenJDK 17; Linux x86-64",
     rests_on: "a listener that announces the discovered tests before any runs, and marks the end",
     unobserved: &[],

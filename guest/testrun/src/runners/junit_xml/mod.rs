@@ -11,6 +11,7 @@ use crate::{
 
 pub const PROFILE: Profile = Profile {
     id: "junit-xml",
+    revisions: &[1],
     qualified: "the reports of pytest 9.2.0, on Python 3.11; Linux x86-64",
     rests_on: generic::RESTS_ON_NOTHING,
     unobserved: &[

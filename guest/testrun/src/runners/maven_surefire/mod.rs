@@ -6,17 +6,18 @@ use probate_protocol::testrun::{Answer, plan::Output};
 
 use super::{Drafting, Field, Profile};
 use crate::{
+    derivation::{Derivation, args},
     families::jvm,
     findings::{Findings, State},
     formats::{events, junit},
-    plan::{Derivation, args},
     problem::Code,
-    request::refusal,
+    refusal,
     run::Run,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "maven-surefire",
+    revisions: &[1],
     qualified: "Surefire 2.22.3, Maven 3.8.7, JUnit 4.13.2 and 5.9.2, OpenJDK 17; Linux x86-64",
     rests_on: "an extension that announces each module's test classes and marks the end, a result in each class, \
                and Surefire's own check that each fork finished",

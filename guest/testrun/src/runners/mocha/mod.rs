@@ -3,10 +3,11 @@
 use probate_protocol::testrun::{Answer, plan::Output};
 
 use super::{Drafting, Field, Profile};
-use crate::{families::node, plan::Derivation};
+use crate::{derivation::Derivation, families::node};
 
 pub const PROFILE: Profile = Profile {
     id: "mocha",
+    revisions: &[1],
     qualified: "Mocha 12.0.3, Node 20.20; Linux x86-64",
     rests_on: "a reporter that announces the loaded tests before any runs, and marks the end",
     unobserved: &[],

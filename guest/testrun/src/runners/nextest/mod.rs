@@ -10,17 +10,18 @@ use serde::Deserialize;
 
 use super::{Drafting, Field, Profile};
 use crate::{
+    derivation::{Derivation, args},
     families::cargo,
     findings::{Findings, State},
     formats::junit,
     listing::{self, Inventory},
-    plan::{Derivation, args},
     problem::Code,
     run::Run,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "nextest",
+    revisions: &[1],
     qualified: "cargo-nextest 0.9.132 and 0.9.143, cargo 1.95.0; Linux x86-64",
     rests_on: "a listing phase, a JUnit case for each listed test, and the harness's summary in each test's output",
     unobserved: &[],

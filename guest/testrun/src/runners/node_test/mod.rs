@@ -4,13 +4,14 @@ use probate_protocol::testrun::{Answer, plan::Output};
 
 use super::{Drafting, Profile};
 use crate::{
+    derivation::{Derivation, args},
     families::node,
     formats::events,
-    plan::{Derivation, args},
 };
 
 pub const PROFILE: Profile = Profile {
     id: "node-test",
+    revisions: &[1],
     qualified: "Node 20.20; Linux x86-64",
     rests_on: "a reporter that matches each queued test with a result, and a mark that each test file's \
                process ran until it had nothing left to do",

@@ -3,10 +3,11 @@
 use probate_protocol::testrun::{Answer, plan::Output};
 
 use super::{Drafting, Field, Profile};
-use crate::{families::python, formats::events, plan::Derivation};
+use crate::{derivation::Derivation, families::python, formats::events};
 
 pub const PROFILE: Profile = Profile {
     id: "pytest",
+    revisions: &[1],
     qualified: "pytest 9.2.0 (with pytest-xdist 3.9.0, pytest-rerunfailures 16.7), Python 3.11; Linux x86-64",
     rests_on: "a plugin that announces the collected tests before any runs, and marks the end",
     unobserved: &[],

@@ -3,10 +3,11 @@
 use probate_protocol::testrun::{Answer, plan::Output};
 
 use super::{Drafting, Field, Profile};
-use crate::{families::ruby, formats::events, plan::Derivation};
+use crate::{derivation::Derivation, families::ruby, formats::events};
 
 pub const PROFILE: Profile = Profile {
     id: "rspec",
+    revisions: &[1],
     qualified: "RSpec 3.12.0, Ruby 3.1; Linux x86-64",
     rests_on: "a reporter that announces the loaded examples before any runs, and marks the end",
     unobserved: &[],

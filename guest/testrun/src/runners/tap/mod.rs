@@ -5,6 +5,7 @@ use crate::{families::generic, findings::Findings, formats::tap, run::Run};
 
 pub const PROFILE: Profile = Profile {
     id: "tap",
+    revisions: &[1],
     qualified: "Test::More 1.302190, Perl 5.36; Linux x86-64",
     rests_on: generic::RESTS_ON_NOTHING,
     unobserved: &[

@@ -3,10 +3,11 @@
 use probate_protocol::testrun::{Answer, plan::Output};
 
 use super::{Drafting, Profile};
-use crate::{families::python, formats::events, plan::Derivation};
+use crate::{derivation::Derivation, families::python, formats::events};
 
 pub const PROFILE: Profile = Profile {
     id: "unittest",
+    revisions: &[1],
     qualified: "Python 3.11; Linux x86-64",
     rests_on: "a launcher that announces the loaded tests before any runs, and marks the end",
     unobserved: &[],

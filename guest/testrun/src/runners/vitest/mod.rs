@@ -4,12 +4,13 @@ use probate_protocol::testrun::{Answer, plan::Output};
 
 use super::{Drafting, Field, Profile};
 use crate::{
+    derivation::{Derivation, args},
     families::node,
-    plan::{Derivation, args},
 };
 
 pub const PROFILE: Profile = Profile {
     id: "vitest",
+    revisions: &[1],
     qualified: "Vitest 4.1.12, Node 20.20; Linux x86-64",
     rests_on: "a reporter that accounts for every test file, announces each file's tests as they are \
                collected, and marks the end",

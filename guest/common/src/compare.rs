@@ -1,7 +1,8 @@
 //! Names what differs between a stored document and the one that today's judge builds.
 
-use probate_common::wording::shorten;
 use serde_json::Value;
+
+use crate::wording::shorten;
 
 /// One edit near the start of a long list moves everything after it.
 const MAX_DIFFERENCES: usize = 50;

@@ -1,0 +1,133 @@
+//! An invocation, as a profile builds it up.
+
+use std::collections::BTreeMap;
+
+use probate_protocol::{
+    Sha256,
+    testrun::{
+        Answer,
+        plan::{Invocation, Output, Phase, Reports},
+        request::Request,
+    },
+};
+
+use crate::refusal;
+
+/// The text of a file beside the caller, as the plan's revision had it. For `revised!(derived, "x.py", 1)`,
+/// a plan of revision 1 gets `revision_1/x.py`, which is never edited again, and a later one gets `x.py`.
+#[allow(unused_macros, reason = "no reporter has been revised yet")]
+macro_rules! revised {
+    ($derived:expr, $name:literal, $($last:literal),+) => {
+        $(if $derived.revision <= $last {
+            include_str!(concat!("revision_", $last, "/", $name))
+        } else)+ {
+            include_str!($name)
+        }
+    };
+}
+#[allow(unused_imports, reason = "no reporter has been revised yet")]
+pub(crate) use revised;
+
+pub struct Derivation<'a> {
+    pub request: &'a Request,
+    pub executable: &'a str,
+    /// What a release derived must never change, so any new argument or variable depends on this.
+    pub revision: u32,
+    pub invocation: Invocation,
+    /// The contents of `invocation.files`.
+    pub files: BTreeMap<String, String>,
+}
+
+impl Derivation<'_> {
+    /// The absolute path of `name` in the report folder.
+    pub fn path(&self, name: &str) -> String {
+        format!("{}/{name}", self.request.report_dir)
+    }
+
+    /// Adds one of the profile's own files, and returns its absolute path.
+    pub fn file(&mut self, name: &str, content: impl Into<String>) -> String {
+        self.file_in("profile", name, content)
+    }
+
+    /// The same in another folder of the report folder, such as `home`. Its parents are made.
+    pub fn file_in(&mut self, folder: &str, name: &str, content: impl Into<String>) -> String {
+        let content = content.into();
+        let name = format!("{folder}/{name}");
+        self.make_parents(&name);
+        let path = self.path(&name);
+        self.invocation.files.insert(name.clone(), Sha256::of(content.as_bytes()));
+        self.files.insert(name, content);
+        path
+    }
+
+    /// Has each folder made that leads to `name` in the report folder.
+    pub fn make_parents(&mut self, name: &str) {
+        for (end, _) in name.match_indices('/').filter(|(end, _)| *end > 0) {
+            if !self.invocation.folders.iter().any(|made| *made == name[..end]) {
+                self.invocation.folders.push(name[..end].into());
+            }
+        }
+    }
+
+    /// Sets a variable that the request may not.
+    pub fn set(&mut self, name: &str, value: impl Into<String>) {
+        self.invocation.environment.insert(name.into(), value.into());
+    }
+
+    /// Sets a variable, unless the request does.
+    pub fn suggest(&mut self, name: &str, value: impl Into<String>) {
+        if !self.request.environment.contains_key(name) {
+            self.set(name, value);
+        }
+    }
+
+    /// Adds a phase. One that lists the tests comes before the one that runs them.
+    pub fn phase(&mut self, name: &str, output: Output, arguments: Vec<String>) {
+        self.invocation.phases.push(Phase { name: name.into(), arguments, output });
+    }
+
+    pub fn collect(&mut self, folder: &str, suffix: &str) {
+        self.invocation.reports.push(Reports { folder: folder.into(), suffix: suffix.into() });
+    }
+
+    /// Names files that the runner loads if they exist, and that must then be pinned.
+    pub fn watch(&mut self, paths: impl IntoIterator<Item = impl Into<String>>) {
+        self.invocation.watched.extend(paths.into_iter().map(Into::into));
+    }
+
+    /// Declares a folder in the root that the runner cannot be kept from writing.
+    pub fn build_folder(&mut self, name: &str) {
+        self.invocation.writes_in_root.push(name.into());
+        self.invocation.build_folders.extend(self.request.confine.then(|| name.into()));
+    }
+
+    /// The path of a program that the runner cannot do without.
+    pub fn tool(&self, name: &str) -> Answer<String> {
+        self.request.tools.get(name).map(|tool| tool.executable.clone()).ok_or_else(|| {
+            let runner = &self.request.runner;
+            refusal(
+                "tools",
+                format_args!("{runner} needs {name:?}; install it, and draft again with --tool {name}=PATH"),
+            )
+        })
+    }
+
+    pub fn pins(&self, name: &str) -> bool {
+        self.request.input_files.contains_key(name)
+    }
+
+    /// The request's `config`, or else the first of the runner's usual names that is pinned.
+    pub fn config_among(&mut self, names: &[&str]) -> Option<String> {
+        if self.request.config.is_none() {
+            self.watch(names.iter().copied());
+        }
+        self.request
+            .config
+            .clone()
+            .or_else(|| names.iter().find(|name| self.pins(name)).map(|name| name.to_string()))
+    }
+}
+
+pub fn args<const N: usize>(args: [&str; N]) -> Vec<String> {
+    args.map(String::from).into()
+}
