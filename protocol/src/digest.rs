@@ -15,6 +15,12 @@ impl Sha256 {
         Self(sha2::Sha256::digest(bytes).into())
     }
 
+    pub fn of_stream(stream: impl io::Read) -> io::Result<Self> {
+        let mut hasher = Hasher::default();
+        io::copy(&mut io::BufReader::with_capacity(1 << 16, stream), &mut hasher)?;
+        Ok(hasher.finish())
+    }
+
     pub fn as_bytes(&self) -> &[u8; 32] {
         &self.0
     }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Sha256,
     bundle::{Conclusion, Guests, Options, RelativePath},
+    ci::Format,
 };
 
 /// A receipt of the most tests that a run may have is far larger than any other document.
@@ -18,14 +19,36 @@ pub struct Job {
     pub files: Vec<String>,
     pub given: Given,
     pub require_pass: bool,
+    pub exact_tree: bool,
+    pub whole_suite: bool,
+    /// `files` are folders that `probate test` left, and there are no blobs. The conclusion's blobs are their
+    /// summary, and then each format.
+    pub join: Option<Join>,
     pub json: bool,
     /// `attest`: the conclusion has one blob, the attestation, unless the evidence does not verify.
     pub sign: bool,
     pub guests: Guests,
 }
 
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Join {
+    pub purpose: Purpose,
+    pub formats: Vec<Format>,
+    pub failure_text: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Purpose {
+    /// The verdict of one folder's suites, which may each be a shard.
+    Suites,
+    /// Whether that folder's evidence holds.
+    Verify,
+    /// The verdict of all the shards together.
+    Merge,
+}
+
 /// What the operator granted beside the evidence itself.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Given {
     pub plan: bool,
     pub reports: bool,
@@ -48,6 +71,8 @@ pub enum Ask {
     },
     /// Runs a bundle command on `--bundle`, and writes nothing. Answered with its refusal, if any. It can be asked once.
     Replay(Replay),
+    /// The files that a draft would pin in this folder of `--root`. Answered with their names in it.
+    Tree(String),
     /// Signs the blob with the private key. Answered with the public key's digest, and the signature as a blob.
     Sign,
     /// The blobs are a message and a signature. Answered with the public key's digest, and whether they fit it.
@@ -61,7 +86,7 @@ pub enum Place {
     Reports { planned: String },
     /// `--root`.
     Root,
-    /// `--records`, or else the folder of this one of the job's files.
+    /// `--records`, or else the folder of this one of the job's files, or that file if it is a folder.
     Records { beside: usize },
 }
 

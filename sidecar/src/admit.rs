@@ -1,7 +1,7 @@
 //! Checks the approval and every pin, taking nobody's word for them. Nothing here writes.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     io,
     path::{Component, Path, PathBuf},
 };
@@ -61,6 +61,7 @@ pub struct Approved {
     pub report_dir: PathBuf,
     pub link_targets: BTreeSet<String>,
     pub executable: Executable,
+    pub step_tools: BTreeMap<String, Executable>,
     pub pins: Pins,
 }
 
@@ -84,23 +85,40 @@ pub fn check(order: &RunOrder, blobs: Blobs) -> Result<Approved, Refusal> {
 
     let mut pins = Pins::new();
     let file = pins.add("executable", Path::new(&plan.executable.executable), plan.executable.sha256)?;
-    for tool in request.tools.values() {
-        pins.add("tool", Path::new(&tool.executable), tool.sha256)?;
+    let mut step_tools = BTreeMap::new();
+    for (name, tool) in &request.tools {
+        let file = pins.add("tool", Path::new(&tool.executable), tool.sha256)?;
+        if plan.invocation.steps.iter().any(|step| step.tool == *name) {
+            step_tools.insert(name.clone(), Executable::new(file, &tool.executable, &plan)?);
+        }
     }
-    let executable = Executable::new(file, &plan)?;
+    let executable = Executable::new(file, &plan.executable.executable, &plan)?;
     let mut link_targets = BTreeSet::new();
-    let inputs = request.input_files.iter().map(|(name, sha256)| ("input file", name, *sha256));
+    let inputs = request
+        .input_files
+        .iter()
+        .chain(&request.outside_files)
+        .map(|(name, sha256)| ("input file", name, *sha256));
     let config =
         request.config.iter().zip(request.config_sha256).map(|(name, sha256)| ("config", name, sha256));
     for (role, name, sha256) in inputs.chain(config) {
         let path = root.join(name);
         pins.add(role, &path, sha256)?;
-        let target = path.canonicalize().map_err(Refusal::file(role, &path))?;
-        if target != path {
-            link_targets.insert(target.display().to_string());
+        if role == "config" || pins.has_link_on_the_way(&path) {
+            let target = path.canonicalize().map_err(Refusal::file(role, &path))?;
+            link_targets.extend((target != path).then(|| target.display().to_string()));
         }
     }
-    Ok(Approved { files: blobs.collect(), root, report_dir, link_targets, executable, pins, plan })
+    Ok(Approved {
+        files: blobs.collect(),
+        root,
+        report_dir,
+        link_targets,
+        executable,
+        step_tools,
+        pins,
+        plan,
+    })
 }
 
 /// The judge has checked all this too, but the judge is a guest.
@@ -112,6 +130,7 @@ fn check_shape(plan: &Plan) -> Result<(), Refusal> {
     require(request.config.is_some() == request.config_sha256.is_some(), "its config has no pin")?;
     let mut absolute = [&request.root, &request.report_dir, &plan.executable.executable]
         .into_iter()
+        .chain(request.outside_files.keys())
         .chain(request.tools.values().map(|tool| &tool.executable));
     require(absolute.all(|path| path.starts_with('/')), "a path that must be absolute is not")?;
     let mut relative = (request.input_files.keys())
@@ -119,6 +138,7 @@ fn check_shape(plan: &Plan) -> Result<(), Refusal> {
         .chain(&invocation.folders)
         .chain(&invocation.writes_in_root)
         .chain(invocation.phases.iter().map(|phase| &phase.name))
+        .chain(invocation.steps.iter().map(|step| &step.phase.name))
         .chain(invocation.reports.iter().map(|reports| &reports.folder));
     let stays_beneath =
         |name: &String| Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));

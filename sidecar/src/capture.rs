@@ -9,6 +9,8 @@ use std::{
 use probate_protocol::{Hasher, testrun::execution::Stream};
 use tokio::{io::AsyncReadExt, net::unix::pipe::Receiver};
 
+use crate::echo::Echo;
+
 const CHUNK: usize = 1 << 16;
 const TAIL: usize = 2048;
 /// More chunks than a pipe holds. Whoever supplies these is still writing, and is not waited for.
@@ -23,6 +25,7 @@ pub struct Capture {
     hasher: Hasher,
     tail: Vec<u8>,
     error: Option<io::Error>,
+    echo: Option<Echo>,
 }
 
 pub struct Captured {
@@ -32,12 +35,12 @@ pub struct Captured {
 }
 
 impl Capture {
-    pub fn new(file: File, limit: u64) -> io::Result<(Self, PipeWriter)> {
+    pub fn new(file: File, limit: u64, echo: Option<Echo>) -> io::Result<(Self, PipeWriter)> {
         let (reader, writer) = io::pipe()?;
         let pipe = Receiver::from_owned_fd(reader.into())?;
         let hasher = Hasher::default();
         Ok((
-            Self { pipe, file, limit, bytes: 0, kept_bytes: 0, hasher, tail: Vec::new(), error: None },
+            Self { pipe, file, limit, bytes: 0, kept_bytes: 0, hasher, tail: Vec::new(), error: None, echo },
             writer,
         ))
     }
@@ -45,7 +48,13 @@ impl Capture {
     /// Never returns: the end of a stream does not end a phase. Loses nothing when it is dropped.
     pub async fn pump<Never>(&mut self) -> Never {
         let mut chunk = vec![0; CHUNK];
-        while let Ok(length @ 1..) = self.pipe.read(&mut chunk).await {
+        loop {
+            let room = match &self.echo {
+                Some(echo) => echo.wait_for_room().await,
+                None => None,
+            };
+            let Ok(length @ 1..) = self.pipe.read(&mut chunk).await else { break };
+            self.echo.iter().zip([room]).for_each(|(echo, room)| echo.send(&chunk[..length], room));
             self.take(&chunk[..length]);
         }
         future::pending().await
@@ -56,8 +65,10 @@ impl Capture {
         let mut chunk = vec![0; CHUNK];
         for _ in 0..LAST_CHUNKS {
             let Ok(length @ 1..) = nix::unistd::read(&self.pipe, &mut chunk) else { break };
+            self.echo.iter().for_each(|echo| echo.send(&chunk[..length], None));
             self.take(&chunk[..length]);
         }
+        self.echo.iter().for_each(|echo| echo.send(&[], None));
         Captured {
             stream: Stream { bytes: self.bytes, kept_bytes: self.kept_bytes, sha256: self.hasher.finish() },
             tail: String::from_utf8_lossy(&self.tail).into(),

@@ -11,9 +11,8 @@ use nix::{
     },
     unistd::{Pid, getpgid},
 };
-use tokio::time::{Instant, sleep};
-
 pub use system::adopt_orphans;
+use tokio::time::{Instant, sleep};
 
 const POLL: Duration = Duration::from_millis(2);
 /// A process that outlasts KILL by this long belongs to another user, or is stuck in the kernel.

@@ -34,7 +34,10 @@ impl Echo {
                 let _ = evaluator.send(&printed, &[&bytes]);
             }
         });
-        (Self { pieces, room: Arc::new(Semaphore::new(WAITING)), phase: String::new(), is_stderr: false }, writer)
+        (
+            Self { pieces, room: Arc::new(Semaphore::new(WAITING)), phase: String::new(), is_stderr: false },
+            writer,
+        )
     }
 
     pub fn of(&self, phase: &str, is_stderr: bool) -> Self {

@@ -1,11 +1,6 @@
 //! The variables of a phase or a step.
 
-use std::{
-    collections::BTreeMap,
-    env,
-    ffi::OsString,
-    path::PathBuf,
-};
+use std::{collections::BTreeMap, env, ffi::OsString, path::PathBuf};
 
 use probate_protocol::testrun::plan::{Invocation, Step};
 

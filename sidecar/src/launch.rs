@@ -1,7 +1,6 @@
 //! Starts the executable that was hashed.
 
 use std::{
-    env,
     fs::File,
     io,
     os::{
@@ -18,17 +17,17 @@ use std::{
 use nix::unistd::{AccessFlags, access};
 use probate_protocol::testrun::{execution::Launch, plan::Plan};
 
-use crate::admit::Refusal;
+use crate::{admit::Refusal, environment};
 
 pub struct Executable {
     hashed: File,
-    path: PathBuf,
+    pub path: PathBuf,
     pub launch: Launch,
 }
 
 impl Executable {
-    pub fn new(hashed: File, plan: &Plan) -> Result<Self, Refusal> {
-        let path = PathBuf::from(&plan.executable.executable);
+    pub fn new(hashed: File, path: &str, plan: &Plan) -> Result<Self, Refusal> {
+        let path = PathBuf::from(path);
         access(&path, AccessFlags::X_OK).map_err(|errno| Refusal::file("executable", &path)(errno.into()))?;
         let mut head = [0; 256];
         let length = hashed.read_at(&mut head, 0).map_err(Refusal::file("executable", &path))?;
@@ -64,8 +63,8 @@ fn script(head: &str, plan: &Plan) -> Result<Launch, Refusal> {
     let mut interpreter = PathBuf::from(words.next().unwrap_or_default());
     if interpreter.ends_with("env") {
         let name = words.find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default();
-        let folders = plan.invocation.environment.get("PATH").map_or("", String::as_str);
-        interpreter = env::split_paths(folders)
+        interpreter = environment::search_path(&plan.invocation)
+            .iter()
             .map(|folder| folder.join(name))
             .find(|path| path.is_file() && access(path, AccessFlags::X_OK).is_ok())
             .ok_or_else(|| Refusal::Interpreter(name.into()))?;

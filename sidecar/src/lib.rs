@@ -6,11 +6,13 @@
 //! | `admit` | checks the approval and every pin |
 //! | `pins` | hashes files, and later tells whether they drifted |
 //! | `rename_watch` | notices a folder that is moved away and back |
+//! | `marks` | says which pinned files hold the plan's marks |
+//! | `environment` | the variables of a phase |
 //! | `launch` | starts the executable that was hashed |
 //! | `report_dir` | makes the report folder, and reads from it without following links |
 //! | `supervise` | runs one phase, until it exits or must be stopped |
 //! | `confine` | gives a phase its own namespaces, where the plan asks for that |
-//! | `capture` | keeps a bounded copy of a stream |
+//! | `capture`, `echo` | keep a bounded copy of a stream, and hand it on |
 //! | `descendants` | reaps and retires processes |
 #![deny(unsafe_code, clippy::undocumented_unsafe_blocks)]
 
@@ -21,7 +23,10 @@ mod admit;
 mod capture;
 mod confine;
 mod descendants;
+mod echo;
+mod environment;
 mod launch;
+mod marks;
 mod pins;
 mod rename_watch;
 mod report_dir;
@@ -29,26 +34,30 @@ mod supervise;
 
 use std::{
     env,
+    fs::File,
     io::{self, Write},
+    os::fd::AsFd,
     process::{self, ExitCode},
+    thread::JoinHandle,
     time::{Duration, SystemTime},
 };
 
+use admit::Approved;
+use confine::{Outputs, Unconfinable};
+use echo::Echo;
 use probate_protocol::{
     Sha256,
     exit::Exit,
     testrun::{
         execution::Execution,
+        plan::When,
         sidecar::{Event, Start},
     },
     wire::Channel,
 };
-use tokio::time::Instant;
-
-use admit::Approved;
-use confine::{Outputs, Unconfinable};
 use report_dir::ReportDir;
 use supervise::{Interruptions, Supervisor};
+use tokio::time::Instant;
 
 pub fn main() -> ExitCode {
     let outcome = match env::args_os().nth(1) {
@@ -73,7 +82,7 @@ pub fn main() -> ExitCode {
 
 async fn serve() -> io::Result<()> {
     let mut interruptions = Interruptions::listen()?;
-    let mut evaluator = Channel::new(io::stdin(), io::stdout());
+    let mut evaluator = Channel::new(io::stdin(), File::from(io::stdin().as_fd().try_clone_to_owned()?));
     let (order, blobs) = evaluator.receive()?;
     let mut approved = match admit::check(&order, blobs) {
         Ok(approved) => approved,
@@ -91,8 +100,9 @@ async fn serve() -> io::Result<()> {
         Ok(report_dir) => report_dir,
         Err(refusal) => return evaluator.send(&Event::Refused(refusal.to_string()), &[]),
     };
+    let (echo, writer) = order.echo.then(Echo::start).unzip();
     let (mut execution, last_output) =
-        match run(&approved, &report_dir, &mut interruptions, &mut evaluator).await {
+        match run(&approved, &report_dir, &mut interruptions, &mut evaluator, echo).await {
             Ok(ran) => ran,
             Err(refusal) => {
                 report_dir.remove();
@@ -106,7 +116,10 @@ async fn serve() -> io::Result<()> {
     execution.drift = approved.pins.drift();
     execution.interrupted = interruptions.has_come().await;
     let reports: Vec<&[u8]> = reports.iter().map(Vec::as_slice).collect();
-    evaluator.send(&Event::Finished { execution: Box::new(execution), last_output }, &reports)
+    evaluator.send(&Event::Finished { execution: Box::new(execution), last_output }, &reports)?;
+    // The evaluator ends this wait, if its own reader has stalled.
+    writer.map(JoinHandle::join);
+    Ok(())
 }
 
 /// Runs the phases under one deadline, until one of them does not succeed. An error means that none started.
@@ -115,6 +128,7 @@ async fn run(
     report_dir: &ReportDir,
     interruptions: &mut Interruptions,
     evaluator: &mut Channel,
+    echo: Option<Echo>,
 ) -> io::Result<(Execution, String)> {
     let mut execution = Execution {
         run: Sha256::of(format!("{:?} {}", SystemTime::now(), process::id()).as_bytes()).to_string(),
@@ -124,6 +138,7 @@ async fn run(
         launch: Some(approved.executable.launch.clone()),
         present: approved.present(),
         folders_watched: approved.pins.watches_folders(),
+        marked: marks::find(&approved.plan, &approved.root),
         ..Execution::default()
     };
     let deadline = Instant::now() + Duration::from_secs(approved.plan.request.timeout_seconds);
@@ -136,13 +151,19 @@ async fn run(
         evaluator,
         deadline,
         last_output: String::new(),
+        echo,
     };
-    for phase in &approved.plan.invocation.phases {
-        match supervisor.run(phase, &mut execution).await {
+    let invocation = &approved.plan.invocation;
+    let first = invocation.steps.iter().take_while(|step| step.when != When::After).count();
+    let mut order: Vec<_> = invocation.steps.iter().map(|step| (&step.phase, Some(step))).collect();
+    order.splice(first..first, invocation.phases.iter().map(|phase| (phase, None)));
+    for (phase, step) in order {
+        match supervisor.run(phase, step, &mut execution).await {
             Ok(true) => {}
             Ok(false) => break,
             Err(error)
                 if execution.phases.is_empty()
+                    && execution.steps.is_empty()
                     && error.get_ref().is_some_and(|it| it.is::<Unconfinable>()) =>
             {
                 return Err(error);

@@ -1,11 +1,6 @@
 //! Looks for the plan's marks in pinned files. What a mark means is the judge's business.
 
-use std::{
-    collections::BTreeMap,
-    fs::File,
-    io::Read,
-    path::Path,
-};
+use std::{collections::BTreeMap, fs::File, io::Read, path::Path};
 
 use probate_protocol::testrun::plan::{Marks, Plan, fits};
 
@@ -26,7 +21,8 @@ fn first_line(path: &Path, marks: &Marks) -> Option<u32> {
     let holds: Vec<_> = marks.holds.iter().filter(|mark| text.contains(*mark)).collect();
     let is_marked = |line: &str| {
         let line = line.trim_start_matches([' ', '\t', '\u{feff}']);
-        marks.starts.iter().any(|mark| line.starts_with(mark)) || holds.iter().any(|mark| line.contains(*mark))
+        marks.starts.iter().any(|mark| line.starts_with(mark))
+            || holds.iter().any(|mark| line.contains(*mark))
     };
     (1..).zip(text.lines()).find(|(_, line)| is_marked(line)).map(|(number, _)| number)
 }

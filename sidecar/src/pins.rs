@@ -2,22 +2,28 @@
 //! which no unprivileged process can set.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fs::{self, File, Metadata},
-    io::{self, BufReader},
+    io,
     os::unix::fs::{MetadataExt, OpenOptionsExt},
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 use nix::fcntl::OFlag;
 use probate_protocol::{
-    Hasher, Sha256,
+    Sha256,
     testrun::execution::{Change, Drift},
 };
 
 use crate::{admit::Refusal, rename_watch::RenameWatch};
 
+/// Longer than the tick of any file system's clock, so that a later change must show in `ctime`.
+const SETTLED_SECONDS: i64 = 60;
+
 pub struct Pins {
+    /// Programs that have long been as they are. They are large, and are hashed again only if their stamp moves.
+    settled: BTreeSet<PathBuf>,
     files: BTreeMap<PathBuf, (Sha256, Stamp)>,
     /// Each step on the way to a pinned file. A symlink has a stamp; a folder is left to `rename_watch`.
     steps: BTreeMap<PathBuf, Option<Stamp>>,
@@ -43,7 +49,12 @@ impl From<Metadata> for Stamp {
 
 impl Pins {
     pub fn new() -> Self {
-        Self { files: BTreeMap::new(), steps: BTreeMap::new(), renames: RenameWatch::new() }
+        Self {
+            settled: BTreeSet::new(),
+            files: BTreeMap::new(),
+            steps: BTreeMap::new(),
+            renames: RenameWatch::new(),
+        }
     }
 
     /// Checks one pin and remembers it. Returns the descriptor that was hashed.
@@ -54,6 +65,10 @@ impl Pins {
             return Err(Refusal::Pin { role, path: path.into(), pinned, found });
         }
         self.files.entry(path.into()).or_insert((pinned, stamp));
+        let age = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |now| now.as_secs() as i64 - stamp.changed.0);
+        if matches!(role, "executable" | "tool") && age > SETTLED_SECONDS {
+            self.settled.insert(path.into());
+        }
         Ok(file)
     }
 
@@ -76,6 +91,10 @@ impl Pins {
         }
     }
 
+    pub fn has_link_on_the_way(&self, path: &Path) -> bool {
+        path.ancestors().any(|step| matches!(self.steps.get(step), Some(Some(_))))
+    }
+
     /// The pinned files, and every step on the way to one, that are not beneath `root`.
     pub fn paths_outside(&self, root: &Path) -> impl Iterator<Item = PathBuf> {
         self.files.keys().chain(self.steps.keys()).filter(move |path| !path.starts_with(root)).cloned()
@@ -94,6 +113,9 @@ impl Pins {
         }
         changes.extend(self.renames.moved().into_iter().map(|folder| (folder, Change::Touched)));
         for (path, (pinned, stamp)) in &self.files {
+            if self.settled.contains(path) && path.metadata().ok().map(Stamp::from) == Some(*stamp) {
+                continue;
+            }
             let change = match hash(path) {
                 Err(_) => Change::Unreadable,
                 Ok((_, found, _)) if found != *pinned => Change::Content,
@@ -113,7 +135,6 @@ fn hash(path: &Path) -> io::Result<(File, Sha256, Stamp)> {
     if !metadata.is_file() {
         return Err(io::Error::other("not a regular file"));
     }
-    let mut hasher = Hasher::default();
-    io::copy(&mut BufReader::with_capacity(1 << 16, &file), &mut hasher)?;
-    Ok((file, hasher.finish(), metadata.into()))
+    let sha256 = Sha256::of_stream(&file)?;
+    Ok((file, sha256, metadata.into()))
 }

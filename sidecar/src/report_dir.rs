@@ -104,7 +104,8 @@ impl ReportDir {
             });
             execution.reports.push(Report { name, content });
         };
-        for (phase, run) in invocation.phases.iter().zip(&execution.phases) {
+        let steps = invocation.steps.iter().map(|step| &step.phase).zip(&execution.steps);
+        for (phase, run) in invocation.phases.iter().zip(&execution.phases).chain(steps) {
             if phase.output != Output::Plain {
                 let name = phase.stdout_name();
                 let read =

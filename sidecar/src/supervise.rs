@@ -19,7 +19,7 @@ use probate_protocol::{
     testrun::{
         execution::{Execution, PhaseRun},
         limits::{OUTPUT_BYTES, REPORT_BYTES},
-        plan::{Output, Phase, RUN_VARIABLE},
+        plan::{Output, Phase, RUN_VARIABLE, Step, When},
         sidecar::Event,
     },
     wire::Channel,
@@ -35,6 +35,8 @@ use crate::{
     capture::Capture,
     confine::{Cell, Ended, Outputs},
     descendants::Family,
+    echo::Echo,
+    environment,
     report_dir::ReportDir,
 };
 
@@ -93,6 +95,7 @@ pub struct Supervisor<'a> {
     pub evaluator: &'a mut Channel,
     pub deadline: Instant,
     pub last_output: String,
+    pub echo: Option<Echo>,
 }
 
 #[derive(PartialEq)]
@@ -103,18 +106,25 @@ enum End {
 }
 
 impl Supervisor<'_> {
-    /// Adds the phase to `execution`, and says whether the next may follow. An error means that it never started.
-    pub async fn run(&mut self, phase: &Phase, execution: &mut Execution) -> io::Result<bool> {
+    /// Adds the phase, which may be a `step`'s, to `execution`, and says whether the next may follow.
+    /// An error means that it never started.
+    pub async fn run(
+        &mut self,
+        phase: &Phase,
+        step: Option<&Step>,
+        execution: &mut Execution,
+    ) -> io::Result<bool> {
         let limit = if phase.output == Output::Plain { OUTPUT_BYTES } else { REPORT_BYTES };
+        let echo = |is_stderr| self.echo.as_ref().map(|echo| echo.of(&phase.name, is_stderr));
         let (mut stdout, stdout_end) =
-            Capture::new(self.report_dir.create_file(&phase.stdout_name())?, limit)?;
+            Capture::new(self.report_dir.create_file(&phase.stdout_name())?, limit, echo(false))?;
         let (mut stderr, stderr_end) =
-            Capture::new(self.report_dir.create_file(&phase.stderr_name())?, OUTPUT_BYTES)?;
+            Capture::new(self.report_dir.create_file(&phase.stderr_name())?, OUTPUT_BYTES, echo(true))?;
         let stderr_end =
             if phase.output == Output::MergedReport { stdout_end.try_clone()? } else { stderr_end };
         let child_exits = signal(SignalKind::child())?;
         let started = Instant::now();
-        let (leader, cell) = self.start(phase, execution, stdout_end, stderr_end)?;
+        let (leader, cell) = self.start(phase, step, execution, stdout_end, stderr_end)?;
         // If nobody hears this, the evaluator is gone and an interruption is on its way.
         let _ = self.evaluator.send(&Event::Phase { name: phase.name.clone(), process_group: leader }, &[]);
 
@@ -162,7 +172,7 @@ impl Supervisor<'_> {
             }
         };
         execution.retired_processes += leftovers;
-        execution.phases.push(PhaseRun {
+        if step.is_some() { &mut execution.steps } else { &mut execution.phases }.push(PhaseRun {
             name: phase.name.clone(),
             exit_code,
             signal,
@@ -173,13 +183,15 @@ impl Supervisor<'_> {
             stdout: stdout.stream,
             stderr: stderr.stream,
         });
-        Ok(end == End::Exited && exit_code == Some(0) && all_gone)
+        let only_looks = step.is_some_and(|step| step.when == When::Survey);
+        Ok(end == End::Exited && (exit_code == Some(0) || only_looks) && all_gone)
     }
 
     /// Returns the leader of a new process group: the runner, or the namespace parent of its cell.
     fn start(
         &self,
         phase: &Phase,
+        step: Option<&Step>,
         execution: &mut Execution,
         stdout: PipeWriter,
         stderr: PipeWriter,
@@ -187,10 +199,14 @@ impl Supervisor<'_> {
         let spawn = |mut command: Command| {
             io::Result::Ok(command.stdout(stdout).stderr(stderr).process_group(0).spawn()?.id() as i32)
         };
-        let mut environment = self.approved.plan.invocation.environment.clone();
-        environment.insert(RUN_VARIABLE.into(), execution.run.clone());
+        let mut environment = environment::of(&self.approved.plan.invocation, step);
+        environment.extend(step.is_none().then(|| (RUN_VARIABLE.into(), (&execution.run).into())));
+        let executable = match step {
+            Some(step) => self.approved.step_tools.get(&step.tool).ok_or(io::ErrorKind::NotFound)?,
+            None => &self.approved.executable,
+        };
         let Some(outputs) = self.confined else {
-            let mut runner = self.approved.executable.command();
+            let mut runner = executable.command();
             runner
                 .args(&phase.arguments)
                 .env_clear()
@@ -201,7 +217,8 @@ impl Supervisor<'_> {
         };
         let (mut cell, namespace_parent) = Cell::new()?;
         let leader = spawn(namespace_parent)?;
-        execution.confinement = Some(cell.start(self.approved, outputs, &phase.arguments, environment)?);
+        execution.confinement =
+            Some(cell.start(self.approved, outputs, executable, &phase.arguments, environment)?);
         Ok((leader, Some(cell)))
     }
 }

@@ -6,6 +6,7 @@
 //! | `misuse` | what happens when those cannot be parsed |
 //! | `terminal` | prints, so that nobody else's text acts on a terminal or on a CI log |
 //! | `progress` | shows the library's events |
+//! | `stream` | prints what a typed command prints, without waiting for ever |
 //! | `testrun` | what `probate test` says, and the command that comes next |
 //! | `boundary` | the tables of `probate boundary` |
 //! | `install` | shell completions and manual pages |
@@ -15,6 +16,7 @@ mod flags;
 mod install;
 mod misuse;
 mod progress;
+mod stream;
 mod terminal;
 mod testrun;
 
@@ -48,7 +50,7 @@ fn dispatch(cli: Cli) -> Result<Exit, Failure> {
         Cli::Bundle(bundle::Command::Inspect(flags)) => run(options::Inspect::from(flags)),
         Cli::Bundle(bundle::Command::Init(flags)) => run(options::Init::from(flags)),
         Cli::Bundle(bundle::Command::Schema { format }) => run(options::Schema { format }),
-        Cli::Test(command) => testrun::run(command),
+        Cli::Test(command) => testrun::run(*command),
         Cli::Evidence(evidence::Command::Verify(flags)) => run(options::Verify::from(flags)),
         Cli::Evidence(evidence::Command::Attest(flags)) => run(options::Attest::from(flags)),
         Cli::Evidence(evidence::Command::Merge(flags)) => run(options::Merge::from(flags)),

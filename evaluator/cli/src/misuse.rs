@@ -9,7 +9,7 @@ use std::{
 };
 
 use clap::error::ContextValue;
-use probate_library::{OutputKind, withdraw};
+use probate_library::{OutputKind, options::Test, withdraw, withdraw_run};
 use probate_protocol::{ci::Format, exit::Exit, terminal::escape_controls};
 
 use crate::terminal::defuse_log_commands;
@@ -40,6 +40,10 @@ pub fn report(mut error: clap::Error) -> Exit {
 /// Clap stops at the first mistake, so the flags that name outputs are picked out here.
 fn withdraw_outputs(arguments: &[OsString]) {
     let command = arguments.first().and_then(|it| it.to_str());
+    // What follows `--` in `probate test` is the runner's.
+    let own = arguments.iter().position(|it| it == "--").filter(|_| command == Some("test"));
+    let (arguments, mut run_folder) =
+        (&arguments[..own.unwrap_or(arguments.len())], own.map(|_| Path::new(Test::DEFAULT_OUT)));
     let (mut outputs, mut others) = (Vec::new(), Vec::new());
     let mut words = arguments.iter().flat_map(|word| {
         let parts = if word.as_bytes().starts_with(b"--") { 2 } else { 1 };
@@ -53,6 +57,10 @@ fn withdraw_outputs(arguments: &[OsString]) {
             (Some("--out"), Some("check")) => (OutputKind::Summary, Some("summary.json")),
             (Some("--out"), Some("merge")) => (OutputKind::Summary, None),
             (Some("--out"), Some("attest")) => (OutputKind::Attestation, None),
+            (Some("--out"), Some("test")) => {
+                run_folder = words.next().map(Path::new);
+                continue;
+            }
             _ => {
                 others.push(Path::new(word));
                 continue;
@@ -61,6 +69,7 @@ fn withdraw_outputs(arguments: &[OsString]) {
         let path = |word| name.map_or(Path::new(word).into(), |name| Path::new(word).join(name));
         outputs.extend(words.next().map(|word| (kind, path(word))));
     }
+    let _ = run_folder.map(withdraw_run);
     // Any other word may be an input. The command's name is none, and a folder that holds this one is too wide.
     let here = env::current_dir().unwrap_or_default();
     let inputs: Vec<_> = others

@@ -3,27 +3,53 @@
 use std::{
     io::{self, Write},
     path::Path,
+    time::Duration,
 };
 
 use probate_library::{
-    options::{Programs, TestPlan, TestRequest, TestRun, TestRunners},
+    command::Command as _,
+    event::Event,
+    options::{Programs, Test, TestPlan, TestRequest, TestRun, TestRunners},
     outcome::{Drafted, Planned, Tested},
 };
 use probate_protocol::{exit::Exit, terminal::escape_controls};
 
 use crate::{
-    flags::testrun::Command,
+    flags::testrun::{Command, Testing},
     progress::watch,
+    stream::Stream,
     terminal::{Failure, defuse_log_commands, print_document, tell},
 };
 
-pub fn run(command: Command) -> Result<Exit, Failure> {
-    match command {
+pub fn run(Testing { step, typed }: Testing) -> Result<Exit, Failure> {
+    let Some(step) = step else { return run_typed(typed.into()) };
+    match step {
         Command::Runners => print_document(&watch(TestRunners {})?).map(|()| Exit::Pass),
         Command::Request(flags) => request((*flags).into()).map(|()| Exit::Pass),
         Command::Plan(flags) => plan(&flags.into()).map(|()| Exit::Pass),
         Command::Run(flags) => run_plan(&flags.into()),
     }
+}
+
+fn run_typed(options: Test) -> Result<Exit, Failure> {
+    let stream = Stream::start(Duration::from_secs(options.timeout.unwrap_or(Test::DEFAULT_TIMEOUT)));
+    let tested = options.run_here(&|event| match event {
+        Event::Printed { is_stderr, bytes } => stream.pass(is_stderr, bytes),
+        Event::Stopped => stream.lose_patience(),
+        Event::Suite { name } => stream.say(false, &format!("== {}\n", escape_controls(&name))),
+        Event::SuiteJudged { summary } => stream.say(false, &format!("\n{summary}\n")),
+        Event::Warning { message, .. } => {
+            stream.say(true, &format!("warning: {}\n", escape_controls(&message)))
+        }
+        _ => {}
+    });
+    if let Ok(Tested { summary, report_dir, .. }) = &tested {
+        stream.say(false, &format!("\n{summary}Evidence: {}\n", escape_controls(report_dir)));
+    }
+    stream.finish();
+    let Tested { exit, reports, .. } = tested?;
+    reports?;
+    Ok(exit)
 }
 
 fn request(options: TestRequest) -> Result<(), Failure> {

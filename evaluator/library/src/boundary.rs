@@ -7,8 +7,6 @@ use probate_protocol::{
     subject::{OBSERVATION_BYTES, VALUE_DEPTH},
     testrun::limits::{OUTPUT_BYTES, REPORT_BYTES, REPORT_FILES, TESTS},
 };
-use serde::Serialize;
-
 pub use probate_sandbox::surface::{Export, Guest, Handling, Import};
 use probate_sandbox::{
     cache::Cache,
@@ -17,6 +15,7 @@ use probate_sandbox::{
     sealed::descriptors::MAX_DESCRIPTORS,
     surface,
 };
+use serde::Serialize;
 
 use crate::{error::Error, options};
 

@@ -104,6 +104,7 @@ commands! {
     Verify -> Outcome = evidence::verify;
     Attest -> Outcome = evidence::attest;
     Merge -> Outcome = ci::merge::run;
+    Test -> Tested = testrun::typed::run;
     TestRunners -> String = testrun::runners;
     TestRequest -> Drafted = testrun::request::draft;
     TestPlan -> Planned = testrun::plan::write;

@@ -22,6 +22,22 @@ pub enum Event {
     Phase {
         name: String,
     },
+    /// A piece of what a typed command prints. It is the runner's own, and is not escaped. The runner waits while
+    /// this is being observed; its timeout does not.
+    Printed {
+        is_stderr: bool,
+        bytes: Vec<u8>,
+    },
+    /// A suite of `probate.toml` is about to run.
+    Suite {
+        name: String,
+    },
+    /// The summary of that suite.
+    SuiteJudged {
+        summary: String,
+    },
+    /// A timeout or a signal has stopped the run, so an observer that is blocked should give up.
+    Stopped,
     /// The tests have ended, and their reports are being read.
     Judging,
     /// The message may quote a path, so escape it before it reaches a terminal.
@@ -50,6 +66,8 @@ pub enum Concern {
     UnpinnedFile,
     /// A program that the runner needs was not found.
     MissingProgram,
+    /// A draft took over the flags of the package's test script, or could not.
+    TestScript,
 }
 
 impl Concern {

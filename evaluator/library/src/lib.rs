@@ -8,7 +8,7 @@
 //! | [`event`], [`outcome`], [`error`] | what it gives back |
 //! | [`command`] | runs one, in this process or in a worker |
 //! | `worker` | starts a worker process, and exchanges typed messages with it |
-//! | `files` | all reading and writing of the operator's files, but for the sealed tree and a project's pins |
+//! | `files` | all reading and writing of the operator's files, but for the sealed tree |
 //! | `confine` | confines this process, and says what the kernel left out |
 //! | `bundle` | serves the judge in the bundle commands |
 //! | `evidence` | serves it in `verify` and `attest`, and holds the key |
@@ -30,4 +30,7 @@ pub mod outcome;
 mod testrun;
 mod worker;
 
-pub use files::outputs::{OutputKind, withdraw};
+pub use files::{
+    outputs::{OutputKind, withdraw},
+    run_folder::withdraw_run,
+};

@@ -77,6 +77,7 @@ pub struct Tested {
     pub exit: Exit,
     /// For people.
     pub summary: String,
+    /// Of a typed command, the folder with all its evidence.
     pub report_dir: String,
     /// Whether the reports for CI were written. The receipt stands either way.
     pub reports: Result<(), Error>,

@@ -1,5 +1,7 @@
 //! Reads what Probate itself wrote, perhaps in another release: the parts that `verify` and the reports need.
 
+use std::fmt;
+
 use probate_common::{Status, json};
 use probate_protocol::{
     Sha256,
@@ -8,7 +10,8 @@ use probate_protocol::{
     limits::{DOCUMENT_DEPTH, MIB},
     testrun::execution::Execution,
 };
-use serde::{Deserialize, de::DeserializeOwned};
+use probate_testrun::Inventory;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     if bytes.len() as u64 > EVIDENCE_BYTES {
@@ -60,6 +63,7 @@ pub struct Receipt {
     pub plan_sha256: Sha256,
     pub runner: String,
     pub verdict: String,
+    pub commit: Option<Commit>,
     pub execution: Execution,
     pub observation: Observation,
     pub caveats: Vec<String>,
@@ -70,8 +74,43 @@ pub struct Producer {
     pub judge: Sha256,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Commit {
+    pub id: String,
+    pub tree_differs: bool,
+}
+
+impl fmt::Display for Commit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.id, if self.tree_differs { ", from which the tree differed" } else { "" })
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Suspect {
+    pub file: String,
+    pub line: Option<u32>,
+    pub kind: String,
+    pub detail: String,
+}
+
+impl fmt::Display for Suspect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        f.write_str(format!("{}{line} {} {}", self.file, self.kind, self.detail).trim_end())
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Observation {
+    #[serde(default)]
+    pub suspects: Vec<Suspect>,
+    #[serde(default)]
+    pub narrowed: Vec<String>,
+    pub shard: Option<Inventory>,
+    pub runner_version: Option<String>,
     pub problems: Vec<Problem>,
     pub tests: Vec<Test>,
 }
@@ -80,12 +119,19 @@ pub struct Observation {
 pub struct Problem {
     pub code: String,
     pub detail: String,
+    #[serde(rename = "failureKind")]
+    pub failure: Option<String>,
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Test {
     pub id: String,
     pub state: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub duration_ms: Option<f64>,
+    pub failure_kind: Option<String>,
 }
 
 /// What all four records of a bundle have.

@@ -6,7 +6,7 @@ use probate_protocol::{
     Sha256,
     testrun::{
         Answer,
-        plan::{Invocation, Output, Phase, Reports},
+        plan::{Invocation, Marks, Output, Phase, Reports},
         request::Request,
     },
 };
@@ -15,7 +15,6 @@ use crate::refusal;
 
 /// The text of a file beside the caller, as the plan's revision had it. For `revised!(derived, "x.py", 1)`,
 /// a plan of revision 1 gets `revision_1/x.py`, which is never edited again, and a later one gets `x.py`.
-#[allow(unused_macros, reason = "no reporter has been revised yet")]
 macro_rules! revised {
     ($derived:expr, $name:literal, $($last:literal),+) => {
         $(if $derived.revision <= $last {
@@ -25,11 +24,11 @@ macro_rules! revised {
         }
     };
 }
-#[allow(unused_imports, reason = "no reporter has been revised yet")]
 pub(crate) use revised;
 
 pub struct Derivation<'a> {
     pub request: &'a Request,
+    /// The runner's program. Behind a wrapper it may be a bare name.
     pub executable: &'a str,
     /// What a release derived must never change, so any new argument or variable depends on this.
     pub revision: u32,
@@ -74,15 +73,17 @@ impl Derivation<'_> {
         self.invocation.environment.insert(name.into(), value.into());
     }
 
-    /// Sets a variable, unless the request does.
+    /// Sets a variable that suits an empty world, unless the request sets it or inherits the operator's.
     pub fn suggest(&mut self, name: &str, value: impl Into<String>) {
-        if !self.request.environment.contains_key(name) {
+        if !self.request.inherit && !self.request.environment.contains_key(name) {
             self.set(name, value);
         }
     }
 
     /// Adds a phase. One that lists the tests comes before the one that runs them.
     pub fn phase(&mut self, name: &str, output: Output, arguments: Vec<String>) {
+        let leading = self.request.command.iter().flat_map(|command| command.leading.clone());
+        let arguments = leading.chain(arguments).collect();
         self.invocation.phases.push(Phase { name: name.into(), arguments, output });
     }
 
@@ -93,6 +94,13 @@ impl Derivation<'_> {
     /// Names files that the runner loads if they exist, and that must then be pinned.
     pub fn watch(&mut self, paths: impl IntoIterator<Item = impl Into<String>>) {
         self.invocation.watched.extend(paths.into_iter().map(Into::into));
+    }
+
+    /// Says by which lines a pinned file shows that it holds tests. One that the run never reaches is then a suspect.
+    pub fn mark_tests(&mut self, names: &[&str], starts: &[&str], holds: &[&str]) {
+        let [names, starts, holds] =
+            [names, starts, holds].map(|list| list.iter().map(|it| it.to_string()).collect());
+        self.invocation.marks = (self.revision > 1).then_some(Marks { names, starts, holds });
     }
 
     /// Declares a folder in the root that the runner cannot be kept from writing.
@@ -112,8 +120,9 @@ impl Derivation<'_> {
         })
     }
 
+    /// `name` is relative to the root, or absolute and outside it.
     pub fn pins(&self, name: &str) -> bool {
-        self.request.input_files.contains_key(name)
+        self.request.input_files.contains_key(name) || self.request.outside_files.contains_key(name)
     }
 
     /// The request's `config`, or else the first of the runner's usual names that is pinned.

@@ -2,16 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use probate_common::wording::shorten;
 use probate_protocol::testrun::limits::TESTS;
 use serde::Serialize;
 
-use super::problem::{Code, Problem};
+use super::problem::{Code, Failure, Problem, Suspicion};
 
 /// Problems of one code that are named. The rest are counted.
 const NAMED: usize = 100;
-/// How many failure texts are kept for the terminal, and how many characters of each.
-const TEXTS: usize = 20;
-const TEXT_LENGTH: usize = 2000;
+/// How many characters of a failure's text are kept, and how many bytes of all such texts.
+const TEXT_LENGTH: usize = 8000;
+const MAX_TEXT_BYTES: usize = 32 << 20;
+/// More than anyone reads, and few enough for any report.
+const MAX_SUSPECTS: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -19,6 +22,8 @@ pub enum State {
     Passed,
     Failed,
     Skipped,
+    /// It ran and failed, as its author said that it would. A plan of revision 1 calls that skipped.
+    ExpectedFailure,
     Flaky,
     TimedOut,
     Interrupted,
@@ -38,6 +43,28 @@ pub struct Test {
     /// What the runner calls the test, where that is not unique and `id` had to say more.
     #[serde(rename = "nativeId", skip_serializing_if = "Option::is_none")]
     pub native_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// Of all its attempts.
+    #[serde(rename = "durationMs", skip_serializing_if = "Option::is_none")]
+    pub milliseconds: Option<f64>,
+    #[serde(rename = "failureKind", skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
+    /// Why it failed, or was skipped. No receipt holds it.
+    #[serde(skip)]
+    pub text: String,
+}
+
+/// Something that the runner never counted as a test or as a failure.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Suspect {
+    pub file: String,
+    pub line: Option<u32>,
+    pub kind: Suspicion,
+    /// A name, such as the test's. Never a value or source.
+    pub detail: String,
 }
 
 /// A place in [`Findings::tests`].
@@ -57,8 +84,18 @@ pub struct Findings {
     pub sources: BTreeSet<String>,
     /// Each imported module and its file, installed ones too, where the reporter lists them.
     pub modules: BTreeSet<(String, String)>,
-    /// Failure text by identity, for the terminal alone.
+    /// The text of each failure that belongs to no test, by its problem's detail. No receipt holds it.
     pub texts: BTreeMap<String, String>,
+    pub suspects: BTreeSet<Suspect>,
+    /// How the run was kept to a part of the suite.
+    pub narrowed: BTreeSet<String>,
+    /// The operator named the files to run, so one that has tests and was not reached narrows the run, and is no suspect.
+    pub chose_files: bool,
+    /// Files with the plan's marks that are no suspects though they were not loaded: fixtures, say, or ignored ones.
+    pub excused: BTreeSet<String>,
+    /// In a shard: every unit of the whole run, and whether it is this shard's.
+    pub units: BTreeMap<String, bool>,
+    text_bytes: usize,
     problems: BTreeMap<Code, (Vec<String>, usize)>,
 }
 
@@ -72,6 +109,11 @@ impl Findings {
                 state: State::Unknown,
                 attempts: Vec::new(),
                 native_id: None,
+                file: None,
+                line: None,
+                milliseconds: None,
+                failure: None,
+                text: String::new(),
             });
         } else if !self.has(Code::TooManyTests) {
             self.problem(Code::TooManyTests, format!("there are more than the limit of {TESTS} tests"));
@@ -82,30 +124,57 @@ impl Findings {
     pub fn attempt(&mut self, test: TestRef, state: State) {
         let Some(test) = self.tests.get_mut(test.0) else { return };
         test.state = match (test.state, state) {
-            (State::Failed | State::Flaky, State::Passed | State::Skipped) => State::Flaky,
+            (State::Failed | State::Flaky, State::Passed | State::Skipped | State::ExpectedFailure) => {
+                State::Flaky
+            }
             _ => state,
         };
         test.attempts.reserve_exact(usize::from(test.attempts.is_empty()));
         test.attempts.push(Attempt { state });
     }
 
-    /// Keeps what a failed test said.
+    /// Keeps the first thing that a test said as it failed, or was skipped.
     pub fn explain(&mut self, test: TestRef, text: &str) {
-        if let Some(test) = self.tests.get(test.0).filter(|_| self.texts.len() < TEXTS) {
-            self.keep_text(&test.id.clone(), text);
+        if let Some(test) = self.tests.get_mut(test.0).filter(|test| test.text.is_empty()) {
+            test.text = kept(text, &mut self.text_bytes);
+        }
+    }
+
+    /// `path` is as the runner gave it, and `line` counts from 1.
+    pub fn locate(&mut self, test: TestRef, path: &str, line: Option<u32>) {
+        if let Some(test) = self.tests.get_mut(test.0).filter(|_| !path.is_empty()) {
+            (test.file, test.line) = (Some(path.into()), line.filter(|line| *line > 0));
+        }
+    }
+
+    /// Adds the duration of one attempt.
+    pub fn time(&mut self, test: TestRef, milliseconds: f64) {
+        if let Some(test) = self.tests.get_mut(test.0).filter(|_| (0.0..1e12).contains(&milliseconds)) {
+            let sum = test.milliseconds.unwrap_or(0.0) + milliseconds;
+            test.milliseconds = Some((sum * 1000.0).round() / 1000.0);
+        }
+    }
+
+    /// A failed test of which nothing is said failed an assertion.
+    pub fn classify(&mut self, test: TestRef, failure: Failure) {
+        self.tests.get_mut(test.0).into_iter().for_each(|test| test.failure = Some(failure));
+    }
+
+    /// `path` is as the runner gave it.
+    pub fn suspect(&mut self, kind: Suspicion, path: &str, line: Option<u32>, detail: &str) {
+        if self.suspects.len() < MAX_SUSPECTS {
+            let (line, detail) = (line.filter(|line| *line > 0), shorten(detail, 300));
+            self.suspects.insert(Suspect { file: path.into(), line, kind, detail });
         }
     }
 
     /// Records a failure that belongs to no test, such as that of a hook or of a whole file.
     pub fn failure(&mut self, code: Code, place: &str, text: &str) {
-        self.keep_text(place, text);
-        self.problem(code, place);
-    }
-
-    fn keep_text(&mut self, id: &str, text: &str) {
-        if self.texts.len() < TEXTS && !text.trim().is_empty() {
-            self.texts.entry(id.into()).or_insert_with(|| text.chars().take(TEXT_LENGTH).collect());
+        let text = kept(text, &mut self.text_bytes);
+        if !text.is_empty() {
+            self.texts.entry(place.into()).or_insert(text);
         }
+        self.problem(code, place);
     }
 
     /// Says where a test is, in case another has the same name.
@@ -151,11 +220,25 @@ impl Findings {
     pub fn problems(&self) -> impl Iterator<Item = Problem> {
         self.problems.iter().flat_map(|(&code, (named, more))| {
             let rest = (*more > 0).then(|| format!("and {more} more"));
-            named.iter().cloned().chain(rest).map(move |detail| Problem { code, detail })
+            named.iter().cloned().chain(rest).map(move |detail| Problem {
+                code,
+                detail,
+                failure: code.failure(),
+            })
         })
     }
 
     pub fn count(&self, state: State) -> usize {
         self.tests.iter().filter(|test| test.state == state).count()
     }
+}
+
+/// As much of `text` as there is room for.
+fn kept(text: &str, used: &mut usize) -> String {
+    if *used > MAX_TEXT_BYTES || text.trim().is_empty() {
+        return String::new();
+    }
+    let text: String = text.chars().take(TEXT_LENGTH).collect();
+    *used += text.len();
+    text
 }

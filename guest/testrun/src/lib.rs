@@ -2,26 +2,30 @@
 //!
 //! | Module | Job |
 //! | --- | --- |
+//! | `command`, `recognise` | understand a typed command; tell a project's runner from its files |
+//! | [`suites`] | reads `probate.toml` |
 //! | `request` | reads and checks what the operator asks for |
-//! | `recognise` | tells which runner a project uses, for a draft |
-//! | `plan`, `review` | derive the invocation, admit a plan, and show it |
-//! | `profiles` | one file for each runner, and their table |
+//! | `plan`, `derivation`, `review` | derive the invocation, admit a plan, and show it |
+//! | `steps`, `shard` | what runs beside the runner; one part of a run |
+//! | `profile`, `runners` | what is known of a runner; a folder for each |
 //! | `families` | what the runners of one language share |
-//! | `reporters/` | the small programs that profiles put into a runner |
-//! | `formats`, `listing` | the readers of reports; a phase that lists the tests first |
+//! | `formats`, `listing`, `echo` | the readers of reports; a phase that lists the tests; what is shown meanwhile |
 //! | `run`, `findings`, `problem` | the evidence, and what it shows |
-//! | `verdict` | the rules, which are the same for every runner |
+//! | `verdict`, `scope` | the rules, which are the same for every runner |
 //! | `receipt`, `summary` | the result, for machines and for people |
-//! | `retrial` | the same decision again, for `verify` |
+//! | [`rejudge`] | from evidence to a receipt, for `verify` as well |
 #![forbid(unsafe_code)]
 
+mod command;
 mod derivation;
+mod echo;
 mod families;
 mod findings;
 mod formats;
 mod listing;
 mod plan;
 mod problem;
+mod profile;
 mod receipt;
 mod recognise;
 pub mod rejudge;
@@ -29,6 +33,10 @@ mod request;
 mod review;
 mod run;
 mod runners;
+mod scope;
+mod shard;
+mod steps;
+pub mod suites;
 mod summary;
 mod verdict;
 
@@ -41,6 +49,7 @@ use probate_protocol::{
 };
 use receipt::Stamp;
 use serde::Serialize;
+pub use shard::Inventory;
 
 pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
     let (document, rest) = blobs.split_first().map_or((&[][..], &[][..]), |(first, rest)| (first, rest));
@@ -55,12 +64,26 @@ pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
         Job::Recipe { runner } => {
             reply(host, runners::find(&runner).map(|profile| (profile.recipe(), vec![])))
         }
+        Job::Understand { typed, root, inherit } => command::serve(Some(typed), root, inherit, host),
+        Job::UnderstandScript { root } => command::serve(None, root, false, host),
+        Job::Deal { request, listed } => {
+            reply(host, shard::deal(&request, &blobs, listed).map(|it| (it, vec![])))
+        }
+        Job::Echo => {
+            let read = plan::read(document);
+            reply(host, read.as_ref().map(|_| ((), vec![])).map_err(Clone::clone))?;
+            read.map_or(Ok(()), |(plan, _)| echo::serve(&plan, host))
+        }
         Job::Draft { request, executable } => reply(
             host,
             plan::derive(&request, &executable, None)
                 .map(|derived| (derived.invocation.watched_from(request.root.as_ref()), vec![])),
         ),
-        Job::Plan { executable } => reply(host, make_plan(document, tools, executable)),
+        Job::Plan { executable } => reply(host, make_plan(document, tools, executable, None)),
+        Job::PlanAndAdmit { executable, judge } => {
+            reply(host, make_plan(document, tools, executable, Some(judge)))
+        }
+        Job::Suites => reply(host, suites::read(document).map(|suites| (suites, vec![]))),
         Job::Admit { approve, executable, judge } => {
             reply(host, plan::admit(document, tools, approve, &executable, judge))
         }
@@ -79,11 +102,19 @@ fn reply<T: Serialize>(host: &mut Channel, answer: Answer<(T, Blobs)>) -> io::Re
     }
 }
 
-fn make_plan(request: &[u8], tools: Option<&[u8]>, executable: Tool) -> Answer<(Planned, Blobs)> {
+fn make_plan(
+    request: &[u8],
+    tools: Option<&[u8]>,
+    executable: Tool,
+    admitting: Option<Sha256>,
+) -> Answer<(Planned, Blobs)> {
     let request = request::read(request, &executable)?;
     request::require_tools(&request, tools)?;
     let (plan, digest, text) = plan::make(request, executable)?;
-    Ok((Planned { digest, display: review::display(&plan), admitted: plan::facts(&plan) }, vec![text]))
+    let admission = admitting.map(|judge| plan::admission(&plan, Stamp { plan: digest, judge }));
+    let mut blobs = admission.transpose()?.unwrap_or_default();
+    blobs.push(text);
+    Ok((Planned { digest, display: review::display(&plan), admitted: plan::facts(&plan) }, blobs))
 }
 
 fn decide(
@@ -95,7 +126,7 @@ fn decide(
 ) -> Answer<(Judged, Blobs)> {
     let (plan, digest) = plan::read(plan)?;
     let judged = rejudge::run(&plan, Stamp { plan: digest, judge }, execution, reports, last_output)?;
-    Ok((Judged { exit: judged.exit, summary: judged.summary }, vec![judged.receipt]))
+    Ok((Judged { exit: judged.exit, summary: judged.summary }, vec![judged.receipt, stored(&judged.texts)?]))
 }
 
 fn refusal(field: &str, why: impl std::fmt::Display) -> String {

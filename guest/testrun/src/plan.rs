@@ -8,7 +8,8 @@ use probate_protocol::{
     limits::{DOCUMENT_BYTES, MIB},
     testrun::{
         Admitted, Answer,
-        plan::{self, Invocation, PROFILE, Plan, RUN_VARIABLE},
+        command::{GIT, SHELL},
+        plan::{self, Inheritance, Invocation, PROFILE, Plan, RUN_VARIABLE},
         request::{Request, Tool},
     },
     wire::Blobs,
@@ -18,7 +19,7 @@ use serde_json::Value;
 use crate::{
     derivation::{Derivation, args},
     receipt::{self, Stamp},
-    refusal, request, runners, stored,
+    refusal, request, runners, shard, steps, stored,
 };
 
 /// Without a `revision`, by the profile's newest.
@@ -36,28 +37,34 @@ pub fn derive<'a>(
             profile.id
         ));
     }
-    request::check(request, profile)?;
+    request::check(request, profile, revision)?;
     request::program(&executable.executable).map_err(|why| format!("--executable {why}"))?;
 
     let invocation =
         Invocation { folders: args(["home", "tmp", "profile", "reports"]), ..Invocation::default() };
-    let mut derived = Derivation {
-        request,
-        executable: &executable.executable,
-        revision,
-        invocation,
-        files: BTreeMap::new(),
-    };
-    let mut folders = Vec::new();
-    for program in [executable].into_iter().chain(request.tools.values()) {
-        let folder = program.executable.rsplit_once('/').map_or("/", |(folder, _)| folder.max("/"));
-        if !folders.contains(&folder) {
-            folders.push(folder);
+    let program = request.command.as_ref().map_or(&executable.executable, |command| &command.program);
+    let mut derived =
+        Derivation { request, executable: program, revision, invocation, files: BTreeMap::new() };
+    let path_first = request.command.as_ref().map_or(&[][..], |command| &command.path_first);
+    if request.inherit {
+        let steering = profile.command.iter().flat_map(|command| command.steering);
+        let except = steering.map(|name| name.to_string()).collect();
+        derived.invocation.inherits = Some(Inheritance { except, path_first: path_first.into() });
+    } else {
+        let mut folders: Vec<&str> = path_first.iter().map(String::as_str).collect();
+        let tools = request.tools.iter().filter(|(name, _)| ![GIT, SHELL].contains(&name.as_str()));
+        for program in [executable].into_iter().chain(tools.map(|(_, tool)| tool)) {
+            let folder = program.executable.rsplit_once('/').map_or("/", |(folder, _)| folder.max("/"));
+            if !folders.contains(&folder) {
+                folders.push(folder);
+            }
         }
+        derived.set("PATH", folders.join(":"));
+        derived.set("HOME", derived.path("home"));
+        derived.set("TMPDIR", derived.path("tmp"));
     }
-    derived.set("PATH", folders.join(":"));
-    derived.set("HOME", derived.path("home"));
-    derived.set("TMPDIR", derived.path("tmp"));
+    steps::derive(&mut derived)?;
+    shard::derive(&mut derived, profile)?;
     (profile.derive)(&mut derived)?;
     for (name, value) in &request.environment {
         if name == RUN_VARIABLE
@@ -120,21 +127,27 @@ pub fn admit(
         return Err("--executable-sha256 is not the digest that the plan pins for its executable".into());
     }
     request::require_tools(&plan.request, tools)?;
-    let derived = derive(&plan.request, executable, Some(plan.revision))?;
+    Ok((facts(&plan), admission(&plan, Stamp { plan: digest, judge })?))
+}
+
+/// The receipt that reserves its file, and the profile's own files.
+pub fn admission(plan: &Plan, stamp: Stamp) -> Answer<Blobs> {
+    let derived = derive(&plan.request, &plan.executable, Some(plan.revision))?;
     if derived.invocation != plan.invocation {
         return Err("the plan's invocation is not the one that its request gives: it was edited; \
                     make it again with `probate test plan`"
             .into());
     }
-    let mut blobs = vec![receipt::reservation(&plan, Stamp { plan: digest, judge })?];
+    let mut blobs = vec![receipt::reservation(plan, stamp)?];
     blobs.extend(derived.files.into_values().map(Vec::from));
-    Ok((facts(&plan), blobs))
+    Ok(blobs)
 }
 
-pub fn facts(Plan { request, .. }: &Plan) -> Admitted {
+pub fn facts(Plan { request, invocation, .. }: &Plan) -> Admitted {
     Admitted {
         root: request.root.clone(),
         report_dir: request.report_dir.clone(),
         tools: request.tools.clone(),
+        files: invocation.files.keys().cloned().collect(),
     }
 }

@@ -1,16 +1,54 @@
 //! Why a run is not PASSED, and what the operator can do about it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Serialize)]
 pub struct Problem {
     pub code: Code,
     /// Names and numbers. Never failure text.
     pub detail: String,
+    #[serde(rename = "failureKind", skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Failure {
+    /// The test's own body failed.
+    Assertion,
+    Build,
+    /// A file could not be loaded, or its tests could not be listed.
+    Collection,
+    /// A fixture, a hook, a process or the run itself failed.
+    Infrastructure,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Suspicion {
+    ShadowedName,
+    NotCollected,
+    FileWithoutTests,
+    MissingAwait,
+    ReturnedFalse,
+    ForcedExit,
+}
+
+impl Suspicion {
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::ShadowedName => "a later definition has the same name, so this one never ran",
+            Self::NotCollected => "it looks like a test, or holds some, and the runner passed over it",
+            Self::FileWithoutTests => "the file seems to hold tests, and gave none",
+            Self::MissingAwait => "nothing waited for it, so what it checks may never have been checked",
+            Self::ReturnedFalse => "it returned false, which the runner takes for a pass",
+            Self::ForcedExit => "the process was ended while work was pending",
+        }
+    }
 }
 
 /// Causes come before their consequences, because the summary shows the first few.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Code {
     NotJudged,
@@ -20,6 +58,7 @@ pub enum Code {
     Drift,
     Signalled,
     DependencyMissing,
+    StepFailed,
     PhaseFailed,
     BuildFailed,
     ReportLinked,
@@ -34,8 +73,14 @@ pub enum Code {
     Unfinished,
     NoInventory,
     UnpinnedFile,
+    OtherSource,
+    AssertionsDisabled,
     Focused,
+    BodyNotRun,
+    DeclaredLate,
+    AssertionLost,
     SuiteFailed,
+    ThresholdMissed,
     ExitContradictsReport,
     SelectorUnmatched,
     ExpectedMissing,
@@ -43,15 +88,41 @@ pub enum Code {
     ExpectedIncomplete,
     NoResult,
     NoTestPassed,
+    Suspect,
 }
 
 impl Code {
+    /// Whether it is a failure itself, which the exit status must show.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::SuiteFailed | Self::ThresholdMissed)
+    }
+
+    pub fn failure(self) -> Option<Failure> {
+        match self {
+            Self::BuildFailed | Self::PhaseFailed | Self::StepFailed => Some(Failure::Build),
+            Self::SuiteFailed | Self::NoInventory | Self::DeclaredLate => Some(Failure::Collection),
+            Self::AssertionLost | Self::ThresholdMissed => Some(Failure::Assertion),
+            Self::TimedOut
+            | Self::Signalled
+            | Self::SupervisionFailed
+            | Self::DependencyMissing
+            | Self::Unfinished => Some(Failure::Infrastructure),
+            _ => None,
+        }
+    }
+
     /// Whether a failure on which report and exit status agree is still FAILED beside this problem.
     /// These are the ordinary company of a failure: a runner that stops at the first leaves tests without a result.
     pub fn goes_with_failure(self) -> bool {
         matches!(
             self,
             Self::SuiteFailed
+                | Self::ThresholdMissed
+                | Self::StepFailed
+                | Self::BodyNotRun
+                | Self::DeclaredLate
+                | Self::AssertionLost
+                | Self::Suspect
                 | Self::ExpectedSkipped
                 | Self::ExpectedIncomplete
                 | Self::NoResult
@@ -65,6 +136,10 @@ impl Code {
             self,
             Self::Drift
                 | Self::UnpinnedFile
+                | Self::OtherSource
+                | Self::ThresholdMissed
+                | Self::StepFailed
+                | Self::Suspect
                 | Self::SuiteFailed
                 | Self::ExpectedMissing
                 | Self::ExpectedSkipped
@@ -84,8 +159,27 @@ impl Code {
         )
     }
 
-    pub fn advice(self) -> &'static str {
+    /// A run from a typed command has no request to edit, and no empty world.
+    pub fn advice(self, inherits: bool) -> &'static str {
         match self {
+            Self::NotJudged | Self::Interrupted if inherits => "Run it again.",
+            Self::TimedOut if inherits => "Look for a test that hangs, or raise --timeout.",
+            Self::PhaseFailed | Self::BuildFailed if inherits => {
+                "Fix the build; the runner's output says what failed."
+            }
+            Self::Drift if inherits => {
+                "Keep the tests from changing that file, or name it with --writes if it is output."
+            }
+            Self::UnpinnedFile if inherits => {
+                "The run loaded a file that git ignores, or that lies outside this folder. Review it and name it with \
+                 --pin, or start from the folder that holds it."
+            }
+            Self::Focused if inherits => {
+                "Remove the focus, such as a `.only`, and choose tests with the runner's flags."
+            }
+            Self::NoTestPassed if inherits => {
+                "Check the folder and the command's filters, and why tests were skipped."
+            }
             Self::NotJudged | Self::Interrupted => "Run it again, with a new report folder and receipt.",
             Self::TimedOut => "Look for a test that hangs, or raise timeoutSeconds.",
             Self::SupervisionFailed => "Check the free space and the executable, then run it again.",
@@ -105,7 +199,8 @@ impl Code {
                 "Split the run with selectors, or make the tests print less."
             }
             Self::ReportMissing => {
-                "Read the runner's output: it may not be installed, or a file may have failed to load."
+                "Read the runner's output. It may not be installed, a file may have failed to load, or Probate's \
+                 reporter may not work with this version of it: `probate test runners` lists those that were tried."
             }
             Self::ReportMalformed | Self::ReportContradictory => {
                 "Check the runner's version against `probate test runners`, and that no test writes to the report."
@@ -131,6 +226,22 @@ impl Code {
                 "Nothing else shows that the run reached its end: review the receipt's tests, and list them \
                  all in expectedTests. Leave one that is skipped out of the run, in `arguments`."
             }
+            Self::StepFailed => "Fix that step of the script; its output is above.",
+            Self::OtherSource => {
+                "The tests imported another copy than the one in the root. Install the project again, or as editable."
+            }
+            Self::AssertionsDisabled => "Take away the flag or the variable that turns assertions off.",
+            Self::BodyNotRun => {
+                "Make the test an ordinary function, or use a plugin or a base class that drives it."
+            }
+            Self::DeclaredLate => {
+                "Declare the test while its file loads, and not inside a test or a callback."
+            }
+            Self::AssertionLost => {
+                "Have the test wait for the thread or the promise, and pass its failure on."
+            }
+            Self::ThresholdMissed => "Add tests, or lower the project's coverage threshold.",
+            Self::Suspect => "Look at each suspect below. Without `strict` they leave the verdict as it is.",
             Self::NoResult => "Look for a setting or a hook that keeps collected tests from running.",
             Self::NoTestPassed => "Check the root and the selectors, and why tests were skipped.",
         }

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probate_protocol::testrun::{Answer, Recognised};
+use probate_protocol::testrun::{Answer, Recognised, plan::fits};
 
-use super::runners::{PROFILES, Profile};
+use super::{profile::Profile, runners::PROFILES};
 
 /// For each sign, how many of the files that fit its name are read.
 const LOOKS: usize = 40;
@@ -45,13 +45,4 @@ pub fn runner(names: &[String], contents: &[Vec<u8>]) -> Answer<Recognised> {
 
 fn fitting<'a>(pattern: &str, names: &'a [String]) -> impl Iterator<Item = &'a String> {
     names.iter().filter(move |name| fits(pattern, name)).take(LOOKS)
-}
-
-fn fits(pattern: &str, name: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == name };
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = name.strip_prefix(first).and_then(|name| name.strip_suffix(last));
-    between.is_some_and(|text| {
-        middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1)).is_some()
-    })
 }

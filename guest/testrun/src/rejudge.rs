@@ -1,6 +1,6 @@
 //! Judges a run from its evidence: the first time, and again for `verify`, by the same code.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use probate_common::compare::{self, Rules};
 use probate_protocol::{
@@ -24,6 +24,8 @@ pub struct Rejudged {
     pub summary: String,
     /// What today's judge writes.
     pub receipt: Vec<u8>,
+    /// Failure texts and skip reasons, by a test's identity or a problem's detail.
+    pub texts: BTreeMap<String, String>,
     /// The pinned files that drifted, as the request names them.
     pub drifted: BTreeSet<String>,
     /// Each imported module, with its file as the request would name it. Empty where the reporter lists none.
@@ -37,12 +39,15 @@ pub fn run(
     reports: &[Vec<u8>],
     last_output: &str,
 ) -> Answer<Rejudged> {
-    let run = Run::new(plan, execution, reports)?;
-    let decision = verdict::decide(&run);
+    let (run, profile) = (Run::new(plan, execution, reports), runners::find(&plan.request.runner)?);
+    let decision = verdict::decide(&run, profile);
+    let explained = decision.findings.tests.iter().filter(|test| !test.text.is_empty());
+    let texts = explained.map(|test| (test.id.clone(), test.text.clone()));
     Ok(Rejudged {
         exit: decision.verdict.exit(),
-        summary: summary::write(&run, &decision, last_output),
-        receipt: receipt::write(&run, stamp, &decision)?,
+        summary: summary::write(&run, profile, &decision, last_output),
+        receipt: receipt::write(&run, profile, stamp, &decision)?,
+        texts: texts.chain(decision.findings.texts.clone()).collect(),
         drifted: execution.drift.iter().map(|drift| run.name_of(&drift.path)).collect(),
         modules: decision
             .findings

@@ -15,8 +15,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::{
+    profile::{Field, Profile},
     refusal,
-    runners::{Field, Profile},
 };
 
 struct Fields(Map<String, Value>);
@@ -45,7 +45,8 @@ pub fn read(bytes: &[u8], executable: &Tool) -> Answer<Request> {
     let mut fields =
         Fields(json::parse(bytes).map_err(|error| format!("the request cannot be read: {error}"))?);
     let known = "runner root reportDir timeoutSeconds inputFiles selectors expectedTests arguments project target \
-                 config configSha256 reporter reporterSha256 reportFiles tools environment confine executable executableSha256";
+                 config configSha256 reporter reporterSha256 reportFiles tools environment confine strict inherit command \
+                 shard outsideFiles executable executableSha256";
     if let Some(name) = fields.0.keys().find(|name| !known.split(' ').any(|known| known == *name)) {
         return Err(refusal(name, format_args!("is unknown; the fields are {}", known.replace(' ', ", "))));
     }
@@ -72,6 +73,11 @@ pub fn read(bytes: &[u8], executable: &Tool) -> Answer<Request> {
         tools: entries(fields.optional("tools")?.unwrap_or_default()).map_err(|why| refusal("tools", why))?,
         environment: fields.optional("environment")?.unwrap_or_default(),
         confine: fields.optional("confine")?.unwrap_or_default(),
+        strict: fields.optional("strict")?.unwrap_or_default(),
+        inherit: fields.optional("inherit")?.unwrap_or_default(),
+        command: fields.optional("command")?,
+        shard: fields.optional("shard")?,
+        outside_files: fields.optional("outsideFiles")?.unwrap_or_default(),
         input_files,
     };
     // A request may repeat the operator's choice of executable, but it never makes that choice.
@@ -114,7 +120,7 @@ pub fn require_tools(request: &Request, file: Option<&[u8]>) -> Answer<()> {
 }
 
 /// Checks what can be checked without a file system.
-pub fn check(request: &Request, profile: &Profile) -> Answer<()> {
+pub fn check(request: &Request, profile: &Profile, revision: u32) -> Answer<()> {
     absolute(&request.root).map_err(|why| refusal("root", why))?;
     absolute(&request.report_dir).map_err(|why| refusal("reportDir", why))?;
     if request.report_dir.split('/').any(|part| part == "..") {
@@ -127,6 +133,23 @@ pub fn check(request: &Request, profile: &Profile) -> Answer<()> {
         return Err(refusal("timeoutSeconds", format_args!("must be from 1 to {TIMEOUT_SECONDS}")));
     }
     each("inputFiles", request.input_files.keys(), beneath)?;
+    each("outsideFiles", request.outside_files.keys(), absolute)?;
+    let typed = profile.typed_arguments(request).filter(|_| revision > 1);
+    for (name, is_given) in [
+        ("command", request.command.is_some()),
+        ("inherit", request.inherit),
+        ("shard", request.shard.is_some()),
+    ] {
+        if is_given && (profile.command.is_none() || revision == 1) {
+            return Err(unused(name, profile.id));
+        }
+    }
+    if let Some(command) = &request.command {
+        let texts = [&command.leading, &command.before, &command.after];
+        each("command", texts.into_iter().flatten().chain(command.script_variables.values()), without_nul)?;
+        each("command", &command.path_first, |folder| program(&format!("{folder}/")))?;
+    }
+    typed.map(|(flags, arguments)| flags.check(arguments)).transpose()?;
     each("selectors", &request.selectors, argument)?;
     each("expectedTests", &request.expected_tests, |id| ensure(!id.is_empty(), "is empty"))?;
     each("tools", request.tools.values().map(|tool| &tool.executable), program)?;
@@ -141,7 +164,8 @@ pub fn check(request: &Request, profile: &Profile) -> Answer<()> {
         ("arguments", Field::Arguments, &request.arguments, without_nul),
         ("reportFiles", Field::ReportFiles, &request.report_files, without_nul),
     ] {
-        if !values.is_empty() && !profile.fields.contains(&field) {
+        let is_used = profile.fields.contains(&field) || field == Field::Arguments && typed.is_some();
+        if !values.is_empty() && !is_used {
             return Err(unused(name, profile.id));
         }
         each(name, values, rule)?;

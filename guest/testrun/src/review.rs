@@ -23,6 +23,15 @@ pub fn display(plan: &Plan) -> String {
             "no network but loopback; read-only but for reportDir and private temporary folders".into(),
         );
     }
+    if request.strict {
+        row("strict", "a suspect makes the verdict UNKNOWN".into());
+    }
+    if let Some(shard) = &request.shard {
+        row("shard", format!("{}/{}", shard.index, shard.count));
+    }
+    for (path, sha256) in &request.outside_files {
+        row("pinned outside", format!("{path} ({sha256})"));
+    }
     row("pinned files", request.input_files.len().to_string());
     row("expected tests", request.expected_tests.len().to_string());
     for (config, sha256) in request.config.iter().zip(request.config_sha256) {
@@ -36,6 +45,17 @@ pub fn display(plan: &Plan) -> String {
         row("environment", format!("{name}={}", word(value)));
     }
     row("environment", format!("{RUN_VARIABLE}=(new for each run)"));
+    if let Some(inherits) = &invocation.inherits {
+        row(
+            "environment",
+            format!("all of yours at the time of the run, but for {}", inherits.except.join(", ")),
+        );
+        inherits.path_first.iter().for_each(|folder| row("first on PATH", folder.clone()));
+    }
+    for step in &invocation.steps {
+        let arguments: Vec<_> = step.phase.arguments.iter().map(|it| word(it)).collect();
+        row(&format!("step {}", step.phase.name), format!("{} {}", step.tool, arguments.join(" ")));
+    }
     for name in &invocation.writes_in_root {
         row("writes in root", name.clone());
     }

@@ -3,31 +3,30 @@
 use std::{collections::BTreeMap, path::Path};
 
 use probate_protocol::testrun::{
-    Answer,
     execution::{Content, Execution},
     plan::Plan,
 };
 
-use super::{
-    findings::Findings,
-    problem::Code,
-    runners::{self, Profile},
-};
+use super::{findings::Findings, problem::Code};
 
 pub struct Run<'a> {
-    pub profile: &'static Profile,
     pub plan: &'a Plan,
     pub execution: &'a Execution,
-    /// Those that could be read, by their names in the report folder.
+    /// The runner's that could be read, by their names in the report folder.
     pub reports: BTreeMap<&'a str, &'a [u8]>,
+    /// What the plan's steps printed, by their names.
+    pub surveys: BTreeMap<&'a str, &'a [u8]>,
 }
 
 impl<'a> Run<'a> {
-    pub fn new(plan: &'a Plan, execution: &'a Execution, contents: &'a [Vec<u8>]) -> Answer<Self> {
+    pub fn new(plan: &'a Plan, execution: &'a Execution, contents: &'a [Vec<u8>]) -> Self {
         let read = execution.reports.iter().filter(|report| matches!(report.content, Content::Sha256(_)));
-        let reports =
+        let mut reports: BTreeMap<_, _> =
             read.map(|report| report.name.as_str()).zip(contents.iter().map(Vec::as_slice)).collect();
-        Ok(Self { profile: runners::find(&plan.request.runner)?, plan, execution, reports })
+        let steps = plan.invocation.steps.iter().map(|step| &step.phase);
+        let surveys =
+            steps.filter_map(|it| Some((it.name.as_str(), reports.remove(&*it.stdout_name())?))).collect();
+        Self { plan, execution, reports, surveys }
     }
 
     /// The standard output of a phase whose output is a report.
@@ -69,6 +68,7 @@ impl<'a> Run<'a> {
         let (request, execution) = (&self.plan.request, self.execution);
         let path = Path::new(&execution.resolved_root).join(name);
         request.input_files.contains_key(name)
+            || request.outside_files.contains_key(name)
             || request.config.as_ref().is_some_and(|config| self.name_of(config) == name)
             || path.to_str().is_some_and(|path| execution.link_targets.contains(path))
             || [&request.report_dir, &execution.resolved_report_dir]

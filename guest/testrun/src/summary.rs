@@ -4,9 +4,11 @@ use probate_protocol::terminal::escape_controls;
 use serde::Serialize;
 
 use super::{
-    findings::{Findings, State},
+    findings::{Findings, State, Suspect},
     problem::Code,
+    profile::Profile,
     run::Run,
+    steps,
     verdict::{Decision, Verdict},
 };
 
@@ -19,13 +21,15 @@ const WIDTH: usize = 300;
 
 pub fn write(
     run: &Run,
+    profile: &Profile,
     Decision { verdict, findings, unpinned_sources, .. }: &Decision,
     last_output: &str,
 ) -> String {
     let mut lines = vec![format!("{}: {}", name(verdict), counts(findings))];
     failures(findings, &mut lines);
-    problems(findings, *verdict, &mut lines);
+    problems(findings, *verdict, run.plan.request.inherit, &mut lines);
     if findings.texts.is_empty()
+        && findings.tests.iter().all(|test| test.failure.is_none() || test.text.is_empty())
         && findings.codes().any(Code::shows_in_output)
         && !last_output.trim().is_empty()
     {
@@ -33,29 +37,35 @@ pub fn write(
         let output: Vec<&str> = last_output.lines().filter(|line| !line.trim().is_empty()).collect();
         lines.extend(output[output.len().saturating_sub(OUTPUT_LINES)..].iter().map(|line| quoted(line)));
     }
+    suspects(findings, &mut lines);
+    lines.extend(findings.narrowed.iter().take(DETAILS_SHOWN).map(|how| format!("  Narrowed: {how}")));
+    if let Some(commit) = steps::commit(run) {
+        let differs = if commit.tree_differs { ", from which the tree differs" } else { "" };
+        lines.push(format!("  Commit: {}{differs}", commit.id));
+    }
     if let Some(first) = unpinned_sources.first() {
         lines.push(format!(
             "  Note: source files loaded without a pin: {}, such as {first}",
             unpinned_sources.len()
         ));
     }
-    if let Some(version) = findings.runner_version.as_ref().filter(|it| !run.profile.is_qualified_on(it)) {
+    if let Some(version) = findings.runner_version.as_ref().filter(|it| !profile.is_qualified_on(it)) {
         lines.push(format!(
             "  Note: version {version} is not qualified. Compare the counts with the runner's own, or use {}",
-            run.profile.qualified
+            profile.qualified
         ));
     }
-    if run.plan.revision < run.profile.revision() {
+    if run.plan.revision < profile.revision() {
         lines.push(format!(
             "  Note: the plan is of revision {} of the {} profile. A newer revision, {}, sees more; \
              `probate test plan` makes a plan of it",
             run.plan.revision,
-            run.profile.id,
-            run.profile.revision()
+            profile.id,
+            profile.revision()
         ));
     }
     if *verdict == Verdict::Passed {
-        lines.extend(run.profile.unobserved.iter().map(|(_, what)| format!("  Not observed: {what}")));
+        lines.extend(profile.unobserved.iter().map(|(_, what)| format!("  Not observed: {what}")));
     }
     if run.execution.retired_processes > 0 {
         lines.push(format!("  Note: leftover processes retired: {}", run.execution.retired_processes));
@@ -70,8 +80,10 @@ fn counts(findings: &Findings) -> String {
         (findings.count(State::Failed), "failed"),
         (findings.count(State::Flaky), "flaky"),
         (findings.count(State::Skipped), "skipped"),
+        (findings.count(State::ExpectedFailure), "failed as expected"),
         (without_result.iter().sum(), "without a result"),
         (findings.deselected, "deselected"),
+        (findings.suspects.len(), "suspect"),
     ];
     let others: String = others
         .iter()
@@ -85,33 +97,43 @@ fn failures(findings: &Findings, lines: &mut Vec<String>) {
     let mut failed = findings.tests.iter().filter(|test| matches!(test.state, State::Failed | State::Flaky));
     for test in failed.by_ref().take(TESTS_SHOWN) {
         lines.push(format!("  {} {}", name(&test.state), test.id));
-        lines.extend(text(findings, &test.id));
+        lines.extend(text(&test.text));
     }
     if let more @ 1.. = failed.count() {
         lines.push(format!("  and {more} more, in the receipt"));
     }
 }
 
-fn problems(findings: &Findings, verdict: Verdict, lines: &mut Vec<String>) {
+fn problems(findings: &Findings, verdict: Verdict, inherits: bool, lines: &mut Vec<String>) {
     for (index, code) in findings.codes().take(CODES_SHOWN).enumerate() {
         let mut problems = findings.problems().filter(|problem| problem.code == code);
         for problem in problems.by_ref().take(DETAILS_SHOWN) {
             lines.push(format!("  {}: {}", name(&code), problem.detail));
-            lines.extend(text(findings, &problem.detail));
+            lines.extend(findings.texts.get(&problem.detail).into_iter().flat_map(|it| text(it)));
         }
         if problems.next().is_some() {
             lines.push("  and more, in the receipt".into());
         }
         // The later problems mostly follow from the first.
         if index == 0 && verdict == Verdict::Unknown {
-            lines.push(format!("  What to do: {}", code.advice()));
+            lines.push(format!("  What to do: {}", code.advice(inherits)));
         }
     }
 }
 
-fn text(findings: &Findings, id: &str) -> impl Iterator<Item = String> {
-    let lines = findings.texts.get(id).into_iter().flat_map(|text| text.lines());
-    lines.filter(|line| !line.trim().is_empty()).take(TEXT_LINES).map(quoted)
+fn suspects(findings: &Findings, lines: &mut Vec<String>) {
+    for Suspect { file, line, kind, detail } in findings.suspects.iter().take(TESTS_SHOWN) {
+        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+        let detail = if detail.is_empty() { String::new() } else { format!(" {detail}:") };
+        lines.push(format!("  Suspect: {file}{line}:{detail} {} [{}]", kind.meaning(), name(kind)));
+    }
+    if let more @ 1.. = findings.suspects.len().saturating_sub(TESTS_SHOWN) {
+        lines.push(format!("  and {more} more suspects, in the receipt"));
+    }
+}
+
+fn text(text: &str) -> impl Iterator<Item = String> {
+    text.lines().filter(|line| !line.trim().is_empty()).take(TEXT_LINES).map(quoted)
 }
 
 fn quoted(line: &str) -> String {

@@ -8,15 +8,18 @@ use probate_protocol::{
     testrun::{
         execution::{Change, Content, Unread},
         limits::{REPORT_BYTES, REPORT_FILES},
-        plan::{Output, Phase},
+        plan::{Output, Phase, When},
     },
 };
 use serde::Serialize;
 
 use super::{
+    command,
     findings::{Findings, State},
     problem::Code,
+    profile::Profile,
     run::Run,
+    scope, steps,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -45,18 +48,28 @@ pub struct Decision {
     pub unpinned_sources: BTreeSet<String>,
 }
 
-pub fn decide(run: &Run) -> Decision {
+pub fn decide(run: &Run, profile: &Profile) -> Decision {
     let mut findings = Findings::default();
-    (run.profile.read)(run, &mut findings);
+    scope::note_request(run, profile, &mut findings);
+    let failed_step = steps::check(run, &mut findings);
+    let runner_started = failed_step.is_none_or(|when| when == When::After);
+    if runner_started {
+        (profile.read)(run, &mut findings);
+    }
     findings.number_namesakes();
     check_supervision(run, &mut findings);
     check_reports(run, &mut findings);
-    check_results(run, &mut findings);
+    if runner_started {
+        check_results(run, &mut findings);
+    }
     let unpinned_sources = check_pins(run, &mut findings);
     let missing = check_expected(run, &mut findings);
+    scope::settle(run, &mut findings);
 
-    let failed = findings.count(State::Failed) > 0 || findings.has(Code::SuiteFailed);
-    let agreed = check_exit(run, failed, &mut findings);
+    check_coverage_wrapper(run, &mut findings);
+    let failed = findings.count(State::Failed) > 0 || findings.codes().any(Code::is_failure);
+    let agreed = !runner_started || check_exit(run, profile, failed, &mut findings);
+    let failed = failed || findings.has(Code::StepFailed);
     let verdict = if !agreed {
         Verdict::Unknown
     } else if failed && findings.codes().all(Code::goes_with_failure) {
@@ -73,11 +86,17 @@ pub fn decide(run: &Run) -> Decision {
 
 fn check_supervision(run: &Run, findings: &mut Findings) {
     let execution = run.execution;
-    if execution.interrupted || execution.phases.iter().any(|phase| phase.interrupted) {
+    if execution.interrupted || execution.phases.iter().chain(&execution.steps).any(|phase| phase.interrupted)
+    {
         findings.problem(Code::Interrupted, "a signal stopped the run");
     }
     for fault in &execution.faults {
         findings.problem(Code::SupervisionFailed, fault);
+    }
+    let after = run.plan.invocation.steps.iter().skip(execution.steps.len()).any(|it| it.when == When::After);
+    let has_stopped = execution.phases.iter().chain(&execution.steps).any(|phase| phase.exit_code != Some(0));
+    if after && !has_stopped && !execution.interrupted {
+        findings.problem(Code::SupervisionFailed, "a step of the plan was not run");
     }
     if run.plan.request.confine && execution.confinement.is_none() && !execution.phases.is_empty() {
         findings.problem(Code::SupervisionFailed, "the plan asks for confinement, and none was observed");
@@ -149,6 +168,18 @@ fn check_results(run: &Run, findings: &mut Findings) {
         findings.problem(Code::NoResult, &test.id);
     }
     findings.tests = tests;
+    // A shard may be dealt nothing, or only tests that are skipped. `merge` asks for a pass in the whole.
+    let is_part = findings.units.values().any(|is_here| !is_here);
+    if let Some(shard) = &run.plan.request.shard {
+        if shard.listing {
+            findings.problem(Code::NoTestPassed, "this run only listed the tests");
+        } else if findings.units.is_empty() && !findings.tests.is_empty() {
+            findings.problem(Code::NoInventory, "the shard does not say what the whole run holds");
+        }
+    }
+    if is_part && (!findings.tests.is_empty() || !findings.units.values().any(|is_here| *is_here)) {
+        return;
+    }
     if findings.tests.is_empty() {
         findings.problem(Code::NoTestPassed, "no test was reported");
     } else if findings.count(State::Passed) + findings.count(State::Flaky) + findings.count(State::Failed)
@@ -161,8 +192,12 @@ fn check_results(run: &Run, findings: &mut Findings) {
 /// Returns the other source beneath the root that was loaded without a pin.
 fn check_pins(run: &Run, findings: &mut Findings) -> BTreeSet<String> {
     let unpinned = |path: &String| Some(run.name_of(path)).filter(|name| !run.vouches_for(name));
-    let deciding: BTreeSet<String> =
-        findings.loaded.iter().chain(&run.execution.present).filter_map(unpinned).collect();
+    // A step such as `tsc` writes the files that the runner then loads.
+    let was_built = run.plan.request.command.as_ref().is_some_and(|command| !command.before.is_empty());
+    let loaded = findings.loaded.iter().filter_map(unpinned);
+    let (built, mut deciding): (BTreeSet<_>, BTreeSet<_>) =
+        loaded.partition(|name| was_built && !name.starts_with('/'));
+    deciding.extend(run.execution.present.iter().filter_map(unpinned));
     for name in &deciding {
         findings.problem(Code::UnpinnedFile, name);
     }
@@ -171,6 +206,7 @@ fn check_pins(run: &Run, findings: &mut Findings) -> BTreeSet<String> {
         .iter()
         .filter_map(unpinned)
         .filter(|name| !name.starts_with('/') && !deciding.contains(name))
+        .chain(built)
         .collect()
 }
 
@@ -199,15 +235,27 @@ fn check_expected(run: &Run, findings: &mut Findings) -> Vec<String> {
     missing
 }
 
+/// A wrapper such as `c8` has its say after the runner, and only through the exit status.
+fn check_coverage_wrapper(run: &Run, findings: &mut Findings) {
+    let wrapper = run.plan.request.command.as_ref().and_then(|it| command::coverage_wrapper(run.plan, it));
+    let is_clean = findings.count(State::Failed) == 0 && findings.codes().all(|code| code == Code::Suspect);
+    if let Some(name) =
+        wrapper.filter(|_| is_clean && run.execution.phases.iter().any(|it| it.exit_code == Some(1)))
+    {
+        findings
+            .problem(Code::ThresholdMissed, format!("every test passed, and {name} exited with status 1"));
+    }
+}
+
 /// Whether every phase ran, and the last one's exit status says what the report says.
-fn check_exit(run: &Run, failed: bool, findings: &mut Findings) -> bool {
+fn check_exit(run: &Run, profile: &Profile, failed: bool, findings: &mut Findings) -> bool {
     let phases = &run.execution.phases;
     let last =
         phases.last().filter(|phase| phases.len() == run.plan.invocation.phases.len() && !phase.timed_out);
     let Some(code) = last.filter(|phase| !phase.interrupted).and_then(|phase| phase.exit_code) else {
         return false;
     };
-    let agreed = if failed { run.profile.failure_codes.contains(&code) } else { code == 0 };
+    let agreed = if failed { profile.failure_codes.contains(&code) } else { code == 0 };
     // Many runners have a status of their own for a run without tests.
     if !agreed && (failed || !findings.has(Code::NoTestPassed)) {
         let shown = if failed { "a failure" } else { "no failure" };

@@ -5,11 +5,10 @@ mod ask;
 mod conclusion;
 mod path;
 
-use serde::{Deserialize, Serialize};
-
 pub use ask::*;
 pub use conclusion::*;
 pub use path::RelativePath;
+use serde::{Deserialize, Serialize};
 
 use crate::{Sha256, limits::Limits};
 

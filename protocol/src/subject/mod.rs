@@ -9,7 +9,6 @@ mod value;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-
 pub use value::{Float, Object, VALUE_DEPTH, Value};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

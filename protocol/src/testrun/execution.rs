@@ -1,6 +1,6 @@
 //! What the sidecar observed. A receipt holds all of it, so that it can be judged again from its reports.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +34,15 @@ pub struct Execution {
     pub retired_processes: usize,
     /// What kept the run from being supervised or observed in full.
     pub faults: Vec<String>,
+    /// The plan's steps that were started.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<PhaseRun>,
+    /// The pinned files that have one of the plan's marks, and the first line that does.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub marked: BTreeMap<String, u32>,
+    /// Typing the command was the only approval.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unreviewed: bool,
 }
 
 /// What held a confined run. Everything that is not `writable` or `private` was read-only, and the only

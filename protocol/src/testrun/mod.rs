@@ -3,12 +3,14 @@
 //! | Module | Holds |
 //! | --- | --- |
 //! | this one | what the evaluator asks of the judge, and the answers |
+//! | [`command`] | drafting from a typed command |
 //! | [`request`] | what the operator wants run |
 //! | [`plan`] | the invocation that the judge derives, and its digest |
 //! | [`sidecar`] | the conversation between evaluator and sidecar |
 //! | [`execution`] | what the sidecar observed |
 //! | [`limits`] | the bounds on a run |
 
+pub mod command;
 pub mod execution;
 pub mod limits;
 pub mod plan;
@@ -32,14 +34,30 @@ pub enum Job {
     Recognise { names: Vec<String> },
     /// Answer: a [`Recipe`].
     Recipe { runner: String },
+    /// Answered with [`command::Ask`]s. With `inherit`, the variables that steer the runner are taken over.
+    Understand { typed: Vec<String>, root: String, inherit: bool },
+    /// The same for the project's own test script. A project that has none is refused with no words.
+    UnderstandScript { root: String },
+    /// Blob: the [`command::SUITES_FILE`]. Answer: each [`command::Suite`].
+    Suites,
+    /// Blobs: receipts of an earlier run. Answer: `request`'s shard, with its units balanced by their durations.
+    /// If it says `listing`, the plan for that must be run, and this asked again with the receipt as `listed`,
+    /// which is then the last blob.
+    Deal { request: Box<Request>, listed: bool },
+    /// Blob: the plan. Answer: nothing. Then, until the host hangs up, each [`sidecar::Printed`] with its blob is
+    /// answered with what to show of it.
+    Echo,
     /// Checks a drafted request. Answer: the paths that its runner would load if they exist.
     Draft { request: Box<Request>, executable: Tool },
     /// Blobs: the request, then the tools file if there is one. Answer: [`Planned`], and the plan.
     Plan { executable: Tool },
+    /// The same for a typed command, which is its own approval. Answer: [`Planned`], the blobs of `Admit`, and the plan.
+    PlanAndAdmit { executable: Tool, judge: Sha256 },
     /// Blobs: the plan, then the tools file if there is one.
     /// Answer: [`Admitted`], the receipt that reserves the file, then the profile's own files in name order.
     Admit { approve: Sha256, executable: Tool, judge: Sha256 },
-    /// Blobs: the plan, then each report that has a digest. Answer: [`Judged`], and the receipt.
+    /// Blobs: the plan, then each report that has a digest. Answer: [`Judged`], the receipt, then the
+    /// tests' failure texts and skip reasons as a JSON object.
     Judge { execution: Box<Execution>, last_output: String, judge: Sha256 },
 }
 
@@ -80,6 +98,8 @@ pub struct Admitted {
     pub root: String,
     pub report_dir: String,
     pub tools: request::Tools,
+    /// The names of the profile's own files.
+    pub files: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

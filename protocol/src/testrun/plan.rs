@@ -36,7 +36,7 @@ fn first_revision() -> u32 {
 pub struct Invocation {
     /// Run in order, until one does not exit 0.
     pub phases: Vec<Phase>,
-    /// The whole environment, but for [`RUN_VARIABLE`].
+    /// The whole environment, but for [`RUN_VARIABLE`] and what is inherited.
     pub environment: BTreeMap<String, String>,
     /// Made before the first phase.
     pub folders: Vec<String>,
@@ -53,6 +53,63 @@ pub struct Invocation {
     /// In a confined run, which of those are folders: each place has to be made before it can be mounted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub build_folders: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inherits: Option<Inheritance>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<Step>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub marks: Option<Marks>,
+}
+
+/// The operator's variables reach the run, and no plan or receipt holds their values.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Inheritance {
+    /// These steer the runner, so a phase has them as the plan shows them, or not at all.
+    pub except: Vec<String>,
+    pub path_first: Vec<String>,
+}
+
+/// One start of a tool, beside the phases.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    pub when: When,
+    /// Its name among the request's tools.
+    pub tool: String,
+    pub environment: BTreeMap<String, String>,
+    pub phase: Phase,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum When {
+    /// First of all. It only looks, and the run goes on whatever its exit status.
+    Survey,
+    Before,
+    After,
+}
+
+/// Texts to look for in pinned files. The sidecar says on which line each file first has one.
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Marks {
+    /// Patterns, as for [`fits`].
+    pub names: Vec<String>,
+    /// At the start of a line, after any indentation.
+    pub starts: Vec<String>,
+    /// Anywhere in a line.
+    pub holds: Vec<String>,
+}
+
+/// Whether `name` fits `pattern`, in which `*` stands for any text, slashes too.
+pub fn fits(pattern: &str, name: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = name.strip_prefix(first).and_then(|name| name.strip_suffix(last));
+    between.is_some_and(|text| {
+        middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1)).is_some()
+    })
 }
 
 /// One start of the executable.
@@ -84,6 +141,11 @@ pub struct Reports {
 }
 
 impl Invocation {
+    /// The phase or the step that has this name.
+    pub fn phase(&self, name: &str) -> Option<&Phase> {
+        self.phases.iter().chain(self.steps.iter().map(|step| &step.phase)).find(|phase| phase.name == name)
+    }
+
     /// Every watched path, for a runner that starts in `root`.
     pub fn watched_from(&self, root: &Path) -> Vec<String> {
         let names = |folder: &Path| {

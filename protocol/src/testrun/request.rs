@@ -48,5 +48,60 @@ pub struct Request {
     pub environment: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub confine: bool,
+    /// A suspect makes the verdict UNKNOWN.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub strict: bool,
+    /// The run gets the operator's environment, and not an empty one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inherit: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<Command>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// Configuration outside the root that the runner loads, by absolute path.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub outside_files: BTreeMap<String, Sha256>,
     pub input_files: BTreeMap<String, Sha256>,
+}
+
+/// The command that a request was drafted from. The runner's own part of it is the request's `arguments`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Command {
+    pub typed: Vec<String>,
+    /// The runner's program. It is not the executable where a wrapper, such as `uv run`, starts it.
+    pub program: String,
+    /// The executable's arguments that come before those of the profile.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub leading: Vec<String>,
+    /// Shell commands of a package's script that come before the runner, and after it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub before: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<String>,
+    /// What the package manager would put first on `PATH`, and the variables that it would set.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub path_first: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub script_variables: BTreeMap<String, String>,
+    /// What the run writes in the root, which is not pinned. A `*` stands for any text.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<String>,
+}
+
+/// One part of a run. Its tests are dealt out in units: single tests or whole files, as the runner allows.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Shard {
+    /// From 1 to `count`.
+    pub index: u32,
+    pub count: u32,
+    /// The parts of these units are settled. The others are sorted, and dealt in turn from the first part on.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub assigned: BTreeMap<String, u32>,
+    /// Only list the units, for a runner that has to be told its part by name.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub listing: bool,
 }

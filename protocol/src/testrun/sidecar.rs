@@ -1,4 +1,5 @@
 //! The conversation with the sidecar: [`RunOrder`], `Ready`, [`Start`], a `Phase` for each, `Finished`.
+//! It goes both ways through the sidecar's standard input, which is a socket.
 //! An evaluator that hangs up before `Start` has only had the pins checked; after it, the run is stopped.
 
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,8 @@ pub struct RunOrder {
     pub approve: Sha256,
     pub executable: Tool,
     pub tools: Tools,
+    /// Hand on what the run prints, as [`Printed`].
+    pub echo: bool,
 }
 
 /// The receipt is reserved.
@@ -37,4 +40,12 @@ pub enum Event {
         execution: Box<Execution>,
         last_output: String,
     },
+}
+
+/// On the sidecar's standard output, where the order says `echo`. The blob is a piece of a phase's stream,
+/// and an empty one ends it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Printed {
+    pub phase: String,
+    pub is_stderr: bool,
 }

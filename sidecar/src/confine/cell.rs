@@ -144,7 +144,7 @@ fn start(spec: &CellSpec) -> io::Result<Pid> {
     let runner = Command::new(program)
         .arg0(&spec.executable)
         .args(&spec.arguments)
-        .envs(&spec.environment)
+        .envs(spec.environment.iter().cloned())
         .current_dir(&spec.root)
         .stdin(Stdio::null())
         .process_group(0)

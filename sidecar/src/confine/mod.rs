@@ -25,24 +25,29 @@ mod mounts;
 mod outputs;
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
-    env, io,
+    collections::BTreeSet,
+    env,
+    ffi::OsString,
+    io,
     os::{fd::OwnedFd, unix::net::UnixStream},
     path::PathBuf,
     process::Command,
 };
 
+#[cfg(target_os = "linux")]
+pub use cell::serve;
+pub use outputs::Outputs;
 use probate_protocol::{
     testrun::execution::{Confinement, Launch},
     wire::Channel,
 };
 use serde::{Deserialize, Serialize};
 
-#[cfg(target_os = "linux")]
-pub use cell::serve;
-pub use outputs::Outputs;
-
-use crate::admit::Approved;
+use crate::{
+    admit::Approved,
+    environment::{self, Environment},
+    launch::Executable,
+};
 
 pub const FLAG: &str = "--confine";
 
@@ -63,7 +68,7 @@ struct CellSpec {
     /// The device and inode of the binary that was hashed. A script has none, and starts by its path.
     hashed: Option<(u64, u64)>,
     arguments: Vec<String>,
-    environment: BTreeMap<String, String>,
+    environment: Vec<(OsString, OsString)>,
     root: PathBuf,
     /// With symlinks resolved.
     writable: Vec<PathBuf>,
@@ -111,14 +116,15 @@ impl Cell {
         &mut self,
         approved: &Approved,
         outputs: &Outputs,
+        executable: &Executable,
         arguments: &[String],
-        environment: BTreeMap<String, String>,
+        environment: Environment,
     ) -> io::Result<Confinement> {
         let spec = CellSpec {
-            executable: approved.plan.executable.executable.clone().into(),
-            hashed: approved.executable.identity()?,
+            executable: executable.path.clone(),
+            hashed: executable.identity()?,
             arguments: arguments.into(),
-            environment,
+            environment: environment.into_iter().collect(),
             root: approved.root.clone(),
             writable: [&approved.report_dir].into_iter().chain(&outputs.paths).cloned().collect(),
             needed: needed(approved),
@@ -150,7 +156,11 @@ fn needed(approved: &Approved) -> BTreeSet<PathBuf> {
     };
     let request = &approved.plan.request;
     let named = [&request.root, &request.report_dir].into_iter().chain(interpreter).map(PathBuf::from);
-    let paths: Vec<PathBuf> = named.chain(variables).filter(|path| path.is_absolute()).collect();
+    let paths: Vec<PathBuf> = named
+        .chain(variables)
+        .chain(environment::search_path(&approved.plan.invocation))
+        .filter(|path| path.is_absolute())
+        .collect();
     let targets = paths.iter().filter_map(|path| path.canonicalize().ok());
     targets.chain(paths.clone()).chain(approved.pins.paths_outside(&approved.root)).collect()
 }

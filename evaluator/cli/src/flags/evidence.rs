@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use probate_library::options;
 
-use super::shared::{Limits, Live, Reports, Wall};
+use super::shared::{FailureText, Limits, Live, Reports, Wall};
 
 const RECEIPT: &str = "For a test receipt";
 const SIGN_OFF: &str = "For a sign-off";
@@ -27,13 +27,13 @@ pub enum Command {
     Verify(Verify),
     /// Verify a receipt or a sign-off, and sign its result as an in-toto statement
     Attest(Attest),
-    /// Join the summaries of shards, and fail unless every bundle is there once
+    /// Join shards, and fail unless every test or bundle is there once
     Merge(Merge),
 }
 
 #[derive(Args)]
 pub struct Verify {
-    /// A test receipt, a sign-off or an attestation; or a sign-off and a receipt, to link the two
+    /// The folder of a test run, a receipt, a sign-off or an attestation; or a sign-off and a receipt, to link the two
     #[arg(required = true, num_args = 1..=2, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The public key that must have signed an attestation
@@ -45,7 +45,7 @@ pub struct Verify {
 
 #[derive(Args)]
 pub struct Attest {
-    /// A test receipt or a sign-off
+    /// The folder of a test run, a receipt or a sign-off
     file: PathBuf,
     /// An unencrypted P-256 private key in PKCS#8, as `openssl genpkey` writes it
     #[arg(long, value_name = "KEY.pem")]
@@ -65,6 +65,12 @@ pub struct Sources {
     /// Print JSON in place of the lines
     #[arg(long)]
     json: bool,
+    /// Also demand that --root, or the current folder, has no file that was added since the run
+    #[arg(long, help_heading = RECEIPT)]
+    exact_tree: bool,
+    /// Also demand that no filter, selection or shard narrowed the run
+    #[arg(long, help_heading = RECEIPT)]
+    whole_suite: bool,
     /// The plan that the receipt answers
     #[arg(long, value_name = "PLAN", help_heading = RECEIPT)]
     plan: Option<PathBuf>,
@@ -93,8 +99,8 @@ pub struct Sources {
 
 #[derive(Args)]
 pub struct Merge {
-    /// The summary.json of each shard, or the --out folder that holds it
-    #[arg(required = true, value_name = "SUMMARY")]
+    /// The --out folder of each shard, or for bundles its summary.json
+    #[arg(required = true, value_name = "DIR")]
     summaries: Vec<PathBuf>,
     /// Write the merged summary to this file
     #[arg(long, value_name = "FILE")]
@@ -106,11 +112,13 @@ pub struct Merge {
     require_confinement: Wall,
     #[command(flatten)]
     reports: Reports,
+    #[command(flatten)]
+    failure_text: FailureText,
 }
 
 into_options!(Verify => Verify { files, key, sources });
 into_options!(Attest => Attest { file, key, out, sources });
 into_options!(Sources => Sources {
-    require_pass, json, plan, reports, root, bundle, suite, records, live, require_confinement, limits
+    require_pass, exact_tree, whole_suite, json, plan, reports, root, bundle, suite, records, live, require_confinement, limits
 });
-into_options!(Merge => Merge { summaries, out, json, require_confinement, reports });
+into_options!(Merge => Merge { summaries, out, json, require_confinement, reports, failure_text });

@@ -33,9 +33,8 @@ Exit codes:
 pub enum Cli {
     #[command(flatten)]
     Bundle(bundle::Command),
-    /// Run a project's tests under a pinned, approved runner
-    #[command(subcommand)]
-    Test(testrun::Command),
+    /// Run a project's tests, and say whether they all really ran: probate test -- pytest
+    Test(Box<testrun::Testing>),
     #[command(flatten)]
     Evidence(evidence::Command),
     /// Print the completion script for a shell

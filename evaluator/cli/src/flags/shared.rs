@@ -84,6 +84,19 @@ pub struct Reports {
     markdown: Option<PathBuf>,
 }
 
+#[derive(Args)]
+pub struct FailureText {
+    /// Add each test's failure text and skip reason to JUnit and Markdown; they may hold secrets
+    #[arg(long, help_heading = REPORTS)]
+    failure_text: bool,
+}
+
+impl From<FailureText> for bool {
+    fn from(flag: FailureText) -> Self {
+        flag.failure_text
+    }
+}
+
 into_options!(Live => Live { state, with, cache, jobs, max_cache_mib });
 into_options!(Reading => Reading { expect_digest, require_confinement, limits });
 into_options!(Limits => Limits { timeout, total_timeout, max_memory_mib, max_bundle_mib, max_files, max_file_mib });

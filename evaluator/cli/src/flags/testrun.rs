@@ -6,7 +6,92 @@ use clap::{Args, Subcommand};
 use probate_library::options;
 use probate_protocol::Sha256;
 
-use super::shared::Reports;
+use super::shared::{FailureText, Reports};
+
+const EXAMPLES: &str = "\
+Examples:
+  probate test -- pytest -q
+  probate test --junit junit.xml -- npm test
+  probate test --shard 2/4 --out shard-2 -- cargo test --features serde
+
+Exit codes:
+  0  PASSED           every test that the runner announced ran, and none failed
+  1  FAILED or FLAKY
+  2                   the command or a flag was not understood, and nothing ran
+  3  UNKNOWN          something kept the run from being observed in full";
+const PARTS: &str = "Many machines";
+
+#[derive(Args)]
+#[command(args_conflicts_with_subcommands = true, arg_required_else_help = true, after_help = EXAMPLES)]
+#[command(
+    subcommand_value_name = "STEP",
+    subcommand_help_heading = "Steps, for a plan that someone reviews first"
+)]
+pub struct Testing {
+    #[command(subcommand)]
+    pub step: Option<Command>,
+    #[command(flatten)]
+    pub typed: Test,
+}
+
+#[derive(Args)]
+pub struct Test {
+    /// The project's own test command. Typing it approves it: the tests run with your rights
+    #[arg(last = true, value_name = "COMMAND", conflicts_with = "all")]
+    command: Vec<String>,
+    /// Run every suite that probate.toml names, for one verdict
+    #[arg(long)]
+    all: bool,
+    /// The folder to run in, whose files are pinned [default: the current one]
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
+    /// The folder for the request, the plan, the receipt and the runner's reports [default: .probate]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Make the verdict UNKNOWN if there is a suspect: something like a test that the runner never counted
+    #[arg(long)]
+    strict: bool,
+    /// The identity of a test that must be present, and not skipped (repeatable)
+    #[arg(long, value_name = "ID", conflicts_with_all = ["all", "shard"])]
+    expect: Vec<String>,
+    /// Stop the run after this long, a build included [default: 86400]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u64>,
+    /// Run with no network but loopback, and a read-only file system (Linux)
+    #[arg(long)]
+    confine: bool,
+    /// A variable for the run, which the plan then holds; without a value, yours is taken (repeatable)
+    #[arg(long, value_name = "NAME[=VALUE]")]
+    env: Vec<String>,
+    /// A program that the tests start, to pin and, with --hermetic, put on their PATH (repeatable)
+    #[arg(long, value_name = "NAME[=PATH]")]
+    tool: Vec<String>,
+    #[command(flatten)]
+    typed: Typed,
+    #[command(flatten)]
+    reports: Reports,
+    #[command(flatten)]
+    failure_text: FailureText,
+}
+
+#[derive(Args)]
+struct Typed {
+    /// Give a command an empty environment and HOME, and no build cache, in place of yours
+    #[arg(long)]
+    hermetic: bool,
+    /// A file or folder that a command writes, which is then not pinned (repeatable)
+    #[arg(long, value_name = "PATH")]
+    writes: Vec<String>,
+    /// A file or folder to pin, though git ignores it or it lies outside the root (repeatable)
+    #[arg(long, value_name = "PATH")]
+    pin: Vec<PathBuf>,
+    /// Run part K of N; `probate merge` joins the parts
+    #[arg(long, value_name = "K/N", help_heading = PARTS)]
+    shard: Option<options::Shard>,
+    /// Balance the parts by the folders or receipts of an earlier run; every part needs the same (repeatable)
+    #[arg(long, value_name = "DIR", requires = "shard", help_heading = PARTS)]
+    durations: Vec<PathBuf>,
+}
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -26,7 +111,7 @@ pub struct Request {
     #[arg(long, value_name = "ID")]
     runner: Option<String>,
     /// The project's folder
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", default_value = ".")]
     root: PathBuf,
     /// A new folder outside the root, which the run will make for its reports and output
     #[arg(long, value_name = "DIR")]
@@ -70,6 +155,15 @@ pub struct Request {
     /// For all phases together, a build included
     #[arg(long, value_name = "SECONDS", default_value_t = options::TestRequest::DEFAULT_TIMEOUT)]
     timeout: u64,
+    /// Make the verdict UNKNOWN if there is a suspect: something like a test that the runner never counted
+    #[arg(long)]
+    strict: bool,
+    /// The project's own test command, in place of the flags that say what to run
+    #[arg(last = true, value_name = "COMMAND")]
+    #[arg(conflicts_with_all = ["runner", "executable", "selector", "arg", "report_file", "config", "project", "target"])]
+    command: Vec<String>,
+    #[command(flatten)]
+    typed: Typed,
 }
 
 #[derive(Args)]
@@ -105,6 +199,8 @@ pub struct Run {
     out: PathBuf,
     #[command(flatten)]
     reports: Reports,
+    #[command(flatten)]
+    failure_text: FailureText,
 }
 
 /// The programs that the operator allows. Neither a request nor a plan can choose them.
@@ -123,8 +219,12 @@ struct Programs {
 
 into_options!(Request => TestRequest {
     runner, root, report_dir, out, executable, tool, env, selector, expect, arg, report_file, config, project, target,
-    confine, timeout
+    confine, timeout, strict, command, typed
 });
+into_options!(Test => Test {
+    command, all, root, out, expect, env, tool, confine, strict, timeout, typed, reports, failure_text
+});
+into_options!(Typed => Typed { hermetic, shard, durations, writes, pin });
 into_options!(Plan => TestPlan { request, programs, out });
-into_options!(Run => TestRun { plan, approve, programs, out, reports });
+into_options!(Run => TestRun { plan, approve, programs, out, reports, failure_text });
 into_options!(Programs => Programs { executable, executable_sha256, tools });

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use probate_protocol::{
     Job,
     ci::{self, Wanted},
+    evidence::Purpose,
     wire::slices,
 };
 use probate_sandbox::{judge::Judge, self_confine::AllowedPaths};
@@ -14,15 +15,31 @@ use crate::{
     confine,
     error::{Code, Error},
     event::Observer,
+    evidence::join::Joining,
     files::{
         clerk::{Clerk, Duties},
-        read,
+        read, run_folder,
     },
-    options::Merge,
+    options::{Merge, Sources},
     outcome::Outcome,
 };
 
 pub fn run(options: Merge, observer: Observer) -> Result<Outcome, Error> {
+    if options.summaries.iter().any(|path| run_folder::is_one(path)) {
+        let Merge { summaries, out, json, reports, failure_text, require_confinement } = options;
+        let sources = &Sources { json, require_confinement, ..Sources::default() };
+        let (purpose, given) = (Purpose::Merge, Default::default());
+        return Joining {
+            purpose,
+            folders: &summaries,
+            summary: out,
+            reports: &reports,
+            failure_text,
+            given,
+            sources,
+        }
+        .run(observer);
+    }
     let file = |path: &PathBuf| if path.is_dir() { path.join("summary.json") } else { path.clone() };
     let paths: Vec<_> = options.summaries.iter().map(file).collect();
     let outputs = reports::with_summary(options.out.clone(), &options.reports);

@@ -30,6 +30,7 @@ pub fn serve(
                 let (found, contents) = clerk.look(place, names, keep)?;
                 judge.send(&found, &slices(&contents))?;
             }
+            (Ask::Tree(folder), ..) => judge.send(&clerk.tree(folder)?, &[])?,
             (Ask::Replay(replay), ..) => {
                 let outcome = replayer.take().ok_or_else(ungranted)?.run(&replay)?;
                 judge.send(&outcome.as_ref().err(), &slices(outcome.as_deref().unwrap_or_default()))?;

@@ -3,10 +3,12 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | `host` | answers what the judge asks |
+//! | `join` | many folders of test runs, as one |
 //! | `replay` | has a bundle checked again, in a process of its own |
 //! | `key` | reads a P-256 key, which no guest ever sees |
 
 mod host;
+pub mod join;
 mod key;
 pub mod replay;
 
@@ -16,7 +18,10 @@ use std::{
 };
 
 use key::Key;
-use probate_protocol::evidence::{Given, Job};
+use probate_protocol::{
+    evidence::{Given, Job},
+    testrun::command::kept,
+};
 use probate_sandbox::{embedded, self_confine::AllowedPaths};
 use replay::Replayer;
 
@@ -28,7 +33,7 @@ use crate::{
         clerk::{Clerk, Duties, Places},
         outputs::{Output, OutputKind},
         paths::folder_of,
-        read,
+        read, run_folder,
     },
     options::{Attest, Sources, Verify},
     outcome::{self, Outcome},
@@ -37,6 +42,13 @@ use crate::{
 pub fn verify(Verify { files, key, sources }: Verify, observer: Observer) -> Result<Outcome, Error> {
     if !(1..=2).contains(&files.len()) {
         return Err(Code::InvalidOption.says("name one file to verify, or two to link"));
+    }
+    if let [folder] = &files[..]
+        && run_folder::has_suites(folder)
+    {
+        let sources = with_tree(sources);
+        require_sources(&sources)?;
+        return join::verify(folder, given(&sources, key.is_some()), &sources, observer);
     }
     examine(&files, &sources, key.as_deref(), None, observer)
 }
@@ -54,6 +66,7 @@ fn examine(
     observer: Observer,
 ) -> Result<Outcome, Error> {
     let sign = out.is_some();
+    let (files, sources) = &unfold(files, with_tree(sources.clone()));
     let mut clerk = Clerk::start(&duties(files, sources, key, out))?;
     let replayer = sources.bundle.as_ref().map(|_| Replayer::start(sources)).transpose()?;
     let key = key.map(if sign { Key::private } else { Key::public }).transpose()?;
@@ -69,6 +82,9 @@ fn examine(
         files: files.iter().map(|path| path.display().to_string()).collect(),
         given: given(sources, key.is_some() && !sign),
         require_pass: sources.require_pass,
+        exact_tree: sources.exact_tree,
+        whole_suite: sources.whole_suite,
+        join: None,
         json: sources.json,
         sign,
         guests: embedded::digests(),
@@ -77,6 +93,24 @@ fn examine(
     let report = outcome::reached(conclusion)?;
     clerk.publish(&signed)?;
     Ok(Outcome::new(report, None))
+}
+
+fn with_tree(sources: Sources) -> Sources {
+    Sources { root: sources.root.or(sources.exact_tree.then(|| ".".into())), ..sources }
+}
+
+/// A folder that `probate test` left stands for its receipt, its plan and its reports.
+fn unfold(files: &[PathBuf], mut sources: Sources) -> (Vec<PathBuf>, Sources) {
+    let mut unfold = |path: &PathBuf| {
+        if !path.is_dir() {
+            return path.clone();
+        }
+        let inside = |name| Some(path.join(name)).filter(|it| it.exists());
+        sources.plan = sources.plan.take().or(inside(kept::PLAN));
+        sources.reports = sources.reports.take().or(inside(kept::REPORTS)).or(Some(path.clone()));
+        path.join(kept::RECEIPT)
+    };
+    (files.iter().map(&mut unfold).collect(), sources)
 }
 
 fn duties(files: &[PathBuf], sources: &Sources, key: Option<&Path>, out: Option<PathBuf>) -> Duties {

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     outputs::{self, Output},
-    read,
+    paths, project, read,
 };
 use crate::{
     confine,
@@ -57,6 +57,7 @@ enum Errand {
         names: Vec<RelativePath>,
         keep: bool,
     },
+    Tree(String),
     /// A blob for each output.
     Publish,
 }
@@ -83,6 +84,10 @@ impl Clerk {
         keep: bool,
     ) -> Result<(Vec<Found>, Blobs), Error> {
         self.0.as_mut().ok_or_else(ungranted)?.call(&Errand::Look { place, names, keep }, &[], &drop)
+    }
+
+    pub fn tree(&mut self, folder: String) -> Result<Vec<String>, Error> {
+        Ok(self.0.as_mut().ok_or_else(ungranted)?.call(&Errand::Tree(folder), &[], &drop)?.0)
     }
 
     pub fn publish(&mut self, texts: &[Vec<u8>]) -> Result<(), Error> {
@@ -131,6 +136,13 @@ pub fn serve(caller: &Caller) -> io::Result<()> {
     while let Ok((errand, texts)) = caller.receive() {
         match errand {
             Errand::Publish => caller.answer(|_| Ok((reserved.publish(&texts)?, Blobs::new()))),
+            Errand::Tree(folder) => caller.answer(|_| {
+                let root = duties.places.as_ref().and_then(|places| places.folder(&Place::Root));
+                let beneath = root.ok_or_else(ungranted)?.join(&folder);
+                let is_beneath = folder.is_empty() || RelativePath::try_from(folder).is_ok();
+                let beneath = is_beneath.then_some(beneath).ok_or_else(ungranted)?;
+                Ok((project::names(&paths::resolved(&beneath))?, Blobs::new()))
+            }),
             Errand::Look { place, names, keep } => caller.answer(|_| {
                 let folder = duties.places.as_ref().and_then(|places| places.folder(&place));
                 Ok(read::look(folder.ok_or_else(ungranted)?, &names, keep))

@@ -5,6 +5,8 @@
 //! | `paths` | where a path leads, and whether an output would change an input |
 //! | `read` | documents, digests, and the files that evidence names |
 //! | `write` | one file, or one bundle |
+//! | `project` | finds and hashes a project's files |
+//! | `run_folder` | the evidence of a typed command |
 //! | `records` | a bundle's four records, as a set |
 //! | `outputs` | reports, summaries and attestations, none of which may outlive a later run |
 //! | `clerk` | reads and writes those for a process that has confined itself |
@@ -12,6 +14,8 @@
 pub mod clerk;
 pub mod outputs;
 pub mod paths;
+pub mod project;
 pub mod read;
 pub mod records;
+pub mod run_folder;
 pub mod write;

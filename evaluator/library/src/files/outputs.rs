@@ -59,7 +59,7 @@ impl Reports {
 }
 
 impl OutputKind {
-    fn flag(self) -> &'static str {
+    pub(crate) fn flag(self) -> &'static str {
         match self {
             Self::Report(Format::Junit) => "--junit",
             Self::Report(Format::Sarif) => "--sarif",
@@ -69,7 +69,7 @@ impl OutputKind {
     }
 
     /// Whether Probate wrote this file, as an output of this kind.
-    fn made(self, path: &Path) -> bool {
+    pub(crate) fn made(self, path: &Path) -> bool {
         let start = path.is_file().then(|| read::start(path, STAMP_BYTES).ok()).flatten().unwrap_or_default();
         let start = String::from_utf8_lossy(&start);
         let stamped = |first: &str, stamp: &str| start.starts_with(first) && start.contains(stamp);

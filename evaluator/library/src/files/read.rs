@@ -43,9 +43,7 @@ pub fn digest(path: &Path) -> io::Result<Sha256> {
     if !path.metadata()?.is_file() {
         return Err(io::Error::other("not a regular file"));
     }
-    let mut hasher = Hasher::default();
-    io::copy(&mut File::open(path)?, &mut hasher)?;
-    Ok(hasher.finish())
+    Sha256::of_stream(File::open(path)?)
 }
 
 /// Links are followed, as they were when the pins were made. A file counts only if its digest is the recorded one.

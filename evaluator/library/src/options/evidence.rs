@@ -39,6 +39,8 @@ pub struct Attest {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Sources {
     pub require_pass: bool,
+    pub exact_tree: bool,
+    pub whole_suite: bool,
     pub json: bool,
     #[serde(with = "raw_path")]
     pub plan: Option<PathBuf>,
@@ -61,12 +63,13 @@ pub struct Sources {
 /// Joins the summaries of shards.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Merge {
-    /// Each is a `summary.json`, or the folder that holds it.
+    /// Each is a `summary.json`, or the folder that holds it; or each is a folder that `probate test` left.
     #[serde(with = "raw_path")]
     pub summaries: Vec<PathBuf>,
     #[serde(with = "raw_path")]
     pub out: Option<PathBuf>,
     pub json: bool,
     pub reports: Reports,
+    pub failure_text: bool,
     pub require_confinement: bool,
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use probate_protocol::Sha256;
+use probate_protocol::{Sha256, ci::Shard};
 use serde::{Deserialize, Serialize};
 
 use super::{bundle::Reports, raw_path};
@@ -36,8 +36,56 @@ pub struct TestRequest {
     pub project: Option<String>,
     pub target: Option<String>,
     pub confine: bool,
+    pub strict: bool,
+    /// The project's own test command. It stands in for `runner`, and the fields that say what to run.
+    pub command: Vec<String>,
+    pub typed: Typed,
     /// In seconds.
     pub timeout: Option<u64>,
+}
+
+/// What goes with a typed command.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Typed {
+    pub hermetic: bool,
+    pub shard: Option<Shard>,
+    /// Receipts of an earlier run, or their folders, by which the shards are balanced.
+    #[serde(with = "raw_path")]
+    pub durations: Vec<PathBuf>,
+    /// Files and folders in the root that the run writes, and that are not pinned.
+    pub writes: Vec<String>,
+    /// Files and folders to pin, though git ignores them or they lie outside the root.
+    #[serde(with = "raw_path")]
+    pub pin: Vec<PathBuf>,
+}
+
+/// Drafts, plans, runs and judges a typed command, or each suite of `probate.toml`. Asking for it is the approval.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Test {
+    pub command: Vec<String>,
+    pub all: bool,
+    /// Absent for the current folder.
+    #[serde(with = "raw_path")]
+    pub root: Option<PathBuf>,
+    /// Absent for `.probate` in the root.
+    #[serde(with = "raw_path")]
+    pub out: Option<PathBuf>,
+    pub expect: Vec<String>,
+    pub env: Vec<String>,
+    pub tool: Vec<String>,
+    pub confine: bool,
+    pub strict: bool,
+    /// In seconds, for each suite.
+    pub timeout: Option<u64>,
+    pub typed: Typed,
+    pub reports: Reports,
+    pub failure_text: bool,
+}
+
+impl Test {
+    /// A bare command has none, so this is past any job's own.
+    pub const DEFAULT_TIMEOUT: u64 = 24 * 60 * 60;
+    pub const DEFAULT_OUT: &str = ".probate";
 }
 
 impl TestRequest {
@@ -66,6 +114,7 @@ pub struct TestRun {
     #[serde(with = "raw_path")]
     pub out: PathBuf,
     pub reports: Reports,
+    pub failure_text: bool,
 }
 
 /// The programs that the operator allows. Neither a request nor a plan can choose them.

@@ -3,20 +3,27 @@
 //!
 //! | Module | Job |
 //! | --- | --- |
-//! | `request`, `inputs`, `recognise`, `programs` | draft a request: hash the project, and find the runner |
+//! | `typed` | a typed command, or each suite of a repository, from its draft to its folder of evidence |
+//! | `request` | writes a drafted request |
+//! | `compose`, `understand`, `recognise`, `programs`, `shard` | put one together |
 //! | `plan` | writes the plan that the judge derives |
-//! | `run` | reserves the receipt, follows the run, and writes the judge's receipt |
+//! | `run` | runs a plan that was reviewed |
+//! | `session` | reserves the receipt, follows the run, and writes the judge's receipt |
 //! | `sidecar` | finds and starts the sidecar, and passes signals on to it |
 //! | `ask` | one question to the judge |
 
 mod ask;
-mod inputs;
+mod compose;
 pub mod plan;
 mod programs;
 mod recognise;
 pub mod request;
 pub mod run;
+mod session;
+mod shard;
 mod sidecar;
+pub mod typed;
+mod understand;
 
 use probate_protocol::testrun::Job;
 use probate_sandbox::judge::Judge;

@@ -7,12 +7,10 @@ use super::{ask::ask, sidecar::Sidecar};
 use crate::{
     error::Error,
     event::Observer,
-    files::{read, write},
+    files::{project::PLAN_START, read, write},
     options::TestPlan,
     outcome::Planned,
 };
-
-pub const PLAN_START: &str = "{\n  \"profile\": \"probate-test-plan/";
 
 pub fn write(options: TestPlan, _: Observer) -> Result<Planned, Error> {
     let (request, tools) = (read::document("--request", &options.request)?, options.programs.tools_file()?);
@@ -23,7 +21,8 @@ pub fn write(options: TestPlan, _: Observer) -> Result<Planned, Error> {
     let plan = blobs.concat();
 
     // Nobody should review a plan whose pins are already wrong. The sidecar is never told to start.
-    Sidecar::start()?.check(&RunOrder { approve: digest, executable, tools: admitted.tools }, &[&plan])?;
+    Sidecar::start()?
+        .check(&RunOrder { approve: digest, executable, tools: admitted.tools, echo: false }, &[&plan])?;
     write::over_its_like("--out", &options.out, &plan, PLAN_START)?;
     Ok(Planned { digest, display, report_dir: admitted.report_dir })
 }

@@ -29,14 +29,19 @@ impl Programs {
 
 /// A path is looked for beneath `root`, and a bare name on `PATH`.
 pub fn find(candidate: &str, root: &Path) -> Option<PathBuf> {
+    search(candidate, root, &[], false)
+}
+
+/// The same with folders that come `first`. A version manager's shim chooses its program at run time, so pinning it
+/// pins nothing, and it works only in the operator's own environment.
+pub fn search(candidate: &str, root: &Path, first: &[String], takes_shims: bool) -> Option<PathBuf> {
     let is_program = |path: &PathBuf| path.is_file() && access(path, AccessFlags::X_OK).is_ok();
     if candidate.contains('/') {
         return Some(root.join(candidate)).filter(is_program);
     }
-    // A version manager's shim chooses its program at run time, so pinning it would pin nothing.
-    let folders = env::var_os("PATH")?;
-    env::split_paths(&folders)
-        .filter(|folder| !folder.ends_with("shims"))
+    let folders = env::var_os("PATH").unwrap_or_default();
+    (first.iter().map(PathBuf::from).chain(env::split_paths(&folders)))
+        .filter(|folder| takes_shims || !folder.ends_with("shims"))
         .map(|folder| folder.join(candidate))
         .find(is_program)
 }

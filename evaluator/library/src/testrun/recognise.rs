@@ -12,7 +12,7 @@ use super::ask::ask;
 use crate::{
     error::Error,
     event::{Event, Observer},
-    files::read,
+    files::{project::Entry, read},
 };
 
 /// A runner is named in a manifest or among a file's imports.
@@ -21,11 +21,12 @@ const START_BYTES: u64 = 64 << 10;
 pub fn runner(
     judge: &mut Judge,
     root: &Path,
-    paths: &[PathBuf],
+    entries: &[Entry],
     observer: Observer,
 ) -> Result<String, Error> {
     let name = |path: &PathBuf| Some(path.strip_prefix(root).ok()?.to_str()?.to_owned());
-    let names: Vec<String> = paths.iter().filter(|path| path.is_file()).filter_map(name).collect();
+    let names: Vec<String> =
+        entries.iter().map(|entry| &entry.path).filter(|path| path.is_file()).filter_map(name).collect();
     let (clues, _): (Vec<String>, _) = ask(judge, Job::Clues { names: names.clone() }, &[])?;
     let mut starts = Vec::new();
     for clue in &clues {

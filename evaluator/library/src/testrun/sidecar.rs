@@ -2,7 +2,11 @@
 
 use std::{
     env,
-    os::unix::process::CommandExt,
+    fs::File,
+    os::{
+        fd::OwnedFd,
+        unix::{net::UnixStream, process::CommandExt},
+    },
     process::{Child, Command, Stdio},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     thread,
@@ -28,6 +32,8 @@ const VERSION: &str = concat!("probate-sidecar ", env!("CARGO_PKG_VERSION"));
 pub struct Sidecar {
     // Dropped first: hanging up is what lets the process end.
     channel: Channel,
+    /// What the run prints, where the order says `echo`.
+    pub printed: Option<Channel>,
     process: Reaped,
 }
 
@@ -69,11 +75,14 @@ impl Sidecar {
         }
         // In a group of its own, it outlives a signal to ours and can still retire the tests.
         let mut command = Command::new(&path);
-        command.arg("--serve").env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0);
+        let (ours, theirs) = UnixStream::pair().map_err(|error| fault(&error))?;
+        // It keeps our environment, and hands on what the plan says.
+        command.arg("--serve").stdin(OwnedFd::from(theirs)).stdout(Stdio::piped()).process_group(0);
+        let ours = File::from(OwnedFd::from(ours));
+        let channel = Channel::new(ours.try_clone().map_err(|error| fault(&error))?, ours);
         let mut process = command.spawn().map_err(|error| fault(&error))?;
-        let (input, output) =
-            process.stdout.take().zip(process.stdin.take()).ok_or_else(|| fault(&"it has no pipes"))?;
-        Ok(Self { channel: Channel::new(input, output), process: Reaped(process) })
+        let printed = process.stdout.take().map(|printed| Channel::new(printed, std::io::sink()));
+        Ok(Self { channel, printed, process: Reaped(process) })
     }
 
     /// Has the approval and the pins checked.
@@ -124,6 +133,7 @@ pub struct Signals(Arc<Mutex<Caught>>);
 struct Caught {
     any: bool,
     sidecar: Option<Pid>,
+    is_released: bool,
 }
 
 impl Signals {
@@ -134,8 +144,11 @@ impl Signals {
         let signals = Self::default();
         let shared = signals.clone();
         let pass_on = move || {
-            for _ in arrivals.forever().filter(|&signal| signal != SIGXFSZ) {
+            for signal in arrivals.forever().filter(|&signal| signal != SIGXFSZ) {
                 let mut caught = shared.lock();
+                if caught.is_released {
+                    let _ = signal_hook::low_level::emulate_default_handler(signal);
+                }
                 caught.any = true;
                 let _ = caught.sidecar.map(|sidecar| kill(sidecar, Signal::SIGTERM));
             }
@@ -160,6 +173,11 @@ impl Signals {
         let mut caught = self.lock();
         caught.sidecar = None;
         caught.any
+    }
+
+    /// From now on a signal ends the evaluator, which has nothing left to write.
+    pub fn release(&self) {
+        self.lock().is_released = true;
     }
 
     fn lock(&self) -> MutexGuard<'_, Caught> {

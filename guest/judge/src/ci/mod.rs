@@ -9,7 +9,7 @@
 
 mod list;
 mod merge;
-mod reports;
+pub(crate) mod reports;
 mod summary;
 
 use std::io;
@@ -18,6 +18,7 @@ use probate_common::json;
 use probate_protocol::{
     bundle::{Conclusion, Files, Line, Output, Report},
     ci::{Batch, Checked, Job, Rendered, Wanted},
+    testrun::plan::Plan,
     wire::{Blobs, Channel},
 };
 use reports::Page;
@@ -28,7 +29,7 @@ use crate::stored;
 pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
     let first = blobs.first().map_or(&[][..], Vec::as_slice);
     match job {
-        Job::Render { of, formats } => match page(&of, first, blobs.get(1)) {
+        Job::Render { of, formats } => match page(&of, first, blobs.get(1), blobs.get(2)) {
             Ok(page) => send(host, &Ok::<(), String>(()), formats.iter().map(|format| page.render(*format))),
             Err(why) => host.send(&Err::<(), _>(why), &[]),
         },
@@ -40,17 +41,21 @@ pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
     }
 }
 
-fn page(of: &Rendered, document: &[u8], plan: Option<&Vec<u8>>) -> Result<Page, String> {
+fn page(
+    of: &Rendered,
+    document: &[u8],
+    plan: Option<&Vec<u8>>,
+    texts: Option<&Vec<u8>>,
+) -> Result<Page, String> {
     Ok(match of {
         Rendered::Result { bundle, current_folder, location } => {
             Page::of_result(&list::name_of_one(bundle, current_folder), location, &stored::parse(document)?)
         }
-        Rendered::Receipt { name, root } => {
-            let mut page = Page::of_receipt(name, &stored::parse(document)?);
-            page.locate_in_project(
-                &stored::parse(plan.ok_or("there is no plan")?)?,
-                root.as_deref().unwrap_or("."),
-            );
+        Rendered::Receipt { name, root, failure_text } => {
+            let texts = texts.filter(|_| *failure_text).map(|texts| stored::parse(texts)).transpose()?;
+            let mut page = Page::of_receipt(name, &stored::parse(document)?, &texts.unwrap_or_default());
+            let plan: Plan = stored::parse(plan.ok_or("there is no plan")?)?;
+            page.locate_in_project(&plan.request, root.as_deref().unwrap_or("."));
             page
         }
     })

@@ -264,6 +264,8 @@ impl Summary {
         let (verdict, _, outcome) = self.status.shown();
         let (title, caveat) = ("probate check".into(), self.anti_claim.clone());
         Page {
+            notes: Vec::new(),
+            suspects: Vec::new(),
             title,
             verdict: verdict.into(),
             outcome,

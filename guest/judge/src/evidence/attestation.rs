@@ -30,6 +30,13 @@ pub fn verify(host: &mut Host, file: File, ledger: &mut Ledger) -> Result<(), St
     if !own.excluded_probes.is_empty() {
         ledger.note(format!("probes that the signer excluded: {}", some_of(&own.excluded_probes, 20)));
     }
+    match &own.scope {
+        Some(scope) => scope.check(statement.files().into_iter().map(|(name, _)| name), host, ledger)?,
+        None if host.job.whole_suite || host.job.exact_tree => ledger.lacks(
+            "what --whole-suite and --exact-tree need: this attests a bundle, or is of the first release",
+        ),
+        None => {}
+    }
     match own.evidence {
         Kind::Receipt if given.bundle => {
             Err(Stop::Refused("--bundle would not be used: this attests a test run, so pass --root".into()))

@@ -6,6 +6,7 @@ use probate_protocol::{
     Sha256,
     bundle::RelativePath,
     evidence::{Ask, Found, Job, Place},
+    testrun::command::kept,
     wire::{Blobs, Channel},
 };
 use serde::de::DeserializeOwned;
@@ -23,6 +24,16 @@ pub struct File<'a> {
 pub struct Host<'a> {
     pub channel: &'a mut Channel,
     pub job: &'a Job,
+    /// The run that is being verified, where the job is about many.
+    pub within: Option<Within>,
+}
+
+pub struct Within {
+    /// Which of the job's folders it lies in, and where: empty, or with a slash at its end.
+    pub folder: usize,
+    pub evidence: String,
+    /// The same for its project in `--root`.
+    pub project: String,
 }
 
 impl Host<'_> {
@@ -33,13 +44,27 @@ impl Host<'_> {
 
     /// A name that would leave the place is never asked for, and comes back as unreadable.
     pub fn files(&mut self, place: Place, names: &[&str], keep: bool) -> io::Result<(Vec<Found>, Blobs)> {
-        let paths: Vec<_> = names.iter().map(|name| RelativePath::try_from(name.to_string()).ok()).collect();
+        let (place, start) = match (place, &self.within) {
+            (Place::Reports { .. }, Some(it)) => {
+                (Place::Records { beside: it.folder }, format!("{}{}/", it.evidence, kept::REPORTS))
+            }
+            (Place::Root, Some(it)) => (Place::Root, it.project.clone()),
+            (place, _) => (place, String::new()),
+        };
+        let paths: Vec<_> =
+            names.iter().map(|name| RelativePath::try_from(format!("{start}{name}")).ok()).collect();
         let ask = Ask::Files { place, names: paths.iter().flatten().cloned().collect(), keep };
         let (found, contents): (Vec<Found>, _) = self.ask(ask, &[])?;
         let mut found = found.into_iter();
         let found =
             paths.iter().map(|path| path.as_ref().and_then(|_| found.next()).unwrap_or(Found::Unreadable));
         Ok((found.collect(), contents))
+    }
+
+    /// The files that a draft would pin in `--root`.
+    pub fn tree(&mut self) -> io::Result<Vec<String>> {
+        let folder = self.within.as_ref().map_or("", |it| it.project.trim_end_matches('/'));
+        Ok(self.ask(Ask::Tree(folder.into()), &[])?.0)
     }
 
     /// Holds `--root` to these pins.

@@ -26,6 +26,9 @@ pub struct Ledger {
     differences: Vec<String>,
     absent: Vec<String>,
     notes: Vec<String>,
+    /// How a test run was kept to a part of its suite.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub narrowed: Vec<String>,
     /// Null unless a sign-off and a receipt were both given.
     pub link: Option<Link>,
     /// Whether a signature was checked, and fits the key.
@@ -81,6 +84,21 @@ impl Ledger {
         self.notes.extend(other.notes);
     }
 
+    /// Takes over what was found of one run among many.
+    pub fn absorb_run(&mut self, name: &str, other: Self) {
+        let named = |texts: Vec<String>| texts.into_iter().map(|text| format!("{name}: {text}"));
+        self.recorded.extend(other.recorded);
+        self.holds.extend(named(other.holds));
+        self.differences.extend(named(other.differences));
+        self.absent.extend(named(other.absent));
+        self.notes.extend(named(other.notes));
+        self.narrowed.extend(named(other.narrowed));
+    }
+
+    pub fn faults_in_words(&self) -> impl Iterator<Item = String> {
+        self.differences.iter().cloned().chain(self.absent.iter().map(|what| format!("absent: {what}")))
+    }
+
     /// A step compares this before and after, to learn whether it found anything.
     pub fn faults(&self) -> usize {
         self.differences.len() + self.absent.len()
@@ -128,6 +146,7 @@ impl Ledger {
             Exit::Pass => {
                 let verdict = |it: &Recorded| format!("the verdict of the {} is {}", it.kind, it.verdict);
                 self.recorded.iter().map(verdict).collect::<Vec<_>>().join("; ")
+                    + if self.narrowed.is_empty() { "" } else { ", for a narrowed run" }
             }
             Exit::Incomplete => format!("some of the evidence is absent{unsigned}"),
             _ => format!("this does not verify{unsigned}"),

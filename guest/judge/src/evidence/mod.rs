@@ -6,6 +6,8 @@
 //! | `receipt` | judges a test run again, from its plan and its reports |
 //! | `records`, `replay` | hold a bundle's four records to each other, and to a new run |
 //! | `first_release` | what is special about that release's records |
+//! | `scope` | which commit, which tree, and how much of the suite |
+//! | `join`, `joined` | many runs as one: whether they make a whole, and how that is shown |
 //! | `link`, `linked` | whether the bytes that were checked are the bytes that were tested |
 //! | `statement`, `envelope` | the in-toto statement, and the Sigstore bundle around it |
 //! | `attestation` | checks one of those |
@@ -15,12 +17,15 @@ mod attestation;
 mod envelope;
 mod first_release;
 mod host;
+mod join;
+mod joined;
 mod ledger;
 mod link;
 mod linked;
 mod receipt;
 mod records;
 mod replay;
+mod scope;
 mod statement;
 
 use std::io;
@@ -52,7 +57,17 @@ const FORMATS: [(&str, Kind); 3] = [
 ];
 
 pub fn serve(job: Job, blobs: Blobs, channel: &mut Channel) -> io::Result<()> {
-    let (mut host, mut ledger) = (Host { channel, job: &job }, Ledger::default());
+    let (mut host, mut ledger) = (Host { channel, job: &job, within: None }, Ledger::default());
+    if let Some(join) = &job.join {
+        let (conclusion, texts) = match join::run(&mut host, join) {
+            Ok((report, texts)) => (Conclusion::Reached(report), texts),
+            Err(Stop::Channel(error)) => return Err(error),
+            Err(Stop::Refused(why)) => (Conclusion::Refused(why), Vec::new()),
+            Err(Stop::UnknownFormat(why)) => (Conclusion::UnknownFormat(why), Vec::new()),
+        };
+        return channel
+            .send(&Ask::Conclude(conclusion), &texts.iter().map(String::as_bytes).collect::<Vec<_>>());
+    }
     let (conclusion, signed) = match examine(&mut host, &blobs, &mut ledger) {
         Ok(signed) => (Conclusion::Reached(ledger.report(&job)), signed),
         Err(Stop::Refused(why)) => (Conclusion::Refused(why), None),
@@ -141,6 +156,8 @@ fn refuse_unused_flags(job: &Job, has_receipt: bool, has_sign_off: bool) -> Resu
     let unused = [
         ("--plan", given.plan && !has_receipt, "a test receipt"),
         ("--reports", given.reports && !has_receipt, "a test receipt"),
+        ("--exact-tree", job.exact_tree && has_sign_off && !has_receipt, "a test receipt"),
+        ("--whole-suite", job.whole_suite && has_sign_off && !has_receipt, "a test receipt"),
         ("--bundle", given.bundle && has_receipt && !has_sign_off, "a sign-off"),
         ("--records", given.records && !has_sign_off, "a sign-off"),
         ("--suite", given.suite && !has_sign_off, "a sign-off"),

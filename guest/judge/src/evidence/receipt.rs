@@ -20,7 +20,7 @@ use probate_testrun::{
 };
 use serde_json::Value;
 
-use super::{File, Host, Ledger};
+use super::{File, Host, Ledger, scope::Scope};
 use crate::{stored, stored::Receipt};
 
 /// A run whose receipt follows from its evidence.
@@ -97,6 +97,7 @@ pub fn verify(
     let reports = count(reports.len(), "report");
     ledger
         .holds(format!("the receipt follows from its plan, its observations and {reports}; no test was run"));
+    Scope::of(&receipt, &plan).check(plan.request.input_files.keys().map(String::as_str), host, ledger)?;
     Ok(Some(Tested { receipt, receipt_sha256: Sha256::of(file.bytes), plan, rejudged }))
 }
 
@@ -164,8 +165,16 @@ fn check_output(
     ledger: &mut Ledger,
 ) -> Result<(), Stop> {
     let mut streams = Vec::new();
-    for (index, ran) in execution.phases.iter().enumerate() {
-        let Some(phase) = plan.invocation.phases.get(index).filter(|phase| phase.name == ran.name) else {
+    let phases = execution
+        .phases
+        .iter()
+        .enumerate()
+        .map(|(index, ran)| (index, ran, plan.invocation.phases.get(index)));
+    let step = |index: usize| plan.invocation.steps.get(index).map(|step| &step.phase);
+    for (index, ran, planned) in
+        phases.chain(execution.steps.iter().enumerate().map(|(index, ran)| (index, ran, step(index))))
+    {
+        let Some(phase) = planned.filter(|phase| phase.name == ran.name) else {
             ledger.differs(format!("phase {} of the receipt, {:?}, is not the plan's", index + 1, ran.name));
             continue;
         };

@@ -15,11 +15,7 @@ use probate_protocol::{
 };
 use serde_json::Value;
 
-use super::{
-    Host, Ledger,
-    first_release,
-    records::Checked,
-};
+use super::{Host, Ledger, first_release, records::Checked};
 use crate::{
     stored,
     stored::{Digests, Record},

@@ -4,7 +4,7 @@ use probate_common::Authority;
 use probate_protocol::Sha256;
 use serde::{Deserialize, Serialize};
 
-use super::{receipt::Tested, records::Checked};
+use super::{receipt::Tested, records::Checked, scope::Scope};
 
 pub const TYPE: &str = "https://in-toto.io/Statement/v1";
 pub const PREDICATE_TYPE: &str = "https://in-toto.io/attestation/test-result/v0.1";
@@ -59,6 +59,11 @@ pub struct Extension {
     name: String,
     pub excluded_probes: Vec<String>,
     skipped_tests: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    expected_failures: Vec<String>,
+    /// Absent for a bundle, and in a statement of the first release.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scope: Option<Scope>,
     caveats: Vec<String>,
     /// The files that found no room in `subject`, whose first entry is then the listing of all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -84,10 +89,12 @@ impl Statement {
             resource("plan", receipt.plan_sha256),
             resource("executable", plan.executable.sha256),
         ];
+        predicate.probate.scope = Some(Scope::of(receipt, plan));
         for test in &receipt.observation.tests {
             let list = match test.state.as_str() {
                 "PASSED" => &mut predicate.passed_tests,
                 "FLAKY" => &mut predicate.warned_tests,
+                "EXPECTED_FAILURE" => &mut predicate.probate.expected_failures,
                 "SKIPPED" => &mut predicate.probate.skipped_tests,
                 _ => &mut predicate.failed_tests,
             };
@@ -160,6 +167,8 @@ impl Predicate {
                 name: name.into(),
                 excluded_probes: Vec::new(),
                 skipped_tests: Vec::new(),
+                expected_failures: Vec::new(),
+                scope: None,
                 caveats,
                 more_subjects: Vec::new(),
                 authority_floor: Authority::default(),

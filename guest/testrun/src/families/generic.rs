@@ -9,15 +9,15 @@ use crate::{
     derivation::Derivation,
     findings::{Findings, State, Test},
     problem::Code,
+    profile::Field,
     refusal,
     request::tidy,
     run::Run,
-    runners::Field,
 };
 
 pub const FIELDS: &[Field] = &[Field::Arguments, Field::ReportFiles];
 
-/// For [`Profile::rests_on`](crate::runners::Profile::rests_on): it holds until a run shows better.
+/// For [`Profile::rests_on`](crate::profile::Profile::rests_on): it holds until a run shows better.
 pub const RESTS_ON_NOTHING: &str =
     "nothing: the runner announces no inventory, and expectedTests does not give one";
 const RESTS_ON_EXPECTED: &str = "the request's expectedTests, which are exactly the reported tests";

@@ -5,8 +5,13 @@
 //! | `begin` | `run`, and `version` or `id` | first; `run` ties it to this run; `id` is the test file, if it is for one |
 //! | `version` | `id` | the runner's version, where `begin` could not know it |
 //! | `suite` | `key`, `id` | another report, whose name starts with `key`, must have results for this |
-//! | `test` | `key`, `id` | a test exists; `key` defaults to `id`, and is unique in the file |
-//! | `passed`, `failed`, `skipped` | `key`, `text` | one attempt at an announced test |
+//! | `test` | `key`, `id`, `path`, `line` | a test exists; `key` defaults to `id`, and is unique in the file |
+//! | `passed`, `failed`, `skipped`, `xfailed` | `key`, `text`, `ms`, `kind` | one attempt at an announced test; `kind` is a [`Failure`] |
+//! | `problem` | `code`, `id`, `text` | any other [`Code`] |
+//! | `suspect` | `suspicion`, `path`, `line`, `id` | a [`Suspicion`] |
+//! | `excused` | `path` | this file is left out on purpose |
+//! | `narrowed` | `id` | how the run was kept to a part of the suite |
+//! | `unit`, `elsewhere` | `id` | a unit of the whole run is this shard's, or another's |
 //! | `error` | `id`, `text` | something failed outside any test |
 //! | `focus` | `id` | a `.only` hid tests |
 //! | `stopped` | `id` | the runner gave up early |
@@ -25,7 +30,7 @@ use serde::Deserialize;
 
 use crate::{
     findings::{Findings, State, TestRef},
-    problem::Code,
+    problem::{Code, Failure, Suspicion},
     run::Run,
 };
 
@@ -42,6 +47,13 @@ enum Kind {
     Passed,
     Failed,
     Skipped,
+    Xfailed,
+    Problem,
+    Suspect,
+    Excused,
+    Narrowed,
+    Unit,
+    Elsewhere,
     Error,
     Focus,
     Stopped,
@@ -74,6 +86,11 @@ struct Line<'a> {
     version: Option<String>,
     #[serde(default)]
     count: usize,
+    line: Option<u32>,
+    ms: Option<f64>,
+    kind: Option<Failure>,
+    code: Option<Code>,
+    suspicion: Option<Suspicion>,
 }
 
 /// The `key` and the `id` of each `suite` event.
@@ -130,6 +147,7 @@ fn read_file(
             Kind::Suite => suites.push((line.key.into(), line.id.into())),
             Kind::Test => {
                 let test = findings.announce(&*line.id);
+                findings.locate(test, &line.path, line.line);
                 if findings.has(Code::TooManyTests) {
                     return Ok(files);
                 }
@@ -137,18 +155,33 @@ fn read_file(
                     return contradiction("announces a test again");
                 }
             }
-            Kind::Passed | Kind::Failed | Kind::Skipped => {
+            Kind::Passed | Kind::Failed | Kind::Skipped | Kind::Xfailed => {
                 let Some(&test) = tests.get(&line.key) else {
                     return contradiction("has a result for no known test");
                 };
                 findings.explain(test, &line.text);
+                line.ms.inspect(|&milliseconds| findings.time(test, milliseconds));
+                line.kind.inspect(|&kind| findings.classify(test, kind));
                 let state = match line.event {
+                    Kind::Xfailed => State::ExpectedFailure,
                     Kind::Passed => State::Passed,
                     Kind::Skipped => State::Skipped,
                     _ => State::Failed,
                 };
                 findings.attempt(test, state);
             }
+            Kind::Problem => {
+                let Some(code) = line.code else { return contradiction("has a problem without a code") };
+                findings.failure(code, &line.id, &line.text);
+            }
+            Kind::Suspect => {
+                let Some(kind) = line.suspicion else { return contradiction("has a suspect of no kind") };
+                findings.suspect(kind, &line.path, line.line, &line.id);
+            }
+            Kind::Excused => drop(findings.excused.insert(line.path.into())),
+            Kind::Narrowed => drop(findings.narrowed.insert(line.id.into())),
+            Kind::Unit => drop(findings.units.insert(line.id.into(), true)),
+            Kind::Elsewhere => drop(findings.units.entry(line.id.into()).or_insert(false)),
             Kind::Error => findings.failure(Code::SuiteFailed, &line.id, &line.text),
             Kind::Focus => findings.problem(Code::Focused, line.id),
             Kind::Stopped => findings.problem(Code::Unfinished, line.id),

@@ -1,27 +1,13 @@
 //! Points each case at a file of the repository, since a code host shows a result nowhere else.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
-use probate_protocol::{bundle::MANIFEST, ci::Location};
-use serde::{Deserialize, de::IgnoredAny};
+use probate_protocol::{bundle::MANIFEST, ci::Location, testrun::request::Request};
 
 use super::page::Page;
 
 /// Files of one name that are tried for a test, so that many tests and many such files do not multiply.
 const MAX_NAMESAKES: usize = 32;
-
-/// What is needed here of a plan.
-#[derive(Deserialize)]
-pub struct Plan {
-    request: Request,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Request {
-    input_files: BTreeMap<String, IgnoredAny>,
-    config: Option<String>,
-}
 
 fn join(folder: &str, path: &str) -> String {
     if matches!(folder, "" | ".") { path.into() } else { format!("{folder}/{path}") }
@@ -41,7 +27,7 @@ pub fn file_of_bundle(name: &str, location: &Location, path: &str) -> Option<Str
 impl Page {
     /// Only a pinned file is known to be the project's. A test whose name shows none points to the runner's
     /// configuration, or else to a file at the project's top.
-    pub fn locate_in_project(&mut self, Plan { request }: &Plan, root: &str) {
+    pub fn locate_in_project(&mut self, request: &Request, root: &str) {
         let pins = &request.input_files;
         let mut by_stem: HashMap<&str, Vec<&str>> = HashMap::new();
         for name in pins.keys() {
@@ -52,12 +38,13 @@ impl Page {
         if let Some(name) = config.or_else(topmost) {
             self.path = join(root, name);
         }
-        for case in self.cases.iter_mut().filter(|case| case.outcome.is_fault()) {
+        for case in self.cases.iter_mut().chain(&mut self.suspects) {
             if pins.contains_key(&case.path) {
                 case.path = join(root, &case.path);
             } else {
-                case.path = file_named(&case.name, &by_stem).map(|name| join(root, name)).unwrap_or_default();
-                case.line = None;
+                let guess = case.outcome.is_fault().then(|| file_named(&case.name, &by_stem)).flatten();
+                case.path = guess.map(|name| join(root, name)).unwrap_or_default();
+                (case.line, case.details.is_located) = (None, false);
             }
         }
     }

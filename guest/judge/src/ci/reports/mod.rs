@@ -9,10 +9,12 @@ mod markdown;
 mod page;
 mod pages;
 mod sarif;
+mod test_run;
 
 pub use locate::anchor;
 pub use page::{Case, Outcome, Page};
 use probate_protocol::ci::Format;
+pub use test_run::{Texts, tally};
 
 impl Page {
     pub fn render(&self, format: Format) -> String {

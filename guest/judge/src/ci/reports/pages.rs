@@ -1,4 +1,4 @@
-//! The cases of a result record, and of a test receipt.
+//! The cases of a result record.
 
 use std::collections::HashSet;
 
@@ -10,7 +10,7 @@ use super::{
     locate,
     page::{Case, Outcome, Page},
 };
-use crate::stored::{Receipt, Record};
+use crate::stored::Record;
 
 /// What a record has in place of a name that could be a secret.
 const WITHHELD: &str = "[withheld]";
@@ -86,50 +86,8 @@ impl Page {
             caveat: record.header.anti_claim.clone(),
             path: locate::anchor(bundle, location),
             cases,
-        }
-    }
-
-    pub fn of_receipt(name: &str, receipt: &Receipt) -> Self {
-        let outcome = match receipt.verdict.as_str() {
-            "PASSED" => Outcome::Passed,
-            "FAILED" | "FLAKY" => Outcome::Failed,
-            _ => Outcome::Unobserved,
-        };
-        let (tests, problems) = (&receipt.observation.tests, &receipt.observation.problems);
-        let mut cases = Vec::new();
-        for it in problems.iter().filter(|problem| problem.code != "NO_RESULT") {
-            let name = format!("{}: {}", it.code, it.detail);
-            cases.push(Case::new("problems", &name, Outcome::Unobserved, &it.code, &name));
-        }
-        for test in tests {
-            let (outcome, message) = match test.state.as_str() {
-                "PASSED" => (Outcome::Passed, ""),
-                "SKIPPED" => (Outcome::Skipped, "skipped"),
-                "FAILED" => (Outcome::Failed, "failed; its output is in the report folder"),
-                "FLAKY" => (Outcome::Failed, "failed, and passed when it was tried again"),
-                "TIMED_OUT" => (Outcome::Unobserved, "had no result when the time ran out"),
-                _ => (Outcome::Unobserved, "has no result"),
-            };
-            let group = test.id.split_once("::").map(|(head, _)| head).filter(|head| !head.starts_with('/'));
-            let path = group.filter(|head| head.contains('.')).unwrap_or_default().into();
-            cases.push(Case {
-                path,
-                ..Case::new(group.unwrap_or(&receipt.runner), &test.id, outcome, &test.state, message)
-            });
-        }
-        let with = |state| tests.iter().filter(|test| test.state == state).count();
-        let [passed, failed, flaky, skipped] = ["PASSED", "FAILED", "FLAKY", "SKIPPED"].map(with);
-        let rest = tests.len() - passed - failed - flaky - skipped;
-        Self {
-            title: format!("probate test run ({})", receipt.runner),
-            verdict: receipt.verdict.clone(),
-            outcome,
-            tally: format!(
-                "{passed} passed, {failed} failed, {flaky} flaky, {skipped} skipped, {rest} without a result"
-            ),
-            caveat: receipt.caveats.join(" "),
-            path: name.into(),
-            cases,
+            notes: Vec::new(),
+            suspects: Vec::new(),
         }
     }
 }

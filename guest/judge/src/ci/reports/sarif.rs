@@ -15,6 +15,7 @@ const WIDTH: usize = 400;
 
 pub fn render(page: &Page, cases: &[&Case]) -> String {
     let mut faults: Vec<&Case> = cases.iter().copied().filter(|case| case.outcome.is_fault()).collect();
+    faults.extend(&page.suspects);
     let total = faults.len();
     let rest =
         format!("{} more results are left out; the record has all", total.saturating_sub(MAX_RESULTS - 1));
@@ -54,7 +55,7 @@ fn result(page: &Page, case: &Case) -> Value {
     let message = if name == why { name } else { format!("{name}: {why}") };
     json!({
         "ruleId": case.code,
-        "level": "error",
+        "level": if case.outcome.is_fault() { "error" } else { "warning" },
         "message": {"text": text(&message)},
         "locations": [{"physicalLocation": location}],
     })

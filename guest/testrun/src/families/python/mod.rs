@@ -1,6 +1,6 @@
 //! What pytest and unittest share.
 
-use crate::{derivation::Derivation, runners::Drafting};
+use crate::{derivation::Derivation, profile::Drafting};
 
 pub const DRAFTING: Drafting =
     Drafting { executables: &[".venv/bin/python", "venv/bin/python", "python3", "python"], ..Drafting::NONE };

@@ -1,6 +1,6 @@
 //! What RSpec and Minitest share.
 
-use crate::{derivation::Derivation, runners::Drafting};
+use crate::{derivation::Derivation, profile::Drafting};
 
 /// An empty `HOME` hides the gems that a user or a version manager installed.
 pub const DRAFTING: Drafting =

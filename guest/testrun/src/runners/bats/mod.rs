@@ -7,13 +7,13 @@ use std::{
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use super::{Drafting, Profile};
 use crate::{
     derivation::{Derivation, args},
     families::paths,
     findings::{Findings, State, TestRef},
     formats::tap::{Line, Point},
     problem::Code,
+    profile::{Drafting, Profile},
     request::tidy,
     run::Run,
 };
@@ -33,6 +33,7 @@ pub const PROFILE: Profile = Profile {
         signs: &[("*.bats", "")],
         ..Drafting::NONE
     },
+    command: None,
     derive,
     read,
 };

@@ -7,13 +7,13 @@ use std::{
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use super::{Drafting, Field, Profile};
 use crate::{
     derivation::{Derivation, args},
     families::paths,
     findings::{Findings, State, TestRef},
     formats::junit::{self, Case},
     problem::Code,
+    profile::{Drafting, Field, Profile},
     run::Run,
 };
 
@@ -35,6 +35,7 @@ pub const PROFILE: Profile = Profile {
         ],
         ..Drafting::NONE
     },
+    command: None,
     derive,
     read,
 };

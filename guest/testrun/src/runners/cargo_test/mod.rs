@@ -8,13 +8,13 @@ use std::{
 use probate_protocol::testrun::{Answer, plan::Output};
 use serde::Deserialize;
 
-use super::{Drafting, Field, Profile};
 use crate::{
     derivation::{Derivation, args},
     families::cargo,
     findings::{Findings, State, TestRef},
     formats::libtest,
     problem::Code,
+    profile::{Drafting, Field, Profile},
     run::Run,
 };
 
@@ -33,6 +33,7 @@ pub const PROFILE: Profile = Profile {
         signs: &[("Cargo.toml", "")],
         ..Drafting::NONE
     },
+    command: None,
     derive,
     read,
 };

@@ -5,13 +5,13 @@ use std::collections::HashSet;
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use super::{Drafting, Profile};
 use crate::{
     derivation::{Derivation, args},
     families::sources::Sources,
     findings::{Findings, State},
     formats::{catch2, lines},
     problem::Code,
+    profile::{Drafting, Profile},
     refusal,
     run::Run,
 };
@@ -32,6 +32,7 @@ pub const PROFILE: Profile = Profile {
         signs: &[("*est*.c*", "catch2/catch"), ("*est*.c*", "catch.hpp"), ("*est*.c*", "catch_amalgamated")],
         ..Drafting::NONE
     },
+    command: None,
     derive,
     read,
 };

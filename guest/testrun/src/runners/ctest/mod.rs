@@ -5,7 +5,6 @@ use std::{collections::HashSet, path::Path};
 use probate_protocol::testrun::{Answer, plan::Output, request::Request};
 use serde::Deserialize;
 
-use super::{Drafting, Field, Profile};
 use crate::{
     derivation::{Derivation, args},
     families::{cmake, sources::is_beneath_root},
@@ -13,6 +12,7 @@ use crate::{
     formats::{junit, lines},
     listing::{self, Inventory},
     problem::Code,
+    profile::{Drafting, Field, Profile},
     refusal,
     request::tidy,
     run::Run,
@@ -42,6 +42,7 @@ pub const PROFILE: Profile = Profile {
         instead_of: &["googletest", "catch2"],
         ..Drafting::NONE
     },
+    command: None,
     derive,
     read,
 };

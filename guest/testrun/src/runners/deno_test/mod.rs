@@ -5,13 +5,13 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use super::{Drafting, Field, Profile};
 use crate::{
     derivation::{Derivation, args},
     families::paths,
     findings::{Findings, State},
     formats::junit,
     problem::Code,
+    profile::{Drafting, Field, Profile},
     refusal,
     run::Run,
 };
@@ -39,6 +39,7 @@ pub const PROFILE: Profile = Profile {
         ],
         ..Drafting::NONE
     },
+    command: None,
     derive,
     read,
 };

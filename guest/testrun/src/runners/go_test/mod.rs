@@ -8,12 +8,12 @@ use std::{
 use probate_protocol::testrun::{Answer, plan::Output, request::Request};
 use serde::Deserialize;
 
-use super::{Drafting, Field, Profile};
 use crate::{
     derivation::{Derivation, args},
     findings::{Findings, State, TestRef},
     formats::lines,
     problem::Code,
+    profile::{Drafting, Field, Profile},
     run::Run,
 };
 
@@ -31,6 +31,7 @@ pub const PROFILE: Profile = Profile {
         signs: &[("go.mod", ""), ("go.work", "")],
         ..Drafting::NONE
     },
+    command: None,
     derive,
     read,
 };

@@ -5,7 +5,6 @@ use std::collections::{BTreeSet, HashSet};
 use probate_protocol::testrun::{Answer, plan::Output};
 use regex::bytes::{RegexSet, RegexSetBuilder};
 
-use super::{Drafting, Profile};
 use crate::{
     derivation::{Derivation, args},
     families::sources::Sources,
@@ -13,6 +12,7 @@ use crate::{
     formats::junit::{self, Case},
     listing::{self, Inventory},
     problem::Code,
+    profile::{Drafting, Profile},
     refusal,
     run::Run,
 };
@@ -29,6 +29,7 @@ pub const PROFILE: Profile = Profile {
         signs: &[("*est*.c*", "gtest/gtest.h"), ("*est*.c*", "gmock/gmock.h")],
         ..Drafting::NONE
     },
+    command: None,
     derive,
     read,
 };

@@ -2,10 +2,10 @@
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use super::{Drafting, Field, Profile};
 use crate::{
     derivation::{Derivation, args},
     families::node,
+    profile::{Drafting, Field, Profile},
     request::tidy,
 };
 
@@ -24,6 +24,7 @@ pub const PROFILE: Profile = Profile {
         signs: &[("jest.config.*", ""), ("package.json", "\"jest")],
         ..Drafting::NONE
     },
+    command: None,
     derive,
     read: node::read_with_selectors,
 };

@@ -2,12 +2,12 @@
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use super::{Drafting, Field, Profile};
 use crate::{
     derivation::{Derivation, args},
     families::jvm,
     findings::Findings,
     formats::events,
+    profile::{Drafting, Field, Profile},
     refusal,
     run::Run,
 };
@@ -21,6 +21,7 @@ pub const PROFILE: Profile = Profile {
     fields: &[Field::Project],
     failure_codes: 1..=1,
     drafting: Drafting { executables: &["java"], signs: &[("*Test*.java", "org.junit.")], ..Drafting::NONE },
+    command: None,
     derive,
     read,
 };

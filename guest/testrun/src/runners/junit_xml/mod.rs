@@ -1,11 +1,11 @@
 //! Any runner that writes JUnit XML. The format has no inventory, so `expectedTests` must be one.
 
-use super::{Drafting, Profile};
 use crate::{
     families::{generic, sources::Sources},
     findings::Findings,
     formats::junit::{self, Case},
     problem::Code,
+    profile::{Drafting, Profile},
     run::Run,
 };
 
@@ -23,6 +23,7 @@ pub const PROFILE: Profile = Profile {
     fields: generic::FIELDS,
     failure_codes: 1..=255,
     drafting: Drafting::NONE,
+    command: None,
     derive: |derived| generic::derive(derived, EXTENSION),
     read,
 };

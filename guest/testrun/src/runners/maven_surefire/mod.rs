@@ -4,13 +4,13 @@ use std::{collections::HashSet, path::Path};
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use super::{Drafting, Field, Profile};
 use crate::{
     derivation::{Derivation, args},
     families::jvm,
     findings::{Findings, State},
     formats::{events, junit},
     problem::Code,
+    profile::{Drafting, Field, Profile},
     refusal,
     run::Run,
 };
@@ -22,7 +22,7 @@ pub const PROFILE: Profile = Profile {
     rests_on: "an extension that announces each module's test classes and marks the end, a result in each class, \
                and Surefire's own check that each fork finished",
     unobserved: &[],
-    fields: &[Field::Project, Field::Target, Field::Config],
+    fields: &[Field::Project, Field::Target, Field::TargetIsOutput, Field::Config],
     failure_codes: 1..=1,
     drafting: Drafting {
         executables: &["mvn"],
@@ -33,6 +33,7 @@ pub const PROFILE: Profile = Profile {
         instead_of: &["junit-platform"],
         ..Drafting::NONE
     },
+    command: None,
     derive,
     read,
 };

@@ -2,8 +2,12 @@
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use super::{Drafting, Field, Profile};
-use crate::{derivation::Derivation, families::ruby, formats::events};
+use crate::{
+    derivation::Derivation,
+    families::ruby,
+    formats::events,
+    profile::{Drafting, Field, Profile},
+};
 
 pub const PROFILE: Profile = Profile {
     id: "minitest",
@@ -23,6 +27,7 @@ pub const PROFILE: Profile = Profile {
         ],
         ..ruby::DRAFTING
     },
+    command: None,
     derive,
     read: events::read,
 };

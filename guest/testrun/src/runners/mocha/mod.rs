@@ -2,8 +2,11 @@
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use super::{Drafting, Field, Profile};
-use crate::{derivation::Derivation, families::node};
+use crate::{
+    derivation::Derivation,
+    families::node,
+    profile::{Drafting, Field, Profile},
+};
 
 pub const PROFILE: Profile = Profile {
     id: "mocha",
@@ -20,6 +23,7 @@ pub const PROFILE: Profile = Profile {
         signs: &[(".mocharc.*", ""), ("package.json", "\"mocha")],
         ..Drafting::NONE
     },
+    command: None,
     derive,
     read: node::read_with_selectors,
 };

@@ -8,7 +8,6 @@ use std::{
 use probate_protocol::testrun::{Answer, plan::Output};
 use serde::Deserialize;
 
-use super::{Drafting, Field, Profile};
 use crate::{
     derivation::{Derivation, args},
     families::cargo,
@@ -16,6 +15,7 @@ use crate::{
     formats::junit,
     listing::{self, Inventory},
     problem::Code,
+    profile::{Drafting, Field, Profile},
     run::Run,
 };
 
@@ -35,6 +35,7 @@ pub const PROFILE: Profile = Profile {
         instead_of: &["cargo-test"],
         ..Drafting::NONE
     },
+    command: None,
     derive,
     read,
 };

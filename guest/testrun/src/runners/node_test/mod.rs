@@ -2,11 +2,11 @@
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use super::{Drafting, Profile};
 use crate::{
     derivation::{Derivation, args},
     families::node,
     formats::events,
+    profile::{Drafting, Profile},
 };
 
 pub const PROFILE: Profile = Profile {
@@ -23,6 +23,7 @@ pub const PROFILE: Profile = Profile {
         signs: &[("package.json", "node --test"), ("*test*.*js", "node:test")],
         ..Drafting::NONE
     },
+    command: None,
     derive,
     read: events::read,
 };

@@ -2,8 +2,12 @@
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use super::{Drafting, Field, Profile};
-use crate::{derivation::Derivation, families::python, formats::events};
+use crate::{
+    derivation::Derivation,
+    families::python,
+    formats::events,
+    profile::{Drafting, Field, Profile},
+};
 
 pub const PROFILE: Profile = Profile {
     id: "pytest",
@@ -40,6 +44,7 @@ pub const PROFILE: Profile = Profile {
         instead_of: &["unittest"],
         ..python::DRAFTING
     },
+    command: None,
     derive,
     read: events::read,
 };

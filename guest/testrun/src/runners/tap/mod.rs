@@ -1,7 +1,12 @@
 //! Any program that writes TAP, with the arguments that the request gives.
 
-use super::{Drafting, Profile};
-use crate::{families::generic, findings::Findings, formats::tap, run::Run};
+use crate::{
+    families::generic,
+    findings::Findings,
+    formats::tap,
+    profile::{Drafting, Profile},
+    run::Run,
+};
 
 pub const PROFILE: Profile = Profile {
     id: "tap",
@@ -16,6 +21,7 @@ pub const PROFILE: Profile = Profile {
     fields: generic::FIELDS,
     failure_codes: 1..=255,
     drafting: Drafting::NONE,
+    command: None,
     derive: |derived| generic::derive(derived, EXTENSION),
     read,
 };

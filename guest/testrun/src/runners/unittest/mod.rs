@@ -2,8 +2,12 @@
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use super::{Drafting, Profile};
-use crate::{derivation::Derivation, families::python, formats::events};
+use crate::{
+    derivation::Derivation,
+    families::python,
+    formats::events,
+    profile::{Drafting, Profile},
+};
 
 pub const PROFILE: Profile = Profile {
     id: "unittest",
@@ -14,6 +18,7 @@ pub const PROFILE: Profile = Profile {
     fields: &[],
     failure_codes: 1..=1,
     drafting: Drafting { signs: &[("*test*.py", "unittest")], ..python::DRAFTING },
+    command: None,
     derive,
     read: events::read,
 };

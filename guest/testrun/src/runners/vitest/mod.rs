@@ -2,10 +2,10 @@
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use super::{Drafting, Field, Profile};
 use crate::{
     derivation::{Derivation, args},
     families::node,
+    profile::{Drafting, Field, Profile},
 };
 
 pub const PROFILE: Profile = Profile {
@@ -23,6 +23,7 @@ pub const PROFILE: Profile = Profile {
         signs: &[("vitest.config.*", ""), ("package.json", "\"vitest")],
         ..Drafting::NONE
     },
+    command: None,
     derive,
     read: node::read_with_selectors,
 };

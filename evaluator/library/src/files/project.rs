@@ -1,0 +1,141 @@
+//! Finds and hashes the files of a project, for a drafted request.
+
+use std::{
+    collections::BTreeMap,
+    fs::{File, Metadata},
+    io::{ErrorKind, Read},
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+    thread,
+};
+
+use ignore::{DirEntry, WalkBuilder};
+use probate_protocol::{Sha256, ci::Format, testrun::plan::fits};
+
+use crate::{
+    error::{Code, Error},
+    files::{outputs::OutputKind, read},
+};
+
+pub const PLAN_START: &str = "{\n  \"profile\": \"probate-test-plan/";
+
+/// What is installed, built or cached is not the project's own, even without a `.gitignore` to say so.
+const SKIPPED: [&str; 5] = [".git", ".hg", "node_modules", "__pycache__", ".hypothesis"];
+const SKIPPED_IF_HOLDING: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
+/// Fewer files are not worth a thread.
+const MIN_SHARE: usize = 500;
+
+pub struct Inputs<'a> {
+    pub root: &'a Path,
+    /// Files that Probate is writing, which would be out of date as soon as they were pinned.
+    pub outputs: Vec<Metadata>,
+    /// For a typed command, patterns of those that it writes. Probate's earlier reports are then left out too.
+    pub written: Option<&'a [String]>,
+    pub pins: BTreeMap<String, Sha256>,
+}
+
+pub struct Entry {
+    pub path: PathBuf,
+    pub is_folder: bool,
+}
+
+/// The files and folders that `.gitignore` allows, the shallowest first.
+pub fn walk(root: &Path) -> Result<Vec<Entry>, Error> {
+    let in_repository = root.ancestors().any(|folder| folder.join(".git").exists());
+    let mut walk = WalkBuilder::new(root);
+    walk.hidden(false).ignore(false).git_global(false).follow_links(true).filter_entry(is_own);
+    walk.require_git(in_repository).parents(in_repository);
+    let mut found = Vec::new();
+    for entry in walk.build() {
+        match entry {
+            Ok(entry) => found.push(entry),
+            Err(error) if error.io_error().is_some_and(|it| it.kind() == ErrorKind::PermissionDenied) => {
+                return Err(Code::UnreadableInput.says(format!("--root cannot be read: {error}")));
+            }
+            // A link that leads nowhere, or in a circle, has nothing to pin.
+            Err(_) => {}
+        }
+    }
+    found.sort_unstable_by(|a, b| (a.depth(), a.path().as_os_str()).cmp(&(b.depth(), b.path().as_os_str())));
+    let entry = |it: DirEntry| Entry {
+        is_folder: it.file_type().is_some_and(|kind| kind.is_dir()),
+        path: it.into_path(),
+    };
+    Ok(found.into_iter().map(entry).collect())
+}
+
+/// The names of the files that a draft would pin, but for the reports that Probate has written since.
+pub fn names(root: &Path) -> Result<Vec<String>, Error> {
+    let is_ours = |path: &Path| is_report(path) || read::starts_with(path, PLAN_START);
+    let files = walk(root)?.into_iter().map(|it| it.path).filter(|path| path.is_file() && !is_ours(path));
+    Ok(files.filter_map(|path| Some(path.strip_prefix(root).ok()?.to_string_lossy().into())).collect())
+}
+
+/// Whether Probate wrote it, as a report, a summary or an attestation.
+fn is_report(path: &Path) -> bool {
+    let kinds = [OutputKind::Report(Format::Junit), OutputKind::Summary, OutputKind::Attestation];
+    path.extension().is_some_and(|it| ["xml", "md", "sarif", "json"].iter().any(|end| it == *end))
+        && kinds.iter().any(|kind| kind.made(path))
+}
+
+impl Inputs<'_> {
+    /// Pins the files among `entries`, and in each folder among them any file named in `configuration`.
+    pub fn pin_all(&mut self, entries: &[Entry], configuration: &[String]) -> Result<(), Error> {
+        let pin = |entry: &Entry| match entry.is_folder {
+            true => configuration
+                .iter()
+                .filter_map(|name| self.digest(&entry.path.join(name)).transpose())
+                .collect(),
+            false => Vec::from_iter(self.digest(&entry.path).transpose()),
+        };
+        let share =
+            entries.len().div_ceil(thread::available_parallelism().map_or(1, usize::from)).max(MIN_SHARE);
+        let pins: Vec<Vec<_>> = thread::scope(|scope| {
+            let mut shares = entries.chunks(share).map(|share| || share.iter().flat_map(pin).collect());
+            let own = shares.next();
+            let others: Vec<_> = shares.map(|work| scope.spawn(work)).collect();
+            own.map(|work| work())
+                .into_iter()
+                .chain(others.into_iter().map(|it| it.join().expect("no thread panics")))
+                .collect()
+        });
+        self.pins.extend(pins.into_iter().flatten().collect::<Result<Vec<_>, _>>()?);
+        Ok(())
+    }
+
+    /// Pins `path` if it is a file beneath the root.
+    pub fn pin(&mut self, path: &Path) -> Result<(), Error> {
+        self.digest(path).map(|pin| self.pins.extend(pin))
+    }
+
+    fn digest(&self, path: &Path) -> Result<Option<(String, Sha256)>, Error> {
+        let (Ok(name), Ok(file)) = (path.strip_prefix(self.root), path.metadata()) else { return Ok(None) };
+        let is_output =
+            self.outputs.iter().any(|output| (output.dev(), output.ino()) == (file.dev(), file.ino()));
+        let is_written = |patterns: &[String]| {
+            patterns.iter().any(|it| fits(it, &name.to_string_lossy())) || is_report(path)
+        };
+        if !file.is_file() || is_output || self.written.is_some_and(is_written) {
+            return Ok(None);
+        }
+        let hash = || {
+            let (mut file, mut start) = (File::open(path)?, Vec::with_capacity(PLAN_START.len()));
+            (&mut file).take(PLAN_START.len() as u64).read_to_end(&mut start)?;
+            (start != PLAN_START.as_bytes()).then(|| Sha256::of_stream(start.chain(file))).transpose()
+        };
+        let Some(sha256) = hash().map_err(Error::reading("input file", path))? else { return Ok(None) };
+        let not_text = || {
+            Code::UnreadableInput.says(format!(
+                "the name of {} is not UTF-8; rename it, or list it in .gitignore",
+                path.display()
+            ))
+        };
+        Ok(Some((name.to_str().ok_or_else(not_text)?.into(), sha256)))
+    }
+}
+
+fn is_own(entry: &DirEntry) -> bool {
+    let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+    let is_marked = is_folder && SKIPPED_IF_HOLDING.iter().any(|name| entry.path().join(name).exists());
+    !is_marked && SKIPPED.iter().all(|name| entry.file_name() != *name)
+}

@@ -1,0 +1,277 @@
+//! Peels a command until a profile recognises what is left.
+
+use std::{collections::BTreeMap, io, path::Path};
+
+use probate_protocol::{
+    testrun::{
+        Answer,
+        command::{Ask, GIT, SHELL, Understood},
+        request::Command,
+    },
+    wire::Channel,
+};
+
+use super::{
+    packages::{self, Package, Task},
+    shell,
+    surroundings::{Surroundings, file_name},
+    wrappers,
+};
+use crate::{profile::Profile, request::tidy, runners::PROFILES};
+
+/// Scripts that call scripts. More is a circle.
+const MAX_DEPTH: usize = 12;
+/// These change the shell that the later commands of a script run in.
+const STATEFUL: [&str; 7] = ["cd", "export", "source", ".", "set", "unset", "pushd"];
+
+/// A command that ends in a runner.
+struct Found {
+    profile: &'static Profile,
+    /// The executable, then what comes before the profile's own arguments.
+    start: Vec<String>,
+    arguments: Vec<String>,
+    environment: BTreeMap<String, String>,
+    tools: Vec<(String, String)>,
+    outputs: Vec<String>,
+    command: Command,
+}
+
+/// Without `typed`, the project's own test script is meant.
+pub fn serve(typed: Option<Vec<String>>, root: String, inherit: bool, host: &mut Channel) -> io::Result<()> {
+    let mut surroundings = Surroundings::through(root, host);
+    let has_script = |it: Option<Package>| it.is_some_and(|package| package.scripts.contains_key("test"));
+    let understood = match typed {
+        Some(typed) => understand(typed, inherit, &mut surroundings),
+        None if Package::read(&mut surroundings).is_ok_and(has_script) => {
+            understand(vec!["npm".into(), "test".into()], inherit, &mut surroundings)
+        }
+        None => Err(String::new()),
+    };
+    drop(surroundings);
+    host.send(&Ask::Done(Box::new(understood)), &[])
+}
+
+fn understand(typed: Vec<String>, inherit: bool, surroundings: &mut Surroundings) -> Answer<Understood> {
+    let Some(found) = peel(&typed, 0, surroundings)? else {
+        return Err(not_understood(&typed, surroundings));
+    };
+    let Found { profile, mut start, arguments, mut environment, tools, mut outputs, command } = found;
+    let line = profile.command.as_ref().ok_or("the runner takes no command")?;
+    line.flags.check(&arguments)?;
+    for name in line.steering.iter().filter(|_| inherit) {
+        if let Some(value) = surroundings.variable(name) {
+            environment.entry(name.to_string()).or_insert(value);
+        }
+    }
+    outputs.extend(line.outputs.iter().map(|it| it.to_string()));
+    // As in `probate test -- pytest | tee test.log`.
+    outputs.extend(surroundings.names(".").into_iter().filter(|name| name.ends_with(".log")));
+    for argument in line.flags.parse(&arguments).iter().filter(|it| it.is(line.flags.writing)) {
+        // Such as `xml:coverage.xml`.
+        let path = tidy(argument.value.as_deref().unwrap_or_default().rsplit(':').next().unwrap_or_default());
+        let name = path.strip_prefix(&format!("{}/", surroundings.root)).unwrap_or(&path);
+        outputs.extend([name.into(), format!("{name}/*")]);
+    }
+    let mut tools: BTreeMap<_, _> = tools.into_iter().filter(|(_, path)| path.starts_with('/')).collect();
+    surroundings.wrapper_finds_programs = false;
+    surroundings.path_first.clear();
+    if !command.before.is_empty() || !command.after.is_empty() {
+        tools.insert(SHELL.into(), surroundings.program("sh")?);
+    }
+    let root = surroundings.root.clone();
+    if Path::new(&root)
+        .ancestors()
+        .any(|it| surroundings.target(&it.join(".git").display().to_string()).is_some())
+    {
+        tools.extend(surroundings.find("git").map(|path| (GIT.into(), path)));
+    }
+    let executable = start.remove(0);
+    let command = Command { typed, leading: start, outputs, ..command };
+    Ok(Understood { runner: profile.id.into(), executable, arguments, environment, tools, command })
+}
+
+/// `None` if the words lead to no runner.
+fn peel(words: &[String], depth: usize, surroundings: &mut Surroundings) -> Answer<Option<Found>> {
+    let Some(first) = words.first() else { return Ok(None) };
+    if depth > MAX_DEPTH {
+        return Err("the package's scripts call each other in a circle".into());
+    }
+    if let Some((name, value)) = assignment(first) {
+        let mut found = peel(&words[1..], depth, surroundings)?;
+        if let Some(found) = &mut found {
+            found.environment.entry(name.into()).or_insert(value.into());
+        }
+        return Ok(found);
+    }
+    if matches!(file_name(first), "env" | "cross-env" | "exec") {
+        return peel(&words[1..], depth, surroundings);
+    }
+    if let Some((wrapper, own)) = wrappers::find(words) {
+        let program = surroundings.program(first);
+        let outer = surroundings.wrapper_finds_programs;
+        surroundings.wrapper_finds_programs |= wrapper.finds_programs;
+        let found = peel(&words[own..], depth + 1, surroundings);
+        surroundings.wrapper_finds_programs = outer;
+        let Some(mut found) = found? else { return Ok(None) };
+        found.tools.push((file_name(&found.start[0]).into(), found.start[0].clone()));
+        found.start = [&[program?], &words[1..own], &found.start].concat();
+        found.outputs.extend(wrapper.outputs.iter().map(|it| it.to_string()));
+        return Ok(Some(found));
+    }
+    if let Some(task) = packages::task(words, surroundings)? {
+        surroundings.path_first = packages::program_folders(surroundings);
+        let mut found = match task {
+            Task::Program(words) => peel(&words, depth + 1, surroundings)?,
+            Task::Scripts { names, added, hooks } => scripts(&names, &added, hooks, depth, surroundings)?,
+        };
+        found.iter_mut().for_each(|found| found.command.path_first = surroundings.path_first.clone());
+        return Ok(found);
+    }
+    for profile in PROFILES {
+        let Some(line) = &profile.command else { continue };
+        if let Some(start) = (line.recognise)(words, surroundings)? {
+            return Ok(Some(Found {
+                profile,
+                start: [vec![start.program.clone()], start.leading].concat(),
+                arguments: start.arguments,
+                environment: BTreeMap::new(),
+                tools: start.tools,
+                outputs: Vec::new(),
+                command: Command { program: start.program, ..Command::default() },
+            }));
+        }
+    }
+    Ok(None)
+}
+
+fn assignment(word: &str) -> Option<(&str, &str)> {
+    let is_name =
+        |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    word.split_once('=').filter(|(name, _)| is_name(name))
+}
+
+/// One command of the scripts must be a runner. The others become steps, of which only the exit status is seen.
+fn scripts(
+    names: &[String],
+    added: &[String],
+    hooks: bool,
+    depth: usize,
+    surroundings: &mut Surroundings,
+) -> Answer<Option<Found>> {
+    let package = Package::read(surroundings)?.unwrap_or_default();
+    let (mut before, mut found) = (Vec::new(), None::<(String, Found)>);
+    let mut stateful = None;
+    for (name, when) in names.iter().flat_map(|name| ["pre", "", "post"].map(|when| (name, when))) {
+        let script = package.scripts.get(&format!("{when}{name}")).filter(|_| hooks || when.is_empty());
+        let Some(mut script) = script.cloned() else { continue };
+        added
+            .iter()
+            .filter(|_| when.is_empty())
+            .for_each(|word| script += &format!(" {}", shell::quoted(word)));
+        // A hook is one step however it is written, unless it holds the runner.
+        let commands = match shell::commands(&script) {
+            Ok(commands) => commands,
+            Err(why) if holds_runner(&script, depth, surroundings) => {
+                return Err(format!("{why}; type the runner's own command"));
+            }
+            Err(_) => vec![script.as_str()],
+        };
+        let mut parsed = Vec::new();
+        for text in commands {
+            let shell::Words { words, beyond } = shell::words(text, surroundings);
+            let inner = peel(&words, depth + 1, surroundings)?;
+            if let Some(sign) = beyond.filter(|_| inner.is_some()) {
+                return Err(format!(
+                    "`{text}` needs a shell for its `{sign}`; type the runner's own command without it"
+                ));
+            }
+            let is_stateful = words.first().is_some_and(|it| STATEFUL.contains(&it.as_str()));
+            parsed.push((text, inner, is_stateful || words.iter().all(|word| assignment(word).is_some())));
+        }
+        if parsed.iter().all(|(_, inner, _)| inner.is_none()) {
+            parsed = vec![(script.as_str(), None, false)];
+        }
+        for (text, inner, is_stateful) in parsed {
+            stateful = stateful.or(is_stateful.then(|| text.to_owned()));
+            match (inner, &mut found) {
+                (Some(_), Some((first, _))) => {
+                    return Err(format!(
+                        "the script runs two suites, `{first}` and `{text}`. Type one of them, or name each in \
+                         probate.toml and use --all"
+                    ));
+                }
+                (Some(mut inner), None) => {
+                    inner.command.before.splice(..0, before.drain(..));
+                    if inner.command.script_variables.is_empty() {
+                        inner.command.script_variables = package.variables(&format!("{when}{name}"));
+                    }
+                    found = Some((text.into(), inner));
+                }
+                (None, Some((_, found))) => found.command.after.push(text.into()),
+                (None, None) => before.push(text.to_owned()),
+            }
+        }
+    }
+    match stateful {
+        Some(text) => Err(format!(
+            "the script's `{text}` changes the shell; do that yourself, and type the runner's command"
+        )),
+        None => Ok(found.map(|(_, found)| found)),
+    }
+}
+
+/// Whether any part of a script that is not understood as a whole starts a runner.
+fn holds_runner(script: &str, depth: usize, surroundings: &mut Surroundings) -> bool {
+    script.split([';', '\n', '&', '|']).any(|part| {
+        let words = shell::words(part, surroundings).words;
+        peel(&words, depth + 1, surroundings).map_or(true, |found| found.is_some())
+    })
+}
+
+/// The refusal names the nearest thing that would work.
+fn not_understood(typed: &[String], surroundings: &mut Surroundings) -> String {
+    let shown = typed.iter().map(|word| shell::quoted(word)).collect::<Vec<_>>().join(" ");
+    let lines = PROFILES.iter().filter_map(|profile| Some((*profile, profile.command.as_ref()?.example)));
+    let names = surroundings.names(".");
+    let is_named = |example: &str| {
+        let is_like = |part: &str| {
+            typed.iter().any(|word| word != "test" && part.len() > 1 && is_near(file_name(word), part))
+        };
+        example
+            .split(' ')
+            .filter(|part| !matches!(*part, "test" | "run" | "exec" | "npx" | "python"))
+            .any(is_like)
+    };
+    let mut is_signed = |profile: &Profile| {
+        let mut signs = profile.drafting.signs.iter().filter(|(name, _)| names.iter().any(|it| it == name));
+        signs.any(|(name, text)| surroundings.text(name).is_some_and(|it| it.contains(text)))
+    };
+    let mut near: Vec<_> = lines.clone().filter(|(_, example)| is_named(example)).collect();
+    if near.is_empty() {
+        near = lines.clone().filter(|(profile, _)| is_signed(profile)).collect();
+    }
+    let script =
+        Package::read(surroundings).ok().flatten().and_then(|mut package| package.scripts.remove("test"));
+    let script =
+        script.filter(|_| typed.first().is_some_and(|it| ["npm", "pnpm", "yarn"].contains(&it.as_str())));
+    let leads = script.map(|text| format!(" (the script `test` is `{text}`)")).unwrap_or_default();
+    let offer = if near.is_empty() {
+        format!("These are understood: {}", lines.map(|(_, example)| example).collect::<Vec<_>>().join(", "))
+    } else {
+        let each: Vec<_> = near.iter().map(|(_, example)| format!("`probate test -- {example}`")).collect();
+        format!("Try {}", each.join(" or "))
+    };
+    format!(
+        "`{shown}` does not lead to a runner that Probate knows{leads}, and nothing was run. {offer}. Any other runner \
+         can be run through its report: see `probate test request --runner junit-xml`, or `tap`"
+    )
+}
+
+/// The same but for one slip of the hand, or two letters that changed places.
+fn is_near(typed: &str, name: &str) -> bool {
+    let same_start = typed.bytes().zip(name.bytes()).take_while(|(a, b)| a == b).count();
+    let (typed, name) = (&typed.as_bytes()[same_start..], &name.as_bytes()[same_start..]);
+    let same_end = typed.iter().rev().zip(name.iter().rev()).take_while(|(a, b)| a == b).count();
+    let (typed, name) = (&typed[..typed.len() - same_end], &name[..name.len() - same_end]);
+    typed.len().max(name.len()) <= 1 || typed.len() == 2 && typed.iter().eq(name.iter().rev())
+}

@@ -1,0 +1,71 @@
+//! Drafting from a typed command. The judge asks about the operator's machine until it has understood.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Answer, request::Command};
+
+/// The tools that a plan's steps start. They are pinned like any other, but their folders are not put on `PATH`.
+pub const GIT: &str = "probate-git";
+pub const SHELL: &str = "probate-sh";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Ask {
+    /// Answered with a `Vec<String>`, which is empty if there is no such thing.
+    About(Question),
+    Done(Box<Answer<Understood>>),
+}
+
+/// A path is absolute, or relative to the root.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Question {
+    /// The path of a program: a bare name is looked for in `first`, and then on `PATH`.
+    Program {
+        name: String,
+        first: Vec<String>,
+    },
+    /// The start of a file, as text.
+    Text(String),
+    /// The names in a folder.
+    Names(String),
+    /// A path with its symlinks resolved.
+    Target(String),
+    Variable(String),
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Understood {
+    pub runner: String,
+    pub executable: String,
+    pub arguments: Vec<String>,
+    pub environment: BTreeMap<String, String>,
+    /// Programs to pin, by name.
+    pub tools: BTreeMap<String, String>,
+    pub command: Command,
+}
+
+/// The file that names a repository's suites.
+pub const SUITES_FILE: &str = "probate.toml";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Suite {
+    /// One part of a path.
+    pub name: String,
+    /// Beneath the folder of the [`SUITES_FILE`], or empty.
+    pub folder: String,
+    pub command: Vec<String>,
+    pub strict: bool,
+    pub writes: Vec<String>,
+}
+
+/// The names in the folder that a typed command leaves. One for many suites has the [`SUITES_FILE`], and such a
+/// folder for each beneath [`SUITES`](kept::SUITES).
+pub mod kept {
+    pub const REQUEST: &str = "request.json";
+    pub const PLAN: &str = "plan.json";
+    pub const RECEIPT: &str = "receipt.json";
+    pub const REPORTS: &str = "reports";
+    pub const SUITES: &str = "suites";
+    pub const SUMMARY: &str = "summary.json";
+}
