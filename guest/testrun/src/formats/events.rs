@@ -6,7 +6,7 @@
 //! | `version` | `id` | the runner's version, where `begin` could not know it |
 //! | `suite` | `key`, `id` | another report, whose name starts with `key`, must have results for this |
 //! | `test` | `key`, `id`, `path`, `line` | a test exists; `key` defaults to `id`, and is unique in the file |
-//! | `passed`, `failed`, `skipped`, `xfailed` | `key`, `text`, `ms`, `kind` | one attempt at an announced test; `kind` is a [`Failure`] |
+//! | `passed`, `failed`, `skipped`, `xfailed` | `key`, `text`, `ms`, `kind`, `path`, `line` | one attempt at an announced test; `kind` is a [`Failure`] |
 //! | `problem` | `code`, `id`, `text` | any other [`Code`] |
 //! | `suspect` | `suspicion`, `path`, `line`, `id` | a [`Suspicion`] |
 //! | `excused` | `path` | this file is left out on purpose |
@@ -160,6 +160,7 @@ fn read_file(
                     return contradiction("has a result for no known test");
                 };
                 findings.explain(test, &line.text);
+                findings.locate(test, &line.path, line.line);
                 line.ms.inspect(|&milliseconds| findings.time(test, milliseconds));
                 line.kind.inspect(|&kind| findings.classify(test, kind));
                 let state = match line.event {

@@ -4,7 +4,7 @@ use std::{borrow::Cow, collections::BTreeMap, rc::Rc};
 
 use super::xml::{self, Attributes, Fault, Node};
 use crate::{
-    findings::{Findings, State},
+    findings::{Findings, State, TestRef},
     problem::Code,
 };
 
@@ -24,6 +24,8 @@ pub struct Case {
     /// Its own, or else that of the nearest suite that has one.
     pub file: Rc<str>,
     pub line: String,
+    /// In seconds.
+    pub time: String,
     pub status: String,
     pub result: String,
     pub timestamp: String,
@@ -69,6 +71,20 @@ impl Case {
 
     pub fn attempts(&self) -> impl Iterator<Item = State> {
         std::iter::repeat_n(State::Failed, self.retries).chain([self.state()])
+    }
+
+    /// Some writers group a number's thousands, and some write a decimal comma.
+    pub fn milliseconds(&self) -> Option<f64> {
+        let comma = if self.time.contains('.') { "" } else { "." };
+        self.time.trim().replace(',', comma).parse().ok().map(|seconds: f64| seconds * 1000.0)
+    }
+
+    /// Gives `test` this case's time, its file and line, and why it failed or was skipped.
+    pub fn describe(&self, test: TestRef, findings: &mut Findings) {
+        findings.locate(test, &self.file, self.line.trim().parse().ok());
+        self.milliseconds().inspect(|&milliseconds| findings.time(test, milliseconds));
+        findings.explain(test, &self.explanation());
+        findings.explain(test, &self.skip_message);
     }
 
     /// What its failure says, at the greatest length that the report has.
@@ -213,6 +229,7 @@ impl Parser<'_> {
                     name: attributes.get("name").into(),
                     file: self.file(attributes),
                     line: attributes.get("line").into(),
+                    time: attributes.get("time").into(),
                     status: attributes.get("status").into(),
                     result: attributes.get("result").into(),
                     timestamp: attributes.get("timestamp").into(),
@@ -349,6 +366,12 @@ mod tests {
         assert_eq!(case.skip_message, "not < now");
         let properties = read_tests("r", document.as_bytes(), &["v"], &mut Findings::default(), |_, _| {});
         assert_eq!(properties, Properties::from([("v".into(), "1".into())]));
+    }
+
+    #[test]
+    fn a_time_is_read_however_it_is_written() {
+        let times = ["1.5", "1,5", "1,001.5", ""].map(|it| Case { time: it.into(), ..Case::default() });
+        assert_eq!(times.map(|it| it.milliseconds()), [Some(1500.0), Some(1500.0), Some(1_001_500.0), None]);
     }
 
     #[test]

@@ -41,7 +41,7 @@ fn read(run: &Run, findings: &mut Findings) {
         junit::read_tests(name, report, &[], findings, |findings, case| {
             let test = findings.announce(identity(&case));
             case.attempts().for_each(|state| findings.attempt(test, state));
-            findings.explain(test, &case.explanation());
+            case.describe(test, findings);
             sources.add(&case.file);
         });
     }
