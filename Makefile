@@ -30,7 +30,7 @@ setup:
 tools:
 	scripts/install-checkers "$(TOOLS)"
 
-demo: demo-bundles demo-testrun
+demo: demo-testrun demo-bundles
 
 demo-bundles: build
 	scripts/demo-bundles "$(PROBATE)"

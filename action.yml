@@ -1,6 +1,18 @@
 name: Probate
-description: Check untrusted Python bundles in a sandbox, or merge the shards of such a check
+description: Run a project's tests and prove that they all ran, check untrusted Python bundles, or merge the shards of either
 inputs:
+  command:
+    description: The project's test command, such as `pytest -q`; quotes work, and no shell reads it
+  all:
+    description: true, to run every suite of probate.toml in place of one command
+  root:
+    description: The folder in which the tests run
+  strict:
+    description: true, to fail on a suspect
+  failure-text:
+    description: true, to add failure text and skip reasons to the reports
+  durations:
+    description: Folders of an earlier run by which to balance the shards, one on each line
   bundles:
     description: Bundle folders, one on each line
   list:
@@ -8,7 +20,7 @@ inputs:
   suite:
     description: The suite for bundles that name none; the default is the built-in one
   shard:
-    description: K/N, to check one part of the bundles
+    description: K/N, to run one part of the tests or the bundles
   state:
     description: A folder of private state
   without-state:
@@ -18,9 +30,9 @@ inputs:
   skip:
     description: Probes to leave out, one on each line
   merge:
-    description: Merge the summary.json files beneath this folder, and check nothing
+    description: Merge the shards beneath this folder, and run nothing
   out:
-    description: The folder for records, the summary and the reports
+    description: The folder for the evidence, the summary and the reports
     default: probate-out
   probate:
     description: An installed probate to use
@@ -40,6 +52,12 @@ runs:
       shell: bash
       run: '"$GITHUB_ACTION_PATH/action/run"'
       env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_ALL: ${{ inputs.all }}
+        INPUT_ROOT: ${{ inputs.root }}
+        INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_FAILURE_TEXT: ${{ inputs.failure-text }}
+        INPUT_DURATIONS: ${{ inputs.durations }}
         INPUT_BUNDLES: ${{ inputs.bundles }}
         INPUT_LIST: ${{ inputs.list }}
         INPUT_SUITE: ${{ inputs.suite }}

@@ -1,15 +1,17 @@
-"""Measures what `probate test run` adds to a bare runner.
+"""Measures what `probate test -- COMMAND` adds to the bare command.
 
-Usage: PYTHON bench/testrun.py PROBATE, where PYTHON has pytest. Linux only.
+Usage: PYTHON bench/testrun.py PROBATE [SUITES], where PYTHON has pytest. Each line of SUITES is the folder of a real
+project, a tab, and its test command. Linux only.
 """
 
 import os
-import statistics
+import shlex
 import sys
 import tempfile
+from contextlib import chdir
+from pathlib import Path
 
-from planned import Project
-from timing import Command, once
+from timing import Command, interleaved, once
 
 ONE_TEST = "def test_a(): pass\n"
 # Sleeping keeps the length of the suite the same on every machine, and whatever else it is doing.
@@ -18,38 +20,45 @@ import pytest, time
 @pytest.mark.parametrize("n", range(200))
 def test_a(n): time.sleep(0.05)
 """
-# The sidecar is the runner's parent, so the test can read the sidecar's peak memory.
 NOISY = """
-import os, unittest
-class T(unittest.TestCase):
-    def test_a(self):
-        for _ in range({mebibytes}): os.write(1, b"x" * 2**20)
-        status = open(f"/proc/{{os.getppid()}}/status").read()
-        with open("../peak", "w") as peak: peak.write(status.split("VmHWM:")[1].split()[0])
+import os
+def test_a():
+    for _ in range({mebibytes}): os.write(1, b"x" * 2**20)
 """
+PYTEST = [sys.executable, "-m", "pytest", "-q", "test_x.py"]
 
 
-def beside_pytest(name: str, project: Project, rounds: int) -> None:
-    """Alternate the two, after one round in which the bare runner fills its caches."""
-    bare = Command([sys.executable, "-m", "pytest", project.root], 0, {})
-    pairs = [(once(bare).seconds, project.run().seconds) for _ in range(rounds + 1)][1:]
-    alone, pinned = (statistics.median(times) for times in zip(*pairs, strict=True))
-    added = pinned - alone
-    print(
-        f"{name}: pytest {alone:.3f} s, Probate {pinned:.3f} s, added {added * 1000:.0f} ms ({added / alone:.1%})"
-    )
+def beside_bare(probate: str, name: str, folder: Path, words: list[str], rounds: int) -> None:
+    with chdir(folder):
+        bare, ours = interleaved(rounds, Command(words), Command([probate, "test", "--", *words]))
+    added = ours.seconds - bare.seconds
+    print(f"| {name} | {bare.seconds:.2f} s | {ours.seconds:.2f} s | {added:+.2f} s |", flush=True)
 
 
-def main(probate: str, work: str) -> None:
-    beside_pytest("one test", Project(probate, work, "pytest", {"test_x.py": ONE_TEST}), rounds=15)
-    beside_pytest("a suite of 10 s", Project(probate, work, "pytest", {"test_x.py": TEN_SECONDS}), rounds=3)
-    for mebibytes in (1, 4096):
-        project = Project(probate, work, "unittest", {"test_x.py": NOISY.format(mebibytes=mebibytes)})
-        project.run()
-        peak = int((project.folder / "peak").read_text()) / 1024
-        print(f"{mebibytes:,} MiB of output: the sidecar's peak is {peak:.1f} MiB")
+def project(work: str, tests: str, other_files: int = 0) -> Path:
+    folder = Path(tempfile.mkdtemp(dir=work))
+    (folder / "test_x.py").write_text(tests)
+    for number in range(other_files):
+        path = folder / f"data/{number // 100}/{number}.txt"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{number:09}\n" * 200)
+    return folder
+
+
+def main(probate: str, suites: list[str], work: str) -> None:
+    print("| Suite | Bare | Under Probate | Added |\n| --- | --- | --- | --- |")
+    beside_bare(probate, "one pytest test", project(work, ONE_TEST), PYTEST, rounds=9)
+    beside_bare(probate, "the same among 50,000 files of 2 kB", project(work, ONE_TEST, 50_000), PYTEST, 3)
+    beside_bare(probate, "200 sleeping tests", project(work, TEN_SECONDS), PYTEST, rounds=1)
+    for folder, command in (line.split("\t") for line in suites if line.strip()):
+        beside_bare(probate, f"{Path(folder).name}: `{command}`", Path(folder), shlex.split(command), 3)
+    for mebibytes in (1, 2048):
+        with chdir(project(work, NOISY.format(mebibytes=mebibytes))):
+            cost = once(Command([probate, "test", "--", *PYTEST, "-s"]))
+        print(f"{mebibytes:,} MiB of output: {cost.seconds:.1f} s, and the largest process has {cost.mebibytes:.0f} MiB")
 
 
 if __name__ == "__main__":
+    lines = Path(sys.argv[2]).read_text().splitlines() if len(sys.argv) > 2 else []
     with tempfile.TemporaryDirectory() as temporary:
-        main(os.path.abspath(sys.argv[1]), temporary)
+        main(os.path.abspath(sys.argv[1]), lines, temporary)

@@ -29,7 +29,7 @@ check-reproducible: build
 
 bench-confinement: build
 	scripts/install-runners "$(TOOLS)" python
-	"$(TESTRUN_PYTHON)" bench/confinement.py "$(TESTRUN_BIN)/probate"
+	"$(TESTRUN_PYTHON)" bench/confinement.py "$(PROBATE)"
 
 bench-limits: build tools
 	"$(CHECKERS)/python" bench/limits.py "$(PROBATE)"

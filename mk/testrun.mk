@@ -1,33 +1,34 @@
-# Pinned test runs: their runners, tests, demo and benchmark.
+# Test runs: their runners, tests, demo and benchmark.
 
-TOOLS ?= target/tools
-# Whose cases `make test-runners` runs: ids with spaces between, or `all`.
+# Whose live cases `make test` and `make test-runners` run: ids with spaces between, or `all`.
+LIVE ?= pytest node-test cargo-test
 RUNNERS ?= all
-TESTRUN_BIN = $(or $(CARGO_TARGET_DIR),target)/release
 TESTRUN_TESTS = PROBATE_TOOLS="$(abspath $(TOOLS))" cargo test --release --locked --test testrun --
 TESTRUN_PYTHON = $(abspath $(TOOLS))/runners/python/bin/python
 
-.PHONY: runners test-testrun test-runners qualification demo-testrun bench-testrun
+.PHONY: runners python test-testrun test-runners qualification demo-testrun bench-testrun
 
-test-testrun: build
-	scripts/install-runners "$(TOOLS)" python node
-	$(TESTRUN_TESTS)
+python:
+	scripts/install-runners "$(TOOLS)" python
 
 runners:
 	scripts/install-runners "$(TOOLS)"
 
-# The live cases, which also make the recordings that `make quick` judges.
-test-runners: build
-	PROBATE_RECORD=1 PROBATE_RUNNERS="$(RUNNERS)" $(TESTRUN_TESTS) live::
+test-testrun: build python
+	scripts/install-runners "$(TOOLS)" node
+	PROBATE_RUNNERS="$(LIVE)" $(TESTRUN_TESTS)
 
-qualification: build
-	PROBATE_REWRITE=1 $(TESTRUN_TESTS) the_qualification_page
+# It also makes the recordings that `make quick` judges.
+test-runners: dev
+	PROBATE_QUICK_JUDGE=1 PROBATE_RECORD=1 PROBATE_RUNNERS="$(RUNNERS)" $(TESTRUN_TESTS) live::
 
-demo-testrun: build
-	scripts/install-runners "$(TOOLS)" python
-	scripts/demo-testrun "$(TESTRUN_BIN)/probate" "$(TESTRUN_PYTHON)"
+qualification: dev
+	PROBATE_QUICK_JUDGE=1 PROBATE_REWRITE=1 $(TESTRUN_TESTS) the_qualification_page
 
-bench-testrun: build
-	scripts/install-runners "$(TOOLS)" python
-	"$(TESTRUN_PYTHON)" bench/testrun.py "$(TESTRUN_BIN)/probate"
-	"$(TESTRUN_PYTHON)" bench/formats.py "$(TESTRUN_BIN)/probate"
+demo-testrun: build python
+	scripts/demo-testrun "$(PROBATE)" "$(TESTRUN_PYTHON)"
+
+# SUITES names a file of real projects to time as well; see docs/performance.md.
+bench-testrun: build python
+	"$(TESTRUN_PYTHON)" bench/testrun.py "$(PROBATE)" $(SUITES)
+	"$(TESTRUN_PYTHON)" bench/formats.py "$(PROBATE)"

@@ -40,6 +40,38 @@ fn the_script_checks_shards_and_merges_them_and_an_input_stays_text() {
 }
 
 #[test]
+fn the_script_runs_tests_in_shards_and_merges_them() {
+    let world = World::new();
+    let tests = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n    def test_b(self): pass\n";
+    world.write("project/test_x.py", tests);
+    let shard = |k: u8| {
+        let (part, out) = (format!("{k}/2"), format!("shards/{k}"));
+        let command = "python3 -m unittest discover -p 'test_*.py' -k '*T.*' -k '$(touch ran)'";
+        action(&world, &[("COMMAND", command), ("ROOT", "project"), ("SHARD", &part), ("OUT", &out)])
+    };
+    shard(1).is(0, "PASSED: 1 passed");
+    action(&world, &[("MERGE", "shards")]).is(1, "shards that are missing: 2/2");
+    shard(2).is(0, "PASSED: 1 passed");
+    action(&world, &[("MERGE", "shards")]).is(0, "PASSED: 2 passed");
+    action(&world, &[("COMMAND", "pytest 'open")]).is(2, "not closed");
+    assert!(world.read("page").contains("2 passed") && !world.path("project/ran").exists());
+}
+
+#[test]
+fn a_build_from_source_takes_its_own_toolchain() {
+    let world = World::new();
+    world.write("rust-toolchain.toml", "[toolchain]\nchannel = '1.60'\n");
+    for program in ["rustup", "cargo"] {
+        world.write(&format!("bin/{program}"), "#!/bin/sh\necho \"$RUSTUP_TOOLCHAIN in $PWD\"\n[ $1 = toolchain ]\n");
+    }
+    assert!(world.command("chmod", "+x bin/rustup bin/cargo").status().unwrap().success());
+    let mut command = world.command(repository("action/run"), "");
+    command.env("PATH", format!("{}:/usr/bin:/bin", world.path("bin").display())).env("INPUT_BUNDLES", "b");
+    let said: Said = command.env("RUNNER_TEMP", "/tmp").output().unwrap().into();
+    said.is(2, &format!("{} in /tmp/probate.", env!("CARGO_PKG_RUST_VERSION")));
+}
+
+#[test]
 fn the_script_uses_an_archive_only_if_it_has_its_digest() {
     let world = World::new();
     world.bundle("bundle", GUTTED);

@@ -1,6 +1,6 @@
 //! What is refused before anything starts: exit 2, the cause named, and nothing left behind.
 
-use std::{
+use std::{io::{Read, Write}, os::{fd::OwnedFd, unix::net::UnixStream},
     fs,
     os::unix::fs::{PermissionsExt, symlink},
     process::{Command, Stdio},
@@ -87,16 +87,19 @@ fn the_sidecar_checks_the_approval_itself() {
         (sha256("other"), &plan["request"]["tools"], "--approve"),
         (project.approve.clone(), &json!({}), "tools"),
     ] {
-        let order = json!({"approve": approve, "executable": plan["executable"], "tools": tools});
+        let order = json!({"approve": approve, "executable": plan["executable"], "tools": tools, "echo": false});
         let mut message = 2u32.to_le_bytes().to_vec();
         for part in [order.to_string(), plan.to_string()] {
             message.extend((part.len() as u32).to_le_bytes().into_iter().chain(part.bytes()));
         }
-        fs::write(project.path("order"), message).unwrap();
-        let order = Stdio::from(fs::File::open(project.path("order")).unwrap());
-        let output =
-            Command::new(env!("CARGO_BIN_EXE_probate-sidecar")).arg("--serve").stdin(order).output().unwrap();
-        let answer = String::from_utf8_lossy(&output.stdout);
+        let (mut ours, theirs) = UnixStream::pair().unwrap();
+        ours.write_all(&message).unwrap();
+        let mut sidecar = Command::new(env!("CARGO_BIN_EXE_probate-sidecar"));
+        sidecar.arg("--serve").stdin(OwnedFd::from(theirs)).status().unwrap();
+        drop(sidecar);
+        let mut answer = Vec::new();
+        ours.read_to_end(&mut answer).unwrap();
+        let answer = String::from_utf8_lossy(&answer);
         assert!(answer.contains("Refused") && answer.contains(cause), "{answer}");
     }
 }

@@ -13,9 +13,12 @@ fn a_receipt_says_what_was_observed_and_claims_no_more() {
     );
     let receipt = project.run();
     let (json, execution) = (&receipt.json, &receipt.json["execution"]);
+    let mut tests = json["observation"]["tests"].clone();
+    assert!(tests[0].as_object_mut().unwrap().remove("durationMs").unwrap().is_number());
+    let attempts = json!([{"state": "FAILED"}]);
     assert_eq!(
-        json["observation"]["tests"],
-        json!([{"id": "test_x.T.test_a", "state": "FAILED", "attempts": [{"state": "FAILED"}]}])
+        tests,
+        json!([{"id": "test_x.T.test_a", "state": "FAILED", "attempts": attempts, "file": "test_x.py", "line": 5, "failureKind": "ASSERTION"}])
     );
     assert_eq!(
         json["authority"],

@@ -2,7 +2,7 @@
 //!
 //! | Variable | Does |
 //! | --- | --- |
-//! | `PROBATE_RUNNERS` | the runners, with spaces between; without it, [`CORE`] |
+//! | `PROBATE_RUNNERS` | the runners, with spaces between, or `all`; without it, pytest |
 //! | `PROBATE_CASE` | only the cases whose names hold one of these texts, with commas between |
 //! | `PROBATE_RECORD` | keeps what each runner reported, for `make quick` |
 //! | `PROBATE_KEEP` | copies each case's folder beneath this one |
@@ -27,12 +27,9 @@ use crate::{
     released,
 };
 
-/// One with a reporter for each of the two commonest languages, and one with a listing phase.
-const CORE: &str = "pytest node-test cargo-test";
-
 #[test]
 fn cases_pass_against_the_real_runners() {
-    let runners = env::var("PROBATE_RUNNERS").unwrap_or(CORE.into());
+    let runners = env::var("PROBATE_RUNNERS").unwrap_or("pytest".into());
     let runners =
         if runners == "all" { case::runners() } else { runners.split_whitespace().map(Into::into).collect() };
     runners.iter().for_each(|runner| install(&Setup::default().or_that_of(runner).needs));

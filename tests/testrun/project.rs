@@ -189,8 +189,27 @@ impl Project {
         fill(&self.places, text)
     }
 
+    /// Runs `probate` in the root. Returns its exit code, and all that it printed.
+    pub fn says(&self, words: &str) -> (i32, String) {
+        let mut command = self.in_root();
+        let output = command.args(words.split(' ')).output().unwrap();
+        (output.status.code().unwrap(), format!("{}{}", String::from_utf8_lossy(&output.stdout), stderr(&output)))
+    }
+
+    #[track_caller]
+    pub fn expect(&self, words: &str, code: i32, text: &str) {
+        let (found, said) = self.says(words);
+        assert!(found == code && said.contains(text), "`{words}` exited {found}: {said}");
+    }
+
     /// `probate test`, typed in the root with the runner on `PATH`.
     pub fn typed(&self) -> Command {
+        let mut command = self.in_root();
+        command.arg("test");
+        command
+    }
+
+    fn in_root(&self) -> Command {
         let folders = [&self.search_path[..], &[env::var("PATH").unwrap()]].concat();
         let mut command = Command::new(binary());
         // What Cargo tells a test is not meant for the project's own Cargo.
@@ -198,7 +217,7 @@ impl Project {
             command.env_remove(name);
         }
         command.current_dir(&self.root).env("PATH", folders.join(":")).env("TMPDIR", self.folder.path());
-        command.env_remove("LD_LIBRARY_PATH").env_remove("CI").arg("test");
+        command.env_remove("LD_LIBRARY_PATH").env_remove("CI");
         command
     }
 

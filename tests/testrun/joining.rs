@@ -1,0 +1,72 @@
+//! Many runs as one: shards and their merge, and the suites of `probate.toml`.
+
+use std::{fs, process::Command};
+
+use crate::project::{Project, read_json, write};
+
+const FOUR: &str = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n    def test_b(self): pass\n    \
+                    def test_c(self): pass\n    def test_d(self): pass\n";
+
+#[test]
+fn shards_merge_only_into_a_whole_of_one_tree() {
+    let project = Project::new("unittest", [("test_x.py", FOUR)]);
+    assert!(Command::new("cp").arg("-R").arg(&project.root).arg(project.path("copy")).status().unwrap().success());
+    let shard = |out: &str, flags: &str, rest: &str| {
+        project.expect(&format!("test --out ../{out} {flags} -- python -m unittest{rest}"), 0, "Narrowed: shard");
+    };
+    shard("1", "--shard 1/2", "");
+    shard("2", "--shard 2/2 --root ../copy", "");
+    project.expect("verify ../1 --whole-suite", 1, "shard 1/2");
+    project.expect("merge ../1 ../2 --junit ../junit.xml", 0, "PASSED: 4 passed");
+    let junit = fs::read_to_string(project.path("junit.xml")).unwrap();
+    assert!(junit.contains("tests=\"4\"") && !junit.contains("narrowed"), "{junit}");
+    project.expect("merge ../1 --junit ../junit.xml", 1, "missing: 2/2");
+    project.expect("merge ../1 ../1 ../2", 1, "doubled");
+
+    shard("other", "--shard 2/2", " -k test_a -k test_b");
+    project.expect("merge ../1 ../other", 1, "differ in");
+    shard("other", "--shard 2/3", "");
+    project.expect("merge ../1 ../other", 1, "one of 3 shards");
+    write(&project.path("copy/data.txt"), "");
+    shard("other", "--shard 2/2 --root ../copy", "");
+    project.expect("merge ../1 ../other", 1, "data.txt");
+
+    let mut receipt = read_json(&project.path("2/receipt.json"));
+    receipt["observation"]["tests"][0]["id"] = "test_x.T.test_z".into();
+    write(&project.path("2/receipt.json"), &receipt.to_string());
+    project.expect("merge ../1 ../2", 1, "test_z");
+}
+
+#[test]
+fn durations_balance_the_shards_and_every_shard_needs_the_same() {
+    let slow = FOUR.replace("test_a(self): pass", "test_a(self): __import__('time').sleep(1)");
+    let project = Project::new("unittest", [("test_x.py", slow.as_str())]);
+    project.expect("test --out ../whole -- python -m unittest", 0, "");
+    project.expect("test --out ../1 --shard 1/2 --durations ../whole -- python -m unittest", 0, "PASSED: 1 passed");
+    project.expect("test --out ../2 --shard 2/2 --durations ../whole -- python -m unittest", 0, "PASSED: 3 passed");
+    project.expect("merge ../1 ../2", 0, "PASSED: 4 passed");
+    project.expect("test --out ../2 --shard 2/2 -- python -m unittest", 0, "PASSED: 2 passed");
+    project.expect("merge ../1 ../2", 1, "ran in no shard: test_x.T.test_c");
+}
+
+#[test]
+fn one_verdict_misses_no_suite() {
+    let suites = "[[suite]]\nname = 'a'\nfolder = 'a'\ncommand = 'python -m unittest'\n\
+                  [[suite]]\nname = 'b'\nfolder = 'b'\ncommand = 'python -m unittest -v'\n";
+    let project = Project::new("unittest", [("probate.toml", suites), ("a/test_x.py", FOUR), ("b/test_x.py", FOUR)]);
+    for part in [1, 2] {
+        project.expect(&format!("test --all --shard {part}/2 --out ../{part}"), 0, "\nPASSED: 4 passed");
+    }
+    project.expect("merge ../1 ../2", 0, "PASSED: 8 passed");
+    project.expect("test --all", 0, "\nPASSED: 8 passed");
+    project.expect("verify .probate --require-pass --exact-tree --whole-suite", 0, "verified");
+    fs::remove_dir_all(project.root.join(".probate/suites/b")).unwrap();
+    project.expect("verify .probate", 3, "b: its receipt");
+
+    write(&project.root.join("a/test_x.py"), &FOUR.replacen("pass", "self.fail()", 1));
+    project.expect("test --all --junit junit.xml", 1, "\nFAILED: 7 passed, 1 failed");
+    assert_eq!(read_json(&project.root.join(".probate/summary.json"))["verdict"], "FAILED");
+    write(&project.root.join("probate.toml"), &suites.replace("python -m unittest -v", "make"));
+    project.expect("test --all", 2, "suite b");
+    assert!(!project.root.join(".probate/suites").exists() && !project.root.join(".probate/summary.json").exists());
+}
