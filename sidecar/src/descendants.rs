@@ -11,6 +11,10 @@ use nix::{
     },
     unistd::{Pid, getpgid},
 };
+/// Between TERM and KILL, for a runner that is being stopped.
+pub const GRACE: Duration = Duration::from_secs(1);
+/// The same for what a runner left behind when it exited.
+pub const LEFTOVER_GRACE: Duration = Duration::from_millis(50);
 pub use system::adopt_orphans;
 use tokio::time::{Instant, sleep};
 

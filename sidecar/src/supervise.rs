@@ -5,7 +5,6 @@ use std::{
     os::unix::process::CommandExt,
     process::{Command, Stdio},
     thread,
-    time::Duration,
 };
 
 use nix::{
@@ -34,16 +33,11 @@ use crate::{
     admit::Approved,
     capture::Capture,
     confine::{Cell, Ended, Outputs},
-    descendants::Family,
+    descendants::{Family, GRACE, LEFTOVER_GRACE},
     echo::Echo,
     environment,
     report_dir::ReportDir,
 };
-
-/// Between TERM and KILL, for a runner that is being stopped.
-const GRACE: Duration = Duration::from_secs(1);
-/// The same for what a runner left behind when it exited.
-pub const LEFTOVER_GRACE: Duration = Duration::from_millis(50);
 
 pub struct Interruptions {
     signals: [Signal; 3],

@@ -62,7 +62,10 @@ fn a_build_from_source_takes_its_own_toolchain() {
     let world = World::new();
     world.write("rust-toolchain.toml", "[toolchain]\nchannel = '1.60'\n");
     for program in ["rustup", "cargo"] {
-        world.write(&format!("bin/{program}"), "#!/bin/sh\necho \"$RUSTUP_TOOLCHAIN in $PWD\"\n[ $1 = toolchain ]\n");
+        world.write(
+            &format!("bin/{program}"),
+            "#!/bin/sh\necho \"$RUSTUP_TOOLCHAIN in $PWD\"\n[ $1 = toolchain ]\n",
+        );
     }
     assert!(world.command("chmod", "+x bin/rustup bin/cargo").status().unwrap().success());
     let mut command = world.command(repository("action/run"), "");

@@ -9,8 +9,11 @@ fn help_of(world: &World, command: &str) -> String {
         world.command(PROBATE, &format!("{command} --help")).env("COLUMNS", "120").output().unwrap(),
     );
     let help = help.is(0, "Usage").stdout;
-    let listed =
-        help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let listed = help
+        .lines()
+        .skip_while(|line| !line.starts_with("Commands:") && !line.starts_with("Steps"))
+        .skip(1)
+        .take_while(|line| !line.is_empty());
     let names = listed
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
         .filter(|it| !["", "help"].contains(it));

@@ -1,8 +1,15 @@
 //! What is refused before anything starts: exit 2, the cause named, and nothing left behind.
 
-use std::{io::{Read, Write}, os::{fd::OwnedFd, unix::net::UnixStream},
+use std::{
     fs,
-    os::unix::fs::{PermissionsExt, symlink},
+    io::{Read, Write},
+    os::{
+        fd::OwnedFd,
+        unix::{
+            fs::{PermissionsExt, symlink},
+            net::UnixStream,
+        },
+    },
     process::{Command, Stdio},
 };
 
@@ -87,7 +94,8 @@ fn the_sidecar_checks_the_approval_itself() {
         (sha256("other"), &plan["request"]["tools"], "--approve"),
         (project.approve.clone(), &json!({}), "tools"),
     ] {
-        let order = json!({"approve": approve, "executable": plan["executable"], "tools": tools, "echo": false});
+        let order =
+            json!({"approve": approve, "executable": plan["executable"], "tools": tools, "echo": false});
         let mut message = 2u32.to_le_bytes().to_vec();
         for part in [order.to_string(), plan.to_string()] {
             message.extend((part.len() as u32).to_le_bytes().into_iter().chain(part.bytes()));

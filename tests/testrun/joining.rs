@@ -10,9 +10,15 @@ const FOUR: &str = "import unittest\nclass T(unittest.TestCase):\n    def test_a
 #[test]
 fn shards_merge_only_into_a_whole_of_one_tree() {
     let project = Project::new("unittest", [("test_x.py", FOUR)]);
-    assert!(Command::new("cp").arg("-R").arg(&project.root).arg(project.path("copy")).status().unwrap().success());
+    assert!(
+        Command::new("cp").arg("-R").arg(&project.root).arg(project.path("copy")).status().unwrap().success()
+    );
     let shard = |out: &str, flags: &str, rest: &str| {
-        project.expect(&format!("test --out ../{out} {flags} -- python -m unittest{rest}"), 0, "Narrowed: shard");
+        project.expect(
+            &format!("test --out ../{out} {flags} -- python -m unittest{rest}"),
+            0,
+            "Narrowed: shard",
+        );
     };
     shard("1", "--shard 1/2", "");
     shard("2", "--shard 2/2 --root ../copy", "");
@@ -42,8 +48,16 @@ fn durations_balance_the_shards_and_every_shard_needs_the_same() {
     let slow = FOUR.replace("test_a(self): pass", "test_a(self): __import__('time').sleep(1)");
     let project = Project::new("unittest", [("test_x.py", slow.as_str())]);
     project.expect("test --out ../whole -- python -m unittest", 0, "");
-    project.expect("test --out ../1 --shard 1/2 --durations ../whole -- python -m unittest", 0, "PASSED: 1 passed");
-    project.expect("test --out ../2 --shard 2/2 --durations ../whole -- python -m unittest", 0, "PASSED: 3 passed");
+    project.expect(
+        "test --out ../1 --shard 1/2 --durations ../whole -- python -m unittest",
+        0,
+        "PASSED: 1 passed",
+    );
+    project.expect(
+        "test --out ../2 --shard 2/2 --durations ../whole -- python -m unittest",
+        0,
+        "PASSED: 3 passed",
+    );
     project.expect("merge ../1 ../2", 0, "PASSED: 4 passed");
     project.expect("test --out ../2 --shard 2/2 -- python -m unittest", 0, "PASSED: 2 passed");
     project.expect("merge ../1 ../2", 1, "ran in no shard: test_x.T.test_c");
@@ -53,7 +67,8 @@ fn durations_balance_the_shards_and_every_shard_needs_the_same() {
 fn one_verdict_misses_no_suite() {
     let suites = "[[suite]]\nname = 'a'\nfolder = 'a'\ncommand = 'python -m unittest'\n\
                   [[suite]]\nname = 'b'\nfolder = 'b'\ncommand = 'python -m unittest -v'\n";
-    let project = Project::new("unittest", [("probate.toml", suites), ("a/test_x.py", FOUR), ("b/test_x.py", FOUR)]);
+    let project =
+        Project::new("unittest", [("probate.toml", suites), ("a/test_x.py", FOUR), ("b/test_x.py", FOUR)]);
     for part in [1, 2] {
         project.expect(&format!("test --all --shard {part}/2 --out ../{part}"), 0, "\nPASSED: 4 passed");
     }
@@ -68,5 +83,8 @@ fn one_verdict_misses_no_suite() {
     assert_eq!(read_json(&project.root.join(".probate/summary.json"))["verdict"], "FAILED");
     write(&project.root.join("probate.toml"), &suites.replace("python -m unittest -v", "make"));
     project.expect("test --all", 2, "suite b");
-    assert!(!project.root.join(".probate/suites").exists() && !project.root.join(".probate/summary.json").exists());
+    assert!(
+        !project.root.join(".probate/suites").exists()
+            && !project.root.join(".probate/summary.json").exists()
+    );
 }

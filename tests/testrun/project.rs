@@ -193,7 +193,10 @@ impl Project {
     pub fn says(&self, words: &str) -> (i32, String) {
         let mut command = self.in_root();
         let output = command.args(words.split(' ')).output().unwrap();
-        (output.status.code().unwrap(), format!("{}{}", String::from_utf8_lossy(&output.stdout), stderr(&output)))
+        (
+            output.status.code().unwrap(),
+            format!("{}{}", String::from_utf8_lossy(&output.stdout), stderr(&output)),
+        )
     }
 
     #[track_caller]

@@ -47,7 +47,10 @@ fn a_rerun_replaces_its_folder_and_never_another() {
 
 #[test]
 fn a_command_that_is_not_understood_runs_nothing_and_names_one_that_would_work() {
-    let project = Project::new("pytest", [("test_x.py", TWO), ("pytest.ini", ""), ("Makefile", "test:\n\ttouch ran\n")]);
+    let project = Project::new(
+        "pytest",
+        [("test_x.py", TWO), ("pytest.ini", ""), ("Makefile", "test:\n\ttouch ran\n")],
+    );
     project.expect("test -- make test", 2, "probate test -- pytest");
     project.expect("test -- pytets -q", 2, "probate test -- pytest");
     assert!(!project.root.join("ran").exists());
@@ -64,14 +67,18 @@ fn the_environment_is_inherited_and_no_value_of_it_is_written_down() {
         (code, ["request.json", "plan.json", "receipt.json"].map(read).concat())
     };
     let (code, written) = run(&[]);
-    assert!(code == 0 && !written.contains("hush") && written.contains("-ra") && written.contains("INHERITED"));
+    assert!(
+        code == 0 && !written.contains("hush") && written.contains("-ra") && written.contains("INHERITED")
+    );
     let (code, written) = run(&["--hermetic"]);
     assert!(code == 1 && !written.contains("\"-ra") && written.contains("HERMETIC"));
 }
 
 #[test]
 fn all_output_streams_before_the_verdict() {
-    let project = project("import os\ndef test_a():\n    for _ in range(20): os.write(1, b'#' * 2**20)\n    assert [1] == [2]\n");
+    let project = project(
+        "import os\ndef test_a():\n    for _ in range(20): os.write(1, b'#' * 2**20)\n    assert [1] == [2]\n",
+    );
     let (code, said) = project.says("test -- pytest -s");
     assert_eq!(code, 1);
     assert!(said.matches('#').count() >= 20 << 20);
@@ -87,7 +94,10 @@ fn a_reader_that_stalls_does_not_stall_the_timeout() {
     let unread = (child.stdout.take(), child.stderr.take());
     assert_eq!(child.wait().unwrap().code(), Some(3));
     drop(unread);
-    assert_eq!(read_json(&project.root.join(".probate/receipt.json"))["observation"]["problems"][0]["code"], "TIMED_OUT");
+    assert_eq!(
+        read_json(&project.root.join(".probate/receipt.json"))["observation"]["problems"][0]["code"],
+        "TIMED_OUT"
+    );
 }
 
 #[test]
@@ -122,12 +132,20 @@ fn a_narrowed_run_and_its_suspects_are_named_everywhere() {
     let project = project(&format!("{TWO}def test_b(): pass\n"));
     let files = ["../junit.xml", "../summary.md", "../found.sarif"];
     let run = |filter: &str| {
-        project.expect(&format!("test --junit ../junit.xml --markdown ../summary.md --sarif ../found.sarif -- pytest{filter}"), 0, "Suspect: test_x.py:2");
+        project.expect(
+            &format!(
+                "test --junit ../junit.xml --markdown ../summary.md --sarif ../found.sarif -- pytest{filter}"
+            ),
+            0,
+            "Suspect: test_x.py:2",
+        );
         files.map(|name| fs::read_to_string(project.root.join(name)).unwrap().to_lowercase())
     };
     assert!(run("").iter().all(|text| text.contains("shadowed_name") && !text.contains("narrowed")));
     project.expect("verify .probate --whole-suite", 0, "1 suspect");
-    assert!(run(" -k test_a")[..2].iter().all(|text| text.contains("narrowed") && text.contains("-k test_a")));
+    assert!(
+        run(" -k test_a")[..2].iter().all(|text| text.contains("narrowed") && text.contains("-k test_a"))
+    );
     project.expect("verify .probate --whole-suite", 1, "-k test_a");
     project.expect("test --strict -- pytest", 3, "SUSPECT");
 }
@@ -139,16 +157,30 @@ fn reports_have_times_and_places_and_hold_failure_text_only_when_asked() {
          @pytest.mark.skip(reason='hush too')\ndef test_b(): pass\n@pytest.mark.xfail\ndef test_c(): assert 0\n",
     );
     let run = |flag: &str| {
-        project.expect(&format!("test --junit ../junit.xml --markdown ../summary.md{flag} -- pytest"), 1, "1 failed as expected");
-        ["../junit.xml", "../summary.md", ".probate/receipt.json"].map(|name| fs::read_to_string(project.root.join(name)).unwrap())
+        project.expect(
+            &format!("test --junit ../junit.xml --markdown ../summary.md{flag} -- pytest"),
+            1,
+            "1 failed as expected",
+        );
+        ["../junit.xml", "../summary.md", ".probate/receipt.json"]
+            .map(|name| fs::read_to_string(project.root.join(name)).unwrap())
     };
     assert!(run("").iter().all(|text| !text.contains("hush")));
     let [junit, markdown, receipt] = run(" --failure-text");
-    for text in ["file=\"test_x.py\" line=\"2\" time=\"", "first &lt;hush&gt;", "hush too", "ASSERTION", "expectedFailure"] {
+    for text in [
+        "file=\"test_x.py\" line=\"2\" time=\"",
+        "first &lt;hush&gt;",
+        "hush too",
+        "ASSERTION",
+        "expectedFailure",
+    ] {
         assert!(junit.contains(text), "{text}: {junit}");
     }
     assert_eq!(junit.matches("<skipped").count(), 1);
-    assert!(markdown.contains("hush too") && !markdown.contains("\n#") && !markdown.contains("\n```"), "{markdown}");
+    assert!(
+        markdown.contains("hush too") && !markdown.contains("\n#") && !markdown.contains("\n```"),
+        "{markdown}"
+    );
     assert!(!receipt.contains("hush"));
 }
 
@@ -156,8 +188,12 @@ fn reports_have_times_and_places_and_hold_failure_text_only_when_asked() {
 fn a_request_can_be_drafted_from_a_command_and_reviewed() {
     let mut project = project(TWO);
     let mut draft = project.typed();
-    let output = draft.args(["request", "--report-dir", "../out", "--", "python", "-m", "pytest", "-k", "test_b"]).output().unwrap();
-    project.request = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", stderr(&output)));
+    let output = draft
+        .args(["request", "--report-dir", "../out", "--", "python", "-m", "pytest", "-k", "test_b"])
+        .output()
+        .unwrap();
+    project.request =
+        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{}", stderr(&output)));
     let receipt = project.run();
     assert_eq!((receipt.verdict(), receipt.column("tests", "id")), ("PASSED", vec!["test_x.py::test_b"]));
     assert_eq!(receipt.json["planReviewed"], true);

@@ -18,6 +18,7 @@
 
 mod command;
 mod derivation;
+mod document;
 mod echo;
 mod families;
 mod findings;
@@ -42,6 +43,7 @@ mod verdict;
 
 use std::io;
 
+use document::{refusal, stored};
 use probate_protocol::{
     Sha256,
     testrun::{Answer, Job, Judged, Planned, execution::Execution, request::Tool},
@@ -127,15 +129,4 @@ fn decide(
     let (plan, digest) = plan::read(plan)?;
     let judged = rejudge::run(&plan, Stamp { plan: digest, judge }, execution, reports, last_output)?;
     Ok((Judged { exit: judged.exit, summary: judged.summary }, vec![judged.receipt, stored(&judged.texts)?]))
-}
-
-fn refusal(field: &str, why: impl std::fmt::Display) -> String {
-    format!("request field `{field}`: {why}")
-}
-
-/// A document as Probate stores it.
-fn stored(document: &impl Serialize) -> Answer<Vec<u8>> {
-    let mut text = serde_json::to_vec_pretty(document).map_err(|error| error.to_string())?;
-    text.push(b'\n');
-    Ok(text)
 }

@@ -29,7 +29,7 @@ use nix::{
 use probate_protocol::{testrun::execution::Confinement, wire::Channel};
 
 use super::{CellSpec, Ended, Reply, calls, mounts};
-use crate::supervise::LEFTOVER_GRACE;
+use crate::descendants::LEFTOVER_GRACE;
 
 const NAMESPACES: [(&str, CloneFlags); 5] = [
     ("user", CloneFlags::CLONE_NEWUSER),
