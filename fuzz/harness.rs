@@ -151,7 +151,7 @@ fn converse(
             Ask::Assistants => judge.tell(&0, &[]),
             Ask::Warm(_) | Ask::Parsing(_) | Ask::Progress(_) => {}
             Ask::Conclude(Conclusion::Reached(report)) => return report.exit,
-            Ask::Conclude(Conclusion::Refused(_)) => return Exit::Refused,
+            Ask::Conclude(Conclusion::Refused(_) | Conclusion::UnknownFormat(_)) => return Exit::Refused,
             other => panic!("nothing was granted that explains {other:?}"),
         }
     }

@@ -92,7 +92,11 @@ class Crate:
             elif step in module.defines or step == "*":
                 return here
             else:
-                found = (self.resolve(here, (*glob, step), depth + 1) for glob in module.globs if index or not depth)
+                found = (
+                    self.resolve(here, (*glob, step), depth + 1)
+                    for glob in module.globs
+                    if index or not depth
+                )
                 return next((it for it in found if it is not None), None)
         return here
 
@@ -109,14 +113,23 @@ class Crate:
                 seen |= new
                 pending += new
             reached[start] = seen
-        return {frozenset(self.modules[it].file for it in reached[name] if name in reached[it]) for name in imports}
+        return {
+            frozenset(self.modules[it].file for it in reached[name] if name in reached[it])
+            for name in imports
+        }
 
 
 def main() -> int:
-    sources = [Path(it) for it in sys.argv[1:]] or [it for glob in CRATES for it in sorted(REPOSITORY.glob(glob))]
+    sources = [Path(it) for it in sys.argv[1:]] or [
+        it for glob in CRATES for it in sorted(REPOSITORY.glob(glob))
+    ]
     large = [circle for source in sources for circle in Crate(source).circles() if len(circle) > MAX_FILES]
     for circle in large:
-        print(f"{len(circle)} files import each other, and at most {MAX_FILES} may:", *sorted(circle), sep="\n  ")
+        print(
+            f"{len(circle)} files import each other, and at most {MAX_FILES} may:",
+            *sorted(circle),
+            sep="\n  ",
+        )
     return 1 if large else 0
 
 

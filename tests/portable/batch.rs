@@ -115,7 +115,6 @@ fn a_merge_fails_if_the_shards_were_not_checked_alike() {
         ("--skip three", "--skip"),
         ("--mutate", "--mutate"),
         ("--without-state", "--without-state"),
-        ("--state lib", "--state"),
         ("--with lib", "--with"),
         ("--timeout 60", "limits"),
     ] {

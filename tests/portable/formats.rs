@@ -1,6 +1,6 @@
 //! What users stored must verify in every later release. `fixtures/released` has a sample of each format.
 
-use crate::{sign_offs::rewrite_in, world::*};
+use crate::{sign_offs::{rewrite_in, set}, world::*};
 
 const RUN: &str = "receipt.json --plan plan.json --reports reports --root project";
 const INPUTS: &str = "--suite suite.toml --with with --state state";
@@ -44,7 +44,7 @@ fn the_digests_of_the_released_guests_excuse_no_claim() {
         [("/anti_claim", "It is proven.".into()), ("/coverage/functions_called", serde_json::json!(4))]
     {
         let world = released("bundles");
-        rewrite_in(&world, "records/pass/ports", |it| drop(it.pointer_mut(at).map(|it| *it = value.clone())));
+        rewrite_in(&world, "records/pass/ports", |it| set(it, at, value.clone()));
         world.probate(&format!("verify records/pass/ports_sign_off.json --bundle sound {INPUTS}")).is(1, at);
     }
 }

@@ -23,7 +23,7 @@ fn rewrite(world: &World, change: impl Fn(&mut Value)) {
     rewrite_in(world, "records/even", change);
 }
 
-fn set(document: &mut Value, at: &str, value: impl Into<Value>) {
+pub fn set(document: &mut Value, at: &str, value: impl Into<Value>) {
     if let Some(place) = document.pointer_mut(at) {
         *place = value.into();
     }
@@ -205,8 +205,13 @@ fn the_recorded_limits_need_not_be_repeated() {
 
 #[test]
 fn a_strangers_limits_are_bounded() {
-    let world = World::checked("def is_even(n):\n    return len(bytes(2_100 << 20))\n", "");
-    rewrite(&world, |it| set(it, "/options/limits/probe_memory_bytes", u64::MAX));
+    let world = World::new();
+    world.bundle("bundle", EVEN);
+    std::fs::File::create(world.path("bundle/large")).unwrap().set_len(300 << 20).unwrap();
+    world.probate("check bundle --suite suite.toml --out records").is(1, "limit of 32 MiB");
+    for limit in ["file_bytes", "folder_bytes", "probe_memory_bytes"] {
+        rewrite(&world, |it| set(it, &format!("/options/limits/{limit}"), u64::MAX));
+    }
     let verification = world.verify(SIGN_OFF, "--json").is(3, "it had lower ones").json();
     assert_eq!(verification["differences"], Value::Array(Vec::new()));
 
