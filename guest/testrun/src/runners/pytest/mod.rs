@@ -50,7 +50,7 @@ pub const PROFILE: Profile = Profile {
 };
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
-    let launcher = python::launcher(derived, "probate_pytest.py", include_str!("probate_pytest.py"));
+    let launcher = python::launcher(derived, "probate_pytest.py", include_str!("revision_1/probate_pytest.py"));
     derived.file("empty.ini", "[pytest]\n");
     derived.suggest("COVERAGE_FILE", derived.path("coverage"));
     let mut arguments = vec!["-B".into(), launcher];

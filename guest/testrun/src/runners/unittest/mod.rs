@@ -24,7 +24,7 @@ pub const PROFILE: Profile = Profile {
 };
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
-    let launcher = python::launcher(derived, "probate_unittest.py", include_str!("probate_unittest.py"));
+    let launcher = python::launcher(derived, "probate_unittest.py", include_str!("revision_1/probate_unittest.py"));
     let mut arguments = vec!["-B".into(), launcher];
     arguments.extend(derived.request.selectors.clone());
     derived.phase("test", Output::Plain, arguments);
