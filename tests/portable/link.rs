@@ -38,16 +38,18 @@ fn a_change_during_the_run_differs() {
 }
 
 #[test]
-fn an_installed_or_vendored_copy_differs_although_the_run_passed() {
-    for (runner, folder) in
-        [("unittest", "../site-packages"), ("pytest", "../site-packages"), ("pytest", "vendor")]
-    {
+fn an_installed_or_vendored_copy_differs_whether_or_not_the_run_passed() {
+    for (runner, folder, verdict) in [
+        ("unittest", "../site-packages", "UNKNOWN"),
+        ("pytest", "../site-packages", "UNKNOWN"),
+        ("pytest", "vendor", "PASSED"),
+    ] {
         let said = link(runner, |world| {
             world.project(&format!("sys.path.insert(0, os.path.abspath('{folder}')); {PASSES}"));
             world.write(&format!("project/{folder}/even.py"), GUTTED);
         });
         let said = said.is(1, "imported another copy of `even`").json();
-        assert_eq!(said["recorded"][1]["verdict"], "PASSED");
+        assert_eq!(said["recorded"][1]["verdict"], verdict);
     }
 }
 

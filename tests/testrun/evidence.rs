@@ -68,7 +68,7 @@ fn any_change_to_a_pinned_file_is_drift_even_if_it_is_undone() {
          os.utime('data/value.txt', ns=(old.st_atime_ns, old.st_mtime_ns))",
         "os.rename('data', 'away'); os.rename('away', 'data')",
         "os.remove('data/value.txt'); os.mkfifo('data/value.txt')",
-        "open(OUT + '/profile/probate_support.py', 'a').write('#')",
+        "open(OUT + '/profile/probate_report.py', 'a').write('#')",
     ] {
         Project::with_test(body).run().assert_unknown("DRIFT");
     }

@@ -20,6 +20,8 @@ fn a_usual_project_shows_its_runner() {
     let projects: &[(&str, &[(&str, &str)])] = &[
         ("pytest", &[("tests/conftest.py", ""), ("tests/test_a.py", "from unittest import mock")]),
         ("unittest", &[("tests/test_a.py", "import unittest")]),
+        ("unittest", &[("tests/test_a.py", "import unittest"), ("tox.ini", "deps = pytest")]),
+        ("pytest", &[("tests/test_a.py", "class TestA: pass"), ("tox.ini", "deps = pytest")]),
         ("node-test", &[("test/a.test.mjs", "import test from 'node:test'")]),
         ("cargo-test", &[("Cargo.toml", ""), ("src/deno_test.rs", "// Deno.test and bun:test")]),
         ("deno-test", &[("a_test.ts", "Deno.test('a', () => {})")]),

@@ -223,8 +223,8 @@ impl Code {
             Self::ExpectedMissing => "Compare expectedTests with the identities in the receipt.",
             Self::ExpectedSkipped => "Find out why it was skipped, or take it out of expectedTests.",
             Self::ExpectedIncomplete => {
-                "Nothing else shows that the run reached its end: review the receipt's tests, and list them \
-                 all in expectedTests. Leave one that is skipped out of the run, in `arguments`."
+                "Nothing else shows that the run reached its end: review the receipt's tests, and list all \
+                 that are not skipped in expectedTests."
             }
             Self::StepFailed => "Fix that step of the script; its output is above.",
             Self::OtherSource => {

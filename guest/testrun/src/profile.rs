@@ -81,6 +81,8 @@ pub struct Drafting {
     /// What shows that a project uses this runner: a file's name beneath the root, in which `*` stands for
     /// any text, slashes too; and a text that the file holds, or `""`. One sign is enough.
     pub signs: &'static [(&'static str, &'static str)],
+    /// Signs that count only where no runner shows any other.
+    pub weak_signs: &'static [(&'static str, &'static str)],
     /// Profiles whose signs such a project shows too.
     pub instead_of: &'static [&'static str],
 }
@@ -92,6 +94,7 @@ impl Drafting {
         variables: &[],
         configuration: &[],
         signs: &[],
+        weak_signs: &[],
         instead_of: &[],
     };
 }

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probate_protocol::testrun::{Answer, Recognised, plan::fits};
 
-use super::{profile::Profile, runners::PROFILES};
+use super::runners::PROFILES;
 
 /// For each sign, how many of the files that fit its name are read.
 const LOOKS: usize = 40;
 
 /// The files whose text [`runner`] needs.
 pub fn clues(names: &[String]) -> BTreeSet<&String> {
-    let signs = PROFILES.iter().flat_map(|profile| profile.drafting.signs);
+    let signs = PROFILES.iter().flat_map(|it| it.drafting.signs.iter().chain(it.drafting.weak_signs));
     signs.filter(|(_, text)| !text.is_empty()).flat_map(|(pattern, _)| fitting(pattern, names)).collect()
 }
 
@@ -19,13 +19,16 @@ pub fn clues(names: &[String]) -> BTreeSet<&String> {
 pub fn runner(names: &[String], contents: &[Vec<u8>]) -> Answer<Recognised> {
     let text = |bytes| format!("\n{}", encoding_rs::UTF_8.decode(bytes).0);
     let texts: BTreeMap<_, _> = clues(names).into_iter().zip(contents.iter().map(|it| text(it))).collect();
-    let sign_of = |profile: &Profile| {
-        profile.drafting.signs.iter().find_map(|(pattern, wanted)| {
+    let sign_among = |signs: &[(&str, &str)]| {
+        signs.iter().find_map(|(pattern, wanted)| {
             let holds = |name: &&String| texts.get(name).map_or("", String::as_str).contains(wanted);
             fitting(pattern, names).find(holds)
         })
     };
-    let seen: Vec<_> = PROFILES.iter().filter_map(|profile| Some((profile, sign_of(profile)?))).collect();
+    let mut seen: Vec<_> = PROFILES.iter().filter_map(|it| Some((it, sign_among(it.drafting.signs)?))).collect();
+    if seen.is_empty() {
+        seen.extend(PROFILES.iter().filter_map(|it| Some((it, sign_among(it.drafting.weak_signs)?))));
+    }
     let is_displaced = |id| seen.iter().any(|(other, _)| other.drafting.instead_of.contains(&id));
     let candidates: Vec<_> = seen.iter().filter(|(profile, _)| !is_displaced(profile.id)).collect();
     match candidates[..] {

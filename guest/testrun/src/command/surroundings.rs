@@ -16,6 +16,8 @@ pub struct Surroundings<'a> {
     pub wrapper_finds_programs: bool,
     /// Folders that are searched before `PATH`.
     pub path_first: Vec<String>,
+    /// What the runner's configuration adds to its arguments. Only the files that they write are of interest.
+    pub configured_arguments: Vec<String>,
     ask: Oracle<'a>,
 }
 
@@ -34,7 +36,7 @@ pub struct Start {
 
 impl<'a> Surroundings<'a> {
     pub fn new(root: String, ask: Oracle<'a>) -> Self {
-        Self { root, wrapper_finds_programs: false, path_first: Vec::new(), ask }
+        Self { root, wrapper_finds_programs: false, path_first: Vec::new(), configured_arguments: Vec::new(), ask }
     }
 
     /// A host that has hung up tells of nothing, and never hears the conclusion.

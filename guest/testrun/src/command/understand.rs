@@ -66,7 +66,8 @@ fn understand(typed: Vec<String>, inherit: bool, surroundings: &mut Surroundings
     outputs.extend(line.outputs.iter().map(|it| it.to_string()));
     // As in `probate test -- pytest | tee test.log`.
     outputs.extend(surroundings.names(".").into_iter().filter(|name| name.ends_with(".log")));
-    for argument in line.flags.parse(&arguments).iter().filter(|it| it.is(line.flags.writing)) {
+    let parsed = [&arguments, &surroundings.configured_arguments].map(|words| line.flags.parse(words));
+    for argument in parsed.iter().flatten().filter(|it| it.is(line.flags.writing)) {
         // Such as `xml:coverage.xml`.
         let path = tidy(argument.value.as_deref().unwrap_or_default().rsplit(':').next().unwrap_or_default());
         let name = path.strip_prefix(&format!("{}/", surroundings.root)).unwrap_or(&path);
@@ -107,6 +108,11 @@ fn peel(words: &[String], depth: usize, surroundings: &mut Surroundings) -> Answ
         return peel(&words[1..], depth, surroundings);
     }
     if let Some((wrapper, own)) = wrappers::find(words) {
+        // `uv run -m` is short for this.
+        if matches!(words[own - 1].as_str(), "-m" | "--module") {
+            let spelled = [&words[..own - 1], &["python".into(), "-m".into()], &words[own..]].concat();
+            return peel(&spelled, depth + 1, surroundings);
+        }
         let program = surroundings.program(first);
         let outer = surroundings.wrapper_finds_programs;
         surroundings.wrapper_finds_programs |= wrapper.finds_programs;

@@ -20,7 +20,7 @@ pub const FIELDS: &[Field] = &[Field::Arguments, Field::ReportFiles];
 /// For [`Profile::rests_on`](crate::profile::Profile::rests_on): it holds until a run shows better.
 pub const RESTS_ON_NOTHING: &str =
     "nothing: the runner announces no inventory, and expectedTests does not give one";
-const RESTS_ON_EXPECTED: &str = "the request's expectedTests, which are exactly the reported tests";
+const RESTS_ON_EXPECTED: &str = "the request's expectedTests, which are exactly the tests that ran";
 
 /// Stands for the report folder in an argument, or at the start of a report's name.
 const PLACEHOLDER: &str = "{reportDir}";
@@ -125,7 +125,7 @@ pub fn reports<'a>(run: &Run<'a>, extension: &str, findings: &mut Findings) -> V
 /// Says what the run's completeness rests on, or that it rests on nothing. Call it once every test has its result.
 ///
 /// `announced` describes an inventory that the reports gave before their first result, and that they met. Without
-/// one, `expectedTests` must equal the reported set. An expected test may not be skipped, so then none may be.
+/// one, `expectedTests` must be the tests that were reported and not skipped. In revision 1, none may be skipped.
 pub fn settle(run: &Run, announced: Option<&'static str>, findings: &mut Findings) {
     if announced.is_some() {
         findings.rests_on = announced;
@@ -142,7 +142,8 @@ pub fn settle(run: &Run, announced: Option<&'static str>, findings: &mut Finding
     findings.number_namesakes();
     let mut others = Vec::new();
     for Test { id, state, .. } in &findings.tests {
-        if !due.remove(id.as_str()) {
+        let may_be_left_out = run.plan.revision > 1 && matches!(state, State::Skipped | State::ExpectedFailure);
+        if !due.remove(id.as_str()) && !may_be_left_out {
             let how = if *state == State::Skipped { "was skipped, and is" } else { "is" };
             others.push(format!("{id} {how} not in expectedTests"));
         }

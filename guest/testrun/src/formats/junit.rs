@@ -2,6 +2,8 @@
 
 use std::{borrow::Cow, collections::BTreeMap, rc::Rc};
 
+use probate_common::wording::shorten;
+
 use super::xml::{self, Attributes, Fault, Node};
 use crate::{
     findings::{Findings, State, TestRef},
@@ -10,6 +12,10 @@ use crate::{
 
 /// Each case's identity may repeat its suites' names. Together they come to this many times the document at most.
 const GROWTH: usize = 64;
+
+/// Elements of a case that say nothing of its outcome.
+const REMARKS: [&[u8]; 8] =
+    [b"system-err", b"properties", b"property", b"attachments", b"attachment", b"links", b"stdout", b"stderr"];
 
 /// The first value of each property that was asked for.
 pub type Properties = BTreeMap<String, String>;
@@ -35,6 +41,10 @@ pub struct Case {
     pub errored: bool,
     /// It holds a `skipped`.
     pub skipped: bool,
+    /// Its `skipped` is of the type that pytest gives an expected failure.
+    pub is_expected_failure: bool,
+    /// The name of an element in it that may say how it ended, and is not known.
+    pub unknown: Option<String>,
     /// Failed attempts other than the one that gave the outcome.
     pub retries: usize,
     /// The `message` of its last failure or error.
@@ -62,7 +72,7 @@ impl Case {
             State::Failed
         } else if self.skipped || marks.contains(&State::Skipped) {
             State::Skipped
-        } else if marks.contains(&State::Unknown) {
+        } else if marks.contains(&State::Unknown) || self.unknown.is_some() {
             State::Unknown
         } else {
             State::Passed
@@ -128,6 +138,10 @@ pub fn read_tests(
             let suite = case.suites.last().filter(|suite| !suite.is_empty());
             findings.failure(Code::SuiteFailed, suite.map_or(name, |suite| suite), &case.explanation());
         } else {
+            if let Some(element) = case.unknown.as_ref().filter(|_| case.state() == State::Unknown) {
+                let (test, element) = (shorten(&case.name, 300), shorten(element, 60));
+                findings.problem(Code::NoResult, format!("{test} holds <{element}>, which is not known"));
+            }
             each(findings, case);
         }
     };
@@ -253,6 +267,7 @@ impl Parser<'_> {
             }
             (b"skipped", Some((case, _))) => {
                 case.skipped = true;
+                case.is_expected_failure = attributes.get("type") == "pytest.xfail";
                 case.skip_message = attributes.get("message").into();
                 self.sink = case.skip_message.is_empty().then_some(Sink::Skip);
             }
@@ -262,6 +277,9 @@ impl Parser<'_> {
             (b"property", None) if self.wanted.contains(&attributes.get("name")) => {
                 let entry = self.whole.properties.entry(attributes.get("name").into());
                 entry.or_insert_with(|| attributes.get("value").into());
+            }
+            (_, Some((case, case_depth))) if depth == *case_depth + 1 && !REMARKS.contains(&element) => {
+                case.unknown = Some(String::from_utf8_lossy(element).into());
             }
             _ => {}
         }
@@ -303,109 +321,4 @@ impl Parser<'_> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    const FLAKY: &str = r#"<testsuites failures="9"><testsuite><testcase classname="c" name="a&amp;b"><flakyFailure><system-out>first</system-out></flakyFailure><system-out>last</system-out></testcase></testsuite></testsuites>"#;
-
-    fn tests_of(document: impl AsRef<[u8]>) -> (Vec<Case>, Vec<Code>) {
-        let (mut cases, mut findings) = (Vec::new(), Findings::default());
-        read_tests("r.xml", document.as_ref(), &[], &mut findings, |_, case| cases.push(case));
-        (cases, findings.codes().collect())
-    }
-
-    fn states(cases: &str) -> (Vec<State>, Vec<Code>) {
-        let (cases, codes) = tests_of(format!("<testsuite name='s'>{cases}</testsuite>"));
-        (cases.iter().map(Case::state).collect(), codes)
-    }
-
-    #[test]
-    fn a_flaky_case_has_two_attempts_and_the_last_ones_output() {
-        let mut cases = Vec::new();
-        assert_eq!(read(FLAKY.as_bytes(), |case| cases.push(case)), Ok(()));
-        assert_eq!((cases[0].name.as_str(), cases[0].output.as_str()), ("a&b", "last"));
-        assert_eq!(cases[0].attempts().collect::<Vec<_>>(), [State::Failed, State::Passed]);
-    }
-
-    #[test]
-    fn a_prefix_a_second_root_and_a_doctype_are_refused() {
-        for length in 0..FLAKY.len() {
-            assert!(read(&FLAKY.as_bytes()[..length], drop).is_err(), "{length}");
-        }
-        assert!(read(FLAKY.repeat(2).as_bytes(), drop).is_err());
-        assert_eq!(read(format!("<!DOCTYPE a>{FLAKY}").as_bytes(), drop), Err("has a doctype"));
-    }
-
-    #[test]
-    fn an_undefined_entity_is_refused_wherever_it_stands() {
-        for inside in ["&x;", "<a b='&x;'/>", "<system-err>&nbsp;</system-err>", "<testcase time='&#z;'/>"] {
-            let document = format!("<testsuite>{inside}</testsuite>");
-            assert_eq!(read(document.as_bytes(), drop), Err(xml::ENTITY), "{inside}");
-        }
-        assert_eq!(states("<system-out><![CDATA[<!DOCTYPE html>&nbsp;]]></system-out>").1, []);
-    }
-
-    #[test]
-    fn byte_order_marks_controls_and_stray_bytes_are_read() {
-        let text = "\u{feff}<testsuite><testcase name='\u{1b}&#0;&#xD800;é'>\0</testcase></testsuite>";
-        let utf16 = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for document in [text.as_bytes().to_vec(), utf16] {
-            let (cases, codes) = tests_of(document);
-            assert_eq!((cases[0].name.as_str(), codes), ("\u{1b}\0\u{fffd}é", vec![]));
-        }
-        assert_eq!(tests_of(b"<testsuite><testcase name='\xff'/></testsuite>").0[0].name, "\u{fffd}");
-    }
-
-    #[test]
-    fn a_case_knows_its_place_and_a_suite_its_properties() {
-        let document = "<testsuites name='all'><testsuite name='a' file='f'><properties>\
-            <property name='v' value='1'/><property name='w' value='2'/></properties><testsuite name='b'>\
-            <testcase name='t' line='3'><skipped>not &lt; now</skipped></testcase></testsuite></testsuite></testsuites>";
-        let case = &tests_of(document).0[0];
-        assert_eq!((case.suites.join("/").as_str(), &*case.file, case.line.as_str()), ("a/b", "f", "3"));
-        assert_eq!(case.skip_message, "not < now");
-        let properties = read_tests("r", document.as_bytes(), &["v"], &mut Findings::default(), |_, _| {});
-        assert_eq!(properties, Properties::from([("v".into(), "1".into())]));
-    }
-
-    #[test]
-    fn a_time_is_read_however_it_is_written() {
-        let times = ["1.5", "1,5", "1,001.5", ""].map(|it| Case { time: it.into(), ..Case::default() });
-        assert_eq!(times.map(|it| it.milliseconds()), [Some(1500.0), Some(1500.0), Some(1_001_500.0), None]);
-    }
-
-    #[test]
-    fn a_long_name_around_many_cases_is_refused() {
-        let (name, cases) = ("n".repeat(10_000), "<testcase/>".repeat(1000));
-        assert_eq!(states(&format!("<testsuite name='{name}'><testcase/></testsuite>")).1, []);
-        assert_eq!(
-            states(&format!("<testsuite name='{name}'>{cases}</testsuite>")).1,
-            [Code::ReportMalformed]
-        );
-    }
-
-    #[test]
-    fn an_attribute_alone_marks_an_outcome() {
-        let cases =
-            ["run", "notrun", "FAILED", "odd"].map(|it| format!("<testcase name='a' status='{it}'/>"));
-        assert_eq!(states(&cases.concat()).0, [State::Passed, State::Skipped, State::Failed, State::Unknown]);
-    }
-
-    #[test]
-    fn a_teardown_error_fails_the_case_that_it_repeats() {
-        let error = |message| {
-            format!("<testcase name='a'/><testcase name='a'><error message='{message}'/></testcase>")
-        };
-        assert_eq!(states(&error("failed on teardown")), (vec![State::Failed], vec![]));
-        assert_eq!(states(&error("of a namesake")).0, [State::Passed, State::Failed]);
-    }
-
-    #[test]
-    fn a_failure_without_a_name_or_without_a_case_is_a_problem() {
-        assert_eq!(states("<testcase name=''><failure/></testcase>"), (vec![], vec![Code::SuiteFailed]));
-        let counted = "<testsuite errors='1'><testcase name='a'/></testsuite>";
-        assert_eq!(states(counted).1, [Code::ReportContradictory]);
-        let shown = "<testsuite tests='7' failures='3'><testsuite><testcase name='a'><error/></testcase></testsuite></testsuite>";
-        assert_eq!(states(shown), (vec![State::Failed], vec![]));
-    }
-}
+mod tests;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use quick_xml::{
     Reader,
     events::{BytesStart, Event},
@@ -24,10 +25,30 @@ pub enum Node<'a> {
     End,
 }
 
+/// The document in UTF-8, by its byte order mark or else by its declaration.
+pub fn transcode(document: &[u8]) -> Result<Cow<'_, str>, Fault> {
+    let label = match Reader::from_reader(document.trim_ascii_start()).read_event() {
+        Ok(Event::Decl(declaration)) => declaration.encoding().and_then(Result::ok).map(|it| it.to_ascii_lowercase()),
+        _ => None,
+    };
+    let encoding = match (document, label) {
+        ([b'<', 0, ..], _) => UTF_16LE,
+        ([0, b'<', ..], _) => UTF_16BE,
+        // Who declares ASCII and writes more means UTF-8, and so does whoever declares UTF-16 in single bytes.
+        (_, Some(label)) if !label.ends_with(b"ascii") => match Encoding::for_label_no_replacement(&label) {
+            Some(encoding) => encoding.output_encoding(),
+            None if document.is_ascii() || label == b"utf_8" => UTF_8,
+            None => return Err("declares an encoding that is not known; have it written as UTF-8"),
+        },
+        _ => UTF_8,
+    };
+    Ok(encoding.decode(document).0)
+}
+
 /// Visits each node with the depth of its element, which is 1 for the root.
 pub fn walk(document: &[u8], mut visit: impl FnMut(usize, Node) -> Result<(), Fault>) -> Result<(), Fault> {
     // Writers pass on whatever bytes a test prints. A byte order mark may say UTF-16.
-    let document = encoding_rs::UTF_8.decode(document).0;
+    let document = UTF_8.decode(document).0;
     let mut reader = Reader::from_str(&document);
     reader.config_mut().expand_empty_elements = true;
     let (mut depth, mut has_root) = (0, false);

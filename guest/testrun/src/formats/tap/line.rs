@@ -49,6 +49,17 @@ impl<'a> Point<'a> {
         Some(Self { ok: negated.is_none(), number: numbered.map(|(number, _)| number), text })
     }
 
+    /// What follows its SKIP or its TODO.
+    pub fn reason(&self) -> &'a str {
+        let directive = |part: &'a str| ["skip", "todo"].iter().find_map(|word| after(part.trim_start(), word));
+        let rest = self.text.split('#').skip(1).find_map(directive).unwrap_or_default();
+        rest.trim_start_matches(|it: char| !it.is_whitespace()).trim()
+    }
+
+    pub fn milliseconds(&self) -> Option<f64> {
+        self.text.rsplit_once("# time=")?.1.trim().strip_suffix("ms")?.parse().ok()
+    }
+
     /// Its description, without escapes, and what its directive makes of it. A TODO is skipped whatever came of it.
     pub fn outcome(&self) -> (String, State) {
         let mut state = if self.ok { State::Passed } else { State::Failed };

@@ -2,8 +2,11 @@
 
 use crate::{
     families::{generic, sources::Sources},
-    findings::Findings,
-    formats::junit::{self, Case},
+    findings::{Findings, State},
+    formats::{
+        junit::{self, Case},
+        xml,
+    },
     problem::Code,
     profile::{Drafting, Profile},
     run::Run,
@@ -11,14 +14,18 @@ use crate::{
 
 pub const PROFILE: Profile = Profile {
     id: "junit-xml",
-    revisions: &[1],
+    revisions: &[1, 2],
     qualified: "the reports of pytest 9.2.0, on Python 3.11; Linux x86-64",
     rests_on: generic::RESTS_ON_NOTHING,
     unobserved: &[
-        ("one-skipped", "whether a skip is meant, so a run with one is never PASSED"),
         ("retry", "a retry that the report does not mark"),
         ("unpinned-test", "an unpinned test file that neither an argument nor the report names"),
         ("unpinned-config", "an unpinned configuration that no argument names"),
+        ("body-not-run", "a test that the runner counts as passed without running it"),
+        ("late-test", "a test that is declared too late to be reported"),
+        ("lost-assertion", "a failure that the runner never hears of"),
+        ("assertions-off", "assertions that a flag or a variable took away"),
+        ("other-source", "which copy of the source the tests loaded"),
     ],
     fields: generic::FIELDS,
     failure_codes: 1..=255,
@@ -33,6 +40,14 @@ const EXTENSION: &str = ".xml";
 fn read(run: &Run, findings: &mut Findings) {
     let mut sources = Sources::default();
     for (name, report) in generic::reports(run, EXTENSION, findings) {
+        let text = match (run.plan.revision > 1).then(|| xml::transcode(report)).transpose() {
+            Ok(text) => text,
+            Err(why) => {
+                findings.problem(Code::ReportMalformed, format!("{name} {why}"));
+                continue;
+            }
+        };
+        let report = text.as_deref().map_or(report, str::as_bytes);
         if name == "test.stdout" && memchr::memmem::find(report, b"<testsuite").is_none() {
             let detail = "no report was printed or written in reportDir; an argument can name that folder as {reportDir}";
             findings.problem(Code::ReportMissing, detail);
@@ -40,7 +55,10 @@ fn read(run: &Run, findings: &mut Findings) {
         }
         junit::read_tests(name, report, &[], findings, |findings, case| {
             let test = findings.announce(identity(&case));
-            case.attempts().for_each(|state| findings.attempt(test, state));
+            for state in case.attempts() {
+                let is_expected = state == State::Skipped && case.is_expected_failure && run.plan.revision > 1;
+                findings.attempt(test, if is_expected { State::ExpectedFailure } else { state });
+            }
             case.describe(test, findings);
             sources.add(&case.file);
         });

@@ -10,13 +10,17 @@ use crate::{
 
 pub const PROFILE: Profile = Profile {
     id: "tap",
-    revisions: &[1],
+    revisions: &[1, 2],
     qualified: "Test::More 1.302190, Perl 5.36; Linux x86-64",
     rests_on: generic::RESTS_ON_NOTHING,
     unobserved: &[
         ("focused", "a test that the project leaves out of its own plan"),
         ("unpinned-config", "a test file or a configuration that no argument names"),
         ("config-above", "a configuration above the root"),
+        ("body-not-run", "a test that the producer counts as passed without running it"),
+        ("lost-assertion", "a failure that the producer never hears of"),
+        ("assertions-off", "assertions that a flag or a variable took away"),
+        ("other-source", "which copy of the source the tests loaded"),
     ],
     fields: generic::FIELDS,
     failure_codes: 1..=255,
@@ -37,7 +41,7 @@ fn read(run: &Run, findings: &mut Findings) {
     let mut announced = !is_open_set && !reports.is_empty();
     for (name, report) in reports {
         let prefix = if is_open_set || named.len() > 1 { format!("{name}::") } else { String::new() };
-        announced &= tap::read(name, report, &prefix, findings);
+        announced &= tap::read(name, report, &prefix, run.plan.revision, findings);
     }
     let is_sound = findings.codes().next().is_none();
     // A plan that was not met has its own problem, and no list of tests would mend that.
