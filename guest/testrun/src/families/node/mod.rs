@@ -9,7 +9,7 @@ use crate::{
 
 /// Returns the path of the reporter.
 pub fn reporter(derived: &mut Derivation, name: &str, content: &'static str) -> String {
-    derived.file("report.cjs", include_str!("report.cjs"));
+    derived.file("report.cjs", include_str!("revision_1/report.cjs"));
     derived.collect("reports", ".jsonl");
     derived.watch(["package.json"]);
     derived.file(name, content)

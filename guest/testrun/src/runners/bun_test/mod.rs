@@ -56,7 +56,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     derived.watch(["package.json", "tsconfig.json", "jsconfig.json", ".env", ".env.test", ".env.test.local"]);
     derived.collect("reports", ".xml");
     derived.collect("reports", ".json");
-    let preload = derived.file("bun.cjs", include_str!("bun.cjs"));
+    let preload = derived.file("bun.cjs", include_str!("revision_1/bun.cjs"));
     let mut arguments = args([
         "test",
         "--no-install",

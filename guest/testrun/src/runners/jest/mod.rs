@@ -44,8 +44,8 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     let request = derived.request;
     let mut arguments = node::script(derived)?;
     derived.set("PROBATE_JEST", arguments.first().map_or(derived.executable, String::as_str));
-    let reporter = node::reporter(derived, "jest.cjs", include_str!("jest.cjs"));
-    let wrapper = derived.file("jest-file.cjs", include_str!("jest-file.cjs"));
+    let reporter = node::reporter(derived, "jest.cjs", include_str!("revision_1/jest.cjs"));
+    let wrapper = derived.file("jest-file.cjs", include_str!("revision_1/jest-file.cjs"));
     derived.watch(["js", "cjs", "mjs", "json"].map(|ending| format!("babel.config.{ending}")));
     derived.watch([".babelrc", ".babelrc.js", ".babelrc.cjs", ".babelrc.json", "tsconfig.json"]);
     // With no configuration named, Jest would look above the root for one.

@@ -40,7 +40,7 @@ const CONFIGS: [&str; 7] = [
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
     let mut arguments = node::script(derived)?;
-    let reporter = node::reporter(derived, "mocha.cjs", include_str!("mocha.cjs"));
+    let reporter = node::reporter(derived, "mocha.cjs", include_str!("revision_1/mocha.cjs"));
     // Mocha looks above the root for either file, unless it is named or turned off.
     arguments.push(
         derived.config_among(&CONFIGS).map_or("--no-config".into(), |config| format!("--config={config}")),

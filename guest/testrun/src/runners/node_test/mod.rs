@@ -29,8 +29,8 @@ pub const PROFILE: Profile = Profile {
 };
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
-    let reporter = node::reporter(derived, "node-test.cjs", include_str!("node-test.cjs"));
-    let mark = derived.file("node-test-file.cjs", include_str!("node-test-file.cjs"));
+    let reporter = node::reporter(derived, "node-test.cjs", include_str!("revision_1/node-test.cjs"));
+    let mark = derived.file("node-test-file.cjs", include_str!("revision_1/node-test-file.cjs"));
     let mut arguments = args([
         &format!("--require={mark}"),
         "--test",

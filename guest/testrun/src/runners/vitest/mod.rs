@@ -31,7 +31,7 @@ pub const PROFILE: Profile = Profile {
 fn derive(derived: &mut Derivation) -> Answer<()> {
     let request = derived.request;
     let mut arguments = node::script(derived)?;
-    let reporter = node::reporter(derived, "vitest.mjs", include_str!("vitest.mjs"));
+    let reporter = node::reporter(derived, "vitest.mjs", include_str!("revision_1/vitest.mjs"));
     derived.watch(["tsconfig.json", ".env", ".env.local", ".env.test", ".env.test.local"]);
     let names = ["vitest", "vite"]
         .map(|tool| ["ts", "mts", "cts", "js", "mjs", "cjs"].map(|end| format!("{tool}.config.{end}")));
