@@ -35,6 +35,8 @@ pub struct Derivation<'a> {
     pub invocation: Invocation,
     /// The contents of `invocation.files`.
     pub files: BTreeMap<String, String>,
+    /// The variables whose value holds the request's already.
+    pub extended: Vec<&'static str>,
 }
 
 impl Derivation<'_> {
@@ -78,6 +80,13 @@ impl Derivation<'_> {
         if !self.request.inherit && !self.request.environment.contains_key(name) {
             self.set(name, value);
         }
+    }
+
+    /// Puts `flags` before any that the request has in this variable.
+    pub fn put_before(&mut self, name: &'static str, flags: &str) {
+        let own = self.request.environment.get(name);
+        self.set(name, own.map_or_else(|| flags.into(), |own| format!("{flags} {own}")));
+        self.extended.push(name);
     }
 
     /// Adds a phase. One that lists the tests comes before the one that runs them.

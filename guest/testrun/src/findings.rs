@@ -95,6 +95,8 @@ pub struct Findings {
     pub excused: BTreeSet<String>,
     /// In a shard: every unit of the whole run, and whether it is this shard's.
     pub units: BTreeMap<String, bool>,
+    /// A unit is a file, which need not have a test.
+    pub units_may_be_empty: bool,
     text_bytes: usize,
     problems: BTreeMap<Code, (Vec<String>, usize)>,
 }

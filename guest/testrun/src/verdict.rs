@@ -177,7 +177,8 @@ fn check_results(run: &Run, findings: &mut Findings) {
             findings.problem(Code::NoInventory, "the shard does not say what the whole run holds");
         }
     }
-    if is_part && (!findings.tests.is_empty() || !findings.units.values().any(|is_here| *is_here)) {
+    let needs_no_test = findings.units_may_be_empty || !findings.units.values().any(|is_here| *is_here);
+    if is_part && (!findings.tests.is_empty() || needs_no_test) {
         return;
     }
     if findings.tests.is_empty() {

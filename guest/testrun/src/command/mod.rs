@@ -10,6 +10,8 @@
 
 mod flags;
 mod packages;
+#[cfg(test)]
+mod script_tests;
 mod shell;
 mod surroundings;
 mod understand;

@@ -3,37 +3,49 @@
 use std::{collections::BTreeMap, path::Path};
 
 use probate_common::json;
-use probate_protocol::testrun::{Answer, plan::fits};
+use probate_protocol::testrun::Answer;
+use regex::Regex;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::{Surroundings, file_name};
 
-const QUIET: [&str; 8] = ["-s", "--silent", "-q", "--quiet", "--if-present", "--no-install", "-y", "--yes"];
+const MANAGERS: [&str; 7] = ["npm", "npx", "pnpm", "yarn", "run-s", "npm-run-all", "npm-run-all2"];
+/// Flags of a package manager that change nothing of what runs.
+const HARMLESS: &str = "-- -s --silent -q --quiet --if-present --no-install --no -y --yes --offline --serial --sequential";
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Default)]
 pub struct Package {
     name: Option<String>,
     version: Option<String>,
     pub scripts: BTreeMap<String, String>,
+    text: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Manifest {
+    name: Option<String>,
+    version: Option<String>,
+    /// People keep comments among them, in lists.
+    scripts: BTreeMap<String, Value>,
 }
 
 /// What a package manager is asked to do.
 pub enum Task {
     /// Each script with the words that are added to it. With `hooks`, `preNAME` and `postNAME` run too.
-    Scripts {
-        names: Vec<String>,
-        added: Vec<String>,
-        hooks: bool,
-    },
+    Scripts { names: Vec<String>, added: Vec<String>, hooks: bool },
     Program(Vec<String>),
+    /// Something that is not followed, and why. Inside a script it can still be a step.
+    Opaque(String),
 }
 
 impl Package {
     pub fn read(surroundings: &mut Surroundings) -> Answer<Option<Self>> {
-        let text = surroundings.text("package.json");
-        text.map(|text| json::parse(text.as_bytes()).map_err(|error| format!("package.json: {error}")))
-            .transpose()
+        let Some(text) = surroundings.text("package.json") else { return Ok(None) };
+        let Manifest { name, version, scripts } = json::parse(text.as_bytes()).map_err(|error| format!("package.json: {error}"))?;
+        let scripts = scripts.into_iter().filter_map(|(name, script)| Some((name, script.as_str()?.into()))).collect();
+        Ok(Some(Self { name, version, scripts, text }))
     }
 
     pub fn variables(&self, script: &str) -> BTreeMap<String, String> {
@@ -44,38 +56,64 @@ impl Package {
         ];
         values.into_iter().filter_map(|(name, value)| Some((name.into(), value?.into()))).collect()
     }
+
+    /// The scripts that a pattern of npm-run-all names, in the order in which they are written. `*` stops at a colon.
+    fn fitting(&self, pattern: &str) -> Vec<String> {
+        let pattern = regex::escape(pattern).replace(r"\*\*", ".*").replace(r"\*", "[^:]*");
+        let pattern = Regex::new(&format!("^{pattern}$")).ok();
+        let mut names: Vec<_> = self.scripts.keys().filter(|name| pattern.as_ref().is_some_and(|it| it.is_match(name))).cloned().collect();
+        let (_, scripts) = self.text.split_once("\"scripts\"").unwrap_or_default();
+        names.sort_by_cached_key(|name| scripts.find(&format!("\"{name}\"")));
+        names
+    }
 }
 
 /// `None` unless `words` ask a package manager to run a script or a program.
 pub fn task(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Task>> {
     let Some((program, rest)) = words.split_first() else { return Ok(None) };
     let manager = file_name(program);
-    if !["npm", "npx", "pnpm", "yarn", "run-s", "npm-run-all"].contains(&manager) {
+    let is_node = manager == "node" && rest.first().is_some_and(|flag| flag == "--run");
+    if !MANAGERS.contains(&manager) && !is_node {
         return Ok(None);
     }
     if surroundings.target(".pnp.cjs").is_some() {
-        return Err(
-            "Yarn's Plug'n'Play hides the runner in an archive; set `nodeLinker: node-modules`".into()
-        );
+        return Err("Yarn's Plug'n'Play hides the runner in an archive; set `nodeLinker: node-modules`".into());
     }
-    let scripts = Package::read(surroundings)?.unwrap_or_default().scripts;
-    let mut hooks = true;
-    let mut rest = skip_flags(manager, rest, &mut hooks)?;
+    let package = Package::read(surroundings)?.unwrap_or_default();
+    let hooks = !is_node && runs_hooks(manager, surroundings);
+    Ok(interpret(manager, &rest[usize::from(is_node)..], &package, hooks).unwrap_or_else(|why| Some(Task::Opaque(why))))
+}
+
+fn runs_hooks(manager: &str, surroundings: &mut Surroundings) -> bool {
+    let settings = surroundings.text(".npmrc").unwrap_or_default().replace([' ', '\t'], "");
+    let says = |setting: &str| settings.lines().any(|line| line == setting);
+    match manager {
+        // Yarn has had none since version 2, whose file this is.
+        "yarn" => surroundings.target(".yarnrc.yml").is_none(),
+        "pnpm" => !says("enable-pre-post-scripts=false"),
+        _ => !says("ignore-scripts=true"),
+    }
+}
+
+fn interpret(manager: &str, words: &[String], package: &Package, mut hooks: bool) -> Answer<Option<Task>> {
+    let mut rest = skip_flags(manager, words, &mut hooks)?;
     let Some(first) = rest.first().map(String::as_str) else { return Ok(None) };
     let name = match (manager, first) {
+        ("node", _) => first,
         ("npx", _) => return Ok(Some(Task::Program(rest.into()))),
-        (_, "exec" | "x") => {
-            return Ok(Some(Task::Program(skip_flags(manager, &rest[1..], &mut hooks)?.into())));
+        ("run-s" | "npm-run-all" | "npm-run-all2", _) => {
+            let each: Vec<_> = rest.iter().map(|pattern| package.fitting(pattern)).collect();
+            if let Some((word, _)) = rest.iter().zip(&each).find(|(_, names)| names.is_empty()) {
+                return Err(format!("`{word}` is not the name of a script, and {manager} is followed only through those"));
+            }
+            return Ok(Some(Task::Scripts { names: each.concat(), added: Vec::new(), hooks }));
         }
-        ("run-s" | "npm-run-all", _) => {
-            let fitting = |pattern: &String| -> Vec<_> {
-                scripts.keys().filter(|it| fits(pattern, it)).cloned().collect()
-            };
-            return Ok(Some(Task::Scripts {
-                names: rest.iter().flat_map(fitting).collect(),
-                added: Vec::new(),
-                hooks,
-            }));
+        (_, "exec" | "x") => {
+            let mut words = skip_flags(manager, &rest[1..], &mut hooks)?.to_vec();
+            if manager == "npm" && rest.get(1).is_some_and(|word| word != "--") {
+                words = arguments_for_script(manager, &words, &mut hooks)?;
+            }
+            return Ok(Some(Task::Program(words)));
         }
         (_, "run" | "run-script") => {
             rest = skip_flags(manager, &rest[1..], &mut hooks)?;
@@ -86,30 +124,33 @@ pub fn task(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<
         ("npm", _) => return Ok(None),
         _ => first,
     };
-    if !scripts.contains_key(name) {
-        if manager != "npm" && name != "test" {
+    if !package.scripts.contains_key(name) {
+        if matches!(manager, "pnpm" | "yarn") && name != "test" {
             return Ok(Some(Task::Program(rest.into())));
         }
-        let known = scripts.keys().cloned().collect::<Vec<_>>().join(", ");
-        return Err(format!(
-            "there is no package.json here with a script `{name}`; the scripts are: {known}"
-        ));
+        let known = package.scripts.keys().cloned().collect::<Vec<_>>().join(", ");
+        return Err(format!("there is no package.json here with a script `{name}`; the scripts are: {known}"));
     }
-    // npm keeps the flags before `--` for itself, and pnpm hands even that on.
-    let (own, added) = match rest[1..].iter().position(|word| word == "--") {
-        Some(at) if manager == "npm" || manager == "yarn" && at == 0 => (&rest[1..=at], &rest[at + 2..]),
-        None if manager == "npm" => (&rest[1..], &[][..]),
-        _ => (&[][..], &rest[1..]),
+    let added = arguments_for_script(manager, &rest[1..], &mut hooks)?;
+    Ok(Some(Task::Scripts { names: vec![name.into()], added, hooks }))
+}
+
+/// npm keeps the flags before `--` for itself, and pnpm hands even that on.
+fn arguments_for_script(manager: &str, words: &[String], hooks: &mut bool) -> Answer<Vec<String>> {
+    let (own, added) = match (manager, words.iter().position(|word| word == "--")) {
+        ("npm" | "node", Some(at)) | ("yarn", Some(at @ 0)) => (&words[..at], &words[at + 1..]),
+        ("npm" | "node", None) => (words, &[][..]),
+        _ => (&[][..], words),
     };
     let (flags, plain): (Vec<_>, Vec<_>) = own.iter().cloned().partition(|word| word.starts_with('-'));
-    skip_flags(manager, &flags, &mut hooks)?;
-    Ok(Some(Task::Scripts { names: vec![name.into()], added: [&plain[..], added].concat(), hooks }))
+    skip_flags(manager, &flags, hooks)?;
+    Ok([&plain[..], added].concat())
 }
 
 fn skip_flags<'a>(manager: &str, mut words: &'a [String], hooks: &mut bool) -> Answer<&'a [String]> {
     while let Some(flag) = words.first().filter(|word| word.starts_with('-')) {
         *hooks &= flag != "--ignore-scripts";
-        if !QUIET.contains(&flag.as_str()) && flag != "--" && flag != "--ignore-scripts" {
+        if !HARMLESS.split(' ').any(|it| it == flag) && flag != "--ignore-scripts" {
             return Err(format!(
                 "`{flag}` would go to {manager}, and not to the runner. Put the runner's flags after `--`; for a \
                  workspace, start in the package's folder, or name each package in probate.toml"

@@ -78,6 +78,8 @@ pub fn words(command: &str, surroundings: &mut Surroundings) -> Words {
             }
             ('$', None | Some('"')) if let Some((name, length)) = variable(&command[at + 1..]) => {
                 resume = at + 1 + length;
+                // Only the package manager knows these.
+                beyond = beyond.or(name.starts_with("npm_").then_some(c));
                 for c in surroundings.variable(name).unwrap_or_default().chars() {
                     if quote.is_none() && c.is_whitespace() {
                         words.extend(word.take().into_iter().flat_map(|it| expand(&it, surroundings)));

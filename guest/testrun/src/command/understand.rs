@@ -51,7 +51,7 @@ pub fn serve(typed: Option<Vec<String>>, root: String, inherit: bool, host: &mut
     host.send(&Ask::Done(Box::new(understood)), &[])
 }
 
-fn understand(typed: Vec<String>, inherit: bool, surroundings: &mut Surroundings) -> Answer<Understood> {
+pub(super) fn understand(typed: Vec<String>, inherit: bool, surroundings: &mut Surroundings) -> Answer<Understood> {
     let Some(found) = peel(&typed, 0, surroundings)? else {
         return Err(not_understood(&typed, surroundings));
     };
@@ -101,6 +101,9 @@ fn peel(words: &[String], depth: usize, surroundings: &mut Surroundings) -> Answ
         let mut found = peel(&words[1..], depth, surroundings)?;
         if let Some(found) = &mut found {
             found.environment.entry(name.into()).or_insert(value.into());
+            for step in found.command.before.iter_mut().chain(&mut found.command.after) {
+                step.insert_str(0, &format!("export {name}={}; ", shell::quoted(value)));
+            }
         }
         return Ok(found);
     }
@@ -127,6 +130,8 @@ fn peel(words: &[String], depth: usize, surroundings: &mut Surroundings) -> Answ
     if let Some(task) = packages::task(words, surroundings)? {
         surroundings.path_first = packages::program_folders(surroundings);
         let mut found = match task {
+            Task::Opaque(why) if depth == 0 => return Err(why),
+            Task::Opaque(_) => None,
             Task::Program(words) => peel(&words, depth + 1, surroundings)?,
             Task::Scripts { names, added, hooks } => scripts(&names, &added, hooks, depth, surroundings)?,
         };

@@ -9,7 +9,7 @@ use probate_protocol::testrun::{Answer, plan::Output};
 
 use crate::{
     derivation::{Derivation, args},
-    families::paths,
+    families::{node, paths},
     findings::{Findings, State, TestRef},
     formats::junit::{self, Case},
     problem::Code,
@@ -19,7 +19,7 @@ use crate::{
 
 pub const PROFILE: Profile = Profile {
     id: "bun-test",
-    revisions: &[1],
+    revisions: &[1, 2],
     qualified: "Bun 1.3.11; Linux x86-64",
     rests_on: "a JUnit report and a summary that agree, both of which Bun writes only after its last test file",
     unobserved: &[],
@@ -56,7 +56,12 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     derived.watch(["package.json", "tsconfig.json", "jsconfig.json", ".env", ".env.test", ".env.test.local"]);
     derived.collect("reports", ".xml");
     derived.collect("reports", ".json");
-    let preload = derived.file("bun.cjs", include_str!("revision_1/bun.cjs"));
+    let preload = if derived.revision == 1 {
+        derived.file("bun.cjs", include_str!("revision_1/bun.cjs"))
+    } else {
+        derived.collect("reports", ".jsonl");
+        node::preload(derived, &[("bun.cjs", include_str!("bun.cjs"))])
+    };
     let mut arguments = args([
         "test",
         "--no-install",
@@ -97,6 +102,11 @@ fn read(run: &Run, findings: &mut Findings) {
         let advice = "if the configuration sets test.reporter.junit, give a copy without that as `config`";
         findings.problem(Code::ReportMissing, format!("{REPORT} was not written; {advice}"));
     }
+    if run.plan.revision > 1 && (summary.passed > 0 || modules.is_some()) {
+        node::notes::read(run, findings);
+        // Without the last hook's excuses, a file that was not reached may be anyone's.
+        findings.excused.extend(run.execution.marked.keys().filter(|_| modules.is_none()).cloned());
+    }
     if summary.errors == 0 {
         paths::check_selectors(run, &run.plan.request.selectors, findings);
     }
@@ -113,7 +123,7 @@ fn read_cases(run: &Run, report: &[u8], summary: &Summary, console: &Console, fi
         let titles: Vec<&str> = case.suites.iter().skip(1).map(|it| &**it).chain([&*case.name]).collect();
         let title = titles.join(" > ");
         let id = format!("{file}::{title}");
-        findings.loaded.insert(file);
+        findings.loaded.insert(file.clone());
         let text = console.failures.get(title.as_str()).copied().unwrap_or_default();
         if case.failed && case.name == "(unnamed)" && case.line.is_empty() {
             return findings.failure(Code::SuiteFailed, &id.replace("(unnamed)", "a hook"), text);
@@ -125,9 +135,11 @@ fn read_cases(run: &Run, report: &[u8], summary: &Summary, console: &Console, fi
         });
         let test = earlier.map_or_else(|| findings.announce(id), |(_, test)| test);
         findings.attempt(test, case.state());
+        findings.explain(test, if case.failed { text } else { "" });
+        case.describe(test, findings);
+        findings.locate(test, &file, case.line.parse().ok());
         passed += usize::from(case.state() == State::Passed);
         if case.failed {
-            findings.explain(test, text);
             failed = Some((case, test));
         }
     });

@@ -7,7 +7,7 @@ use probate_protocol::testrun::{Answer, plan::Output};
 
 use crate::{
     derivation::{Derivation, args},
-    families::paths,
+    families::{node, paths},
     findings::{Findings, State},
     formats::junit,
     problem::Code,
@@ -18,7 +18,7 @@ use crate::{
 
 pub const PROFILE: Profile = Profile {
     id: "deno-test",
-    revisions: &[1],
+    revisions: &[1, 2],
     qualified: "Deno 2.8.0; Linux x86-64",
     rests_on: "a JUnit report of every registered test, which must agree with the count that Deno prints before \
                each file's tests and with its summary",
@@ -72,11 +72,22 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     if !request.arguments.iter().any(|flag| is_among(&GRANTS, flag)) {
         arguments.push("--allow-all".into());
     }
+    if derived.revision > 1 {
+        derived.collect("reports", ".jsonl");
+        arguments.push(format!("--preload={}", node::preload(derived, &[("deno.mjs", include_str!("deno.mjs"))])));
+        derived.invocation.marks.take_if(|_| !grants_all(&request.arguments));
+    }
     arguments.extend(request.arguments.iter().cloned());
     arguments.extend(request.selectors.iter().map(|selector| paths::argument(selector)));
     derived.phase("version", Output::Report, args(["--version"]));
     derived.phase("test", Output::MergedReport, arguments);
     Ok(())
+}
+
+/// Only then can the preloaded file read the project, and leave notes.
+fn grants_all(flags: &[String]) -> bool {
+    let has = |start: &str| flags.iter().any(|flag| flag.starts_with(start));
+    !has("--deny-") && (has("--allow-all") || !GRANTS.into_iter().any(has))
 }
 
 fn config_argument(derived: &mut Derivation) -> Option<String> {
@@ -115,6 +126,9 @@ fn read(run: &Run, findings: &mut Findings) {
             console.results.get_mut(&key(&case.name, &case.name, state)).and_then(VecDeque::pop_front);
         let file = shown.map_or(case.class.as_str(), |shown| shown.file);
         let test = findings.announce(format!("{}::{}", run.name_of(file), case.name));
+        case.milliseconds().inspect(|&milliseconds| findings.time(test, milliseconds));
+        // The report has the line of whatever called `Deno.test`.
+        findings.locate(test, file, case.line.parse().ok().filter(|_| case.class == file));
         match shown {
             None if state == State::Skipped => unseen.push(test),
             Some(Shown { is_hollow: true, .. }) => findings.attempt(test, State::Skipped),
@@ -128,6 +142,9 @@ fn read(run: &Run, findings: &mut Findings) {
         unseen.into_iter().for_each(|test| findings.attempt(test, State::Skipped));
     } else if unseen.is_empty() {
         findings.problem(Code::ReportContradictory, format!("{REPORT} skips more tests than the summary"));
+    }
+    if run.plan.revision > 1 && grants_all(&run.plan.request.arguments) {
+        node::notes::read(run, findings);
     }
     // No flag that filters is ever given.
     if summary.filtered > 0 {

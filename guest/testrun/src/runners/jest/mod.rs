@@ -1,18 +1,15 @@
 //! Jest, with a reporter for the run and a wrapper around jest-circus for each file.
 
+mod revision_1;
+
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use crate::{
-    derivation::{Derivation, args},
-    families::node,
-    profile::{Drafting, Field, Profile},
-    request::tidy,
-};
+use crate::{command::{Flags, Start, Surroundings}, derivation::{Derivation}, families::node::{self, command::{self, RUNS_NOTHING, WATCHES}}, profile::{CommandLine, Drafting, Field, Profile}, request::tidy,};
 
 pub const PROFILE: Profile = Profile {
     id: "jest",
-    revisions: &[1],
-    qualified: "Jest 30.5.2, Node 20.20; Linux x86-64",
+    revisions: &[1, 2],
+    qualified: "Jest 29.7.0 and 30.5.2, Node 20.20; Linux x86-64",
     rests_on: "a reporter that accounts for every test file, and a hook that announces each file's tests before \
                any runs and marks its end",
     unobserved: &[],
@@ -24,7 +21,7 @@ pub const PROFILE: Profile = Profile {
         signs: &[("jest.config.*", ""), ("package.json", "\"jest")],
         ..Drafting::NONE
     },
-    command: None,
+    command: Some(CommandLine { example: "npx jest", recognise, flags: FLAGS, steering: command::STEERING, outputs: &["coverage/*", "junit.xml"], sharding: Some(node::BY_FILE), echo: None }),
     derive,
     read: node::read_with_selectors,
 };
@@ -40,34 +37,88 @@ const CONFIGS: [&str; 8] = [
     "package.json",
 ];
 
+const FLAGS: Flags = Flags {
+    valued: &[
+        "--config", "-c", "--cacheDirectory", "--changedSince", "--collectCoverageFrom", "--coverageDirectory",
+        "--coverageProvider", "--coverageReporters", "--coverageThreshold", "--coveragePathIgnorePatterns", "--env",
+        "--testEnvironment", "--testEnvironmentOptions", "--filter", "--globalSetup", "--globalTeardown", "--globals",
+        "--ignoreProjects", "--selectProjects", "--projects", "--maxConcurrency", "--maxWorkers", "--max-workers", "-w",
+        "--moduleNameMapper", "--outputFile", "--preset", "--reporters", "--resolver", "--rootDir", "--roots", "--runner",
+        "--seed", "--setupFiles", "--setupFilesAfterEnv", "--shard", "--testMatch", "--testRegex", "--testNamePattern",
+        "--test-name-pattern", "-t", "--testPathPattern", "--testPathPatterns", "--testPathIgnorePatterns",
+        "--testResultsProcessor", "--testRunner", "--testSequencer", "--testTimeout", "--transform",
+        "--workerIdleMemoryLimit",
+    ],
+    selecting: &[
+        "--testNamePattern", "--test-name-pattern", "-t", "--testPathPattern", "--testPathPatterns",
+        "--testPathIgnorePatterns", "--selectProjects", "--ignoreProjects", "--shard", "--filter", "--findRelatedTests",
+        "--onlyChanged", "-o", "--changedSince", "--lastCommit", "--changedFilesWithAncestor", "--onlyFailures", "-f",
+    ],
+    writing: &["--outputFile", "--coverageDirectory", "--cacheDirectory"],
+    refused: &[
+        ("--watch", WATCHES),
+        ("--watchAll", WATCHES),
+        ("--listTests", RUNS_NOTHING),
+        ("--collectTests", RUNS_NOTHING),
+        ("--showConfig", RUNS_NOTHING),
+        ("--clearCache", RUNS_NOTHING),
+    ],
+    clusters: false,
+};
+
+const OWN: [(&str, &str); 3] = [
+    ("jest.cjs", include_str!("jest.cjs")),
+    ("jest-run.cjs", include_str!("jest-run.cjs")),
+    ("jest-file.cjs", include_str!("jest-file.cjs")),
+];
+
+fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
+    command::packaged(&["jest", "jest.js"], words, surroundings)
+}
+
 fn derive(derived: &mut Derivation) -> Answer<()> {
+    if derived.revision == 1 {
+        return revision_1::derive(derived, &CONFIGS);
+    }
     let request = derived.request;
     let mut arguments = node::script(derived)?;
-    derived.set("PROBATE_JEST", arguments.first().map_or(derived.executable, String::as_str));
-    let reporter = node::reporter(derived, "jest.cjs", include_str!("revision_1/jest.cjs"));
-    let wrapper = derived.file("jest-file.cjs", include_str!("revision_1/jest-file.cjs"));
+    let preload = node::reporter(derived, &OWN).replace('\\', r"\\").replace('"', "\\\"");
+    derived.put_before("NODE_OPTIONS", &format!("--require \"{preload}\""));
     derived.watch(["js", "cjs", "mjs", "json"].map(|ending| format!("babel.config.{ending}")));
     derived.watch([".babelrc", ".babelrc.js", ".babelrc.cjs", ".babelrc.json", "tsconfig.json"]);
-    // With no configuration named, Jest would look above the root for one.
-    let config = derived
-        .config_among(&CONFIGS)
-        .unwrap_or_else(|| serde_json::json!({"rootDir": request.root}).to_string());
-    arguments.extend(args([
-        &format!("--config={config}"),
-        "--reporters=default",
-        &format!("--reporters={reporter}"),
-        &format!("--testRunner={wrapper}"),
-        &format!("--cacheDirectory={}", derived.path("cache")),
-        &format!("--coverageDirectory={}", derived.path("coverage")),
-        "--no-watchman",
-        "--ci",
-    ]));
-    if !request.selectors.is_empty() && request.selectors.iter().all(|selector| derived.pins(&tidy(selector)))
-    {
-        arguments.push("--runTestsByPath".into());
+    // The value may be the configuration itself.
+    derived.watch(command::values_of(request, &FLAGS, &["--config", "-c"]).into_iter().filter(|it| !it.starts_with('{')));
+    if request.command.is_some() {
+        node::watch_configuration(derived, &CONFIGS);
+        arguments.extend(request.config.iter().map(|config| format!("--config={config}")));
+        arguments.extend(request.arguments.clone());
+    } else {
+        arguments.extend(request.arguments.clone());
+        arguments.extend(isolating_flags(derived));
     }
-    arguments.push("--".into());
-    arguments.extend(request.selectors.clone());
+    if !request.selectors.is_empty() {
+        let are_files = request.selectors.iter().all(|selector| derived.pins(&tidy(selector)));
+        arguments.extend(are_files.then(|| "--runTestsByPath".into()));
+        arguments.push("--".into());
+        arguments.extend(request.selectors.clone());
+    }
     derived.phase("test", Output::Plain, arguments);
     Ok(())
+}
+
+/// These keep Jest from looking above the root, and from writing in it. Each gives way to the request's own.
+fn isolating_flags(derived: &mut Derivation) -> Vec<String> {
+    let request = derived.request;
+    let config = derived.config_among(&CONFIGS).unwrap_or_else(|| serde_json::json!({"rootDir": request.root}).to_string());
+    let flags: [(&[&str], &str); 7] = [
+        (&["--config", "-c"], &format!("--config={config}")),
+        (&["--reporters"], "--reporters=default"),
+        (&["--testRunner"], "--testRunner=jest-circus/runner"),
+        (&["--cacheDirectory"], &format!("--cacheDirectory={}", derived.path("cache"))),
+        (&["--coverageDirectory"], &format!("--coverageDirectory={}", derived.path("coverage"))),
+        (&["--watchman", "--no-watchman"], "--no-watchman"),
+        (&["--ci"], "--ci"),
+    ];
+    let open = flags.into_iter().filter(|(names, _)| !command::has_flag(request, &FLAGS, names));
+    open.map(|(_, flag)| flag.into()).collect()
 }

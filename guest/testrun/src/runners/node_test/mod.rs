@@ -1,18 +1,15 @@
 //! `node --test`, with a reporter in the runner and an end mark in each test file's process.
 
-use probate_protocol::testrun::{Answer, plan::Output};
+mod revision_1;
 
-use crate::{
-    derivation::{Derivation, args},
-    families::node,
-    formats::events,
-    profile::{Drafting, Profile},
-};
+use probate_protocol::testrun::{Answer, plan::Output, request::Request};
+
+use crate::{command::{Argument, file_name, Start, Surroundings}, derivation::{Derivation, args}, families::node::{self, command::{self, FLAGS}}, profile::{CommandLine, Drafting, Profile}, findings::Findings, formats::events, run::Run,};
 
 pub const PROFILE: Profile = Profile {
     id: "node-test",
-    revisions: &[1],
-    qualified: "Node 20.20; Linux x86-64",
+    revisions: &[1, 2],
+    qualified: "Node 20.20 and 24.16; Linux x86-64",
     rests_on: "a reporter that matches each queued test with a result, and a mark that each test file's \
                process ran until it had nothing left to do",
     unobserved: &[],
@@ -23,28 +20,61 @@ pub const PROFILE: Profile = Profile {
         signs: &[("package.json", "node --test"), ("*test*.*js", "node:test")],
         ..Drafting::NONE
     },
-    command: None,
+    command: Some(CommandLine { example: "node --test", recognise, flags: FLAGS, steering: command::STEERING, outputs: &["coverage/*", "lcov.info"], sharding: Some(node::BY_FILE), echo: None }),
     derive,
-    read: events::read,
+    read,
 };
 
+const OWN: [(&str, &str); 3] = [
+    ("node-test.cjs", include_str!("node-test.cjs")),
+    ("node-test-run.cjs", include_str!("node-test-run.cjs")),
+    ("node-test-file.cjs", include_str!("node-test-file.cjs")),
+];
+
+fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
+    let started = command::after_node(words, &["node", "nodejs", "tsx"]);
+    let Some((flags, files)) = started.filter(|(flags, _)| flags.iter().any(|flag| flag == "--test")) else {
+        return Ok(None);
+    };
+    let arguments = flags.iter().filter(|flag| *flag != "--test").chain(files).cloned().collect();
+    let node = surroundings.find("node").filter(|_| file_name(&words[0]) == "tsx");
+    let tools = node.map(|node| ("node".into(), node)).into_iter().collect();
+    Ok(Some(Start { program: surroundings.program(&words[0])?, leading: Vec::new(), arguments, tools }))
+}
+
 fn derive(derived: &mut Derivation) -> Answer<()> {
-    let reporter = node::reporter(derived, "node-test.cjs", include_str!("revision_1/node-test.cjs"));
-    let mark = derived.file("node-test-file.cjs", include_str!("revision_1/node-test-file.cjs"));
-    let mut arguments = args([
-        &format!("--require={mark}"),
-        "--test",
-        &format!("--test-reporter={}", file_url(&reporter)),
-        "--test-reporter-destination=stderr",
-        "--test-reporter=spec",
-        "--test-reporter-destination=stdout",
-    ]);
-    arguments.extend(derived.request.selectors.clone());
+    if derived.revision == 1 {
+        return revision_1::derive(derived);
+    }
+    let request = derived.request;
+    let flags = [options_of(request), request.arguments.clone()].concat();
+    FLAGS.check(&flags)?;
+    let shares_process = |it: &Argument| it.is(&["--test-isolation", "--experimental-test-isolation"]) && it.value.as_deref() == Some("none");
+    if request.shard.is_some() && FLAGS.parse(&flags).iter().any(shares_process) {
+        return Err("without isolation Node loads every test file at once, so that run cannot be split into shards".into());
+    }
+    let mut arguments = args([&format!("--require={}", node::reporter(derived, &OWN)), "--test"]);
+    let loads = ["--require", "-r", "--import", "--test-global-setup", "--env-file", "--env-file-if-exists", "--experimental-config-file"];
+    derived.watch(command::values_of(request, &FLAGS, &loads));
+    if request.command.is_none() && !FLAGS.parse(&flags).iter().any(|it| it.is(&["--test-reporter"])) {
+        arguments.push("--test-reporter=spec".into());
+    }
+    arguments.extend(request.arguments.iter().chain(&request.selectors).cloned());
     derived.phase("test", Output::Plain, arguments);
     Ok(())
 }
 
-/// Node imports a reporter, and so reads its path as a URL.
-fn file_url(path: &str) -> String {
-    format!("file://{}", path.replace('%', "%25").replace('#', "%23").replace('?', "%3F"))
+/// The flags in `NODE_OPTIONS`.
+fn options_of(request: &Request) -> Vec<String> {
+    let options = request.environment.get("NODE_OPTIONS").map_or("", String::as_str);
+    options.split(' ').filter(|word| word.starts_with('-')).map(String::from).collect()
+}
+
+fn read(run: &Run, findings: &mut Findings) {
+    if run.plan.revision == 1 {
+        return events::read(run, findings);
+    }
+    node::read_with_selectors(run, findings);
+    let options = FLAGS.parse(&options_of(&run.plan.request));
+    findings.narrowed.extend(options.iter().filter(|it| it.is(FLAGS.selecting)).map(|it| it.words.join(" ")));
 }

@@ -1,0 +1,122 @@
+//! Commands and package scripts, in a project that exists only as answers to the judge's questions.
+
+use probate_protocol::testrun::{
+    Answer,
+    command::{Question, Understood},
+};
+use serde_json::{Value, json};
+
+use super::{Surroundings, shell::plain_words, understand::understand};
+
+const FILES: [&str; 4] = ["test/b.js", "test/a.js", "test/.hidden.js", "test/deep/c.js"];
+
+fn in_project(typed: &str, texts: &[(&str, &str)]) -> Answer<Understood> {
+    let paths = || FILES.into_iter().chain(texts.iter().map(|(name, _)| *name));
+    let ask = |question| match question {
+        Question::Program { name, .. } => vec![format!("/bin/{name}")],
+        Question::Text(path) => texts.iter().filter(|(name, _)| *name == path).map(|(_, text)| text.to_string()).collect(),
+        Question::Target(path) => paths().filter(|name| *name == path).map(String::from).collect(),
+        Question::Names(folder) => paths().filter_map(|name| Some(name.strip_prefix(&folder)?.split('/').next()?.into())).collect(),
+        Question::Variable(name) => (name == "TWO").then(|| "a b".into()).into_iter().collect(),
+    };
+    understand(plain_words(typed).unwrap(), true, &mut Surroundings::new("/project".into(), Box::new(ask)))
+}
+
+fn with_scripts(typed: &str, scripts: Value) -> Answer<Understood> {
+    in_project(typed, &[("package.json", &json!({"scripts": scripts}).to_string())])
+}
+
+fn arguments(typed: &str, script: &str) -> String {
+    with_scripts(typed, json!({"test": script})).unwrap().arguments.join("|")
+}
+
+#[test]
+fn each_runner_is_found_however_it_is_started() {
+    for (typed, runner, start) in [
+        ("node --import tsx --test a.js", "node-test", "/bin/node"),
+        ("npx --no-install jest", "jest", "/bin/jest"),
+        ("npm exec -- vitest run", "vitest", "/bin/vitest"),
+        ("pnpm vitest", "vitest", "/bin/vitest"),
+        ("yarn run _mocha", "mocha", "/bin/_mocha"),
+        ("c8 -r lcov --100 node --test", "node-test", "/bin/c8 -r lcov --100 /bin/node"),
+        ("nyc --all npm t", "mocha", "/bin/nyc --all /bin/mocha"),
+    ] {
+        let found = with_scripts(typed, json!({"test": "mocha", "//": ["a comment"]})).unwrap();
+        let words = [vec![found.executable], found.command.leading].concat().join(" ");
+        assert_eq!((found.runner.as_str(), words.as_str()), (runner, start), "{typed}");
+    }
+}
+
+#[test]
+fn added_words_reach_the_runner_as_each_manager_hands_them_on() {
+    assert_eq!(arguments("npm test -s x.js -- -g 'a b'", "mocha -b"), "-b|x.js|-g|a b");
+    assert_eq!(arguments("yarn test -- -g a", "mocha"), "-g|a");
+    assert_eq!(arguments("pnpm test -g a", "mocha"), "-g|a");
+    assert_eq!(arguments("node --run test -- -b", "mocha"), "-b");
+    assert_eq!(arguments("npm exec mocha -- -b", ""), "-b");
+}
+
+#[test]
+fn a_script_is_expanded_as_sh_would() {
+    assert_eq!(arguments("npm test", "mocha test/*.js"), "test/a.js|test/b.js");
+    assert_eq!(arguments("npm test", "mocha test/**/*.js"), "test/deep/c.js");
+    assert_eq!(arguments("npm test", r#"mocha "test/*.js" test/*.ts # no more"#), "test/*.js|test/*.ts");
+    assert_eq!(arguments("npm test", r#"mocha $TWO "${TWO}" '$TWO' $UNSET a\ b"#), "a|b|a b|$TWO|a b");
+}
+
+#[test]
+fn the_other_commands_become_steps_in_their_order() {
+    let scripts = json!({
+        "pretest": "cd x; make", "test": "pnpm -r build && cross-env A='1 2' npm run unit && tsc", "posttest": "lint",
+        "preunit": "prepare", "unit": "jest",
+    });
+    let found = with_scripts("npm test", scripts).unwrap();
+    assert_eq!(found.command.before, ["cd x; make", "pnpm -r build", "export A='1 2'; prepare"]);
+    assert_eq!(found.command.after, ["tsc", "lint"]);
+    assert_eq!(found.environment["A"], "1 2");
+}
+
+#[test]
+fn a_pattern_names_scripts_as_they_are_written() {
+    let text = r#"{"scripts": {"test": "run-s test:*", "test:z": "build", "test:unit": "jest", "test:unit:x": "no", "test:a": "tsc"}}"#;
+    let command = in_project("npm test", &[("package.json", text)]).unwrap().command;
+    assert_eq!([command.before, command.after], [["build"], ["tsc"]]);
+}
+
+#[test]
+fn hooks_run_only_where_the_manager_runs_them() {
+    let package = ("package.json", r#"{"scripts": {"pretest": "build", "test": "jest"}}"#);
+    for (typed, setting, steps) in [
+        ("npm test", (".npmrc", "package-lock=false"), 1),
+        ("npm test", (".npmrc", "ignore-scripts = true\r\n"), 0),
+        ("npm test --ignore-scripts", (".npmrc", ""), 0),
+        ("yarn test", (".yarnrc", ""), 1),
+        ("yarn test", (".yarnrc.yml", ""), 0),
+        ("node --run test", (".npmrc", ""), 0),
+    ] {
+        assert_eq!(in_project(typed, &[package, setting]).unwrap().command.before.len(), steps, "{typed}, {setting:?}");
+    }
+}
+
+#[test]
+fn what_cannot_be_run_as_it_is_written_is_refused() {
+    for (typed, script, words) in [
+        ("npm test", "jest || true", "`||`"),
+        ("npm test", "jest; echo done", "`;`"),
+        ("npm test", "jest | tee log", "needs a shell"),
+        ("npm test", "jest $(cat files)", "needs a shell"),
+        ("npm test", "jest $npm_package_config_files", "needs a shell"),
+        ("npm test", "jest && mocha", "two suites"),
+        ("npm test", "cd web && jest", "changes the shell"),
+        ("npm test", "npm test", "circle"),
+        ("npm test", "run-s 'unit -- --ci'", "does not lead to a runner"),
+        ("npm test", "vitest watch", "vitest run"),
+        ("npm test", "jest --watchAll", "never end"),
+        ("npm test --coverage", "jest", "would go to npm"),
+        ("npm run tset", "jest", "the scripts are: test"),
+        ("npm exec", "jest", "does not lead to a runner"),
+    ] {
+        let refusal = with_scripts(typed, json!({"test": script})).err().unwrap_or_default();
+        assert!(refusal.contains(words), "{typed}, {script}: {refusal}");
+    }
+}
