@@ -187,6 +187,13 @@ impl Findings {
         }
     }
 
+    /// Gives a test another identity than the runner's own name for it.
+    pub fn rename(&mut self, test: TestRef, id: String) {
+        if let Some(test) = self.tests.get_mut(test.0) {
+            test.native_id.get_or_insert(std::mem::replace(&mut test.id, id));
+        }
+    }
+
     /// Numbers the tests that still share an identity, from the second on.
     pub fn number_namesakes(&mut self) {
         let mut seen = HashMap::with_capacity(self.tests.len());

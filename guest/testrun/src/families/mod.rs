@@ -2,6 +2,7 @@
 
 pub mod cargo;
 pub mod cmake;
+pub mod excerpts;
 pub mod generic;
 pub mod jvm;
 pub mod node;

@@ -2,7 +2,16 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::{findings::Findings, run::Run};
+use super::excerpts;
+use crate::{derivation::Derivation, findings::Findings, run::Run};
+
+/// How a line that declares a test starts.
+pub const GOOGLETEST: &[&str] = &["TEST(", "TEST_F(", "TEST_P(", "TYPED_TEST("];
+pub const CATCH2: &[&str] = &["TEST_CASE(", "TEST_CASE_METHOD(", "TEMPLATE_TEST_CASE(", "SCENARIO("];
+
+pub fn mark_tests(derived: &mut Derivation, starts: &[&str]) {
+    derived.mark_tests(&["*.c", "*.cc", "*.cpp", "*.cxx"], starts, &[]);
+}
 
 #[derive(Default)]
 pub struct Sources(BTreeSet<String>);
@@ -14,9 +23,19 @@ impl Sources {
         }
     }
 
+    /// Nothing says which files a program should have been built from, and a project may have several programs. So
+    /// a file of tests that this one lacks narrows the run, and is no suspect.
+    fn excuse_others(&self, run: &Run, findings: &mut Findings) {
+        let reported: HashSet<&str> = self.0.iter().map(|path| last_name(path)).collect();
+        let is_excused = |name: &&String| reported.contains(last_name(name)) || excerpts::is_foreign(name);
+        findings.excused.extend(run.execution.marked.keys().filter(is_excused).cloned());
+        findings.chose_files = true;
+    }
+
     /// Each that is beneath the root must be pinned. A relative path may start in any folder, so a pinned file of
     /// the same last name answers for it.
     pub fn require_pins(self, run: &Run, findings: &mut Findings) {
+        self.excuse_others(run, findings);
         let pinned: HashSet<&str> = run.plan.request.input_files.keys().map(|name| last_name(name)).collect();
         let is_answered = |path: &str| !path.starts_with('/') && pinned.contains(last_name(path));
         findings

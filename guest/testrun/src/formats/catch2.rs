@@ -13,9 +13,11 @@ pub struct Case {
     /// In lower case, each in its brackets.
     pub tags: String,
     pub file: String,
+    pub line: Option<u32>,
+    pub seconds: Option<f64>,
     /// None for the test in which the report ends.
     pub state: Option<State>,
-    /// What its failed assertions say.
+    /// What its failed assertions say, or why it was skipped.
     pub text: String,
     has_failure: bool,
 }
@@ -83,9 +85,9 @@ impl Parser {
             (b"TestCase", Some(_)) => return Err("has a case inside a case"),
             (b"TestCase", None) => {
                 let [name, tags, file] = ["name", "tags", "filename"].map(|name| attributes.get(name));
-                let tags = tags.to_ascii_lowercase();
+                let (tags, line) = (tags.to_ascii_lowercase(), attributes.get("line").parse().ok());
                 self.case =
-                    Some((Case { name: name.into(), tags, file: file.into(), ..Case::default() }, depth));
+                    Some((Case { name: name.into(), tags, file: file.into(), line, ..Case::default() }, depth));
             }
             (b"Expression" | b"Exception" | b"Failure" | b"FatalErrorCondition", Some((case, _)))
                 if attributes.get("success") != "true" =>
@@ -93,13 +95,16 @@ impl Parser {
                 case.has_failure = true;
                 self.failure.get_or_insert(depth);
             }
+            (b"Skip", Some(_)) => drop(self.failure.get_or_insert(depth)),
             (b"OverallResult", Some((Case { state: Some(_), .. }, _))) => {
                 return Err("has two results for a case");
             }
             (b"OverallResult", Some((case, _))) => {
+                case.seconds = attributes.get("durationInSeconds").parse().ok();
                 let may_fail = ["[!mayfail]", "[!shouldfail]"].iter().any(|tag| case.tags.contains(tag));
                 case.state = Some(match attributes.get("success") {
-                    "true" if count("skips") > 0 || may_fail && case.has_failure => State::Skipped,
+                    "true" if count("skips") > 0 => State::Skipped,
+                    "true" if may_fail && case.has_failure => State::ExpectedFailure,
                     "true" => State::Passed,
                     "false" => State::Failed,
                     _ => return Err("has a result that is neither true nor false"),

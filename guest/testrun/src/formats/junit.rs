@@ -55,6 +55,8 @@ pub struct Case {
     pub skip_message: String,
     /// The standard output of the attempt that gave the outcome.
     pub output: String,
+    /// Its standard error.
+    pub error_output: String,
 }
 
 impl Case {
@@ -188,6 +190,7 @@ struct Suite {
 #[derive(Clone, Copy)]
 enum Sink {
     Output,
+    ErrorOutput,
     Failure,
     Skip,
 }
@@ -274,6 +277,9 @@ impl Parser<'_> {
             (b"system-out", Some((_, case_depth))) => {
                 self.sink = (depth == *case_depth + 1).then_some(Sink::Output)
             }
+            (b"system-err", Some((_, case_depth))) => {
+                self.sink = (depth == *case_depth + 1).then_some(Sink::ErrorOutput)
+            }
             (b"property", None) if self.wanted.contains(&attributes.get("name")) => {
                 let entry = self.whole.properties.entry(attributes.get("name").into());
                 entry.or_insert_with(|| attributes.get("value").into());
@@ -313,6 +319,7 @@ impl Parser<'_> {
         let (Some((case, _)), Some(sink)) = (&mut self.case, self.sink) else { return };
         let field = match sink {
             Sink::Output => &mut case.output,
+            Sink::ErrorOutput => &mut case.error_output,
             Sink::Failure => &mut case.text,
             Sink::Skip => &mut case.skip_message,
         };

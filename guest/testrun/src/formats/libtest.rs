@@ -5,10 +5,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::rustc;
 use crate::findings::State;
 
 /// What rustdoc and the harness add to a name in a result line, though not in a listing.
-const MODES: [&str; 3] = [" - should panic", " - compile fail", " - compile"];
+pub const MODES: [&str; 3] = [" - should panic", " - compile fail", " - compile"];
 /// How many places before a result marker are tried as the start of a name.
 const NAME_STARTS: usize = 8;
 
@@ -29,7 +30,30 @@ pub struct Summary {
     pub filtered: u64,
 }
 
-fn summary(line: &str) -> Option<Summary> {
+impl Summary {
+    pub fn total(&self) -> u64 {
+        self.passed + self.failed + self.ignored
+    }
+}
+
+pub struct Panic<'a> {
+    pub thread: &'a str,
+    pub file: &'a str,
+    pub line: u32,
+    /// Its first line.
+    pub message: &'a str,
+}
+
+/// From lines such as `thread 'a' (7) panicked at src/lib.rs:3:5:`.
+pub fn panics(output: &str) -> impl Iterator<Item = Panic<'_>> {
+    output.lines().zip(output.lines().skip(1).chain([""])).filter_map(|(first, message)| {
+        let (thread, rest) = first.split_once("thread '")?.1.split_once('\'')?;
+        let (file, line) = rustc::place(rest.split_once(" panicked at ")?.1.strip_suffix(':')?)?;
+        Some(Panic { thread, file, line, message })
+    })
+}
+
+pub fn summary(line: &str) -> Option<Summary> {
     let (_, counts) = line.strip_prefix("test result: ")?.split_once(". ")?;
     let count = |what| {
         counts.split("; ").find_map(|part| part.strip_suffix(what)?.parse::<u32>().ok()).map(u64::from)

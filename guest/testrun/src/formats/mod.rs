@@ -5,6 +5,8 @@ pub mod dep_info;
 pub mod events;
 pub mod junit;
 pub mod libtest;
+pub mod libtest_shown;
+pub mod rustc;
 pub mod tap;
 pub mod xml;
 

@@ -1,11 +1,19 @@
 //! What cargo-test and nextest share: how Cargo builds, and which files it reads.
 
+pub mod audit;
+pub mod command;
+mod copies;
+pub mod outline;
+pub mod workspace;
+
 use std::path::Path;
 
-use probate_protocol::testrun::Answer;
+use probate_protocol::testrun::{Answer, plan::When};
 
 use crate::{
     derivation::{Derivation, args},
+    command::file_name,
+    families::excerpts::{self, SHELL},
     findings::Findings,
     formats::dep_info,
     problem::Code,
@@ -19,10 +27,32 @@ pub const VARIABLES: &[(&str, Option<&str>)] =
     &[("RUSTUP_HOME", Some(".rustup")), ("CARGO_HOME", Some(".cargo")), ("RUSTUP_TOOLCHAIN", None)];
 
 const DEPS: &str = "target/debug/deps";
+/// The steps that run the scripts of these names.
+const OUTLINE: &str = "outline";
+const COPIES: &str = "copies";
 
 /// The arguments that say what to build.
 pub fn build_arguments(derived: &mut Derivation) -> Answer<Vec<String>> {
     let request = derived.request;
+    watch_configuration(derived);
+    derived.suggest("CARGO_INCREMENTAL", "0");
+    derived.suggest("RUSTUP_AUTO_INSTALL", "0");
+    // The lines that name each binary are read.
+    derived.set("CARGO_TERM_QUIET", "false");
+    if request.inherit {
+        derived.build_folder("target");
+    } else {
+        derived.set("CARGO_TARGET_DIR", derived.path("target"));
+        derived.set("CARGO_BUILD_BUILD_DIR", derived.path("target"));
+        derived.collect(DEPS, ".d");
+    }
+    if request.command.is_some() {
+        watch_workspace(derived);
+        return Ok(Vec::new());
+    }
+    for (name, value) in [("COLOR", "never"), ("VERBOSE", "false"), ("PROGRESS_WHEN", "never")] {
+        derived.set(&format!("CARGO_TERM_{name}"), value);
+    }
     let project = request.project.as_deref().map_or(String::new(), tidy);
     let project = project.strip_prefix(&format!("{}/", request.root)).unwrap_or(&project);
     let manifest = if project.ends_with("Cargo.toml") {
@@ -47,22 +77,50 @@ pub fn build_arguments(derived: &mut Derivation) -> Answer<Vec<String>> {
     } else {
         derived.invocation.writes_in_root.extend(locks.clone());
     }
-    derived.watch(locks);
+    derived.invocation.watched.splice(..0, locks);
     arguments.extend(request.target.as_deref().map(target).transpose()?.unwrap_or_default());
-
-    watch_configuration(derived);
-    derived.set("CARGO_TARGET_DIR", derived.path("target"));
-    derived.set("CARGO_BUILD_BUILD_DIR", derived.path("target"));
-    derived.suggest("CARGO_INCREMENTAL", "0");
-    derived.suggest("RUSTUP_AUTO_INSTALL", "0");
-    // The lines that name each binary are read, so no setting may change them.
-    for (name, value) in
-        [("COLOR", "never"), ("QUIET", "false"), ("VERBOSE", "false"), ("PROGRESS_WHEN", "never")]
-    {
-        derived.set(&format!("CARGO_TERM_{name}"), value);
-    }
-    derived.collect(DEPS, ".d");
     Ok(arguments)
+}
+
+/// A typed command may start in a member, whose workspace is above the root.
+fn watch_workspace(derived: &mut Derivation) {
+    let request = derived.request;
+    derived.invocation.watched_upwards.push("Cargo.toml".into());
+    let manifests = request.input_files.keys().filter(|name| file_name(name) == "Cargo.toml");
+    let named = manifests.filter(|name| *name == "Cargo.toml" || request.arguments.iter().any(|it| it.ends_with(*name)));
+    for lock in named.map(|manifest| manifest.replace(".toml", ".lock")) {
+        derived.invocation.writes_in_root.extend((!derived.pins(&lock)).then(|| lock.clone()));
+        derived.watch([lock]);
+    }
+    for folder in Path::new(&request.root).ancestors().skip(1) {
+        // Where the manifest is pinned and the lock file is not, there was none, and Cargo will write it.
+        if derived.pins(&within(folder, "Cargo.lock")) || !derived.pins(&within(folder, "Cargo.toml")) {
+            derived.watch([within(folder, "Cargo.lock")]);
+        }
+    }
+}
+
+/// Adds the steps that [`audit`] reads. `packages` is the phase or step that prints the manifest of each one built.
+pub fn add_audit(derived: &mut Derivation, packages: &str) {
+    if !derived.request.tools.contains_key(SHELL) {
+        return;
+    }
+    let is_own = |name: &str| !name.starts_with("vendor/") && !name.starts_with("target/");
+    excerpts::list_pinned(derived, "sources", |name| name.ends_with(".rs") && is_own(name));
+    let is_manifest = |name: &str| file_name(name) == "Cargo.toml" || name.starts_with(".cargo/config");
+    excerpts::list_pinned(derived, "manifests", |name| is_manifest(name) && is_own(name));
+    let script = derived.file("outline.sh", include_str!("outline.sh"));
+    excerpts::add_step(derived, When::Survey, SHELL, OUTLINE, vec![script]);
+    if has_several_packages(derived) {
+        let script = derived.file("copies.sh", include_str!("copies.sh"));
+        let printed = derived.path(&format!("{packages}.stdout"));
+        excerpts::add_step(derived, When::After, SHELL, COPIES, vec![script, printed]);
+    }
+}
+
+/// Only then can a test depend on a package that is pinned too.
+pub fn has_several_packages(derived: &Derivation) -> bool {
+    derived.request.input_files.keys().filter(|name| file_name(name) == "Cargo.toml").nth(1).is_some()
 }
 
 fn within(folder: &Path, name: &str) -> String {
@@ -103,7 +161,8 @@ pub fn note_sources(run: &Run, binary: &str, package: &Path, findings: &mut Find
     let name = Path::new(binary).file_name().unwrap_or_default().display();
     let Some(list) = run.reports.get(format!("{DEPS}/{name}.d").as_str()) else {
         // Examples and cross builds go to other folders.
-        if Path::new(binary).parent().is_some_and(|folder| folder.ends_with(DEPS)) {
+        let is_collected = run.plan.invocation.reports.iter().any(|reports| reports.folder == DEPS);
+        if is_collected && Path::new(binary).parent().is_some_and(|folder| folder.ends_with(DEPS)) {
             findings
                 .problem(Code::ReportMissing, format!("the list of the source of {name} was not written"));
         }

@@ -1,200 +1,98 @@
-//! `cargo test`: two listings, then the run, each read one test binary at a time.
+//! `cargo test`: the workspace, a listing unless the command was typed, then the run, read one binary at a time.
 
-use std::{
-    collections::{HashMap, HashSet},
-    path::Path,
+mod build;
+mod command;
+mod echo;
+mod results;
+mod revision_1;
+
+use command::Arguments;
+use probate_protocol::testrun::{
+    Answer,
+    plan::Output,
+    request::{Request, Shard},
 };
-
-use probate_protocol::testrun::{Answer, plan::Output};
-use serde::Deserialize;
 
 use crate::{
     derivation::{Derivation, args},
-    families::cargo,
-    findings::{Findings, State, TestRef},
-    formats::libtest,
-    problem::Code,
+    families::{cargo, excerpts::SHELL},
     profile::{Drafting, Field, Profile},
-    run::Run,
+    refusal,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "cargo-test",
-    revisions: &[1],
+    revisions: &[1, 2],
     qualified: "cargo 1.95.0; Linux x86-64",
     rests_on: "a listing phase, and each binary's closing summary, whose counts must equal that listing",
     unobserved: &[],
     fields: &[Field::Project, Field::Target, Field::Config],
-    failure_codes: 101..=101,
+    // The harness's is 101. Cargo hands on that of a target without one.
+    failure_codes: 1..=101,
     drafting: Drafting {
         executables: &["cargo"],
-        tools: &["rustc", "cc"],
+        tools: &["rustc", "cc", SHELL],
         variables: cargo::VARIABLES,
         signs: &[("Cargo.toml", "")],
         ..Drafting::NONE
     },
-    command: None,
-    derive,
-    read,
+    command: Some(command::COMMAND),
+    derive: |derived| if derived.revision == 1 { revision_1::derive(derived) } else { derive(derived) },
+    read: |run, findings| if run.plan.revision == 1 { revision_1::read(run, findings) } else { results::read(run, findings) },
 };
 
+/// Rustdoc splits a filter at its spaces, so no doctest can be asked for by name, and all are one unit of a shard.
+const DOCTESTS: &str = "(doctests)";
+
 fn derive(derived: &mut Derivation) -> Answer<()> {
-    let mut build = [args(["test", "--no-fail-fast"]), cargo::build_arguments(derived)?].concat();
-    build.extend(cargo::config_argument(derived));
-    let mut filters = derived.request.selectors.clone();
-    if !filters.is_empty() && !filters.iter().any(|selector| selector.ends_with("::")) {
+    let request = derived.request;
+    let typed = Arguments::of(request)?;
+    let mut build = [cargo::build_arguments(derived)?, cargo::config_argument(derived).into_iter().collect()].concat();
+    build.extend(typed.cargo.clone());
+    derived.phase("workspace", Output::Report, cargo::command::metadata(&command::FLAGS.parse(&build), "--no-deps"));
+    if request.command.is_none() && !build.iter().any(|word| word == "--no-fail-fast") {
+        build.push("--no-fail-fast".into());
+    }
+    let mut filters = [request.selectors.clone(), typed.filters.clone()].concat();
+    if !request.selectors.is_empty() && !request.selectors.iter().any(|selector| selector.ends_with("::")) {
         filters.push("--exact".into());
     }
-    for (name, middle) in [
-        ("list", args(["--message-format=json", "--", "--list"])),
-        ("list-ignored", args(["--", "--list", "--ignored"])),
-        ("test", args(["--", "--format=pretty", "--color=never"])),
-    ] {
-        derived.phase(name, Output::MergedReport, [&build[..], &middle, &filters].concat());
+    let start = |name: &[String]| [args(["test", "--message-format=json-render-diagnostics"]), build.clone(), name.into(), args(["--"])].concat();
+    if has_listing(request) {
+        let list = [start(&typed.name), args(["--list"]), typed.harness.clone(), filters.clone()].concat();
+        derived.phase("list", Output::MergedReport, list);
     }
+    match &request.shard {
+        Some(shard) if shard.listing => return Ok(()),
+        Some(shard) => filters = shard_filters(shard, filters.iter().any(|word| word != "--exact"))?,
+        None => {}
+    }
+    // Cargo runs no doctest if it is given a name itself. One that fits no test keeps that so in a shard.
+    let name = if request.shard.is_some() { typed.name.iter().map(|_| "::".into()).collect() } else { typed.name };
+    derived.phase("test", Output::MergedReport, [start(&name), args(["--show-output"]), typed.harness, filters].concat());
+    cargo::add_audit(derived, "test");
     Ok(())
 }
 
-/// One of Cargo's JSON messages.
-#[derive(Deserialize)]
-struct Message {
-    package_id: String,
-    executable: Option<String>,
-    manifest_path: String,
-    target: Target,
-    message: Option<Diagnostic>,
+/// A listing starts each binary again and gathers the doctests twice, which a typed command has no time for.
+fn has_listing(request: &Request) -> bool {
+    request.command.is_none() || request.shard.is_some()
 }
 
-#[derive(Deserialize)]
-struct Target {
-    src_path: String,
-}
-
-#[derive(Deserialize)]
-struct Diagnostic {
-    level: String,
-    rendered: String,
-}
-
-fn read(run: &Run, findings: &mut Findings) {
-    let [list, ignored, ran] = ["list", "list-ignored", "test"]
-        .map(|phase| String::from_utf8_lossy(run.stream(phase).unwrap_or_default()));
-    let binaries = read_build(run, &list, findings);
-    let is_header = |line: &str| line.starts_with("     Running ") || line.starts_with("   Doc-tests ");
-    let headers: Vec<&str> = list.lines().filter(|line| is_header(line)).collect();
-    let [list, ignored, ran] = [&list, &ignored, &ran].map(|text| sections(text, &headers));
-    let listings: Vec<_> = list.into_iter().map(libtest::listing).collect();
-    let mut uses: HashMap<&str, usize> = HashMap::new();
-    listings.iter().flatten().flatten().for_each(|name| *uses.entry(name).or_default() += 1);
-
-    for (index, header) in headers.iter().enumerate() {
-        let is_doc = header.starts_with("   Doc-tests ");
-        let place = match binaries.get(file_name(header.trim_end_matches(')'))) {
-            Some((binary, message)) if !is_doc => {
-                let package = Path::new(&message.manifest_path).parent().unwrap_or(Path::new("/"));
-                cargo::note_sources(run, binary, package, findings);
-                findings.loaded.insert(message.target.src_path.clone());
-                run.name_of(&message.target.src_path)
-            }
-            _ => header.trim().into(),
-        };
-        let Some(names) = &listings[index] else {
-            findings.problem(Code::NoInventory, format!("{place} did not list its tests"));
-            continue;
-        };
-        let mut announce = |name| {
-            let test = findings.announce(name);
-            if uses[name] > 1 {
-                findings.qualify(test, &place);
-            }
-            (name, test)
-        };
-        let tests: Vec<(&str, TestRef)> = names.iter().copied().map(&mut announce).collect();
-        let ignored = libtest::listing(ignored[index]).unwrap_or_default().into_iter().collect();
-        if let Err((code, why)) = read_binary(&tests, &ignored, ran[index], is_doc, findings) {
-            findings.problem(code, format!("{place} {why}"));
-        }
-    }
-    for selector in &run.plan.request.selectors {
-        let is_module = selector.ends_with("::") && uses.keys().any(|name| name.contains(selector));
-        if !is_module && !uses.contains_key(selector.as_str()) {
-            findings.problem(Code::SelectorUnmatched, selector);
-        }
-    }
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-/// Returns the binaries that were built, by file name.
-fn read_build(run: &Run, list: &str, findings: &mut Findings) -> HashMap<String, (String, Message)> {
-    let mut binaries = HashMap::new();
-    for mut message in list.lines().filter_map(|line| serde_json::from_str::<Message>(line).ok()) {
-        if let Some(error) = message.message.as_ref().filter(|diagnostic| diagnostic.level == "error") {
-            findings.failure(Code::BuildFailed, &run.name_of(&message.target.src_path), &error.rendered);
-        }
-        // A build script or a library with doctests decides as much as a test binary does.
-        if message.package_id.starts_with("path+") && !run.name_of(&message.manifest_path).starts_with('/') {
-            findings.loaded.extend([message.manifest_path.clone(), message.target.src_path.clone()]);
-        }
-        if let Some(binary) = message.executable.take() {
-            binaries.insert(file_name(&binary).into(), (binary, message));
-        }
-    }
-    binaries
-}
-
-/// What follows each of `headers` in `text`. Only the next header that is due counts, so a test that
-/// runs Cargo itself does not split its binary's output.
-fn sections<'a>(mut text: &'a str, headers: &[&str]) -> Vec<&'a str> {
-    let mut parts = Vec::new();
-    for header in headers {
-        let (before, after) = text.split_once(&format!("{header}\n")).unwrap_or((text, ""));
-        parts.push(before);
-        text = after;
-    }
-    parts.push(text);
-    parts.split_off(1)
-}
-
-fn read_binary(
-    tests: &[(&str, TestRef)],
-    ignored: &HashSet<&str>,
-    text: &str,
-    is_doc: bool,
-    findings: &mut Findings,
-) -> Result<(), (Code, &'static str)> {
-    let results = libtest::results(text, &tests.iter().map(|(name, _)| *name).collect(), is_doc);
-    let on_its_line = |name: &str| results.mentioned.get(name).copied().flatten();
-    let by_summary = |name: &str| {
-        results.mentioned.contains_key(name).then(|| match on_its_line(name) {
-            _ if results.failures.contains(name) => State::Failed,
-            // Rustdoc captures all output, so its lines are whole; its listing of ignored tests is not.
-            Some(state) if is_doc => state,
-            _ if ignored.contains(name) => State::Skipped,
-            _ => State::Passed,
-        })
+fn shard_filters(shard: &Shard, is_filtered: bool) -> Answer<Vec<String>> {
+    let names = |is_here| {
+        let chosen = shard.assigned.iter().filter(move |(_, part)| (**part == shard.index) == is_here);
+        chosen.map(|(name, _)| name.clone())
     };
-    let count = |state| tests.iter().filter(|(name, _)| by_summary(name) == Some(state)).count() as u64;
-    let counts = [State::Passed, State::Failed, State::Skipped].map(count);
-    let outcome = match results.summary {
-        None => Err((Code::Unfinished, "stopped before its summary")),
-        Some(summary) if counts != [summary.passed, summary.failed, summary.ignored] => {
-            Err((Code::ReportContradictory, "has a summary that does not fit its listing"))
+    match shard.assigned.get(DOCTESTS) {
+        Some(_) if is_filtered => Err(refusal(
+            "shard",
+            "cannot divide doctests that a filter chooses; add `--tests`, and run `cargo test --doc` by itself",
+        )),
+        Some(part) if *part == shard.index => {
+            Ok(["--exact".into()].into_iter().chain(names(false).map(|name| format!("--skip={name}"))).collect())
         }
-        Some(summary) => {
-            findings.deselected = findings.deselected.saturating_add(summary.filtered as usize);
-            Ok(())
-        }
-    };
-    for &(name, test) in tests {
-        if let Some(state) = if outcome.is_ok() { by_summary(name) } else { on_its_line(name) } {
-            findings.attempt(test, state);
-        }
-        if let Some(lines) = results.texts.get(name) {
-            findings.explain(test, &lines.join("\n"));
-        }
+        // With no name at all, every test would run.
+        _ => Ok(args(["--exact", "::"]).into_iter().chain(names(true)).collect()),
     }
-    outcome
 }

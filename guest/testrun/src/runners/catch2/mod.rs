@@ -7,7 +7,7 @@ use probate_protocol::testrun::{Answer, plan::Output};
 
 use crate::{
     derivation::{Derivation, args},
-    families::sources::Sources,
+    families::sources::{self, Sources},
     findings::{Findings, State},
     formats::{catch2, lines},
     problem::Code,
@@ -18,13 +18,17 @@ use crate::{
 
 pub const PROFILE: Profile = Profile {
     id: "catch2",
-    revisions: &[1],
+    revisions: &[1, 2],
     qualified: "Catch2 2.13.10, GCC 12.2; Linux x86-64",
     rests_on: "a report that names its filter, and that ends only once Catch2 has been through every selected test",
     unobserved: &[(
         "one-skipped",
         "hidden tests (`[.]`), which Catch2 neither runs nor reports unless they are selected",
-    )],
+    ),
+        ("late-test", "a test that another registers while it runs"),
+        ("assertions-off", "C's own `assert`, in a program that was built with NDEBUG"),
+        ("other-source", "whether the program was built from the pinned source"),
+    ],
     fields: &[],
     // The status is the number of failed assertions.
     failure_codes: 1..=255,
@@ -49,10 +53,12 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         return Err(refusal("selectors", why));
     }
     let mut arguments = args(["--reporter", "xml", "--out", &derived.path(REPORT)]);
+    arguments.extend((derived.revision > 1).then(|| args(["--durations", "yes"])).into_iter().flatten());
     arguments.extend((!selectors.is_empty()).then(|| filter(selectors)));
     derived.phase("version", Output::Report, args(["--libidentify"]));
     derived.phase("test", Output::Plain, arguments);
     derived.collect("reports", ".xml");
+    sources::mark_tests(derived, sources::CATCH2);
     Ok(())
 }
 
@@ -91,8 +97,11 @@ fn read(run: &Run, findings: &mut Findings) {
         unmatched.strike(&case);
         sources.add(&case.file);
         let test = findings.announce(case.name);
-        case.state.into_iter().for_each(|state| findings.attempt(test, state));
-        if case.state == Some(State::Failed) {
+        let is_skip = |state| state == State::ExpectedFailure && run.plan.revision == 1;
+        case.state.into_iter().for_each(|it| findings.attempt(test, if is_skip(it) { State::Skipped } else { it }));
+        findings.locate(test, &case.file, case.line);
+        case.seconds.into_iter().for_each(|seconds| findings.time(test, seconds * 1000.0));
+        if case.state != Some(State::Passed) {
             findings.explain(test, &case.text.lines().map(str::trim).collect::<Vec<_>>().join("\n"));
         }
     });

@@ -1,5 +1,8 @@
 //! CTest: a build if the root has none, its JSON listing, then its JUnit report.
 
+mod audit;
+mod command;
+
 use std::{collections::HashSet, path::Path};
 
 use probate_protocol::testrun::{Answer, plan::Output, request::Request};
@@ -7,11 +10,11 @@ use serde::Deserialize;
 
 use crate::{
     derivation::{Derivation, args},
-    families::{cmake, sources::is_beneath_root},
+    families::{cmake, excerpts::SHELL, sources::is_beneath_root},
     findings::{Findings, State},
     formats::{junit, lines},
     listing::{self, Inventory},
-    problem::Code,
+    problem::{Code, Failure},
     profile::{Drafting, Field, Profile},
     refusal,
     request::tidy,
@@ -20,7 +23,7 @@ use crate::{
 
 pub const PROFILE: Profile = Profile {
     id: "ctest",
-    revisions: &[1],
+    revisions: &[1, 2],
     qualified: "CMake 3.25.1, GNU Make 4.3, GCC 12.2; Linux x86-64",
     rests_on: "a listing phase, and a JUnit case for each listed test; each test is one whole process",
     unobserved: &[(
@@ -31,7 +34,7 @@ pub const PROFILE: Profile = Profile {
     failure_codes: 8..=8,
     drafting: Drafting {
         executables: &["ctest"],
-        tools: &["cmake", "make", "cc"],
+        tools: &["cmake", "make", "cc", SHELL],
         configuration: &[TEST_FILE, CUSTOM_FILE],
         signs: &[
             (TEST_FILE, ""),
@@ -42,7 +45,7 @@ pub const PROFILE: Profile = Profile {
         instead_of: &["googletest", "catch2"],
         ..Drafting::NONE
     },
-    command: None,
+    command: Some(command::COMMAND),
     derive,
     read,
 };
@@ -61,6 +64,11 @@ fn project(request: &Request) -> String {
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
     let request = derived.request;
+    if request.command.is_some() {
+        derived.phase("version", Output::Report, args(["--version"]));
+        command::derive(derived)?.inspect(|build| audit::derive(derived, build));
+        return Ok(());
+    }
     let project = project(request);
     let name =
         Path::new(&project).strip_prefix(&request.root).ok().filter(|name| name.iter().all(|it| it != ".."));
@@ -102,6 +110,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     derived.phase("test", Output::Plain, [test, filter].concat());
     derived.collect("reports", ".xml");
     derived.collect("reports", ".txt");
+    audit::derive(derived, &build);
     Ok(())
 }
 
@@ -116,11 +125,27 @@ fn pattern(names: &[String]) -> String {
 
 #[derive(Deserialize)]
 struct Listing {
+    #[serde(default, rename = "backtraceGraph")]
+    calls: Calls,
     tests: Vec<Listed>,
+}
+
+/// The places in CMake code that declare tests.
+#[derive(Default, Deserialize)]
+struct Calls {
+    files: Vec<String>,
+    nodes: Vec<Call>,
+}
+
+#[derive(Deserialize)]
+struct Call {
+    file: usize,
+    line: Option<u32>,
 }
 
 #[derive(Deserialize)]
 struct Listed {
+    backtrace: Option<usize>,
     name: String,
     /// Absent where the program was not found.
     #[serde(default)]
@@ -137,8 +162,16 @@ fn read(run: &Run, findings: &mut Findings) {
         return findings.problem(Code::ReportMalformed, "the listing is not CTest's JSON");
     };
     cmake::note_sources(run, &project(&run.plan.request), findings);
-    let loaded = String::from_utf8_lossy(run.report(LOADED, findings).unwrap_or_default());
-    require_pins(run, loaded.lines(), findings);
+    let request = &run.plan.request;
+    if request.command.is_none() {
+        let loaded = String::from_utf8_lossy(run.report(LOADED, findings).unwrap_or_default());
+        require_pins(run, loaded.lines(), findings);
+    }
+    let filters = ["GTEST_FILTER", "GTEST_TOTAL_SHARDS"].into_iter().filter(|name| request.environment.contains_key(*name));
+    findings.narrowed.extend(filters.map(Into::into));
+    findings.narrowed.extend(command::value(request, "--preset").map(|name| format!("--preset {name}")));
+    let printed = String::from_utf8_lossy(run.stream("test").unwrap_or_default());
+    let failed_attempts = command::failed_attempts(if command::retries(request) { &printed } else { "" });
     let mut due = announce(run, &listing, findings);
     let Some(report) = run.report(REPORT, findings) else { return };
     junit::read_tests(REPORT, report, &[], findings, |findings, case| {
@@ -146,17 +179,28 @@ fn read(run: &Run, findings: &mut Findings) {
         // A test that could not start is reported as skipped, though CTest counts it as failed.
         let could_not_start = case.skipped && !case.skip_message.starts_with("SKIP_");
         let state = if could_not_start { State::Failed } else { case.state() };
+        let retries = failed_attempts.get(&*case.name).filter(|_| state == State::Passed).copied();
+        (0..retries.unwrap_or(0)).for_each(|_| findings.attempt(test, State::Failed));
         findings.attempt(test, state);
-        if state == State::Failed {
+        case.milliseconds().into_iter().for_each(|time| findings.time(test, time));
+        if could_not_start {
+            findings.classify(test, Failure::Infrastructure);
+        }
+        if state != State::Passed {
             findings.explain(test, &case.output);
+            findings.explain(test, &case.skip_message);
         }
     });
+    audit::check(run, &listing.tests.iter().map(|test| &test.command[..]).collect::<Vec<_>>(), findings);
 }
 
 fn announce(run: &Run, listing: &Listing, findings: &mut Findings) -> Inventory {
     let mut due = Inventory::default();
-    for Listed { name, command } in &listing.tests {
-        due.announce(findings, as_reported(name));
+    for Listed { name, command, backtrace } in &listing.tests {
+        let test = due.announce(findings, as_reported(name));
+        if let Some(call) = backtrace.and_then(|at| listing.calls.nodes.get(at)) {
+            findings.locate(test, listing.calls.files.get(call.file).map_or("", String::as_str), call.line);
+        }
         let script = command.iter().skip(1).find(|word| SCRIPTS.iter().any(|end| word.ends_with(end)));
         require_pins(run, command.first().into_iter().chain(script).map(String::as_str), findings);
     }
@@ -170,7 +214,9 @@ fn announce(run: &Run, listing: &Listing, findings: &mut Findings) -> Inventory 
 /// What is outside the root is installed, or was built by this run.
 fn require_pins<'a>(run: &Run, paths: impl Iterator<Item = &'a str>, findings: &mut Findings) {
     let own = paths.filter(|path| path.starts_with('/') && is_beneath_root(run, path));
-    findings.loaded.extend(own.map(String::from));
+    // A typed command is run on a build that git ignores, as a rule.
+    let kind = if run.plan.request.command.is_some() { &mut findings.sources } else { &mut findings.loaded };
+    kind.extend(own.map(String::from));
 }
 
 /// The report spells out what XML forbids.

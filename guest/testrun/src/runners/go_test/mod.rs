@@ -1,26 +1,38 @@
-//! `go test`: the packages' files, a listing, then the run, all as JSON.
+//! `go test`: the packages' files, an inventory of their tests, then the run, all as JSON.
 
-use std::{
-    borrow::Cow,
-    collections::{BTreeMap, BTreeSet, HashMap},
+mod audit;
+mod command;
+mod echo;
+mod events;
+mod outline;
+mod packages;
+
+use std::collections::BTreeSet;
+
+use command::{Arguments, Filter};
+use events::Results;
+use outline::Outline;
+use packages::Settings;
+use probate_protocol::testrun::{
+    Answer,
+    plan::Output,
+    request::{Request, Shard},
 };
-
-use probate_protocol::testrun::{Answer, plan::Output, request::Request};
-use serde::Deserialize;
 
 use crate::{
     derivation::{Derivation, args},
-    findings::{Findings, State, TestRef},
-    formats::lines,
+    findings::Findings,
     problem::Code,
     profile::{Drafting, Field, Profile},
+    refusal,
     run::Run,
+    shard,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "go-test",
-    revisions: &[1],
-    qualified: "Go 1.26.3, without cgo; Linux x86-64",
+    revisions: &[1, 2],
+    qualified: "Go 1.26.3; Linux x86-64",
     rests_on: "a listing phase, a result for each test that was listed or started, and each package's closing line",
     unobserved: &[],
     fields: &[Field::Project],
@@ -31,25 +43,30 @@ pub const PROFILE: Profile = Profile {
         signs: &[("go.mod", ""), ("go.work", "")],
         ..Drafting::NONE
     },
-    command: None,
+    command: Some(command::COMMAND),
     derive,
     read,
 };
 
+const WITHOUT_LISTING: &str =
+    "a result for each test that the source declares or that started, and each package's closing line";
+const MODULE_FILES: [&str; 5] = ["go.mod", "go.sum", "go.work", "go.work.sum", "vendor/modules.txt"];
+/// Linux takes no longer argument.
+const MAX_ARGUMENT: usize = (128 << 10) - 1;
+
 fn derive(derived: &mut Derivation) -> Answer<()> {
-    let request = derived.request;
-    let Selection { packages, tests } = Selection::of(request);
-    derived.watch(["go.mod", "go.sum", "go.work", "go.work.sum", "vendor/modules.txt"]);
-    derived.set(
-        "GOWORK",
-        if derived.pins("go.work") { format!("{}/go.work", request.root) } else { "off".into() },
-    );
-    derived.set("GOENV", "off");
-    derived.set("GOTOOLCHAIN", "local");
-    derived.suggest("GOPROXY", "off");
-    // The request's timeout governs, and not Go's own ten minutes.
-    derived.suggest("GOFLAGS", "-timeout=0");
-    let mut test = args(["test", "-json", "-count=1"]);
+    let (request, is_first) = (derived.request, derived.revision == 1);
+    let arguments = Arguments::of(request);
+    let Selection { packages, tests } = Selection::of(request, &arguments);
+    set_surroundings(derived);
+    let start = |subcommand: &str| [args([subcommand]), arguments.folder()].concat();
+
+    let mut files = [start("list"), args(["-e"]), arguments.for_go_list()].concat();
+    files.push(format!("-json={}{}", packages::FIELDS, if is_first { "" } else { packages::LATER_FIELDS }));
+    let mut test = [start("test"), args(["-json"])].concat();
+    // Any count keeps a cached result from being used.
+    test.extend((is_first || arguments.value("-count").is_none()).then(|| "-count=1".into()));
+    test.extend(arguments.for_go_test());
     let list = [test.clone(), args(["-list=."])].concat();
     if !tests.is_empty() {
         let exactly = |name: &str| {
@@ -57,37 +74,97 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         };
         test.push(format!("-run={}", tests.iter().map(|name| exactly(name)).collect::<Vec<_>>().join("|")));
     }
-    let files = args(["list", "-e", "-json=ImportPath,Dir,Module,GoFiles,TestGoFiles,XTestGoFiles"]);
-    for (name, mut arguments) in [("files", files), ("list", list), ("test", test)] {
-        arguments.extend(packages.iter().map(|package| package.to_string()));
-        derived.phase(name, Output::Report, arguments);
+    if !is_first {
+        arguments.check()?;
+        derived.phase("settings", Output::Report, [start("env"), args(packages::SETTINGS)].concat());
+        test.push(outline::exec_flag(derived, arguments.value("-exec"))?);
+    }
+    if let Some(shard) = request.shard.as_ref().filter(|shard| !shard.listing) {
+        test.push(shard_flag(shard, &arguments, !tests.is_empty())?);
+    }
+
+    let packages: Vec<String> = packages.into_iter().map(Into::into).collect();
+    derived.phase("files", Output::Report, [files, packages.clone()].concat());
+    let passed_on = if arguments.passed_on.is_empty() { Vec::new() } else { args(["-args"]) };
+    let end = [packages, passed_on, arguments.passed_on.clone()].concat();
+    if has_listing(request) {
+        derived.phase("list", Output::Report, [list, end.clone()].concat());
+    }
+    if !request.shard.as_ref().is_some_and(|shard| shard.listing) {
+        derived.phase("test", Output::Report, [test, end].concat());
     }
     Ok(())
 }
 
+/// A listing links each test binary a second time, which a typed command has no time for.
+fn has_listing(request: &Request) -> bool {
+    request.command.is_none() || request.shard.is_some()
+}
+
+fn set_surroundings(derived: &mut Derivation) {
+    let request = derived.request;
+    derived.suggest("GOPROXY", "off");
+    if request.command.is_some() {
+        derived.invocation.watched_upwards.extend(args(MODULE_FILES));
+        derived.invocation.writes_in_root.push("go.work.sum".into());
+        derived.watch(request.environment.get("GOWORK").filter(|path| path.starts_with('/')));
+    } else {
+        derived.watch(MODULE_FILES);
+        let workspace = derived.pins("go.work").then(|| format!("{}/go.work", request.root));
+        derived.set("GOWORK", workspace.unwrap_or("off".into()));
+        derived.set("GOENV", "off");
+        derived.set("GOTOOLCHAIN", "local");
+        // The request's timeout governs, and not Go's own ten minutes.
+        derived.suggest("GOFLAGS", "-timeout=0");
+    }
+    // Go turns cgo off, and drops its tests without a word, if it finds no C compiler on PATH.
+    let may_use_cgo = derived.revision > 1 && request.environment.get("CGO_ENABLED").is_none_or(|it| it != "0");
+    if let Some(path) = derived.invocation.environment.get_mut("PATH").filter(|_| may_use_cgo) {
+        path.extend((!path.split(':').any(|folder| folder == "/usr/bin")).then_some(":/usr/bin"));
+    }
+}
+
+/// Names this shard's tests, or else the others, so as to leave the operator's own `-run` as it is.
+fn shard_flag(shard: &Shard, arguments: &Arguments, has_selectors: bool) -> Answer<String> {
+    let names = |is_here: bool| {
+        let chosen = shard.assigned.iter().filter(|(_, part)| (**part == shard.index) == is_here);
+        format!("^({})$", chosen.map(|(name, _)| regex::escape(name)).collect::<Vec<_>>().join("|"))
+    };
+    let flag = match arguments.value("-skip").filter(|it| !it.is_empty()) {
+        _ if !has_selectors && arguments.value("-run").is_none() => format!("-run={}", names(true)),
+        Some(own) => format!("-skip={}|{own}", names(false)),
+        None => format!("-skip={}", names(false)),
+    };
+    if flag.len() > MAX_ARGUMENT {
+        return Err(refusal("shard", "has more names than one argument can hold; use more shards, or fewer packages"));
+    }
+    Ok(flag)
+}
+
 /// A selector is a package pattern, a test's name, or `package::name`.
 struct Selection<'a> {
-    packages: BTreeSet<&'a str>,
+    packages: Vec<&'a str>,
     tests: BTreeSet<&'a str>,
 }
 
 impl<'a> Selection<'a> {
-    fn of(request: &'a Request) -> Self {
-        let mut selection = Self { packages: BTreeSet::new(), tests: BTreeSet::new() };
+    fn of(request: &'a Request, arguments: &'a Arguments) -> Self {
+        let (mut packages, mut tests) = (BTreeSet::new(), BTreeSet::new());
         for selector in &request.selectors {
             match selector.split_once("::") {
                 Some((package, name)) => {
-                    selection.packages.insert(package);
-                    selection.tests.insert(name)
+                    packages.insert(package);
+                    tests.insert(name)
                 }
-                None if is_test(top_level(selector)) => selection.tests.insert(selector),
-                None => selection.packages.insert(selector),
+                None if is_test(top_level(selector)) => tests.insert(selector.as_str()),
+                None => packages.insert(selector),
             };
         }
-        if selection.packages.is_empty() {
-            selection.packages.insert(request.project.as_deref().unwrap_or("./..."));
+        let mut packages: Vec<&str> = arguments.packages.iter().map(String::as_str).chain(packages).collect();
+        if packages.is_empty() {
+            packages.extend(request.project.as_deref().or(request.command.is_none().then_some("./...")));
         }
-        selection
+        Self { packages, tests }
     }
 }
 
@@ -103,165 +180,58 @@ fn is_test(name: &str) -> bool {
     })
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "PascalCase")]
-struct Package {
-    import_path: String,
-    dir: String,
-    module: Option<Module>,
-    go_files: Vec<String>,
-    test_go_files: Vec<String>,
-    x_test_go_files: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Module {
-    go_mod: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Event<'a> {
-    action: &'a str,
-    /// Build events have this in place of `Package`.
-    #[serde(default, borrow)]
-    import_path: Cow<'a, str>,
-    #[serde(default, borrow)]
-    package: Cow<'a, str>,
-    #[serde(default, borrow)]
-    test: Cow<'a, str>,
-    #[serde(default, borrow)]
-    output: Cow<'a, str>,
-}
-
-/// How far a package that has test files has come.
-#[derive(Default)]
-struct Progress {
-    /// The test binary printed its own last line, which an early exit skips.
-    closed: bool,
-    result: Option<State>,
-    failures: usize,
-    running: usize,
-}
-
 fn read(run: &Run, findings: &mut Findings) {
-    let mut packages = read_files(run, findings);
-    let wanted = Selection::of(&run.plan.request).tests;
+    let (request, is_first) = (&run.plan.request, run.plan.revision == 1);
+    let (packages, settings) = (packages::read(run, findings), Settings::read(run, findings));
+    let mut arguments = Arguments::of(request);
+    arguments.take_defaults(&settings.flags);
+    let outline = Outline::read(run);
+    let mut results = Results::new(run, &packages);
+
+    let wanted = Selection::of(request, &arguments).tests;
     let wanted_tops: BTreeSet<&str> = wanted.iter().map(|name| top_level(name)).collect();
-    let mut tests: HashMap<String, TestRef> = HashMap::new();
-    each_event(run, "list", findings, |event, findings| match event.output.trim_end() {
-        name if !is_test(name) => {}
-        name if wanted.is_empty() || wanted_tops.contains(name) => {
-            tests.entry(format!("{}::{name}", event.package)).or_insert_with_key(|id| findings.announce(id));
+    let filter = Filter::of(&arguments);
+    let mut owe = |package: &str, name: &str, findings: &mut Findings| {
+        let is_selected = match &filter {
+            _ if !wanted.is_empty() => wanted_tops.contains(name),
+            Some(filter) => filter.selects(name),
+            None if request.shard.is_some() => true,
+            None => return,
+        };
+        if !is_selected {
+            findings.deselected += 1;
+        } else if shard::is_here(request, name, findings) {
+            results.announce(package, name, findings);
         }
-        _ => findings.deselected += 1,
-    });
+    };
+    if has_listing(request) {
+        events::each(run, "list", findings, |event, findings| {
+            Some(event.output.trim_end()).filter(|name| is_test(name)).inspect(|name| owe(&event.package, name, findings));
+        });
+    } else {
+        findings.rests_on = Some(WITHOUT_LISTING);
+        for package in &packages {
+            // An example runs only if it states its output, which an outline does not show.
+            let declared = outline.tests_of(run, package).filter(|(_, it)| !it.name.starts_with("Example"));
+            declared.for_each(|(_, function)| owe(&package.import_path, &function.name, findings));
+        }
+    }
     if run.stream("test").is_none() {
         return;
     }
-
-    let mut unmatched = wanted;
-    // What each running test has printed, in case it fails.
-    let mut running: HashMap<String, String> = HashMap::new();
-    each_event(run, "test", findings, |event, findings| {
-        let Some(package) = packages.get_mut(&*event.package) else {
-            if !event.test.is_empty() {
-                findings.problem(
-                    Code::ReportContradictory,
-                    format!("{} has tests but no test file", event.package),
-                );
-            }
-            return;
-        };
-        let state = match event.action {
-            "pass" => Some(State::Passed),
-            "fail" => Some(State::Failed),
-            "skip" => Some(State::Skipped),
-            _ => None,
-        };
-        if event.test.is_empty() {
-            package.closed |= event.output == "PASS\n" || event.output == "FAIL\n";
-            package.result = state.or(package.result);
-            return;
-        }
-        let id = format!("{}::{}", event.package, event.test);
-        if event.action == "run" {
-            unmatched.remove(&*event.test);
-            package.running += 1;
-            tests.entry(id.clone()).or_insert_with_key(|id| findings.announce(id));
-            running.insert(id, String::new());
-        } else if let Some(state) = state {
-            let Some((text, &test)) = running.remove(&id).zip(tests.get(&id)) else {
-                return findings
-                    .problem(Code::ReportContradictory, format!("{id} has a result but was not running"));
-            };
-            package.running = package.running.saturating_sub(1);
-            findings.attempt(test, state);
-            if state == State::Failed {
-                package.failures += 1;
-                findings.explain(test, &text);
-            }
-        } else if !event.output.starts_with("=== ") && !event.output.starts_with("--- ") {
-            running
-                .get_mut(&id)
-                .filter(|text| text.len() < 1000)
-                .into_iter()
-                .for_each(|text| text.push_str(&event.output));
-        }
-    });
-    for (name, package) in packages {
-        match package.result {
-            // A panic ends the binary, but only after it has failed its test.
-            Some(State::Failed) if package.failures > 0 => {}
-            Some(State::Failed) if package.closed && package.running == 0 => {
-                findings.problem(Code::SuiteFailed, name)
-            }
-            Some(State::Passed) if package.closed => {}
-            _ => findings.problem(Code::Unfinished, format!("the tests of {name} stopped before their end")),
-        }
+    results.read(run, arguments.is_on("-failfast"), findings);
+    for name in wanted.iter().filter(|name| request.shard.is_none() && !results.has_started(name)) {
+        findings.problem(Code::SelectorUnmatched, *name);
     }
-    unmatched.into_iter().for_each(|name| findings.problem(Code::SelectorUnmatched, name));
-}
-
-/// Returns the packages that have test files.
-fn read_files(run: &Run, findings: &mut Findings) -> BTreeMap<String, Progress> {
-    let mut packages = BTreeMap::new();
-    for package in
-        serde_json::Deserializer::from_slice(run.stream("files").unwrap_or_default()).into_iter::<Package>()
-    {
-        let Ok(package) = package else {
-            findings.problem(Code::ReportMalformed, "the output of `go list` is not its JSON");
-            break;
-        };
-        let path = |name: &String| format!("{}/{name}", package.dir);
-        findings.sources.extend(package.go_files.iter().map(path));
-        findings.loaded.extend(package.test_go_files.iter().chain(&package.x_test_go_files).map(path));
-        findings.loaded.extend(package.module.and_then(|module| module.go_mod));
-        if package.test_go_files.len() + package.x_test_go_files.len() > 0 {
-            packages.insert(package.import_path, Progress::default());
+    if !is_first {
+        if results.has_started_any() {
+            run.report(outline::REPORT, findings);
         }
-    }
-    packages
-}
-
-/// Deals with the build's events, and hands over the others.
-fn each_event(run: &Run, phase: &str, findings: &mut Findings, mut each: impl FnMut(Event, &mut Findings)) {
-    let mut build_output = String::new();
-    for (index, line) in lines(run.stream(phase).unwrap_or_default()).enumerate() {
-        let Some(event) = str::from_utf8(line).ok().and_then(|line| serde_json::from_str::<Event>(line).ok())
-        else {
-            return findings.problem(
-                Code::ReportMalformed,
-                format!("line {} of phase {phase} is not an event", index + 1),
-            );
-        };
-        match event.action {
-            "build-output" => build_output.push_str(&event.output),
-            "build-fail" => {
-                findings.failure(Code::BuildFailed, &event.import_path, &std::mem::take(&mut build_output))
-            }
-            _ => each(event, findings),
+        results.locate(run, &packages, &outline, findings);
+        for flag in ["-run", "-skip", "-short"].into_iter().filter(|flag| arguments.is_on(flag)) {
+            let value = arguments.value(flag).unwrap_or_default();
+            findings.narrowed.extend((!matches!(value, "" | "." | ".*") || flag == "-skip").then(|| format!("{flag}={value}")));
         }
+        audit::check(run, &packages, &settings, &outline, findings);
     }
 }

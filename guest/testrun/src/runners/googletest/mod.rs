@@ -7,7 +7,7 @@ use regex::bytes::{RegexSet, RegexSetBuilder};
 
 use crate::{
     derivation::{Derivation, args},
-    families::sources::Sources,
+    families::sources::{self, Sources},
     findings::{Findings, State},
     formats::junit::{self, Case},
     listing::{self, Inventory},
@@ -19,10 +19,13 @@ use crate::{
 
 pub const PROFILE: Profile = Profile {
     id: "googletest",
-    revisions: &[1],
+    revisions: &[1, 2],
     qualified: "GoogleTest 1.12.1, GCC 12.2; Linux x86-64",
     rests_on: "a listing phase, and a JUnit case with a start time for each listed test",
-    unobserved: &[],
+    unobserved: &[
+        ("assertions-off", "C's own `assert`, in a program that was built with NDEBUG"),
+        ("other-source", "whether the program was built from the pinned source"),
+    ],
     fields: &[],
     failure_codes: 1..=1,
     drafting: Drafting {
@@ -51,6 +54,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         args([&format!("--gtest_filter={filter}"), "--gtest_repeat=1", &report]),
     );
     derived.collect("reports", ".xml");
+    sources::mark_tests(derived, sources::GOOGLETEST);
     Ok(())
 }
 
@@ -119,7 +123,9 @@ fn read(run: &Run, findings: &mut Findings) {
         let is_unstarted = ["1970-01-01", "1969-12-31"].iter().any(|day| case.timestamp.starts_with(day));
         if case.state() != State::Passed || !is_unstarted {
             findings.attempt(test, case.state());
+            case.milliseconds().into_iter().for_each(|time| findings.time(test, time));
             findings.explain(test, &case.explanation());
+            findings.explain(test, &case.skip_message);
         }
     });
 }
@@ -134,7 +140,8 @@ fn announce(run: &Run, findings: &mut Findings) -> Option<Inventory> {
         let id = identity(&case);
         if selection.selects(&id) {
             sources.add(&case.file);
-            due.announce(findings, id);
+            let test = due.announce(findings, id);
+            findings.locate(test, &case.file, case.line.parse().ok());
         } else {
             findings.deselected += 1;
         }

@@ -1,27 +1,41 @@
 //! cargo-nextest: its JSON listing, then its JUnit report.
 
+mod command;
+
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     path::Path,
 };
 
-use probate_protocol::testrun::{Answer, plan::Output};
+use command::Arguments;
+use probate_protocol::testrun::{
+    Answer,
+    plan::{Output, When},
+};
 use serde::Deserialize;
 
 use crate::{
     derivation::{Derivation, args},
-    families::cargo,
+    families::{
+        cargo::{
+            self,
+            audit::{Audit, Binary},
+            workspace::{Used, Workspace},
+        },
+        excerpts::{self, SHELL},
+    },
     findings::{Findings, State},
-    formats::junit,
+    formats::{junit, lines, rustc::uncoloured},
     listing::{self, Inventory},
     problem::Code,
     profile::{Drafting, Field, Profile},
     run::Run,
+    shard,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "nextest",
-    revisions: &[1],
+    revisions: &[1, 2],
     qualified: "cargo-nextest 0.9.132 and 0.9.143, cargo 1.95.0; Linux x86-64",
     rests_on: "a listing phase, a JUnit case for each listed test, and the harness's summary in each test's output",
     unobserved: &[],
@@ -29,20 +43,25 @@ pub const PROFILE: Profile = Profile {
     failure_codes: 100..=100,
     drafting: Drafting {
         executables: &["cargo-nextest"],
-        tools: &["cargo", "rustc", "cc"],
+        tools: &["cargo", "rustc", "cc", SHELL],
         variables: cargo::VARIABLES,
         signs: &[(".config/nextest.toml", "")],
         instead_of: &["cargo-test"],
         ..Drafting::NONE
     },
-    command: None,
+    command: Some(command::COMMAND),
     derive,
     read,
 };
 
 const REPORT: &str = "nextest/probate/junit.xml";
+/// The steps that ask Cargo for the members, and for every package.
+const WORKSPACE: &str = "workspace";
+const PACKAGES: &str = "packages";
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
+    let request = derived.request;
+    let typed = Arguments::of(request);
     let mut shared = cargo::build_arguments(derived)?;
     shared.extend(cargo::config_argument(derived));
     let manifest = derived.request.project.as_deref().unwrap_or_default().trim_end_matches("Cargo.toml");
@@ -51,24 +70,51 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
             .ancestors()
             .map(|folder| folder.join(".config/nextest.toml").display().to_string()),
     );
+    if request.command.is_some() {
+        derived.invocation.watched_upwards.push(".config/nextest.toml".into());
+    }
+    derived.watch(typed.parsed.iter().filter(|it| it.is(&["--config-file"])).filter_map(|it| it.value.clone()));
     // A JSON string is a TOML string too. The profile inherits the project's default one, with its retries.
     let [store, report] = ["nextest", REPORT].map(|name| serde_json::Value::from(derived.path(name)));
-    let settings = format!(
+    let mut settings = format!(
         "[store]\ndir = {store}\n\n[profile.probate.junit]\npath = {report}\nstore-success-output = true\n"
     );
+    if let Some(parent) = typed.profile.as_deref().filter(|name| *name != "default") {
+        settings += &format!("\n[profile.probate]\ninherits = {}\n", serde_json::Value::from(parent));
+    }
     let settings = derived.file("nextest.toml", settings);
     shared.extend(args(["--profile=probate", &format!("--tool-config-file=probate:{settings}")]));
-    shared.extend(
-        derived.request.selectors.iter().map(|selector| format!("--filterset={}", filterset(selector))),
-    );
     derived.set("NEXTEST_FLAKY_RESULT", "pass");
     derived.collect("nextest/probate", ".xml");
-    listing::add(
-        derived,
-        Output::Report,
-        [args(["nextest", "list", "--message-format=json"]), shared.clone()].concat(),
-    );
-    derived.phase("test", Output::Plain, [args(["nextest", "run", "--no-fail-fast"]), shared].concat());
+
+    let mut filtersets: Vec<String> = request.selectors.iter().map(|selector| filterset(selector)).collect();
+    filtersets.extend(typed.filtersets.clone());
+    let arguments = |start: &[&str], own: Vec<String>, filtersets: &[String]| {
+        let start = start.iter().map(|word| word.to_string()).chain(shared.clone()).chain(own);
+        start.chain(filtersets.iter().map(|it| format!("--filterset={it}"))).chain(typed.end.clone()).collect()
+    };
+    // The build's warnings are read too.
+    let output = if derived.revision > 1 { Output::MergedReport } else { Output::Report };
+    listing::add(derived, output, arguments(&["nextest", "list", "--message-format=json"], typed.for_the_list(), &filtersets));
+    match &request.shard {
+        Some(shard) if shard.listing => return Ok(()),
+        Some(shard) => filtersets = command::shard_filtersets(shard, &filtersets),
+        None => {}
+    }
+    let stops = typed.parsed.iter().any(|it| it.is(&["--fail-fast", "--no-fail-fast", "--max-fail"]));
+    let start = &["nextest", "run", "--no-fail-fast"][..if request.command.is_some() || stops { 2 } else { 3 }];
+    derived.phase("test", Output::Plain, arguments(start, typed.for_the_run(request.shard.is_some()), &filtersets));
+
+    if derived.revision > 1 && request.tools.contains_key("cargo") {
+        let build = command::FLAGS.parse(&[shared, typed.for_the_list()].concat());
+        let toolchain = request.command.iter().flat_map(|it| &it.leading).filter(|word| word.starts_with('+'));
+        let metadata = |scope| toolchain.clone().cloned().chain(cargo::command::metadata(&build, scope)).collect();
+        excerpts::add_step(derived, When::Survey, "cargo", WORKSPACE, metadata("--no-deps"));
+        if cargo::has_several_packages(derived) {
+            excerpts::add_step(derived, When::Survey, "cargo", PACKAGES, metadata("--filter-platform=host-tuple"));
+        }
+        cargo::add_audit(derived, PACKAGES);
+    }
     Ok(())
 }
 
@@ -108,12 +154,19 @@ struct Listing {
 struct Suite {
     binary_path: String,
     cwd: String,
+    #[serde(default)]
+    package_id: String,
+    #[serde(default)]
+    binary_name: String,
+    #[serde(default)]
+    kind: String,
     testcases: BTreeMap<String, Listed>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 struct Listed {
+    ignored: bool,
     filter_match: Filter,
 }
 
@@ -124,11 +177,19 @@ struct Filter {
 }
 
 fn read(run: &Run, findings: &mut Findings) {
-    let Some(listing) = listing::printed(run) else { return };
-    let Ok(listing) = serde_json::from_slice::<Listing>(listing) else {
+    let Some(printed) = listing::printed(run) else { return };
+    let json = lines(printed).filter(|line| line.starts_with(b"{")).last().filter(|_| run.plan.revision > 1);
+    let Ok(listing) = serde_json::from_slice::<Listing>(json.unwrap_or(printed)) else {
         return findings.problem(Code::ReportMalformed, "the listing is not nextest's JSON");
     };
     let mut due = announce(run, &listing, findings);
+    if run.plan.request.shard.as_ref().is_some_and(|shard| shard.listing) {
+        return;
+    }
+    let audit = (run.plan.revision > 1).then(|| {
+        Audit::new(run, &excerpts::printed(run, WORKSPACE, findings).unwrap_or_default(), findings)
+    });
+    let binaries = audit.as_ref().map(|audit| binaries(run, &listing, audit)).unwrap_or_default();
     let Some(report) = run.report(REPORT, findings) else { return };
     let outcome = junit::read(report, |case| {
         let id = format!("{}::{}", case.class, case.name);
@@ -140,11 +201,40 @@ fn read(run: &Run, findings: &mut Findings) {
                 .problem(Code::Unfinished, format!("{id} exited before its harness gave a result"));
         }
         case.attempts().for_each(|state| findings.attempt(test, state));
-        findings.explain(test, &case.message);
+        case.milliseconds().into_iter().for_each(|time| findings.time(test, time));
+        findings.explain(test, &case.explanation());
+        if let Some((audit, binary)) = audit.as_ref().zip(binaries.get(&*case.class)) {
+            let output = (case.state() == State::Passed).then_some(&*case.error_output);
+            audit.check_test(binary, &case.name, test, output, findings);
+        }
     });
     if let Err(why) = outcome {
         findings.problem(Code::ReportMalformed, format!("{REPORT} {why}"));
     }
+    if let Some(audit) = audit {
+        audit.check_warnings(&uncoloured(&String::from_utf8_lossy(printed)), findings);
+        let tested: BTreeSet<_> = listing.suites.values().map(|suite| format!("{}/Cargo.toml", suite.cwd)).collect();
+        let all = Workspace::read(&excerpts::printed(run, PACKAGES, findings).unwrap_or_default(), findings);
+        let used: Vec<_> = all.packages.into_iter().map(|it| Used { id: it.id, manifest_path: it.manifest_path }).collect();
+        audit.check_whole(&tested, &used, findings);
+    }
+}
+
+/// By their ids. The listing says neither where a binary's source is, nor how it was built.
+fn binaries<'a>(run: &Run, listing: &'a Listing, audit: &Audit) -> HashMap<&'a str, Binary> {
+    let typed = Arguments::of(&run.plan.request);
+    let profile = typed.cargo_profile();
+    let is_optimised = matches!(profile, "release" | "bench");
+    let written = audit.debug_assertions_in(&[profile, if is_optimised { "release" } else { "dev" }]);
+    let has_debug_assertions = written.unwrap_or(!is_optimised) && !audit.flags_disable_assertions();
+    let members: HashMap<_, _> = audit.workspace.packages.iter().map(|package| (&package.id, package)).collect();
+    let binary = |suite: &Suite| {
+        let is_of_kind = |kind: &String| *kind == suite.kind || suite.kind == "lib" && kind.ends_with("lib");
+        let mut targets = members.get(&suite.package_id)?.targets.iter();
+        let target = targets.find(|it| it.name == suite.binary_name && it.kind.iter().any(is_of_kind))?;
+        Some(Binary { source: run.name_of(&target.src_path), has_debug_assertions })
+    };
+    listing.suites.iter().filter_map(|(id, suite)| Some((id.as_str(), binary(suite)?))).collect()
 }
 
 /// Returns the tests that are to run.
@@ -161,15 +251,18 @@ fn announce(run: &Run, listing: &Listing, findings: &mut Findings) -> Inventory 
                 selector == id || selector == name || selector.ends_with("::") && name.contains(selector)
             };
             unmatched.retain(|selector| !selects(selector));
-            match listed.filter_match.reason.as_deref() {
-                None => drop(due.announce(findings, id)),
-                Some("ignored")
-                    if selectors.is_empty() || selectors.iter().any(|selector| selects(selector)) =>
-                {
-                    let test = findings.announce(id);
-                    findings.attempt(test, State::Skipped);
-                }
-                Some(_) => findings.deselected += 1,
+            let reason = listed.filter_match.reason.as_deref();
+            // nextest gives this reason too for a test that is not ignored, where only ignored ones are asked for.
+            let is_skipped = reason == Some("ignored") && listed.ignored
+                && (selectors.is_empty() || selectors.iter().any(|selector| selects(selector)));
+            if reason.is_some() && !is_skipped {
+                findings.deselected += 1;
+            } else if !shard::is_here(&run.plan.request, command::unit_of(name), findings) {
+            } else if is_skipped {
+                let test = findings.announce(id);
+                findings.attempt(test, State::Skipped);
+            } else {
+                due.announce(findings, id);
             }
         }
     }
