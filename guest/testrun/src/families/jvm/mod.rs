@@ -27,7 +27,7 @@ pub fn reporter(derived: &mut Derivation) -> Answer<String> {
     derived.suggest("LANG", "C.UTF-8");
     derived.invocation.folders.push("classes".into());
     derived.collect("reports", ".jsonl");
-    Ok(derived.file("Report.java", include_str!("Report.java")))
+    Ok(derived.file("Report.java", include_str!("revision_1/Report.java")))
 }
 
 /// Java heeds neither `HOME` nor `TMPDIR`.

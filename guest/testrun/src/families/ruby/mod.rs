@@ -8,7 +8,7 @@ pub const DRAFTING: Drafting =
 
 /// Returns the path of the reporter.
 pub fn reporter(derived: &mut Derivation, name: &str, content: &'static str) -> String {
-    derived.file("probate_report.rb", include_str!("probate_report.rb"));
+    derived.file("probate_report.rb", include_str!("revision_1/probate_report.rb"));
     derived.collect("reports", ".jsonl");
     // Without a locale, Ruby reads files and their names as ASCII.
     derived.suggest("LANG", "C.UTF-8");

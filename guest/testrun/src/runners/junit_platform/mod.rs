@@ -39,7 +39,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         return Err(refusal("tools", "the jar's path holds a colon, which a class path cannot"));
     }
     let mut sources =
-        vec![jvm::reporter(derived)?, derived.file("Console.java", include_str!("Console.java"))];
+        vec![jvm::reporter(derived)?, derived.file("Console.java", include_str!("revision_1/Console.java"))];
     derived.file(SERVICE, "probate.Console\n");
 
     let classes = derived.path("classes");

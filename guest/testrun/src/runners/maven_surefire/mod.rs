@@ -42,9 +42,9 @@ const REPOSITORY: &str = "MAVEN_REPO_LOCAL";
 const DEBIAN_REPOSITORY: &str = "/usr/share/maven-repo";
 const OPTION_FILES: [&str; 3] = [".mvn/maven.config", ".mvn/jvm.config", ".mvn/extensions.xml"];
 const EXTENSION: [(&str, &str); 4] = [
-    ("Build.java", include_str!("Build.java")),
-    ("Reactor.java", include_str!("Reactor.java")),
-    ("Surefire.java", include_str!("Surefire.java")),
+    ("Build.java", include_str!("revision_1/Build.java")),
+    ("Reactor.java", include_str!("revision_1/Reactor.java")),
+    ("Surefire.java", include_str!("revision_1/Surefire.java")),
     ("META-INF/plexus/components.xml", include_str!("components.xml")),
 ];
 
@@ -63,7 +63,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     for (name, content) in EXTENSION {
         derived.file(name, content);
     }
-    derived.file_in("home", ".mavenrc", include_str!("mavenrc"));
+    derived.file_in("home", ".mavenrc", include_str!("revision_1/mavenrc"));
     derived.set("PROBATE_JAVA", derived.tool("java")?);
     // This variable reaches the forks too, and unlike MAVEN_OPTS it can hold a space.
     let quoted = |option: &String| format!("\"{}\"", option.replace('"', "\"'\"'\""));

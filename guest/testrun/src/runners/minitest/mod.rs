@@ -33,7 +33,7 @@ pub const PROFILE: Profile = Profile {
 };
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
-    let launcher = include_str!("probate_minitest.rb");
+    let launcher = include_str!("revision_1/probate_minitest.rb");
     let mut arguments = vec![ruby::reporter(derived, "probate_minitest.rb", launcher)];
     arguments.extend(derived.request.config.iter().map(|helper| format!("--require={helper}")));
     arguments.extend(derived.request.selectors.clone());

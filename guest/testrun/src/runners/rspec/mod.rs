@@ -34,7 +34,7 @@ const EARLY: &str =
     "--require <%= File.expand_path('../profile/probate_rspec.rb', Dir.home).shellescape %>\n";
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
-    let reporter = ruby::reporter(derived, "probate_rspec.rb", include_str!("probate_rspec.rb"));
+    let reporter = ruby::reporter(derived, "probate_rspec.rb", include_str!("revision_1/probate_rspec.rb"));
     let mut arguments = vec![format!("--require={reporter}")];
     if let Some(config) = &derived.request.config {
         arguments.push(format!("--options={config}"));
