@@ -5,6 +5,7 @@
 //! | `begin` | `run`, and `version` or `id` | first; `run` ties it to this run; `id` is the test file, if it is for one |
 //! | `version` | `id` | the runner's version, where `begin` could not know it |
 //! | `suite` | `key`, `id` | another report, whose name starts with `key`, must have results for this |
+//! | `declared` | `id`, `path`, `line`, `suspicion` | where a test of another report is; with `suspicion`, a suspect unless it has a result |
 //! | `test` | `key`, `id`, `path`, `line` | a test exists; `key` defaults to `id`, and is unique in the file |
 //! | `passed`, `failed`, `skipped`, `xfailed` | `key`, `text`, `ms`, `kind`, `path`, `line` | one attempt at an announced test; `kind` is a [`Failure`] |
 //! | `problem` | `code`, `id`, `text` | any other [`Code`] |
@@ -43,6 +44,7 @@ enum Kind {
     Begin,
     Version,
     Suite,
+    Declared,
     Test,
     Passed,
     Failed,
@@ -93,8 +95,20 @@ struct Line<'a> {
     suspicion: Option<Suspicion>,
 }
 
-/// The `key` and the `id` of each `suite` event.
-pub type Suites = Vec<(String, String)>;
+/// What the events say of results that are in other reports.
+#[derive(Default)]
+pub struct Suites {
+    /// The `key` and the `id` of each `suite` event.
+    pub due: Vec<(String, String)>,
+    pub declared: Vec<Declared>,
+}
+
+pub struct Declared {
+    pub id: String,
+    pub path: String,
+    pub line: Option<u32>,
+    pub suspicion: Option<Suspicion>,
+}
 
 pub fn read(run: &Run, findings: &mut Findings) {
     read_with_suites(run, findings);
@@ -102,7 +116,7 @@ pub fn read(run: &Run, findings: &mut Findings) {
 
 /// For a profile whose results are in XML reports, which this passes over.
 pub fn read_with_suites(run: &Run, findings: &mut Findings) -> Suites {
-    let mut suites = Suites::new();
+    let mut suites = Suites::default();
     if !run.execution.reports.iter().any(|report| report.name == MAIN) {
         findings.problem(Code::ReportMissing, format!("{MAIN} was not written"));
     }
@@ -144,7 +158,11 @@ fn read_file(
             Kind::Begin if !line.id.is_empty() => subject = line.id,
             Kind::Begin => findings.runner_version = findings.runner_version.take().or(line.version),
             Kind::Version => findings.runner_version = Some(line.id.into()),
-            Kind::Suite => suites.push((line.key.into(), line.id.into())),
+            Kind::Suite => suites.due.push((line.key.into(), line.id.into())),
+            Kind::Declared => {
+                let (id, path) = (line.id.into(), line.path.into());
+                suites.declared.push(Declared { id, path, line: line.line, suspicion: line.suspicion });
+            }
             Kind::Test => {
                 let test = findings.announce(&*line.id);
                 findings.locate(test, &line.path, line.line);
@@ -213,7 +231,7 @@ mod tests {
 {"event":"end","count":4}"#;
 
     fn refusal(report: &str) -> Option<Code> {
-        read_file(report.as_bytes(), "r", &mut Findings::default(), &mut Suites::new())
+        read_file(report.as_bytes(), "r", &mut Findings::default(), &mut Suites::default())
             .err()
             .map(|(code, _)| code)
     }

@@ -1,11 +1,11 @@
 //! What the runners on the JVM share.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, path::Path};
 
 use probate_protocol::testrun::Answer;
 
 use crate::{
-    derivation::Derivation,
+    derivation::{Derivation, revised},
     findings::{Findings, State},
     problem::Code,
     refusal,
@@ -18,8 +18,20 @@ const PATTERN: [char; 7] = ['*', '?', '!', '%', ',', '+', '/'];
 /// No package is nested deeper, and a report must not choose how often its names are hashed.
 const PACKAGE_DEPTH: usize = 32;
 
-/// Adds what each reporter needs, and returns its path. The reporters are compiled into `classes`.
-pub fn reporter(derived: &mut Derivation) -> Answer<String> {
+const SHARED: [(&str, &str); 7] = [
+    ("ClassFile.java", include_str!("ClassFile.java")),
+    ("TestClasses.java", include_str!("TestClasses.java")),
+    ("Suspects.java", include_str!("Suspects.java")),
+    ("Copies.java", include_str!("Copies.java")),
+    ("Watcher.java", include_str!("Watcher.java")),
+    ("Futures.java", include_str!("Futures.java")),
+    ("Sightings.java", include_str!("Sightings.java")),
+];
+/// Folders whose tests are for another build to run, or are only data.
+const SAMPLES: [&str; 8] = ["resources", "fixtures", "testdata", "example", "sample", "demo", "bench", "docs"];
+
+/// Adds what each reporter needs, and returns the paths. The reporters are compiled into `classes`.
+pub fn reporter(derived: &mut Derivation) -> Answer<Vec<String>> {
     if derived.request.report_dir.contains(':') {
         return Err(refusal("reportDir", "holds a colon, which a class path cannot"));
     }
@@ -27,7 +39,35 @@ pub fn reporter(derived: &mut Derivation) -> Answer<String> {
     derived.suggest("LANG", "C.UTF-8");
     derived.invocation.folders.push("classes".into());
     derived.collect("reports", ".jsonl");
-    Ok(derived.file("Report.java", include_str!("revision_1/Report.java")))
+    let mut sources = vec![derived.file("Report.java", revised!(derived, "Report.java", 1))];
+    if derived.revision > 1 {
+        if derived.request.report_dir.contains(['=', '"']) {
+            return Err(refusal("reportDir", "holds `=` or `\"`, which the path of a Java agent cannot"));
+        }
+        sources.extend(SHARED.map(|(name, content)| derived.file(name, content)));
+        derived.set("PROBATE_FOLDER", &derived.request.report_dir);
+        let marks = ["@Test", "@ParameterizedTest", "@RepeatedTest", "@org.junit.Test", "@org.junit.jupiter.api.Test"];
+        derived.mark_tests(&["*.java", "*.kt", "*.groovy"], &marks, &[]);
+    }
+    Ok(sources)
+}
+
+/// Whether a file lies where a project keeps tests that are not its own suite's.
+pub fn is_sample(name: &str) -> bool {
+    let name = format!("/{name}");
+    // Below the folder of a language come packages, such as `com.example`.
+    let places = ["/java/", "/kotlin/", "/groovy/", "/com/", "/org/"].iter().filter_map(|it| name.find(it));
+    let place = places.min().map_or(Path::new(&name).parent(), |end| Some(Path::new(&name[..end])));
+    let place = format!("{}/", place.unwrap_or(Path::new("")).display());
+    let is_other_set = place.split_once("/src/").is_some_and(|(_, set)| {
+        ["main/", "it/", "site/"].iter().any(|it| set.starts_with(it)) || set.to_lowercase().contains("integration")
+    });
+    is_other_set || place.split(['/', '-']).any(|word| SAMPLES.iter().any(|sample| word.starts_with(sample)))
+}
+
+/// One name a line.
+pub fn lines<'a>(names: impl Iterator<Item = &'a String>) -> String {
+    names.filter(|name| !name.contains(['\n', '\r'])).flat_map(|name| [name, "\n"]).collect()
 }
 
 /// Java heeds neither `HOME` nor `TMPDIR`.
@@ -81,7 +121,7 @@ pub fn check_selectors(run: &Run, findings: &mut Findings) {
 }
 
 /// The class, and the method without its parameters or its number.
-fn split(id: &str) -> (&str, &str) {
+pub fn split(id: &str) -> (&str, &str) {
     let (class, rest) = id.split_once('#').unwrap_or((id, ""));
     (class, rest.split(['(', '{', '[', ' ']).next().unwrap_or(rest))
 }

@@ -1,11 +1,13 @@
 //! Bats: its extended TAP, which also names each file and marks the start of each attempt at a test.
 
+mod command;
+
 use std::{
     collections::{BTreeSet, HashMap},
     path::Path,
 };
 
-use probate_protocol::testrun::{Answer, plan::Output};
+use probate_protocol::testrun::{Answer, plan::Output, request::Request};
 
 use crate::{
     derivation::{Derivation, args},
@@ -20,10 +22,14 @@ use crate::{
 
 pub const PROFILE: Profile = Profile {
     id: "bats",
-    revisions: &[1],
+    revisions: &[1, 2],
     qualified: "Bats 1.8.2, Bash 5.2; Linux x86-64",
     rests_on: "the plan that Bats prints before any test runs, and one result for each of its numbers",
-    unobserved: &[],
+    unobserved: &[
+        ("lost-assertion", "a command that fails in the background, and that no `wait` names"),
+        ("assertions-off", "a command that fails after `set +e`"),
+        ("other-source", "which copy of a program the tests find on PATH"),
+    ],
     fields: &[],
     failure_codes: 1..=1,
     drafting: Drafting {
@@ -33,7 +39,7 @@ pub const PROFILE: Profile = Profile {
         signs: &[("*.bats", "")],
         ..Drafting::NONE
     },
-    command: None,
+    command: Some(command::COMMAND),
     derive,
     read,
 };
@@ -45,28 +51,39 @@ const PATH_BYTES: usize = 4096;
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
     let selectors = &derived.request.selectors;
-    let places = if selectors.is_empty() { own_folders(derived) } else { selectors.clone() };
+    let (typed, mut places) = command::split(&derived.request.arguments)?;
+    places.extend(selectors.clone());
+    if places.is_empty() && derived.request.command.is_none() {
+        places = own_folders(derived);
+    }
     derived.watch(places.iter().map(|place| {
         let folder = place.strip_suffix(".bats").map(|file| file.rsplit_once('/').map_or(".", |it| it.0));
         tidy(&format!("{}/setup_suite.bash", folder.unwrap_or(place)))
     }));
     derived.phase("version", Output::Report, args(["--version"]));
-    let mut arguments = args(["--formatter", "cat", "--print-output-on-failure"]);
+    let mut arguments = [typed, args(["--formatter", "cat"])].concat();
+    arguments.extend(derived.request.command.is_none().then(|| "--print-output-on-failure".into()));
+    arguments.extend((derived.revision > 1).then(|| "--timing".into()));
+    derived.mark_tests(&["*.bats", "*.bat", "*.bash", "*.sh"], &["@test "], &[]);
     arguments.extend(places.iter().map(|place| paths::argument(place)));
     derived.phase("test", Output::MergedReport, arguments);
     Ok(())
 }
 
-/// Bats has no default. These are the folders with a pinned test file, less fixtures and the suites that come
-/// with a copy of Bats or of a helper library.
-fn own_folders(derived: &Derivation) -> Vec<String> {
-    let is_foreign = |folder: &Path| {
-        let holds = |name| derived.pins(&format!("{}/{name}", folder.parent().unwrap_or(folder).display()));
+/// Whether it holds fixtures, or lies in the suite that comes with a copy of Bats or of a helper library.
+fn is_foreign(folder: &Path, request: &Request) -> bool {
+    folder.ancestors().any(|folder| {
+        let beside = |name| format!("{}/{name}", folder.parent().unwrap_or(folder).display());
+        let holds = |name| request.input_files.contains_key(&beside(name));
         folder.ends_with("fixtures") || folder.ends_with("test") && (holds("load.bash") || holds("bin/bats"))
-    };
+    })
+}
+
+/// Bats has no default. These are the project's own folders with a pinned test file.
+fn own_folders(derived: &Derivation) -> Vec<String> {
     let files = derived.request.input_files.keys().filter(|name| name.ends_with(".bats"));
     let folders: BTreeSet<&Path> = files.filter_map(|name| Path::new(name).parent()).collect();
-    let own = folders.into_iter().filter(|folder| !folder.ancestors().any(is_foreign));
+    let own = folders.into_iter().filter(|folder| !is_foreign(folder, derived.request));
     let own: Vec<String> = own.map(|folder| format!("./{}", folder.display())).collect();
     if own.is_empty() { args(["./"]) } else { own }
 }
@@ -100,6 +117,12 @@ fn read(run: &Run, findings: &mut Findings) {
         stream.line(run, line, findings);
     }
     stream.explain(findings);
+    // An example in the docs of a library, or a file that a helper writes, has its marks too.
+    let is_data = |name: &&String| {
+        let is_misnamed = name.ends_with(".bats") || name.contains("test") && !name.contains("helper");
+        !is_misnamed || is_foreign(Path::new(name), &run.plan.request) || name.contains("docs/")
+    };
+    findings.excused.extend(run.execution.marked.keys().filter(is_data).cloned());
     let Some(planned) = stream.plan else {
         return findings.problem(Code::ReportMissing, "Bats printed no plan");
     };
@@ -149,6 +172,7 @@ impl<'a> Stream<'a> {
             }
             None if (1..=self.plan.unwrap_or(0)).contains(&number) => {
                 let test = findings.announce(format!("{}::{name}", self.file));
+                findings.locate(test, &self.file, None);
                 self.begun.insert(number, Begun { test, name, has_result: false });
             }
             // A test's own words. Were they not, a result would be left without a test.
@@ -170,6 +194,10 @@ impl<'a> Stream<'a> {
                     (true, false) => State::Passed,
                 };
                 findings.attempt(begun.test, state);
+                let (time, reason) = directive.split_once(" # ").unwrap_or((directive, ""));
+                let time = time.strip_prefix(" in ").and_then(|it| it.strip_suffix("ms")?.parse().ok());
+                time.inspect(|&milliseconds| findings.time(begun.test, milliseconds));
+                reason.strip_prefix("skip ").inspect(|reason| findings.explain(begun.test, reason));
                 self.failure = (!point.ok).then(|| (Failure::Test(begun.test), String::new()));
             }
             None if !point.ok && HOOKS.contains(&point.text) => {

@@ -1,9 +1,11 @@
 //! JUnit's console launcher, after a phase that compiles the pinned source and a listener.
 
+use std::collections::HashSet;
+
 use probate_protocol::testrun::{Answer, plan::Output};
 
 use crate::{
-    derivation::{Derivation, args},
+    derivation::{Derivation, args, revised},
     families::jvm,
     findings::Findings,
     formats::events,
@@ -14,7 +16,7 @@ use crate::{
 
 pub const PROFILE: Profile = Profile {
     id: "junit-platform",
-    revisions: &[1],
+    revisions: &[1, 2],
     qualified: "JUnit Platform 1.9.1, Jupiter and Vintage 5.9.2, OpenJDK 17; Linux x86-64",
     rests_on: "a listener that announces the discovered tests before any runs, and marks the end",
     unobserved: &[],
@@ -38,8 +40,11 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     if console.contains(':') {
         return Err(refusal("tools", "the jar's path holds a colon, which a class path cannot"));
     }
-    let mut sources =
-        vec![jvm::reporter(derived)?, derived.file("Console.java", include_str!("revision_1/Console.java"))];
+    let mut sources = jvm::reporter(derived)?;
+    sources.push(derived.file("Console.java", revised!(derived, "Console.java", 1)));
+    if derived.revision > 1 {
+        sources.push(derived.file("Project.java", include_str!("Project.java")));
+    }
     derived.file(SERVICE, "probate.Console\n");
 
     let classes = derived.path("classes");
@@ -77,9 +82,23 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     derived.phase("build", Output::Plain, compile);
 
     let mut test = jvm::options(derived);
+    if derived.revision > 1 {
+        let compiled: HashSet<&str> = sources.iter().filter_map(|name| name.strip_prefix("./")).collect();
+        let is_other = |name: &&String| name.ends_with(".java") && !name.ends_with("-info.java") && !compiled.contains(name.as_str());
+        let others = request.input_files.keys().filter(is_other).filter(|name| name.contains("src/main/java/") || !jvm::is_sample(name));
+        derived.file("uncompiled", jvm::lines(others));
+        let pack = args(["-XX:TieredStopAtLevel=1", "--class-path", &classes, "probate.Sightings", &request.report_dir]);
+        derived.phase("agent", Output::Plain, [jvm::options(derived), pack].concat());
+        test.extend([
+            format!("-javaagent:{}={}", derived.path("tmp/agent.jar"), derived.path("tmp")),
+            format!("-Dprobate.scanned={}", scanned.join(":")),
+            format!("-Dprobate.selected={}", !request.selectors.is_empty()),
+        ]);
+    } else {
+        test.push(format!("-Dprobate.reports={}", derived.path("reports")));
+    }
     let path = [vec![classes, derived.path("profile"), console], entries].concat();
     test.extend([
-        format!("-Dprobate.reports={}", derived.path("reports")),
         format!("-Dprobate.sources={}", folders.join(":")),
         format!("--class-path={}", path.join(":")),
     ]);
@@ -120,5 +139,6 @@ fn read(run: &Run, findings: &mut Findings) {
     if run.execution.phases.len() == run.plan.invocation.phases.len() {
         events::read(run, findings);
         jvm::check_selectors(run, findings);
+        findings.excused.extend(run.execution.marked.keys().filter(|name| jvm::is_sample(name)).cloned());
     }
 }

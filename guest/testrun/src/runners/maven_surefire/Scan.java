@@ -1,0 +1,106 @@
+package probate;
+
+import static probate.Build.REPORT;
+
+import java.io.File;
+import java.io.IOException;
+import java.lang.reflect.Modifier;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import org.apache.maven.project.MavenProject;
+
+/** The classes that one execution of Surefire or Failsafe is about to run, and those that it passes over. */
+final class Scan {
+    private static final Pattern FAILSAFE_NAMES = Pattern.compile("(.*\\.)?IT[^.]*|.*IT(Case)?");
+    private static final Pattern USUAL_INCLUDE = Pattern.compile("(\\*\\*/)?(Test\\*|\\*Tests?|\\*TestCase)(\\.(java|class|\\*))?");
+    private static final String[] METHOD_FILTERS = {"getGroups", "getExcludedGroups"};
+
+    /** What the plugin's own scan gives to its provider. */
+    final Set<String> found = new TreeSet<>();
+    private final Mojo mojo;
+    private final boolean isUnit;
+    private final Path folder;
+
+    Scan(Mojo mojo, boolean isUnit) throws ReflectiveOperationException {
+        this.mojo = mojo;
+        this.isUnit = isUnit;
+        folder = ((File) mojo.get("getTestClassesDirectory")).toPath();
+        if (folder.toFile().isDirectory()) {
+            Object scan = mojo.get("scanForTestClasses");
+            Mojo result = new Mojo(scan == null ? mojo.get("scanDirectories") : scan);
+            // The second name is that of Surefire 2.12, which Maven 3.8 takes by default.
+            Object classes = result.get("getClasses");
+            ((List<?>) (classes == null ? result.get("getFiles") : classes)).forEach(name -> found.add(name.toString()));
+        }
+    }
+
+    TestClasses announce(MavenProject module, String prefix) throws ReflectiveOperationException, IOException {
+        String selection = mojo.text("getTest");
+        if (!selection.equals(System.getenv(isUnit ? "PROBATE_TEST" : "PROBATE_IT_TEST").trim())) {
+            REPORT.emit("focus", "id", module.getArtifactId() + " sets `test` to " + selection);
+        }
+        List<Object> lists = new ArrayList<>(mojo.list("getSuiteXmlFiles"));
+        // These filters choose among the methods, and may rightly leave a class with none.
+        boolean isFiltered = selection.contains("#") || !lists.isEmpty()
+                || !mojo.list("getIncludeJUnit5Engines").isEmpty() || !mojo.list("getExcludeJUnit5Engines").isEmpty();
+        for (String getter : METHOD_FILTERS) {
+            isFiltered |= !mojo.text(getter).isEmpty();
+        }
+        lists.addAll(mojo.list("getIncludesFile"));
+        lists.addAll(mojo.list("getExcludesFile"));
+        lists.forEach(file -> REPORT.loaded(((File) file).toPath()));
+
+        TestClasses tests = new TestClasses(Arrays.asList(folder), Build.sources(module, module.getTestCompileSourceRoots()));
+        Suspects suspects = new Suspects(tests, (suspicion, id, file, line) ->
+                REPORT.emit("declared", "suspicion", suspicion, "id", id, "path", file, "line", line));
+        boolean isChosen = !isUnit || !selection.isEmpty() || !lists.isEmpty()
+                || !mojo.list("getIncludes").stream().allMatch(it -> USUAL_INCLUDE.matcher(String.valueOf(it).trim()).matches());
+        List<Pattern> excludes = patterns(mojo.list("getExcludes"));
+        suspects.find(found, name -> isChosen || FAILSAFE_NAMES.matcher(name).matches()
+                || excludes.stream().anyMatch(it -> it.matcher(name.replace('.', '/') + ".class").matches()));
+        for (ClassFile type : tests.classes.values()) {
+            if (Modifier.isAbstract(type.self.flags)) {
+                continue;
+            }
+            tests.testsOf(type).forEach((name, test) -> REPORT.emit("declared", "id", type.name + "#" + name,
+                    "path", tests.sourceOf(test.owner), "line", tests.lineOf(test.owner, test.method)));
+            if (!isFiltered && type.outer == null && found.contains(type.name)) {
+                suspects.findWithoutEngine(type);
+                if (type.methods.stream().anyMatch(method -> owesResult(tests, method))) {
+                    REPORT.emit("suite", "key", prefix, "id", type.name);
+                }
+            }
+        }
+        return tests;
+    }
+
+    /** A factory or a template may rightly give no test, and TestNG says nothing of one that is not `enabled`. */
+    private static boolean owesResult(TestClasses tests, ClassFile.Member method) {
+        return tests.isMarked(method) && !tests.isIneligible(method) && !method.isSwitched
+                && !tests.bears(method, TestClasses.FACTORY, TestClasses.JUPITER + "TestTemplate");
+    }
+
+    /** Surefire's patterns, as they apply to the path of a class file. */
+    private static List<Pattern> patterns(Iterable<?> written) {
+        List<Pattern> patterns = new ArrayList<>();
+        for (Object entry : written) {
+            String whole = String.valueOf(entry).trim();
+            if (whole.startsWith("%regex[") && whole.endsWith("]")) {
+                patterns.add(Pattern.compile(whole.substring(7, whole.length() - 1)));
+                continue;
+            }
+            for (String glob : whole.split(",")) {
+                String path = glob.trim().replaceFirst("\\.(java|class|kt|groovy|\\*)$", "").replace('.', '/');
+                String regex = Pattern.quote(path.endsWith("/") ? path + "**" : path).replace("**/", "\\E(.{0,}/){0,1}\\Q")
+                        .replace("**", "\\E.{0,}\\Q").replace("*", "\\E[^/]{0,}\\Q").replace("?", "\\E[^/]\\Q");
+                patterns.add(Pattern.compile("(.*/)?" + regex + "\\.class"));
+            }
+        }
+        return patterns;
+    }
+}
