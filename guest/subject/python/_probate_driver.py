@@ -18,6 +18,7 @@ import _probate_platform as platform
 import _probate_preload as preload
 
 decode_source = importlib.util.decode_source
+items_read = objects.items_read
 missing_attribute = objects.missing_attribute
 missing_module = objects.missing_module
 octets = bytes.fromhex
@@ -78,7 +79,10 @@ def await_result(result: Coroutine[Any, Any, object] | AsyncGenerator[object], m
                 break
         return collected
 
-    return platform.run_coroutine(collect(result) if isinstance(result, AsyncGenerator) else result)
+    if not isinstance(result, AsyncGenerator):
+        return platform.run_coroutine(result)
+    objects.note_read(result, platform.run_coroutine(collect(result)))
+    return result
 
 
 def swap(code: CodeType) -> bool:

@@ -65,7 +65,9 @@ impl Scope<'_> {
                 dict.into()
             }
             Value::Reference(target) => self.find(target)?,
-            Value::Object(_) => return Err(vm.new_type_error("a description is not an argument")),
+            Value::Object(_) | Value::FrozenSet(_) => {
+                return Err(vm.new_type_error("a description is not an argument"));
+            }
         })
     }
 }

@@ -1,11 +1,18 @@
 //! Describes Python objects as values. Built-in types are read here; the driver takes the others apart.
 
-use std::{collections::BTreeSet, fmt::Write};
+mod asked;
 
-use probate_protocol::subject::{Float, OBSERVATION_BYTES, Object, Unobservable, VALUE_DEPTH, Value};
+use std::fmt::Write;
+
+use asked::Asked;
+use probate_protocol::subject::{
+    Driven, Float, Look, OBSERVATION_BYTES, Object, TEXTS, Unobservable, VALUE_DEPTH, Value,
+};
 use rustpython_vm::{
     AsObject, PyObjectRef, PyResult, TryFromObject,
-    builtins::{PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PySet, PyStr, PyTuple},
+    builtins::{
+        PyBaseExceptionRef, PyBytes, PyDict, PyFloat, PyFrozenSet, PyInt, PyList, PySet, PyStr, PyTuple,
+    },
 };
 
 use crate::interpreter::Python;
@@ -20,59 +27,136 @@ pub const MAX_ITEMS: usize = OBSERVATION_BYTES / VALUE_OVERHEAD;
 
 pub struct Describer<'a> {
     python: Python<'a>,
-    attributes: &'a [BTreeSet<String>],
     /// The objects on the way from the root to the one being described.
     ancestors: Vec<usize>,
     /// How many of them are not built-in containers.
     enclosing_objects: usize,
     room: usize,
+    /// What the returned iterator raised as it was read.
+    raised: Option<PyBaseExceptionRef>,
+    pub driven: Driven,
 }
 
 impl<'a> Describer<'a> {
-    pub fn new(python: Python<'a>, attributes: &'a [BTreeSet<String>]) -> Self {
-        Self { python, attributes, ancestors: Vec::new(), enclosing_objects: 0, room: OBSERVATION_BYTES }
-    }
-
-    pub fn value(&mut self, object: &PyObjectRef, depth: usize) -> Described<Value> {
-        let wants_text =
-            self.attributes.get(depth).is_some_and(|names| names.iter().any(|n| n.starts_with("__")));
-        if !wants_text && let Some(value) = self.builtin(object, depth)? {
-            return Ok(value);
+    pub fn new(python: Python<'a>) -> Self {
+        Self {
+            python,
+            ancestors: Vec::new(),
+            enclosing_objects: 0,
+            room: OBSERVATION_BYTES,
+            raised: None,
+            driven: Driven::default(),
         }
-        Ok(Value::Object(Box::new(self.object(object, depth)?)))
     }
 
-    pub fn object(&mut self, object: &PyObjectRef, depth: usize) -> Described<Object> {
-        let vm = self.python.vm;
-        // Objects point back at their owners as a matter of course. Such a link is left unexpanded.
-        let expand = !self.ancestors.contains(&object.get_id());
-        let names = self.attributes.get(depth).into_iter().flatten();
-        let names = vm.ctx.new_list(names.map(|name| vm.ctx.new_str(name.as_str()).into()).collect());
-        let parts = readable(self.python.drive("take_apart", (object.clone(), names, expand)))?;
-        let part = |name: &'static str| readable(parts.get_attr(name, vm));
+    /// A generator has checked nothing until it is read, so what it raises is what the call raised.
+    pub fn result(&mut self, object: &PyObjectRef, look: &Look) -> Described<PyResult<Value>> {
+        let value = self.value(object, &Asked::result(look))?;
+        Ok(self.raised.take().map_or(Ok(value), Err))
+    }
 
-        let classes: Vec<String> = self.convert(part("classes")?)?;
+    pub fn argument(&mut self, object: &PyObjectRef, look: &Look) -> Described<Value> {
+        self.value(object, &Asked::new(look))
+    }
+
+    pub fn exception(&mut self, object: &PyObjectRef, look: &Look) -> Described<Object> {
+        self.object(object, &Asked::new(look), None)
+    }
+
+    fn value(&mut self, object: &PyObjectRef, asked: &Asked) -> Described<Value> {
+        match self.builtin(object, asked)? {
+            Some(value) if !asked.names().any(is_read_of_a_builtin) => Ok(value),
+            builtin => Ok(Value::Object(Box::new(self.object(object, asked, builtin)?))),
+        }
+    }
+
+    /// `builtin` is its description as an instance of exactly a built-in type, if it is one.
+    fn object(&mut self, object: &PyObjectRef, asked: &Asked, builtin: Option<Value>) -> Described<Object> {
+        let expand = builtin.is_none() && !self.is_link_back(object, asked);
+        let parts = readable(
+            self.python.drive("take_apart", (object.clone(), expand, asked.compared, asked.looks_at_each())),
+        )?;
+        let classes: Vec<String> = self.part(&parts, "classes")?;
         self.spend(classes.iter().map(String::len).sum())?;
         self.enclosing_objects += 1;
-        let described = self.within(object, |this| {
-            let plain = this.convert::<Vec<PyObjectRef>>(part("plain")?)?.pop();
-            let moment = this.convert::<Option<String>>(part("moment")?)?.map(Value::Moment);
-            let fields = this.convert::<Option<PyObjectRef>>(part("fields")?)?;
-            Ok(Object {
-                classes,
-                truthy: this.convert(part("truthy")?)?,
-                len: this.convert(part("length")?)?,
-                plain: plain.map_or(Ok(moment), |plain| this.builtin(&plain, depth))?,
-                fields: fields.map(|fields| this.named(&fields, depth)).transpose()?,
-                attributes: this.named(&part("attributes")?, depth)?,
-            })
-        });
+        let described = self.within(object, |this| this.contents(&parts, asked, builtin));
         self.enclosing_objects -= 1;
-        described
+        Ok(Object {
+            classes,
+            truthy: self.part(&parts, "truthy")?,
+            len: self.part(&parts, "length")?,
+            ..described?
+        })
+    }
+
+    fn contents(&mut self, parts: &PyObjectRef, asked: &Asked, builtin: Option<Value>) -> Described<Object> {
+        let vm = self.python.vm;
+        let is_builtin = builtin.is_some();
+        let mut plain = builtin.map_or_else(|| self.plain(parts, asked), |value| Ok(Some(value)))?;
+        let fields: Option<PyObjectRef> = self.part(parts, "fields")?;
+        let fields = fields.map(|fields| self.named(&fields, asked)).transpose()?;
+
+        let is_described = |name: &str| {
+            plain.iter().any(|it| it.item(name).is_some())
+                || fields.iter().flatten().any(|(field, _)| field == name)
+        };
+        let names = asked.names().filter(|name| TEXTS.contains(name) || !is_described(name));
+        let names = names.filter(|name| !is_builtin || is_read_of_a_builtin(name));
+        let names: Vec<PyObjectRef> = names.map(|name| vm.ctx.new_str(name).into()).collect();
+        let mut attributes = Vec::new();
+        if !names.is_empty() {
+            attributes = self
+                .named(&readable(vm.call_method(parts, "attributes", (vm.ctx.new_list(names),)))?, asked)?;
+        }
+
+        // Last, since reading an iterator changes it.
+        if plain.is_none() && self.drain(parts, asked) {
+            plain = self.plain(parts, asked)?;
+        }
+        let (equal_to, members): (Vec<PyObjectRef>, Vec<PyObjectRef>) =
+            (self.part(parts, "equal_to")?, self.part(parts, "members")?);
+        Ok(Object {
+            plain,
+            fields,
+            attributes,
+            is_unlike_plain: self.part(parts, "is_unlike_plain")?,
+            equal_to: equal_to.iter().map(|it| self.value(it, &asked.key())).collect::<Described<_>>()?,
+            members: members.iter().map(|it| self.value(it, &asked.item(None))).collect::<Described<_>>()?,
+            ..Object::default()
+        })
+    }
+
+    fn plain(&mut self, parts: &PyObjectRef, asked: &Asked) -> Described<Option<Value>> {
+        match self.part::<Vec<PyObjectRef>>(parts, "plain")?.pop() {
+            Some(plain) => self.builtin(&plain, asked),
+            None => Ok(self.part::<Option<String>>(parts, "moment")?.map(Value::Moment)),
+        }
+    }
+
+    /// Whether it was an iterator, and gave all its items.
+    fn drain(&mut self, parts: &PyObjectRef, asked: &Asked) -> bool {
+        let (vm, items) = (self.python.vm, asked.needs_items());
+        if !items && !asked.is_result {
+            return false;
+        }
+        let read = vm.call_method(parts, "drain", (asked.is_result, items, asked.needs_truth()));
+        let read = read.map(|was_read| was_read.is(&vm.ctx.true_value));
+        self.driven.drained |= !matches!(read, Ok(false));
+        read.unwrap_or_else(|error| {
+            if asked.is_result {
+                self.raised = Some(error);
+            }
+            false
+        })
+    }
+
+    /// Objects point back at their owners as a matter of course. Such a link is followed only where a pointer leads.
+    fn is_link_back(&self, object: &PyObjectRef, asked: &Asked) -> bool {
+        asked.is_off_every_path() && self.ancestors.contains(&object.get_id())
     }
 
     /// Describes an instance of exactly a built-in type.
-    fn builtin(&mut self, object: &PyObjectRef, depth: usize) -> Described<Option<Value>> {
+    fn builtin(&mut self, object: &PyObjectRef, asked: &Asked) -> Described<Option<Value>> {
         let vm = self.python.vm;
         self.spend(VALUE_OVERHEAD)?;
         if vm.is_none(object) {
@@ -97,45 +181,51 @@ impl<'a> Describer<'a> {
                 let _ = write!(hex, "{byte:02x}");
                 hex
             })))
-        } else if self.enclosing_objects > 0 && self.ancestors.contains(&object.get_id()) {
+        } else if self.enclosing_objects > 0 && self.is_link_back(object, asked) {
             None
         } else if let Some(list) = object.downcast_ref_if_exact::<PyList>(vm) {
             let items = list.borrow_vec().to_vec();
-            Some(Value::List(self.items(object, &items, depth)?))
+            Some(Value::List(self.items(object, &items, asked, |index| asked.item(Some(index)))?))
         } else if let Some(tuple) = object.downcast_ref_if_exact::<PyTuple>(vm) {
-            Some(Value::Tuple(self.items(object, tuple.as_slice(), depth)?))
+            Some(Value::Tuple(self.items(object, tuple.as_slice(), asked, |index| asked.item(Some(index)))?))
         } else if let Some(set) = object.downcast_ref_if_exact::<PySet>(vm) {
-            Some(Value::Set(self.items(object, &set.elements(), depth)?))
+            Some(Value::Set(self.items(object, &set.elements(), asked, |_| asked.item(None))?))
         } else if let Some(set) = object.downcast_ref_if_exact::<PyFrozenSet>(vm) {
-            Some(Value::Set(self.items(object, &set.elements(), depth)?))
+            Some(Value::FrozenSet(self.items(object, &set.elements(), asked, |_| asked.item(None))?))
         } else if let Some(dict) = object.downcast_ref_if_exact::<PyDict>(vm) {
-            // No pointer leads into a key, so no attribute of one is wanted.
-            let keys = self.items(object, &dict.keys_vec(), self.attributes.len())?;
-            let items = self.items(object, &dict.values_vec(), depth)?;
+            let (keys, items): (Vec<_>, Vec<_>) = dict.items_vec().into_iter().unzip();
+            let keys = self.items(object, &keys, asked, |_| asked.key())?;
+            let items = self.items(object, &items, asked, |index| asked.named(keys[index].as_step()))?;
             Some(Value::Dict(keys.into_iter().zip(items).collect()))
         } else {
             None
         })
     }
 
-    fn items(
+    /// `of_item` gives what is asked of the item at an index.
+    fn items<'l>(
         &mut self,
         container: &PyObjectRef,
         items: &[PyObjectRef],
-        depth: usize,
+        asked: &Asked,
+        of_item: impl Fn(usize) -> Asked<'l>,
     ) -> Described<Vec<Value>> {
-        if self.ancestors.contains(&container.get_id()) {
+        if self.is_link_back(container, asked) {
             return Err(Unobservable::Cyclic);
         }
-        self.within(container, |this| items.iter().map(|item| this.value(item, depth + 1)).collect())
+        self.within(container, |this| {
+            items.iter().enumerate().map(|(index, item)| this.value(item, &of_item(index))).collect()
+        })
     }
 
-    fn named(&mut self, dict: &PyObjectRef, depth: usize) -> Described<Vec<(String, Value)>> {
+    fn named(&mut self, dict: &PyObjectRef, asked: &Asked) -> Described<Vec<(String, Value)>> {
         let entries = dict.downcast_ref::<PyDict>().ok_or(Unobservable::Unreadable)?.items_vec();
-        entries
-            .into_iter()
-            .map(|(name, item)| Ok((self.convert(name)?, self.value(&item, depth + 1)?)))
-            .collect()
+        let describe = |(name, item): (PyObjectRef, PyObjectRef)| {
+            let name: String = readable(name.try_into_value(self.python.vm))?;
+            let value = self.value(&item, &asked.named(Some(&name)))?;
+            Ok((name, value))
+        };
+        entries.into_iter().map(describe).collect()
     }
 
     fn within<T>(
@@ -152,14 +242,19 @@ impl<'a> Describer<'a> {
         result
     }
 
-    fn convert<T: TryFromObject>(&self, object: PyObjectRef) -> Described<T> {
-        readable(object.try_into_value(self.python.vm))
+    fn part<T: TryFromObject>(&self, parts: &PyObjectRef, name: &'static str) -> Described<T> {
+        readable(parts.get_attr(name, self.python.vm).and_then(|part| part.try_into_value(self.python.vm)))
     }
 
     fn spend(&mut self, bytes: usize) -> Described<()> {
         self.room = self.room.checked_sub(bytes).ok_or(Unobservable::TooLarge)?;
         Ok(())
     }
+}
+
+/// Its other attributes would stand in for a key that is missing.
+fn is_read_of_a_builtin(name: &str) -> bool {
+    name == "__class__" || TEXTS.contains(&name)
 }
 
 fn readable<T>(result: PyResult<T>) -> Described<T> {

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use probate_protocol::subject::{
-    Call, Import, Missing, Observation, Outcome, Patch, Patched, Raised, Request, Step, Unobservable, Value,
+    Call, Driven, Import, Look, Missing, Observation, Outcome, Patch, Patched, Raised, Request, Step,
+    Unobservable, Value,
 };
 use rustpython_vm::{
     AsObject, PyObjectRef, PyResult,
     builtins::{PyBaseExceptionRef, PyCode},
     convert::ToPyObject,
     function::FuncArgs,
-    protocol::{PyIter, PyIterReturn},
 };
 
 use crate::{
@@ -39,30 +39,28 @@ fn import(request: Import, python: Python) -> Observation {
     let arguments = (request.module, request.root, list(request.shadows), sites, request.patchable);
     let outcome = match python.drive("start", arguments) {
         Ok(_) => Ok(Outcome::Returned(Value::None)),
-        Err(error) => {
-            ended_by(error, Outcome::Raised, &mut Describer::new(python, &[]), request.explain, python)
-        }
+        Err(error) => ended_by(error, Outcome::Raised, &mut Describer::new(python), request.explain, python),
     };
     // Room that every probe will need. Growing the memory would cost each of them a new instance.
     drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
-    observation(outcome.map(|outcome| (outcome, BTreeMap::new())), python)
+    observation(outcome.map(|outcome| (outcome, BTreeMap::new())), Driven::default(), python)
 }
 
 fn call(request: &Call, python: Python) -> Observation {
-    observation(observe(request, python), python)
+    let mut describer = Describer::new(python);
+    observation(observe(request, &mut describer, python), describer.driven, python)
 }
 
 type Seen = Result<(Outcome, BTreeMap<usize, Value>), Unobservable>;
 
-fn observe(request: &Call, python: Python) -> Seen {
-    let mut describer = Describer::new(python, &request.attributes);
+fn observe(request: &Call, describer: &mut Describer, python: Python) -> Seen {
     let mut scope = Scope { python, given: Vec::new() };
     let mut unprepared = |given, error| {
         let outcome = |raised| Outcome::Unprepared { given, raised };
-        Ok((ended_by(error, outcome, &mut describer, request.explain, python)?, BTreeMap::new()))
+        Ok((ended_by(error, outcome, describer, request.explain, python)?, BTreeMap::new()))
     };
     for (index, step) in request.given.iter().enumerate() {
-        match prepare(step, &scope).and_then(|prepared| prepared.run(python)) {
+        match prepare(step, &scope).and_then(|prepared| prepared.run_given(python)) {
             Ok(result) => scope.given.push(result),
             Err(error) => return unprepared(Some(index), error),
         }
@@ -72,12 +70,18 @@ fn observe(request: &Call, python: Python) -> Seen {
         Err(error) => return unprepared(None, error),
     };
     let positional = prepared.arguments.as_ref().map(|arguments| arguments.args.clone()).unwrap_or_default();
-    let outcome = match prepared.run(python).and_then(|result| drain(result, python)) {
-        Ok(result) => Outcome::Returned(describer.value(&result, 0)?),
-        Err(error) => ended_by(error, Outcome::Raised, &mut describer, request.explain, python)?,
+    let returned = match prepared.run(&mut describer.driven, python) {
+        Ok(result) => describer.result(&result, &request.result)?,
+        Err(error) => Err(error),
     };
-    let arguments =
-        request.arguments.iter().map(|&index| Ok((index, describer.value(&positional[index], 0)?)));
+    let outcome = match returned {
+        Ok(value) => Outcome::Returned(value),
+        Err(error) => Outcome::Raised(raised(error, &request.result, describer, request.explain, python)?),
+    };
+    let arguments = request
+        .arguments
+        .iter()
+        .map(|(&index, look)| Ok((index, describer.argument(&positional[index], look)?)));
     Ok((outcome, arguments.collect::<Result<_, _>>()?))
 }
 
@@ -99,31 +103,25 @@ fn prepare(step: &Step, scope: &Scope) -> PyResult<Prepared> {
 }
 
 impl Prepared {
-    fn run(self, python: Python) -> PyResult {
+    /// An asynchronous generator is read, and stays the result.
+    fn run(self, driven: &mut Driven, python: Python) -> PyResult {
         let Some(arguments) = self.arguments else { return Ok(self.target) };
         let result = self.target.call(arguments, python.vm)?;
         let types = &python.vm.ctx.types;
-        if result.class().is(types.coroutine_type) || result.class().is(types.async_generator) {
-            return python.drive("await_result", (result, MAX_ITEMS));
-        }
-        Ok(result)
+        driven.drained = result.class().is(types.async_generator);
+        driven.awaited = driven.drained || result.class().is(types.coroutine_type);
+        if driven.awaited { python.drive("await_result", (result, MAX_ITEMS)) } else { Ok(result) }
+    }
+
+    /// Later steps get the items of an asynchronous generator, which they could not read themselves.
+    fn run_given(self, python: Python) -> PyResult {
+        let mut driven = Driven::default();
+        let result = self.run(&mut driven, python)?;
+        if driven.drained { python.drive("items_read", (result,)) } else { Ok(result) }
     }
 }
 
-/// A generator has checked nothing until it is read, so reading it is part of the call.
-fn drain(result: PyObjectRef, python: Python) -> PyResult {
-    if !PyIter::check(&result) {
-        return Ok(result);
-    }
-    let (iterator, mut items) = (PyIter::new(result), Vec::new());
-    while items.len() <= MAX_ITEMS
-        && let PyIterReturn::Return(item) = iterator.next(python.vm)?
-    {
-        items.push(item);
-    }
-    Ok(python.vm.ctx.new_list(items).into())
-}
-
+/// For what ends an import, or keeps a call from beginning.
 fn ended_by(
     error: PyBaseExceptionRef,
     outcome: impl FnOnce(Raised) -> Outcome,
@@ -134,22 +132,33 @@ fn ended_by(
     if error.fast_isinstance(python.vm.ctx.exceptions.system_exit) {
         return Ok(Outcome::Exited);
     }
+    raised(error, &Look::default(), describer, explain, python).map(outcome)
+}
+
+fn raised(
+    error: PyBaseExceptionRef,
+    look: &Look,
+    describer: &mut Describer,
+    explain: bool,
+    python: Python,
+) -> Result<Raised, Unobservable> {
     let error = PyObjectRef::from(error);
     let ask = |question| text(python.drive(question, (error.clone(),)), python);
-    Ok(outcome(Raised {
+    Ok(Raised {
         missing: ask("missing_module")
             .map(Missing::Module)
             .or_else(|| ask("missing_attribute").map(Missing::Attribute)),
         traceback: explain.then(|| ask("traceback_of")).flatten(),
-        exception: describer.object(&error, 0)?,
-    }))
+        exception: describer.exception(&error, look)?,
+    })
 }
 
-fn observation(seen: Seen, python: Python) -> Observation {
+fn observation(seen: Seen, driven: Driven, python: Python) -> Observation {
     let (outcome, arguments) = seen.unwrap_or_else(|why| (Outcome::Unobservable(why), BTreeMap::new()));
     Observation {
         outcome,
         arguments,
+        driven,
         placeholder: text(python.drive("finish", ()), python),
         called: code::newly_called(),
     }

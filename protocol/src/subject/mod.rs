@@ -4,11 +4,14 @@
 //! An answer comes from an instance that bundle code owns, so it is a claim: the host passes it on
 //! unread, and the judge parses it as hostile input.
 
+mod look;
 mod value;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+
+pub use look::{Look, TEXTS};
 pub use value::{Float, Object, VALUE_DEPTH, Value};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -53,9 +56,9 @@ pub struct Call {
     pub given: Vec<Step>,
     pub step: Step,
     /// The positional arguments to describe after the call.
-    pub arguments: BTreeSet<usize>,
-    /// The attributes to read from an object, by its depth in the value that is described.
-    pub attributes: Vec<BTreeSet<String>>,
+    pub arguments: BTreeMap<usize, Look>,
+    /// In the returned value, or the exception.
+    pub result: Look,
     pub explain: bool,
 }
 
@@ -124,10 +127,21 @@ pub struct Deferred {
 pub struct Observation {
     pub outcome: Outcome,
     pub arguments: BTreeMap<usize, Value>,
+    #[serde(default)]
+    pub driven: Driven,
     /// The module behind the first placeholder that was used.
     pub placeholder: Option<String>,
     /// The first lines of the functions that ran for the first time, by file.
     pub called: BTreeMap<String, BTreeSet<u32>>,
+}
+
+/// What the subject did to a result that a plain caller would have been left holding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Driven {
+    /// It ran a coroutine, or an asynchronous generator.
+    pub awaited: bool,
+    /// It read a generator or another iterator to its end.
+    pub drained: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -139,6 +153,7 @@ pub enum Outcome {
         given: Option<usize>,
         raised: Raised,
     },
+    /// `SystemExit` ended an import, or a call that never began.
     Exited,
     Unobservable(Unobservable),
 }

@@ -1,5 +1,7 @@
 //! What `check` prints: what passed, what failed and why, what did not run and which flag would let it.
 
+use std::collections::BTreeSet;
+
 use probate_common::{
     Status,
     wording::{count, labelled, plain, some_of},
@@ -34,6 +36,7 @@ pub fn lines(result: &ResultRecord, explain: bool) -> Vec<Line> {
     lines.push(Line::new());
 
     lines.extend(finding::lines(result.findings.iter().filter(|it| !repeats_a_row(it.error_code))));
+    lines.extend(lazy_passes(result));
     lines.extend(cases(&result.negative_case_semantics));
     lines.extend(result.coverage.iter().filter(|it| it.functions_defined > 0).flat_map(coverage));
     lines.extend(result.mutation.iter().flat_map(mutation));
@@ -143,10 +146,35 @@ fn probe(probe: &ProbeRecord, width: usize) -> Vec<Line> {
         .reason
         .as_ref()
         .map_or_else(|| probe.id.clone(), |reason| format!("{:width$}  {reason}", probe.id));
-    [labelled(tone, label, text)]
-        .into_iter()
-        .chain(probe.explanation.iter().map(|line| quoted(line)))
-        .collect()
+    let mut row = labelled(tone, label, text);
+    row.extend(driven(probe).map(|how| (Tone::Unsure, format!("  ({how})"))));
+    [row].into_iter().chain(probe.explanation.iter().map(|line| quoted(line))).collect()
+}
+
+fn driven(probe: &ProbeRecord) -> Option<&'static str> {
+    match probe.reported.as_ref().map(|it| (it.awaited, it.drained))? {
+        (true, true) => Some("awaited and drained"),
+        (true, false) => Some("awaited"),
+        (false, true) => Some("drained"),
+        (false, false) => None,
+    }
+}
+
+/// A large suite does not list its passes, so they are counted here.
+fn lazy_passes(result: &ResultRecord) -> Option<Line> {
+    let probes = result.exercise.engines.iter().flat_map(|engine| &engine.probes);
+    let passes = probes.filter(|it| it.status == ProbeStatus::Pass).filter_map(driven);
+    let (mut lazy, mut ways) = (0, BTreeSet::new());
+    for how in passes {
+        lazy += 1;
+        ways.extend(how.split(" and "));
+    }
+    let text = format!(
+        "{} passed on a result that was {}; `direct = true` forbids that",
+        count(lazy, "probe"),
+        Vec::from_iter(ways).join(" or ")
+    );
+    (lazy > 0).then(|| labelled(Tone::Unsure, "lazy", text))
 }
 
 /// The bar keeps a subject's text from passing for a row of the table.

@@ -7,7 +7,7 @@ use probate_common::wording::shorten;
 use probate_protocol::subject::{Float, Object, Observation, Outcome, Value};
 use serde_json::json;
 
-use super::observed::{len, plain, type_name};
+use super::observed::{built_in_class, is_exit, len, type_name};
 use crate::{records::result::Reported, suite::Vocabulary};
 
 /// An exception is recorded as the nearest of these among its bases.
@@ -15,8 +15,15 @@ const BUILT_IN_EXCEPTIONS: &str = "
     ArithmeticError AssertionError AttributeError BaseException EOFError Exception ExceptionGroup FileExistsError
     FileNotFoundError ImportError IndentationError IndexError IsADirectoryError KeyError KeyboardInterrupt
     LookupError MemoryError ModuleNotFoundError NameError NotADirectoryError NotImplementedError OSError
-    OverflowError PermissionError RecursionError RuntimeError StopIteration SyntaxError SystemError TimeoutError
-    TypeError UnboundLocalError UnicodeDecodeError UnicodeEncodeError UnicodeError ValueError ZeroDivisionError
+    OverflowError PermissionError RecursionError RuntimeError StopIteration SyntaxError SystemError SystemExit
+    TimeoutError TypeError UnboundLocalError UnicodeDecodeError UnicodeEncodeError UnicodeError
+    ValueError ZeroDivisionError
+";
+
+/// The same, for any other object.
+const BUILT_IN_CLASSES: &str = "
+    async_generator bool bytearray bytes complex coroutine dict filter float frozenset function generator int list map
+    memoryview NoneType range set str tuple type zip
 ";
 
 #[derive(Clone, Copy)]
@@ -34,10 +41,10 @@ impl Disclosure<'_> {
 
     /// For a sentence.
     pub fn describe(self, value: &Value) -> String {
-        if self.may_repeat(plain(value)) {
-            return python(plain(value), 80);
+        if self.may_repeat(value.plain()) {
+            return python(value.plain(), 80);
         }
-        let kind = type_name(plain(value));
+        let kind = type_name(value.plain());
         let article = if kind.starts_with(['i', 'o']) { "an" } else { "a" };
         len(value)
             .map_or_else(|| format!("{article} {kind}"), |len| format!("{article} {kind} of length {len}"))
@@ -45,7 +52,7 @@ impl Disclosure<'_> {
 
     /// For an engine's row.
     pub fn copy(self, value: &Value) -> serde_json::Value {
-        match plain(value) {
+        match value.plain() {
             Value::None => json!(null),
             Value::Bool(flag) => json!(flag),
             it @ Value::Str(text) if self.may_repeat(it) => json!(text),
@@ -59,30 +66,52 @@ impl Disclosure<'_> {
     }
 
     pub fn exception(self, exception: &Object) -> String {
+        self.nearest_class(exception, BUILT_IN_EXCEPTIONS).unwrap_or_else(|| "an exception".into())
+    }
+
+    pub fn class(self, value: &Value) -> String {
+        match value {
+            Value::Object(object) => {
+                let nearest = [BUILT_IN_CLASSES, BUILT_IN_EXCEPTIONS]
+                    .iter()
+                    .find_map(|known| self.nearest_class(object, known));
+                nearest.unwrap_or_else(|| "a class that the suite does not name".into())
+            }
+            _ => built_in_class(value).into(),
+        }
+    }
+
+    /// The first of its classes that is one of `built_in`, or that the suite names.
+    fn nearest_class(self, object: &Object, built_in: &str) -> Option<String> {
         let name = |class: &String| {
             let built_in = class
                 .strip_prefix("builtins.")
-                .filter(|name| BUILT_IN_EXCEPTIONS.split_whitespace().any(|it| it == *name));
+                .filter(|name| built_in.split_whitespace().any(|it| it == *name));
             let own = class.rsplit('.').next().filter(|name| self.0.strings.contains(*name));
             built_in.or(own).map(ToOwned::to_owned)
         };
-        match exception.classes.iter().enumerate().find_map(|(index, class)| Some((index, name(class)?))) {
-            Some((0, name)) => name,
-            Some((_, base)) => format!("a subclass of {base}"),
-            None => "an exception".into(),
-        }
+        let (index, name) =
+            object.classes.iter().enumerate().find_map(|(index, class)| Some((index, name(class)?)))?;
+        Some(if index == 0 { name } else { format!("a subclass of {name}") })
     }
 }
 
-pub fn reported(outcome: &Outcome) -> Reported {
-    let (outcome, value) = match outcome {
+pub fn reported(observation: &Observation) -> Reported {
+    let (outcome, value) = match &observation.outcome {
         Outcome::Returned(value) => ("returned", Some(value)),
+        Outcome::Raised(raised) if is_exit(&raised.exception) => ("exited", None),
         Outcome::Raised(_) => ("raised", None),
         Outcome::Unprepared { .. } => ("not_called", None),
         Outcome::Exited => ("exited", None),
         Outcome::Unobservable(_) => ("unobservable", None),
     };
-    Reported { outcome, r#type: value.map(|value| type_name(plain(value))), length: value.and_then(len) }
+    Reported {
+        outcome,
+        r#type: value.map(|value| type_name(value.plain())),
+        length: value.and_then(len),
+        awaited: observation.driven.awaited,
+        drained: observation.driven.drained,
+    }
 }
 
 pub fn explain(observation: Option<&Observation>, output: &str) -> Vec<String> {
@@ -146,7 +175,9 @@ fn write(value: &Value, out: &mut String, most: usize) {
     match value {
         Value::List(items) => sequence("[", &mut items.iter().map(bare), "]"),
         Value::Tuple(items) => sequence("(", &mut items.iter().map(bare), ")"),
-        Value::Set(items) => sequence("set(", &mut items.iter().map(bare), ")"),
+        Value::Set(items) | Value::FrozenSet(items) => {
+            sequence(&format!("{}(", built_in_class(value)), &mut items.iter().map(bare), ")")
+        }
         Value::Dict(entries) => {
             sequence("{", &mut entries.iter().map(|(key, item)| (python(key, 80) + ": ", item)), "}")
         }

@@ -2,47 +2,41 @@
 
 use probate_protocol::subject::{Float, Object, Value};
 
-/// The built-in value that an object stands for, or the value itself.
-pub fn plain(value: &Value) -> &Value {
-    match value {
-        Value::Object(object) => object.plain.as_ref().unwrap_or(value),
-        _ => value,
-    }
-}
+/// Other names that Python keeps for a class.
+const ALIASES: [(&str, &str); 7] = [
+    ("IOError", "OSError"),
+    ("EnvironmentError", "OSError"),
+    ("os.error", "OSError"),
+    ("select.error", "OSError"),
+    ("socket.error", "OSError"),
+    ("socket.timeout", "TimeoutError"),
+    ("re.error", "re.PatternError"),
+];
 
 pub fn narrow<'a>(value: &'a Value, pointer: &[String]) -> Option<&'a Value> {
     pointer.iter().try_fold(value, |value, name| step(value, name))
 }
 
+/// An item, or else a field or an attribute.
 pub fn step<'a>(value: &'a Value, name: &str) -> Option<&'a Value> {
-    match value {
-        Value::List(items) | Value::Tuple(items) => {
-            items.get(name.parse().ok().filter(|index: &usize| index.to_string() == name)?)
-        }
-        Value::Dict(entries) => {
-            let find = |is_key: &dyn Fn(&Value) -> bool| {
-                entries.iter().find(|(key, _)| is_key(plain(key))).map(|(_, item)| item)
-            };
-            find(&|key| matches!(key, Value::Str(text) if text == name))
-                .or_else(|| find(&|key| matches!(key, Value::Int(digits) if digits == name)))
-        }
-        Value::Object(object) => {
-            let mut named = object.fields.iter().flatten().chain(&object.attributes);
-            object
-                .plain
-                .as_ref()
-                .and_then(|plain| step(plain, name))
-                .or_else(|| named.find(|(it, _)| it == name).map(|(_, item)| item))
-        }
-        _ => None,
-    }
+    value.item(name).or_else(|| attribute(value, name))
+}
+
+pub fn attribute<'a>(value: &'a Value, name: &str) -> Option<&'a Value> {
+    let Value::Object(object) = value else { return None };
+    object
+        .attributes
+        .iter()
+        .chain(object.fields.iter().flatten())
+        .find(|(it, _)| it == name)
+        .map(|(_, item)| item)
 }
 
 pub fn items(value: &Value) -> Option<&[Value]> {
-    if let Value::List(items) | Value::Tuple(items) | Value::Set(items) = plain(value) {
-        Some(items)
-    } else {
-        None
+    match value.plain() {
+        Value::List(items) | Value::Tuple(items) | Value::Set(items) | Value::FrozenSet(items) => Some(items),
+        Value::Object(object) if !object.members.is_empty() => Some(&object.members),
+        _ => None,
     }
 }
 
@@ -67,6 +61,7 @@ pub fn truthiness(value: &Value) -> Option<bool> {
     }
 }
 
+/// The kind of value, as a record names it.
 pub fn type_name(value: &Value) -> &'static str {
     match value {
         Value::None => "NoneType",
@@ -77,27 +72,40 @@ pub fn type_name(value: &Value) -> &'static str {
         Value::Bytes(_) => "bytes",
         Value::List(_) => "list",
         Value::Tuple(_) => "tuple",
-        Value::Set(_) => "set",
+        Value::Set(_) | Value::FrozenSet(_) => "set",
         Value::Dict(_) => "dict",
         Value::Moment(_) | Value::Path(_) | Value::Reference(_) | Value::Object(_) => "object",
     }
 }
 
+/// The class of a value that is of exactly a built-in type.
+pub fn built_in_class(value: &Value) -> &'static str {
+    if matches!(value, Value::FrozenSet(_)) { "frozenset" } else { type_name(value) }
+}
+
 pub fn has_type(value: &Value, class: &str) -> bool {
     match value {
+        _ if matches!(class, "object" | "builtins.object") => true,
+        // `true` is not an `int`.
+        Value::Object(_) if matches!(value.plain(), Value::Bool(_)) => has_type(value.plain(), class),
         Value::Object(object) => is_instance(object, class),
-        Value::Set(_) if class == "frozenset" => true,
-        _ => type_name(value) == class,
+        _ => built_in_class(value) == class.strip_prefix("builtins.").unwrap_or(class),
     }
 }
 
-/// `a.Error` also names the class `a.b.Error`, since packages re-export their errors.
+/// `a.Error` also names the classes `a.b.Error` and `_a.Error`, since modules re-export theirs.
 pub fn is_instance(object: &Object, written: &str) -> bool {
-    let (package, name) = written.rsplit_once('.').unwrap_or(("", written));
-    // Python keeps these as other names of OSError.
-    let name =
-        if package.is_empty() && matches!(name, "IOError" | "EnvironmentError") { "OSError" } else { name };
-    object.classes.iter().filter_map(|class| class.rsplit_once('.')).any(|(module, class)| {
-        class == name && (package.is_empty() || format!("{module}.").starts_with(&format!("{package}.")))
-    })
+    let is_named = |written: &str| {
+        let (package, name) = written.rsplit_once('.').unwrap_or(("", written));
+        let is_within = |module: &str| format!("{module}.").starts_with(&format!("{package}."));
+        object.classes.iter().filter_map(|class| class.rsplit_once('.')).any(|(module, class)| {
+            class == name
+                && (package.is_empty() || is_within(module) || module.strip_prefix('_') == Some(package))
+        })
+    };
+    is_named(written) || ALIASES.iter().any(|(alias, class)| *alias == written && is_named(class))
+}
+
+pub fn is_exit(exception: &Object) -> bool {
+    is_instance(exception, "builtins.SystemExit")
 }

@@ -159,8 +159,8 @@ impl<'a> Context<'a> {
                 }
                 Outcome::Exited | Outcome::Unobservable(_) => return Ok(failed(unobservable(&observation.outcome, &this.limits))),
             };
-            let seen = seen.insert(Seen { value, was_raised, arguments: observation.arguments.clone() });
-            Ok(expect::judge(&probe.expectations, seen, this.disclosure).err().and_then(|why| failed(why + &note)))
+            let seen = seen.insert(Seen { value, was_raised, arguments: observation.arguments.clone(), driven: observation.driven });
+            Ok(expect::judge(probe, seen, this.disclosure).err().and_then(|why| failed(why + &note)))
         })?;
         Ok(Verdict { seen, ..verdict })
     }
@@ -202,7 +202,7 @@ impl<'a> Context<'a> {
             status,
             reason,
             witness: Some(Witness { output: String::new(), ..*witness }),
-            reported: observation.as_ref().map(|it| disclose::reported(&it.outcome)),
+            reported: observation.as_ref().map(disclose::reported),
             called: observation.as_ref().map(|it| self.functions.reported(&it.called)).unwrap_or_default(),
             seen: None,
             explanation: if self.explain {

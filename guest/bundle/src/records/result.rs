@@ -182,6 +182,12 @@ pub struct Reported {
     /// Of the returned value: a built-in type, or `object`.
     pub r#type: Option<&'static str>,
     pub length: Option<u64>,
+    /// Present where the call gave a coroutine, which was run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub awaited: bool,
+    /// Present where a generator or another iterator was read to its end.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub drained: bool,
 }
 
 #[derive(Serialize, JsonSchema)]

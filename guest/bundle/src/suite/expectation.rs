@@ -1,8 +1,6 @@
 //! An expectation, checked for sense and ready to be judged.
 
-use std::collections::BTreeSet;
-
-use probate_protocol::subject::Value;
+use probate_protocol::subject::{Call, Look, VALUE_DEPTH, Value};
 
 use super::{format, values::Context};
 
@@ -92,32 +90,57 @@ impl Expectation {
         }
     }
 
-    /// Adds what the subject has to describe: the arguments, and the names of attributes by depth.
-    pub fn looks_at(&self, arguments: &mut BTreeSet<usize>, attributes: &mut Vec<BTreeSet<String>>) {
-        arguments.extend(self.arg);
-        let mut want = |depth: usize, name: &str| {
-            attributes.resize(attributes.len().max(depth + 1), BTreeSet::new());
-            if probate_python::is_identifier(name) {
-                attributes[depth].insert(name.into());
-            }
-        };
-        self.at.iter().enumerate().for_each(|(depth, name)| want(depth, name));
+    /// Adds the places at which it looks to what the subject is asked to describe.
+    pub fn add_looks(&self, call: &mut Call) {
+        // A lazy result raises, and changes an argument, only as it is read.
+        call.result.items |= self.raises.is_some() || self.arg.is_some();
+        let look = look_at(call, self.arg, &self.at);
         for test in &self.tests {
             match test {
-                Test::Text(method, _) => want(self.at.len(), method),
+                Test::Equals(_) => look.compared = true,
                 Test::Contains(Value::Dict(entries)) => {
-                    // The value itself may be the object with these attributes, or a list of such.
-                    for (name, _) in entries {
-                        if let Value::Str(name) = name {
-                            (0..2).for_each(|below| want(self.at.len() + below, name));
-                        }
+                    look.items = true;
+                    // The value itself may have these entries, or one of its items may.
+                    let each = look.each.get_or_insert_default();
+                    for name in entries.iter().filter_map(|(key, _)| key.as_step()) {
+                        look.named.entry(name.into()).or_default().compared = true;
+                        each.named.entry(name.into()).or_default().compared = true;
                     }
                 }
-                _ => {}
+                Test::Contains(_) => {
+                    look.items = true;
+                    look.each.get_or_insert_default().compared = true;
+                }
+                Test::Len(_) | Test::MinLen(_) => look.items = true,
+                Test::Truthy(_) => look.truth = true,
+                Test::Text(method, _) => _ = beneath(look, &[method.to_string()]),
+                Test::Type(_) => {}
             }
         }
-        self.any_of.iter().for_each(|one| one.looks_at(arguments, attributes));
+        self.any_of.iter().for_each(|one| one.add_looks(call));
     }
+
+    pub fn can_accept_an_exception(&self) -> bool {
+        self.raises.is_some() || self.any_of.iter().any(Self::can_accept_an_exception)
+    }
+}
+
+pub fn look_at<'a>(call: &'a mut Call, arg: Option<usize>, at: &[String]) -> &'a mut Look {
+    beneath(
+        match arg {
+            Some(index) => call.arguments.entry(index).or_default(),
+            None => &mut call.result,
+        },
+        at,
+    )
+}
+
+/// No description is deeper than the steps that are taken.
+pub fn beneath<'a>(look: &'a mut Look, steps: &[String]) -> &'a mut Look {
+    steps.iter().take(VALUE_DEPTH + 1).fold(look, |look, name| {
+        look.items |= name.parse::<usize>().is_ok();
+        look.named.entry(name.clone()).or_default()
+    })
 }
 
 /// RFC 6901.

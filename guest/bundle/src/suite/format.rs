@@ -133,6 +133,9 @@ pub struct Probe {
     #[serde(default)]
     #[schemars(with = "Vec<Expectation>")]
     pub expect: Vec<Spanned<Expectation>>,
+    /// Fail if the result has to be awaited or drained: a coroutine or a generator is always truthy to a plain caller.
+    #[serde(default)]
+    pub direct: bool,
     /// Makes a probe of each row.
     #[serde(default)]
     #[schemars(with = "Vec<Row>")]
@@ -178,7 +181,7 @@ pub struct Row {
 pub struct Expectation {
     /// Look at this positional argument after the call, counting from 0, and not at the result.
     pub arg: Option<usize>,
-    /// A JSON Pointer into the value. It also leads through the attributes of objects.
+    /// A JSON Pointer into the value. It also leads through the attributes of objects, and never to a method.
     pub at: Option<String>,
     #[serde(deserialize_with = "present")]
     pub equals: Option<Literal>,

@@ -7,6 +7,7 @@ pub mod literal;
 mod mistake;
 mod probe;
 mod row;
+mod rows_file;
 mod values;
 
 use std::{
@@ -88,11 +89,8 @@ impl Suite {
             };
             let rows = bytes.and_then(|bytes| {
                 hasher.update(&bytes);
-                vocabulary.add_json(json::parse(&bytes).map_err(|error| error.to_string())?);
-                json::parse::<Vec<format::Row>>(&bytes).map_err(|error| error.to_string())
+                rows_file::read(&bytes, &mut vocabulary)
             });
-            let rows =
-                rows.and_then(|rows| if rows.is_empty() { Err("has no rows".into()) } else { Ok(rows) });
             let rows =
                 rows.map_err(|why| refusal(Mistake::at(file.span(), format!("{}: {why}", file.get_ref()))))?;
             files.insert(file.get_ref().clone(), rows);

@@ -1,15 +1,15 @@
 //! Turns a probe as it is written, with one of its rows, into a call and its expectations.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::{collections::BTreeMap, ops::Range};
 
 use probate_protocol::{
     bundle::{Mount, ProbeSpec},
-    subject::{Arguments, Call, Origin, Step, Target},
+    subject::{Arguments, Call, Look, Origin, Step, Target},
 };
 use toml::Spanned;
 
 use super::{
-    expectation::Expectation,
+    expectation::{Expectation, beneath, look_at},
     format,
     literal::{Literal, Table},
     mistake::Mistake,
@@ -26,6 +26,8 @@ pub struct Probe {
     pub target: String,
     pub call: Call,
     pub expectations: Vec<Expectation>,
+    /// Whether it fails if its result has to be awaited or drained.
+    pub direct: bool,
     pub needs_state: bool,
     mounts: Vec<Mount>,
 }
@@ -86,14 +88,16 @@ impl Probe {
             return Err(at(place.clone())("it has no expectation".into()));
         }
 
-        let (mut arguments, mut attributes) = (BTreeSet::new(), Vec::new());
-        expectations.iter().for_each(|it| it.looks_at(&mut arguments, &mut attributes));
+        let mut asked =
+            Call { given, step, arguments: BTreeMap::new(), result: Look::default(), explain: false };
+        expectations.iter().for_each(|it| it.add_looks(&mut asked));
         Ok(Self {
             id,
             family: written.id.get_ref().clone(),
             module: module.clone(),
             target: call.or(get).map(|target| target.get_ref().clone()).unwrap_or_default(),
-            call: Call { given, step, arguments, attributes, explain: false },
+            call: asked,
+            direct: written.direct,
             expectations,
             needs_state: context.needs_state,
             mounts: context.mounts,
@@ -106,10 +110,11 @@ impl Probe {
         if copy.arg.is_some_and(|index| index >= count) {
             return Err(format!("the probe `{}` has only {count} positional arguments", self.id));
         }
-        let each = copy.each.iter().flat_map(|each| ["0".to_owned()].into_iter().chain(each.iter().cloned()));
-        let at = copy.at.iter().cloned().chain(each).collect();
-        let look = Expectation { arg: copy.arg, at, raises: None, tests: Vec::new(), any_of: Vec::new() };
-        look.looks_at(&mut self.call.arguments, &mut self.call.attributes);
+        self.call.result.items = true;
+        let look = look_at(&mut self.call, copy.arg, &copy.at);
+        if let Some(each) = &copy.each {
+            beneath(look.each.get_or_insert_default(), each);
+        }
         Ok(())
     }
 
