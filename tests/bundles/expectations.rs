@@ -1,6 +1,8 @@
 //! Each kind of argument and expectation, both when it holds and when it does not.
 
-use crate::support::{Scratch, check};
+use std::process::Command;
+
+use crate::support::{Scratch, check, checkers, repository};
 
 const SOURCE: &str = r#"
 import dataclasses, enum, typing
@@ -33,6 +35,22 @@ class Rule:
     def __init__(self, limit): self.limit, self.owner = limit, self
     def allows(self, number): return number <= self.limit
 NOT_CALLABLE = 3
+def make(source):
+    import collections, datetime, decimal, fractions, io, itertools, sys
+    return eval(source, globals() | locals())
+class Lexer:
+    def __init__(self): self.seen = []
+    def __iter__(self): return self
+    def __next__(self):
+        if len(self.seen) == 2: raise StopIteration
+        self.seen.append(0)
+        return "token"
+class Endless:
+    @property
+    def ok(self):
+        while True: pass
+async def stream():
+    yield 1
 "#;
 
 /// Each line is `pass` or `failed`, then a probe with ` ; ` between its keys.
@@ -151,4 +169,145 @@ fn each_row_is_a_probe_inline_or_from_a_file() {
     scratch.check("--skip p0").gives("excluded excluded excluded").exits(3);
     scratch.write("rows.json", format!("[{}]", row("false")));
     assert_ne!(ran.json()["digests"]["suite"], scratch.check("").exits(0).json()["digests"]["suite"]);
+}
+
+/// Each line is a status, a Python expression and expectations of its value, with ` => ` between the last two.
+#[track_caller]
+fn judges_values(table: &str) {
+    let line = |line: &str| {
+        let (status, rest) = line.trim().split_once(' ').unwrap();
+        let (source, expect) = rest.split_once(" => ").unwrap();
+        format!("{status} call = 'make' ; args = ['{source}'] ; expect = [{expect}]\n")
+    };
+    judges(&table.trim().lines().map(line).collect::<String>());
+}
+
+#[test]
+fn an_expectation_is_not_changed_by_its_neighbours() {
+    judges_values(
+        r#"
+        failed [False, 2] => { at = '/0', type = 'int' }, { at = '/1', repr = '2' }
+        pass [False, 2] => { at = '/0', type = 'bool', repr = 'False' }, { at = '/1', type = 'int' }
+        failed {"a": {}} => { at = '/a/keys', truthy = true }, { at = '/a', str = '{}' }
+        failed [3] => { contains = {} }, { at = '/0', str = '3' }
+        failed Point(1, []) => { equals = { x = 1, __doc__ = 'Point(x: int, y: list)' } }, { at = '/__doc__', truthy = true }
+        pass [Endless(), {"ok": 1}] => { at = '/1/ok', equals = 1 }
+        pass Lexer() => { at = '/seen', len = 0 }, { equals = ['token', 'token'] }
+        pass reject("a") => { any_of = [{ raises = 'KeyError' }, { raises = 'Invalid' }] }, { at = '/field', equals = 'a' }
+        failed reject("a") => { any_of = [{ raises = 'KeyError' }, { truthy = true }] }, { at = '/field', equals = 'a' }
+        "#,
+    );
+}
+
+#[test]
+fn a_pointer_finds_no_method_and_a_key_is_no_text() {
+    judges_values(
+        r#"
+        failed collections.Counter() => { at = '/total', truthy = true }
+        pass collections.Counter(total=2) => { at = '/total', equals = 2 }
+        failed collections.UserDict(a=1) => { at = '/data', truthy = true }
+        failed Rule(1) => { at = '/allows', truthy = true }
+        failed Pair(1, 2) => { at = '/count', truthy = true }
+        pass Rule(len) => { at = '/limit', truthy = true }
+        failed {"__str__": "x"} => { str = 'x' }
+        pass {} => { at = '/__class__/__name__', equals = 'dict' }
+        "#,
+    );
+}
+
+#[test]
+fn only_a_generator_is_read_unasked_and_it_keeps_its_class() {
+    judges_values(
+        r#"
+        pass lazy(False) => { type = 'generator', len = 1 }
+        failed lazy(False) => { type = 'list' }
+        failed lazy(True) => { type = 'generator' }
+        pass filter(None, [0]) => { truthy = false, type = 'filter' }
+        pass map(int, "x") => { raises = 'ValueError' }
+        pass itertools.count() => { type = 'itertools.count' }
+        pass io.BytesIO() => { type = 'io.BytesIO', truthy = true }, { at = '/closed', equals = false }
+        failed io.StringIO("a") => { equals = ['a'] }
+        pass {"errors": lazy(False)} => { equals = { errors = [1] } }
+        failed {"errors": lazy(True)} => { at = '/errors', min_len = 0 }
+        pass stream() => { type = 'async_generator', equals = [1] }
+        "#,
+    );
+}
+
+#[test]
+fn an_exit_is_expected_only_by_name() {
+    judges_values(
+        r#"
+        pass sys.exit("usage") => { raises = 'SystemExit' }, { at = '/code', equals = 'usage' }
+        failed sys.exit(0) => { raises = 'SystemExit', at = '/code', truthy = true }
+        failed sys.exit(1) => { raises = 'BaseException' }
+        failed sys.exit(1) => { truthy = true }
+        failed __import__("os")._exit(1) => { raises = 'SystemExit' }
+        "#,
+    );
+}
+
+#[test]
+fn a_result_that_was_awaited_or_drained_is_marked_and_can_be_forbidden() {
+    let calls = [
+        "call = 'awaited'",
+        "call = 'lazy'\nargs = [false]",
+        "call = 'stream'",
+        "call = 'same'\nargs = [[1]]",
+    ];
+    let probes = |extra: &str| calls.map(|call| format!("{call}\n{extra}\nexpect = [{{ type = 'object' }}]"));
+    let scratch = Scratch::with(&[("m.py", SOURCE)], &probes(""));
+    let table = scratch.probate("check bundle --suite suite.toml").exits(0);
+    table
+        .says("p0  (awaited)")
+        .says("p1  (drained)")
+        .says("p2  (awaited and drained)")
+        .says("p3\n")
+        .says("3 probes passed on a result");
+    let reported: Vec<_> = scratch.check("").probes().iter().map(|it| it["reported"].clone()).collect();
+    assert!(
+        reported[0]["awaited"] == true
+            && reported[1]["drained"] == true
+            && reported[3].get("drained").is_none()
+    );
+    check(SOURCE, &probes("direct = true"), "").gives("failed failed failed pass").says("had to be awaited");
+}
+
+#[test]
+fn a_rows_file_keeps_big_integers_exact() {
+    let scratch = Scratch::with(&[("m.py", SOURCE)], &["call = 'same'\nrows_file = 'rows.json'"]);
+    let (big, huge) = ("18446744073709551617", "9".repeat(400));
+    let row = |given: &str, key: &str, expected: &str| {
+        format!(r#"{{"args": [{given}], "expect": [{{"{key}": {expected}}}]}}"#)
+    };
+    let rows = [
+        row(big, "repr", &format!("\"{big}\"")),
+        row(big, "equals", "18446744073709551616"),
+        row(&huge, "equals", &huge),
+        row("-0", "type", "\"int\""),
+    ];
+    scratch.write("rows.json", format!("[{}]", rows.join(",")));
+    scratch.check("").gives("pass failed pass pass");
+}
+
+#[test]
+fn generated_expectations_hold_exactly_when_they_do_on_cpython() {
+    let values = std::fs::read_to_string(repository("tests/bundles/oracle/values.py")).unwrap();
+    let scratch =
+        Scratch::with(&[("m.py", &values)], &["call = 'make'\nrows_file = 'rows.json'\n[values]\nnan = nan"]);
+    let cpython = checkers().with_file_name("runners/cpython314/bin/python");
+    let count = std::env::var("PROBATE_ORACLE_ROWS").unwrap_or_else(|_| "4000".into());
+    let oracle = scratch
+        .run(Command::new(cpython).arg("-B").arg(repository("tests/bundles/oracle/rows.py")).arg(count))
+        .exits(0);
+    let (rows, probes) = (scratch.json("rows.json"), scratch.check("").probes());
+    let expected: Vec<_> = oracle.stdout.lines().collect();
+    assert_eq!(probes.len(), expected.len());
+    let wrong = (0..probes.len()).filter(|&index| probes[index]["status"] != expected[index]);
+    let wrong: Vec<_> =
+        wrong.map(|index| format!("{} gave {}", rows[index], probes[index]["reason"])).collect();
+    assert!(wrong.is_empty(), "{} differ:\n{:.8000}", wrong.len(), wrong.join("\n"));
+    for status in ["pass", "failed"] {
+        assert!(expected.iter().filter(|it| **it == status).count() * 4 > expected.len());
+    }
 }

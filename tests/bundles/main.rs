@@ -8,6 +8,7 @@ mod caching;
 mod drafting;
 mod expectations;
 mod imports;
+mod installation;
 mod interpreter;
 mod manifests;
 mod mutation;

@@ -48,6 +48,17 @@ pub fn check(source: &str, probes: &[impl AsRef<str>], flags: &str) -> Ran {
     Scratch::with(&[("m.py", source)], probes).check(flags)
 }
 
+/// `entries` is Python that adds to the open zip file `z`.
+pub fn wheel(entries: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.python(&format!(
+        "import zipfile\nwith zipfile.ZipFile('m-1-py3-none-any.whl', 'w', zipfile.ZIP_DEFLATED) as z:\n    \
+         z.writestr('m/__init__.py', 'def ok(): return True')\n    {entries}"
+    ));
+    scratch.write("suite.toml", suite(&[returns_true("ok")]));
+    scratch
+}
+
 impl Scratch {
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())

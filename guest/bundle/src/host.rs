@@ -45,6 +45,10 @@ impl<'a> Host<'a> {
         Ok(self.ask(Ask::SealFile { source, path }, &[])?.0)
     }
 
+    pub fn link_text(&mut self, source: Source, path: RelativePath) -> io::Result<Option<String>> {
+        Ok(self.ask(Ask::LinkText { source, path }, &[])?.0)
+    }
+
     pub fn read(&mut self, file: SealedFile) -> io::Result<Vec<u8>> {
         Ok(self.ask::<()>(Ask::Read(vec![file.id]), &[])?.1.pop().unwrap_or_default())
     }
@@ -70,17 +74,25 @@ impl<'a> Host<'a> {
         Ok(())
     }
 
-    /// Tells the host first, so that if the parser overflows its stack the next judge knows on what.
     pub fn parse_python(
         &mut self,
         path: &RelativePath,
         bytes: &[u8],
     ) -> io::Result<Result<Module, Unparsed>> {
+        self.parsing(path, |host| Ok(host.parse_in_parts(bytes)?.map_or_else(|| Module::parse(bytes), Ok)))
+    }
+
+    /// Tells the host first, so that if the parser overflows its stack the next judge knows on what.
+    pub fn parsing(
+        &mut self,
+        path: &RelativePath,
+        parse: impl FnOnce(&mut Self) -> io::Result<Result<Module, Unparsed>>,
+    ) -> io::Result<Result<Module, Unparsed>> {
         if let Some(culprit) = &self.job.crashed_on {
             return Ok(Err(if culprit == path { Unparsed::TooComplex } else { Unparsed::NotTried }));
         }
         self.channel.send(&Ask::Parsing(Some(path.clone())), &[])?;
-        let module = self.parse_in_parts(bytes)?.map_or_else(|| Module::parse(bytes), Ok);
+        let module = parse(self)?;
         self.channel.send(&Ask::Parsing(None), &[])?;
         Ok(module)
     }

@@ -16,10 +16,12 @@ use crate::{
     external_imports::{self, ExternalImport, Provider},
     finding::{self, Finding},
     host::Host,
+    installation,
     manifest::{Bundle, dotted},
     records::{
         Evidence,
         manifest::{DigestStatus, ManifestRecord},
+        unchecked::Unchecked,
     },
     report::{self, Concluded},
 };
@@ -39,6 +41,8 @@ pub struct Inspection {
     /// Those that leave the bundle.
     imports: Vec<ExternalImport>,
     findings: Vec<Finding>,
+    #[serde(flatten)]
+    unchecked: Unchecked,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -70,6 +74,7 @@ pub(super) fn run(host: &mut Host, has_root: bool, json: bool) -> Concluded {
         python_modules: bundle.modules.keys().zip(&files).map(describe).collect(),
         imports: external_imports::imports(&files),
         findings: bundle.findings.clone(),
+        unchecked: bundle.unchecked.clone(),
     };
     let stdout = if json {
         Output::Document(probate_common::json::pretty(&inspection))
@@ -113,6 +118,7 @@ fn lines(inspection: &Inspection) -> Vec<Line> {
         .collect();
     lines.extend((!standard.is_empty()).then(|| labelled(Tone::Faint, "imports", some_of(&standard, 200))));
     lines.extend(external_imports::warnings(&inspection.imports));
+    lines.extend(installation::full_lines(&inspection.unchecked));
     lines.extend(finding::lines(&inspection.findings));
     lines.extend(inspection.bundle_digest.map(|digest| labelled(Tone::Faint, "digest", digest.to_string())));
     lines.push(match (inspection.status, inspection.source_module_manifest.module_count) {

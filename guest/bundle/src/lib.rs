@@ -7,6 +7,8 @@
 //! | `stdlib`, `external_imports` | what the subject's standard library has, and what a bundle needs from outside |
 //! | `suite` | reads a suite |
 //! | `records` | what is written, and the scan that keeps it to metadata |
+//! | `encodings` | parses a file in any encoding that Python knows |
+//! | `installation` | how an installation would differ from the bundle |
 //! | `folder`, `manifest` | holds a sealed folder to its manifest |
 //! | `inputs` | finds the bundle, and checks what the suite requires of it |
 //! | `expect` | holds an observed value to an expectation |
@@ -17,6 +19,7 @@
 //! | `microcosm` | its suite, error codes, names and fixture inputs |
 #![forbid(unsafe_code)]
 
+mod encodings;
 mod exercise;
 mod expect;
 mod external_imports;
@@ -26,6 +29,7 @@ mod host;
 mod init;
 mod inputs;
 mod inspect;
+mod installation;
 mod live;
 mod manifest;
 mod microcosm;

@@ -35,7 +35,11 @@ pub enum Unparsed {
 
 impl Module {
     pub fn parse(bytes: &[u8]) -> Result<Self, Unparsed> {
-        let text = text::decode(bytes).map_err(Unparsed::NotText)?;
+        Self::of_text(text::decode(bytes).map_err(Unparsed::NotText)?)
+    }
+
+    /// `text` is decoded, and its lines end in `\n`.
+    pub fn of_text(text: String) -> Result<Self, Unparsed> {
         let lines = text::Lines::of(&text);
         match Outline::of(&text, &lines) {
             Ok(outline) => Ok(Self::new(text, lines, outline)),

@@ -22,7 +22,7 @@ pub fn decode(bytes: &[u8]) -> Result<String, String> {
             name.replace("cp932", "ms932").replace("cp936", "gbk").as_bytes(),
         )
         .filter(|encoding| encoding.is_ascii_compatible())
-        .ok_or("has a coding line that names an encoding which Probate cannot read; save it as UTF-8")?
+        .ok_or("has a coding line that names an encoding in which it cannot be read; save it as UTF-8")?
         .decode_without_bom_handling_and_without_replacement(bytes),
     };
     let text = text.filter(|text| memchr::memchr(0, text.as_bytes()).is_none());

@@ -6,7 +6,7 @@ import enum
 import io
 import traceback
 from collections import ChainMap, UserDict, UserString, deque
-from collections.abc import Callable, Collection, Iterable, Mapping, MappingView, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MappingView, Sequence, Set
 from itertools import islice
 from types import FunctionType, GeneratorType, ModuleType
 from typing import Any
@@ -44,18 +44,19 @@ class Parts:
             if is_compared and self.moment is None:
                 self._compare()
         if wants_members and expand and not self.plain and isinstance(value, Collection):
-            self.members = [] if hasattr(kind, "__next__") else _attempt(_first_items, value) or []
+            self.members = [] if isinstance(value, Iterator) else _attempt(_first_items, value) or []
 
     def _compare(self) -> None:
         """The expected value never comes here, so the object is compared with what it converts to."""
         value = self.value
+        equality: object = type(value).__eq__
         if not self.plain:
-            if self.fields is None and type(value).__eq__ is not object.__eq__:
+            if self.fields is None and equality is not object.__eq__:
                 self.equal_to = _equal_conversions(value)
         elif type(self.plain[0]) is list and not isinstance(value, list):
             if isinstance(value, Set):
                 self.equal_to = _attempt(lambda items: [set(items)], self.plain[0]) or []
-        elif type(type(value).__eq__) is FunctionType:
+        elif type(equality) is FunctionType:
             self.is_unlike_plain = not _attempt(lambda plain: bool(value == plain), self.plain[0])
 
     def attributes(self, names: list[str]) -> dict[str, object]:
@@ -68,7 +69,7 @@ class Parts:
         is_lazy_result = is_result and kind.__module__ in ("builtins", "itertools")
         if id(value) not in _read:
             is_wanted = wants_items or (is_lazy_result and (wants_truth or kind is GeneratorType))
-            if not is_wanted or not hasattr(kind, "__next__") or isinstance(value, io.IOBase):
+            if not is_wanted or not isinstance(value, Iterator) or isinstance(value, io.IOBase):
                 return False
             note_read(value, None)
             note_read(value, _first_items(value))
@@ -119,7 +120,9 @@ def _is_machinery(value: object, name: str, found: object) -> bool:
     if not callable(watch(found)) or isinstance(found, type) or not hasattr(kind, name):
         return False
     owner = _attempt(lambda method: method.__self__, found)
-    return owner is value or owner is kind or (getattr(kind, name) is found and hasattr(found, "__qualname__"))
+    return (
+        owner is value or owner is kind or (getattr(kind, name) is found and hasattr(found, "__qualname__"))
+    )
 
 
 def _whole_number(value: Any) -> int | None:

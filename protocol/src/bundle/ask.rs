@@ -18,6 +18,11 @@ pub enum Ask {
         source: Source,
         path: RelativePath,
     },
+    /// Answered with the text of a link in a source of `pack`, or nothing. The link is not followed.
+    LinkText {
+        source: Source,
+        path: RelativePath,
+    },
     /// Answered with a blob for each.
     Read(Vec<FileId>),
     /// Answered with whether the state has this file.

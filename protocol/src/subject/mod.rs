@@ -27,7 +27,7 @@ pub enum Request {
     Compile(Compile),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Import {
     pub module: String,
     /// The one entry of `sys.path`.

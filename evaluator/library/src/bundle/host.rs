@@ -95,6 +95,7 @@ impl Host<'_> {
             match ask {
                 Ask::SealFolder { source, beneath } => judge.send(store.seal_folder(source, beneath), &[])?,
                 Ask::SealFile { source, path } => judge.send(&store.seal_file(source, path), &[])?,
+                Ask::LinkText { source, path } => judge.send(&store.link_text(source, &path), &[])?,
                 Ask::Read(ids) => {
                     let files = ids
                         .iter()

@@ -89,6 +89,12 @@ impl FileStore {
         })
     }
 
+    pub fn link_text(&self, source: Source, path: &RelativePath) -> Option<String> {
+        let (folder, only) = self.sources.get(&source)?;
+        (matches!(source, Source::Packed(_)) && only.is_none()).then_some(())?;
+        Some(folder.link_target(Path::new(path.as_str())).ok()?.to_string_lossy().into_owned())
+    }
+
     pub fn seal_file(&mut self, source: Source, path: RelativePath) -> Option<Kind> {
         let Self { limits, sources, files, single_files, .. } = self;
         *single_files.entry((source, path.clone())).or_insert_with(|| {

@@ -58,7 +58,13 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
     let state = if options.state == State::Granted { Some(host.state_read()?) } else { None };
     let evidence = if inputs.is_live { Evidence::Executed } else { Evidence::SourceOnly };
     let mut result = ResultRecord {
-        header: records::Header::new("probate_result_v1", &suite, status, evidence),
+        header: records::Header::new(
+            "probate_result_v1",
+            &suite,
+            status,
+            evidence,
+            inputs.bundle.unchecked.clone(),
+        ),
         created_at: records::timestamp(host.job.created_at),
         input_mode: microcosm::input_mode(&suite.id, inputs.is_fixture),
         options: Some(probate_protocol::bundle::Options::of(&host.job, options)),

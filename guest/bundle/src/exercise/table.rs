@@ -8,7 +8,7 @@ use probate_common::{
 };
 use probate_protocol::bundle::{Line, Tone};
 
-use crate::{finding, microcosm::codes, records::result::*, suite::format::Claims};
+use crate::{finding, installation, microcosm::codes, records::result::*, suite::format::Claims};
 
 /// In a larger suite the probes that passed are only counted, unless `--explain` is given.
 const LISTED_PROBES: usize = 60;
@@ -36,6 +36,7 @@ pub fn lines(result: &ResultRecord, explain: bool) -> Vec<Line> {
     lines.push(Line::new());
 
     lines.extend(finding::lines(result.findings.iter().filter(|it| !repeats_a_row(it.error_code))));
+    lines.extend(installation::lines(&result.header.unchecked));
     lines.extend(lazy_passes(result));
     lines.extend(cases(&result.negative_case_semantics));
     lines.extend(result.coverage.iter().filter(|it| it.functions_defined > 0).flat_map(coverage));

@@ -26,7 +26,7 @@ pub fn check(row: &Row, path: &RelativePath, bytes: &[u8], module: Option<&Modul
     }
 
     // Python that does not parse has a finding already, and no anchor can be shown in it.
-    if !row.anchors.is_empty() && (module.is_some() || !path.as_str().ends_with(".py")) {
+    if !row.anchors.is_empty() && (module.is_some() || row.is_data || !path.as_str().ends_with(".py")) {
         let text = if module.is_some() { String::new() } else { unix_lines(&String::from_utf8_lossy(bytes)) };
         for (index, written) in row.anchors.iter().enumerate() {
             let anchor = unix_lines(written);

@@ -14,13 +14,19 @@ use probate_protocol::{
 use probate_python::{Module, Unparsed};
 use regex::bytes::Regex;
 use rows::Manifest;
+pub use rows::PACKED_FORMAT;
 
 use crate::{
+    encodings,
     finding::{self, Finding},
-    folder::{self, Folder},
+    folder::{self, Folder, SOURCE_FOLDER},
     host::Host,
+    installation::{self, data_files},
     microcosm::codes,
-    records::manifest::{ManifestRecord, ModuleRecord},
+    records::{
+        manifest::{ManifestRecord, ModuleRecord},
+        unchecked::Unchecked,
+    },
 };
 
 #[derive(Default)]
@@ -35,6 +41,8 @@ pub struct Bundle {
     pub listed: BTreeMap<RelativePath, SealedFile>,
     /// Those of them that are Python and parse, once [`Bundle::examine`] has run.
     pub modules: BTreeMap<RelativePath, Module>,
+    /// Filled in by [`Bundle::examine`].
+    pub unchecked: Unchecked,
     /// Whether `--expect-digest` named another bundle, in which case nothing of this one is run.
     pub is_unexpected: bool,
 }
@@ -76,13 +84,27 @@ impl Bundle {
 
     /// Reads every file: checks each row's other claims, parses the Python, and looks for what is forbidden.
     pub fn examine(&mut self, host: &mut Host, forbidden: &[Regex]) -> io::Result<()> {
-        let Self { manifest, findings, modules, listed, folder, .. } = self;
+        let Self { manifest, findings, modules, listed, folder, unchecked, .. } = self;
+        let root = format!("{}/", manifest.import_root.as_ref().map_or(SOURCE_FOLDER, RelativePath::as_str));
+        let packed: BTreeMap<_, _> = listed
+            .iter()
+            .filter_map(|(path, file)| Some((path.as_str().strip_prefix(&root)?, file.sha256)))
+            .collect();
+        let mut data = Vec::new();
         let files = manifest.rows.iter().filter_map(|row| Some(((row, row.path.as_ref()?), row.file?)));
         host.read_each(files, |host, (row, path), bytes| {
             let mut module = None;
             if path.as_str().ends_with(".py") {
-                match host.parse_python(path, &bytes)? {
+                match encodings::parse(host, path, &bytes)? {
                     Ok(parsed) => module = Some(parsed),
+                    Err(why)
+                        if let Some(beneath) = path.as_str().strip_prefix(&root).filter(|_| row.is_data)
+                            && data_files::looks_like_data(beneath, &bytes, &why, |it| {
+                                packed.contains_key(it)
+                            }) =>
+                    {
+                        data.push((path, beneath, why))
+                    }
                     Err(unparsed) => findings.extend(finding::unparsed(unparsed, path)),
                 }
             }
@@ -91,6 +113,19 @@ impl Bundle {
             modules.extend(module.map(|module| (path.clone(), module)));
             Ok(())
         })?;
+        let mut read = |path: &str| host.read(listed[format!("{root}{path}").as_str()]);
+        unchecked.left_out.clone_from(&manifest.left_out);
+        unchecked.notices = installation::notices(&packed, &manifest.left_out, &[], &mut read)?;
+        let importers = modules.iter().filter(|_| !data.is_empty());
+        let imported = data_files::Imported::by(
+            importers.filter_map(|(path, module)| Some((path.as_str().strip_prefix(&root)?, module))),
+        );
+        for (path, beneath, why) in data {
+            match imported.includes(beneath) {
+                true => findings.extend(finding::unparsed(why, path)),
+                false => unchecked.notices.push(data_files::notice(beneath)),
+            }
+        }
         // The file that stopped the parser may be one of `--with`, and then none of these was parsed.
         let culprit = host.job.crashed_on.as_ref().filter(|path| !listed.contains_key(*path));
         findings.extend(culprit.and_then(|path| finding::unparsed(Unparsed::TooComplex, path)));

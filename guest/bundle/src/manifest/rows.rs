@@ -13,6 +13,7 @@ use probate_protocol::{
     bundle::{Kind, MANIFEST, RelativePath, SealedFile, Source},
     limits::Limit,
 };
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::{
@@ -20,8 +21,11 @@ use crate::{
     folder::{Folder, MAX_PATH_BYTES, SOURCE_FOLDER, is_litter, unusable},
     host::Host,
     microcosm::{codes, reference::beneath_root},
-    records::manifest::DigestStatus,
+    records::{manifest::DigestStatus, unchecked::LeftOut},
 };
+
+/// The `schema_version` of a manifest that `pack` wrote.
+pub const PACKED_FORMAT: &str = "probate_source_module_manifest_v1";
 
 /// Each anchor costs a pass over its file.
 const MAX_ANCHORS: usize = 256;
@@ -33,6 +37,7 @@ pub struct Manifest {
     pub import_root: Option<RelativePath>,
     pub declared_count: Option<u64>,
     pub rows: Vec<Row>,
+    pub left_out: Vec<LeftOut>,
 }
 
 pub struct Row {
@@ -43,6 +48,8 @@ pub struct Row {
     pub line_count: Option<u64>,
     pub byte_count: Option<u64>,
     pub anchors: Vec<String>,
+    /// Whether `pack` says that this `.py` file is only data. That alone excuses nothing.
+    pub is_data: bool,
 }
 
 impl Row {
@@ -103,6 +110,12 @@ impl Manifest {
         read.import_class = manifest.get("source_import_class").and_then(Value::as_str).map(Into::into);
         read.import_root = manifest.get("import_root").and_then(Value::as_str).and_then(RelativePath::tidy);
         read.declared_count = top.number("module_count");
+        // In another tool's manifest the key is that tool's own.
+        if manifest.get("schema_version").is_some_and(|version| version == PACKED_FORMAT) {
+            let kind = "a list of files, each with a `path`, a `kind` and a `sha256`";
+            read.left_out =
+                top.get("left_out", kind, |list| left_out(list, limits.folder_files)).unwrap_or_default();
+        }
         let relation = top.text("source_to_target_relation");
         let Some(rows) = manifest.get("modules").and_then(Value::as_array) else {
             top.invalid("`modules` must be a list of rows");
@@ -152,6 +165,13 @@ impl Manifest {
     }
 }
 
+fn left_out(list: &Value, most: u64) -> Option<Vec<LeftOut>> {
+    let files = Vec::<LeftOut>::deserialize(list).ok().filter(|files| files.len() as u64 <= most)?;
+    let is_plain =
+        |path: &String| path.len() <= MAX_PATH_BYTES && RelativePath::try_from(path.clone()).is_ok();
+    files.iter().all(|it| is_plain(&it.path)).then_some(files)
+}
+
 fn claims(
     fields: &mut Fields,
     relation: Option<&str>,
@@ -173,7 +193,15 @@ fn claims(
             anchors.iter().map(|anchor| anchor.as_str().map(Into::into)).collect()
         });
     let (line_count, byte_count) = (fields.number("line_count"), fields.number("byte_count"));
-    Row { path, file, digests, line_count, byte_count, anchors: anchors.unwrap_or_default() }
+    Row {
+        path,
+        file,
+        digests,
+        line_count,
+        byte_count,
+        anchors: anchors.unwrap_or_default(),
+        is_data: fields.object.get("data") == Some(&Value::Bool(true)),
+    }
 }
 
 struct Finder<'a> {

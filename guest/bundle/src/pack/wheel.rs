@@ -18,7 +18,7 @@ const MAX_RATIO: u64 = 200;
 /// A small file does no harm, however well it packs.
 const HARMLESS_BYTES: u64 = 4 << 20;
 
-/// Its files, at the paths where an installer would put them. The error says why it is refused.
+/// Its files, by their names in it. The error says why it is refused.
 pub fn files(bytes: &[u8], limits: &Limits) -> Result<Vec<(RelativePath, Vec<u8>)>, String> {
     let broken = |error: &dyn std::fmt::Display| format!("is not a readable wheel: {error}");
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|error| broken(&error))?;
@@ -49,7 +49,7 @@ pub fn files(bytes: &[u8], limits: &Limits) -> Result<Vec<(RelativePath, Vec<u8>
                 return Err(format!("unpacks to more than {}", limits.describe(Limit::FolderBytes)));
             }
             Some(_) if entry.is_dir() => {}
-            Some(path) => wanted.extend(installed(path).map(|path| (index, path, entry.size()))),
+            Some(path) => wanted.push((index, path, entry.size())),
         }
     }
     if total > HARMLESS_BYTES.max(bytes.len() as u64 * MAX_RATIO) {
@@ -67,14 +67,4 @@ pub fn files(bytes: &[u8], limits: &Limits) -> Result<Vec<(RelativePath, Vec<u8>
         Ok((path, content))
     };
     wanted.into_iter().map(unpack).collect()
-}
-
-/// Of `NAME.data/`, only the libraries are importable.
-fn installed(path: RelativePath) -> Option<RelativePath> {
-    match path.as_str().split_once('/') {
-        Some((top, rest)) if top.ends_with(".data") => {
-            RelativePath::tidy(rest.strip_prefix("purelib/").or(rest.strip_prefix("platlib/"))?)
-        }
-        _ => Some(path),
-    }
 }

@@ -4,6 +4,7 @@ use probate_common::{False, Status};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::unchecked::Unchecked;
 use crate::suite::{Suite, format::Claims};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
@@ -23,10 +24,18 @@ pub struct Header {
     /// What a pass does not mean.
     pub anti_claim: String,
     pub body_in_receipt: False,
+    #[serde(flatten)]
+    pub unchecked: Unchecked,
 }
 
 impl Header {
-    pub fn new(schema_version: &'static str, suite: &Suite, status: Status, evidence: Evidence) -> Self {
+    pub fn new(
+        schema_version: &'static str,
+        suite: &Suite,
+        status: Status,
+        evidence: Evidence,
+        unchecked: Unchecked,
+    ) -> Self {
         let own = match evidence {
             Evidence::Executed => {
                 "A pass covers these calls only: a validator written to recognise them would pass too. \
@@ -39,7 +48,9 @@ impl Header {
         };
         let drafted = (suite.claims == Claims::Sender)
             .then_some("The expectations are the sender's own claims, drafted from the bundle.");
-        let anti_claim = [Some(own), drafted, suite.anti_claim.as_deref()]
+        let left_out = (!unchecked.left_out.is_empty())
+            .then_some("Files of the source were left out of the bundle, and none of them was checked.");
+        let anti_claim = [Some(own), drafted, left_out, suite.anti_claim.as_deref()]
             .into_iter()
             .flatten()
             .collect::<Vec<_>>()
@@ -51,6 +62,7 @@ impl Header {
             evidence,
             anti_claim,
             body_in_receipt: False,
+            unchecked,
         }
     }
 

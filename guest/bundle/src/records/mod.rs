@@ -6,6 +6,7 @@ pub mod result;
 mod scan;
 mod set;
 pub mod summaries;
+pub mod unchecked;
 
 pub use header::{Evidence, Header, timestamp};
 pub use scan::BodyScan;

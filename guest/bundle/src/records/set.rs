@@ -1,6 +1,6 @@
 //! The records of one run, as the files that are written.
 
-use probate_common::{False, Status, json};
+use probate_common::{False, Status};
 use probate_protocol::{
     Sha256,
     bundle::{EntryPoint, RelativePath},
@@ -27,7 +27,8 @@ pub struct Set {
 impl Set {
     /// The scan of the result can still block it, so `result` is final only after this.
     pub fn build(result: &mut ResultRecord, suite: &Suite, entry: EntryPoint) -> Self {
-        let (mut text, withheld) = scan::render(result, &suite.forbidden);
+        let forbidden = &suite.forbidden;
+        let (mut text, withheld) = scan::render(result, forbidden);
         if withheld > 0 {
             let message =
                 "text that matches a forbidden pattern was on its way into the records, and was withheld";
@@ -36,7 +37,7 @@ impl Set {
             result.receipt_body_scan =
                 BodyScan { status: Status::Blocked, strings_withheld: withheld, body_in_receipt: False };
             result.header.status = Status::Blocked;
-            text = scan::render(result, &suite.forbidden).0;
+            text = scan::render(result, forbidden).0;
         }
 
         let name =
@@ -45,14 +46,17 @@ impl Set {
         let mut results = vec![name(format!("{id}_result")), name(microcosm::exported_result_name(id))];
         let own = results.remove(usize::from(entry == EntryPoint::ValidateBundle));
         let mut names = vec![own, name(format!("{id}_board")), name(format!("{id}_validation_receipt"))];
-        let mut contents =
-            vec![text, json::pretty(&Board::of(result)), json::pretty(&Validation::of(result))];
+        let mut contents = vec![
+            text,
+            scan::render(&Board::of(result), forbidden).0,
+            scan::render(&Validation::of(result), forbidden).0,
+        ];
         let named = names
             .iter()
             .zip(&contents)
             .map(|(name, text)| NamedRecord { name: name.to_string(), sha256: Sha256::of(text.as_bytes()) });
-        contents.push(json::pretty(&SignOff::of(result, named.collect())));
+        contents.push(scan::render(&SignOff::of(result, named.collect()), forbidden).0);
         names.push(name(format!("{id}_sign_off")));
-        Self { names, contents, superseded: results, card: json::pretty(&Card::of(result)) }
+        Self { names, contents, superseded: results, card: scan::render(&Card::of(result), forbidden).0 }
     }
 }
