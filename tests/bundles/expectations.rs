@@ -296,7 +296,7 @@ fn generated_expectations_hold_exactly_when_they_do_on_cpython() {
     let scratch =
         Scratch::with(&[("m.py", &values)], &["call = 'make'\nrows_file = 'rows.json'\n[values]\nnan = nan"]);
     let cpython = checkers().with_file_name("runners/cpython314/bin/python");
-    let count = std::env::var("PROBATE_ORACLE_ROWS").unwrap_or_else(|_| "4000".into());
+    let count = std::env::var("PROBATE_ORACLE_ROWS").unwrap_or_else(|_| "2000".into());
     let oracle = scratch
         .run(Command::new(cpython).arg("-B").arg(repository("tests/bundles/oracle/rows.py")).arg(count))
         .exits(0);

@@ -102,6 +102,10 @@ impl Expectation {
                     look.items = true;
                     // The value itself may have these entries, or one of its items may.
                     let each = look.each.get_or_insert_default();
+                    // No pointer names such a key, as `Decimal(1)` is one for `1`.
+                    if entries.iter().any(|(key, _)| !matches!(key, Value::Str(_))) {
+                        (look.compared, each.compared) = (true, true);
+                    }
                     for name in entries.iter().filter_map(|(key, _)| key.as_step()) {
                         look.named.entry(name.into()).or_default().compared = true;
                         each.named.entry(name.into()).or_default().compared = true;
