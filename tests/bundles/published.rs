@@ -46,8 +46,12 @@ fn the_examples_in_packagings_docstrings_pass() {
 }
 
 #[test]
-fn the_tutorial_runs_as_written() {
-    let page = fs::read_to_string(repository("docs/tutorial.md")).unwrap();
+fn the_manual_runs_as_written() {
+    ["tutorial", "bundles", "suites"].into_iter().for_each(runs_as_written);
+}
+
+fn runs_as_written(name: &str) {
+    let page = fs::read_to_string(repository(&format!("docs/{name}.md"))).unwrap();
     let script: String =
         page.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
     let folders = [Path::new(env!("CARGO_BIN_EXE_probate")).parent().unwrap().into(), checkers().join("bin")];
