@@ -11,7 +11,7 @@ NATIVE = $(addprefix --package=probate-,protocol common python bundle testrun ju
 # The pinned test runs have targets of their own, since they need real runners.
 END_TO_END = $(addprefix --test=,$(filter-out common testrun,$(notdir $(wildcard tests/*))))
 
-.PHONY: build dev quick setup tools demo demo-bundles test test-units test-end-to-end lint bench bench-bundles schemas
+.PHONY: build dev quick setup tools demo demo-bundles test test-units test-end-to-end differential lint bench bench-bundles schemas
 
 build: setup
 	cargo build --release --locked
@@ -42,6 +42,10 @@ test-units: quick build
 
 test-end-to-end: build tools
 	PROBATE_TOOLS="$(abspath $(TOOLS))" cargo test --release --locked $(END_TO_END)
+
+# Compares the subject with CPython 3.14 on about 200,000 generated calls. `make test` runs a slice of it.
+differential: build tools
+	"$(TOOLS)/runners/cpython314/bin/python" -B tests/bundles/cpython/compare.py "$(PROBATE)" $(DIFFERENTIAL)
 
 lint: build tools
 	cargo fmt --check --all

@@ -1,6 +1,6 @@
 //! Import roots, `--with`, and placeholders.
 
-use crate::support::{Scratch, check, returns_true};
+use crate::support::{Scratch, check, returns_true, strings};
 
 const OK: &str = "def ok(): return True\n";
 const WRONG: &str = "def ok(): return False\n";
@@ -100,4 +100,93 @@ fn bytecode_in_a_bundle_is_never_loaded() {
     Scratch::with(&[("m.py", source), ("other.pyc", "not bytecode")], &[returns_true("ok")])
         .check("")
         .exits(0);
+}
+
+/// `m/__init__.py` is `outer`, and imports `m/inner.py`, whose own import is under no guard.
+fn through(outer: &str, inner: &str) -> Scratch {
+    Scratch::with(&[("m/__init__.py", outer), ("m/inner.py", inner)], &[returns_true("ok")])
+}
+
+#[test]
+fn a_guard_further_out_sees_the_import_fail_as_on_cpython() {
+    let guards = [
+        "try: from . import inner\nexcept ImportError: inner = None",
+        "try: import m.inner as inner\nexcept (OSError, Exception): inner = None",
+        "import contextlib\ninner = None\nwith contextlib.suppress(ImportError): import m.inner as inner",
+        "import importlib\ndef load():\n    return importlib.import_module('m.inner')\ntry: inner = load()\nexcept: inner = None",
+        "try:\n    try: import m.inner\n    except ImportError: raise KeyError\nexcept KeyError: inner = None",
+    ];
+    for (guard, inner) in
+        guards.iter().zip(["from m._fast import Parser", "from . import _fast"].iter().cycle())
+    {
+        let scratch = through(&format!("{guard}\ndef ok(): return inner is None"), inner);
+        scratch.python("import sys; sys.path.append('bundle/source_modules'); import m; assert m.ok()");
+        scratch.check("--explain").gives("pass");
+    }
+    let lazily = "def ok():\n    try: import m.inner\n    except ImportError: return True";
+    through(lazily, "from .absent import f").check("").gives("pass");
+}
+
+#[test]
+fn a_block_that_would_not_catch_the_failure_leaves_the_placeholder_in_place() {
+    for block in ["except KeyError: pass", "finally: pass", "except ImportError: raise"] {
+        let outer = format!("try: from . import inner\n{block}\n{OK}");
+        through(&outer, "from .absent import f").check("--explain").gives("pass");
+    }
+}
+
+#[test]
+fn what_linux_lacks_too_fails_as_it_does_there() {
+    for statement in ["import msvcrt", "import cgi", "from os import startfile", "import dummy_threading"] {
+        let outer =
+            "try: from . import inner\nexcept ImportError: inner = None\ndef ok(): return inner is None";
+        let ran = through(outer, statement).check("").gives("pass");
+        assert!(ran.json()["exercise"]["imports"][0].get("gaps").is_none(), "{statement}");
+    }
+    let source = "import os\ndef registry(): import winreg\ndef flag(): os.O_BINARY";
+    let raises = |name, class| format!("call = '{name}'\nexpect = [{{ raises = '{class}' }}]");
+    check(source, &[raises("registry", "ModuleNotFoundError"), raises("flag", "AttributeError")], "")
+        .exits(0);
+    check(&format!("import winreg\n{OK}"), &[returns_true("ok")], "").gives("failed").says("on Linux too");
+    check(&format!("import imp\n{OK}"), &[returns_true("ok")], "").gives("not_run").says("has dropped");
+}
+
+#[test]
+fn a_gap_that_a_probe_meets_leaves_it_unrun_even_if_it_is_caught() {
+    let uses = [
+        "import sqlite3",
+        "importlib.import_module('ctypes')",
+        "importlib.util.find_spec('pwd')",
+        "hasattr(os, 'getuid')",
+        "from socket import getservbyname",
+        "os.path.expanduser('~')",
+        "hashlib.new('sm3')",
+        "len(range(2**40))",
+        "re.search('b', 'ab').pos",
+    ];
+    // These look for what the subject lacks, and do as well without it.
+    let controls =
+        ["import urllib.request, mailbox", "os.path.expanduser('a')", "getattr(os, 'O_BINARY', 0)"];
+    let function = |(index, body)| {
+        format!("def f{index}():\n    try: {body}\n    except Exception: pass\n    return True\n")
+    };
+    let source: String = uses.iter().chain(&controls).enumerate().map(function).collect();
+    let probes: Vec<_> =
+        (0..uses.len() + controls.len()).map(|index| returns_true(&format!("f{index}"))).collect();
+    check(&format!("import hashlib, importlib.util, os, re\n{source}"), &probes, "")
+        .gives(&format!("{}pass pass pass", "not_run ".repeat(uses.len())))
+        .exits(3)
+        .says("`sqlite3`");
+}
+
+#[test]
+fn a_gap_that_the_import_catches_is_recorded_and_the_probes_run() {
+    let outer = format!(
+        "import os\ntry: import ssl\nexcept ImportError: pass\nhasattr(os, 'getuid')\n\
+         try: from . import inner\nexcept ImportError: pass\n{OK}"
+    );
+    let scratch = through(&outer, "import ctypes\nclass Point(ctypes.Structure): pass");
+    let result = scratch.check("").exits(0).json();
+    assert_eq!(strings(&result["exercise"]["imports"][0]["gaps"]), ["ssl", "os", "ctypes"]);
+    scratch.probate("check bundle --suite suite.toml").says("did without ssl, os, ctypes");
 }

@@ -113,15 +113,16 @@ fn the_judges_lists_of_standard_modules_are_true_of_the_subject_and_of_the_docs(
             .unwrap()
             .split_whitespace()
     };
-    let source = "def imports(name):\n    try: __import__(name)\n    except (ImportError, AttributeError): return False\n    return True\n\
+    let source = "def imports(name):\n    try: __import__(name)\n    except ImportError: return False\n    return True\n\
         def unlisted(names):\n    import sys\n    return sorted(sys.stdlib_module_names - set(names))";
-    let lacking: Vec<_> =
-        list("LACKING").chain(list("REMOVED")).map(|entry| entry.split(':').next().unwrap()).collect();
+    let lacking: Vec<_> = list("LACKING").map(|entry| entry.split(':').next().unwrap()).collect();
+    let absent: Vec<_> = list("FOREIGN").chain(list("REMOVED")).collect();
     let row = |name: &str, is: bool| format!("{{ args = ['{name}'], expect = [{{ equals = {is} }}] }},");
     let rows = list("PRESENT").filter(|name| *name != "antigravity").map(|name| row(name, true));
-    let rows: String = rows.chain(lacking.iter().map(|name| row(name, false))).collect();
+    let rows: String = rows.chain(absent.iter().map(|name| row(name, false))).collect();
+    let all = list("PRESENT").chain(lacking.iter().chain(&absent).copied());
     let all: Vec<_> =
-        list("PRESENT").chain(lacking.iter().copied()).chain(["idlelib", "turtledemo"]).collect();
+        all.chain(["idlelib", "turtledemo", "_dummy_os", "_dummy_thread", "dummy_threading"]).collect();
     check(
         source,
         &[
@@ -131,6 +132,9 @@ fn the_judges_lists_of_standard_modules_are_true_of_the_subject_and_of_the_docs(
         "",
     )
     .exits(0);
+    let rows: String = lacking.iter().map(|name| row(name, false)).collect();
+    check(source, &[format!("call = 'imports'\nrows = [{rows}]")], "")
+        .gives(&vec!["not_run"; lacking.len()].join(" "));
     for name in lacking.iter().filter(|name| !name.starts_with('_')) {
         assert!(docs.contains(&format!("`{name}`")), "docs/python.md does not list {name}");
     }

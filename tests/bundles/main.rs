@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod against_cpython;
 mod built_in;
 mod caching;
 mod drafting;

@@ -73,3 +73,53 @@ fn runs_as_written(name: &str) {
         );
     }
 }
+
+#[test]
+fn packages_that_fall_back_when_an_import_fails_take_the_same_branch() {
+    let probes = [
+        "module = 'yaml'\ncall = 'safe_load'\nargs = ['a: [1, no]']\nexpect = [{ equals = { a = [1, false] } }]",
+        "module = 'yaml'\ncall = 'safe_load'\nargs = ['a: [']\nexpect = [{ raises = 'ParserError' }]",
+        "module = 'dateutil.parser'\ncall = 'parse'\nargs = ['3 May 2021 10:00 +02']\nexpect = [{ at = '/month', equals = 5 }]",
+        "module = 'dateutil.tz.tz'\nget = 'tzwin'\nexpect = [{ type = 'NoneType' }]",
+    ];
+    let scratch = packed("yaml dateutil");
+    scratch.write("suite.toml", suite(&probes));
+    scratch.check("--explain").gives("pass pass pass pass");
+}
+
+#[test]
+fn defusedxml_refuses_what_it_should_through_each_parser() {
+    let rows = "call = 'CALL'\nrows = [\
+        { args = ['<a>b</a>'], expect = [] },\
+        { args = ['<!DOCTYPE a [<!ENTITY e \"v\">]><a>&e;</a>'], expect = [{ raises = 'EntitiesForbidden' }] },\
+        { args = ['<!DOCTYPE a><a/>'], kwargs = { forbid_dtd = true }, expect = [{ raises = 'DTDForbidden' }] },\
+        { args = ['<a><b></a>'], expect = [{ raises = 'ERROR' }] }]";
+    let probe = |module, call, error, class| {
+        let rows = rows.replace("CALL", call).replace("ERROR", error);
+        format!(
+            "module = 'defusedxml.{module}'\n{}",
+            rows.replace("[]", &format!("[{{ type = '{class}' }}]"))
+        )
+    };
+    let scratch = packed("defusedxml");
+    let probes = [
+        probe("ElementTree", "fromstring", "ParseError", "Element"),
+        probe("minidom", "parseString", "ExpatError", "Document"),
+    ];
+    scratch.write("suite.toml", suite(&probes));
+    assert_eq!(scratch.check("--explain").exits(0).probes().len(), 8);
+}
+
+#[test]
+fn pycodestyle_counts_the_errors_that_it_does_on_cpython() {
+    let probe = |lines: &str, code: &str| {
+        format!(
+            "module = 'pycodestyle'\ngiven = [{{ name = 'c', call = 'Checker', kwargs = {{ lines = {lines} }} }}, \
+             {{ call = '$c.check_all' }}]\ncall = '$c.report.get_count'\nargs = ['{code}']\nexpect = [{{ equals = 1 }}]"
+        )
+    };
+    let scratch = packed("pycodestyle.py");
+    let probes = [probe(r#"["x = '''a\n"]"#, "E9"), probe(r#"["x = 1\n", "y=2\n"]"#, "E")];
+    scratch.write("suite.toml", suite(&probes));
+    scratch.check("--explain").gives("pass pass");
+}

@@ -28,6 +28,11 @@ pub fn checkers() -> PathBuf {
     tools.join("checkers")
 }
 
+/// The version of CPython that the subject implements.
+pub fn cpython() -> PathBuf {
+    checkers().with_file_name("runners/cpython314/bin/python")
+}
+
 /// A suite for the module `m`, with one engine. Each probe is its TOML, less its header and its id.
 pub fn suite(probes: &[impl AsRef<str>]) -> String {
     let probe = |(index, body): (usize, &_)| {

@@ -1,6 +1,9 @@
 //! What users stored must verify in every later release. `fixtures/released` has a sample of each format.
 
-use crate::{sign_offs::{rewrite_in, set}, world::*};
+use crate::{
+    sign_offs::{rewrite_in, set},
+    world::*,
+};
 
 const RUN: &str = "receipt.json --plan plan.json --reports reports --root project";
 const INPUTS: &str = "--suite suite.toml --with with --state state";

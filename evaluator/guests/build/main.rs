@@ -13,9 +13,6 @@ use std::{
 use sha2::{Digest, Sha256};
 use wasmtime::{Engine, Module, Result, error::Context};
 
-/// The subject's driver, in the order in which its modules import each other.
-const DRIVER: [&str; 7] = ["time", "placeholders", "importer", "objects", "platform", "preload", "driver"];
-
 fn main() -> ExitCode {
     match build() {
         Ok(()) => ExitCode::SUCCESS,
@@ -42,7 +39,8 @@ fn build() -> Result<()> {
     let runnable = compile(&subject.code, &host, "subject")?;
     // SAFETY: `compile` made these bytes, in this build or an earlier one, for this engine.
     let module = unsafe { Module::deserialize(&engine(&host)?, runnable) }?;
-    let (offset, memory) = subject.snapshot(&module, &driver(&python)?).context("starting Python")?;
+    let (offset, memory) =
+        subject.snapshot(&module, &driver(&python, "_probate")?).context("starting Python")?;
     fs::write(out.join("snapshot_offset.rs"), format!("{offset:#x}"))?;
     fs::write(out.join("snapshot.bin"), &memory)?;
     println!("cargo::rustc-env=SUBJECT_SHA256={}", digest(&[&subject.code, &memory]));
@@ -78,11 +76,18 @@ fn compile(wasm: &[u8], triple: &str, name: &str) -> Result<Vec<u8>> {
     Ok(compiled)
 }
 
-fn driver(folder: &Path) -> Result<String> {
+/// The path and the source of each module of a package, in order of path.
+fn driver(root: &Path, package: &str) -> Result<String> {
+    let mut entries = fs::read_dir(root.join(package))?.collect::<Result<Vec<_>, _>>()?;
+    entries.sort_by_key(fs::DirEntry::file_name);
     let mut modules = String::new();
-    for name in DRIVER {
-        let source = fs::read_to_string(folder.join(format!("_probate_{name}.py")))?;
-        modules += &format!("_probate_{name}\0{source}\0");
+    for entry in entries {
+        let path = format!("{package}/{}", entry.file_name().display());
+        if entry.file_type()?.is_dir() {
+            modules += &driver(root, &path)?;
+        } else if path.ends_with(".py") {
+            modules += &format!("{path}\0{}\0", fs::read_to_string(entry.path())?);
+        }
     }
     Ok(modules)
 }

@@ -4,8 +4,8 @@
 const PRESENT: &str = "
     __future__ __main__ _abc _aix_support _android_support _apple_support _ast _ast_unparse _asyncio
     _bisect _blake2 _bz2 _codecs _codecs_cn _codecs_hk _codecs_iso2022 _codecs_jp _codecs_kr _codecs_tw
-    _collections _collections_abc _colorize _compat_pickle _contextvars _csv _datetime _dummy_os
-    _dummy_thread _elementtree _frozen_importlib _frozen_importlib_external _functools _hashlib _heapq
+    _collections _collections_abc _colorize _compat_pickle _contextvars _csv _datetime
+    _elementtree _frozen_importlib _frozen_importlib_external _functools _hashlib _heapq
     _imp _interpchannels _interpqueues _interpreters _io _ios_support _json _lzma _markupbase _md5
     _multibytecodec _opcode _opcode_metadata _operator _osx_support _pickle _py_abc _py_warnings _pycodecs
     _pydatetime _pydecimal _pyio _pylong _pyrepl _queue _random _sha1 _sha3 _signal _sitebuiltins _socket
@@ -13,7 +13,7 @@ const PRESENT: &str = "
     _thread _threading_local _tokenize _typing _warnings _weakref _weakrefset _zoneinfo abc annotationlib
     antigravity argparse array ast asyncio atexit base64 bdb binascii bisect builtins bz2 calendar cmath
     cmd code codecs codeop collections colorsys compileall compression concurrent configparser contextlib
-    contextvars copy copyreg csv dataclasses datetime dbm decimal difflib dis doctest dummy_threading
+    contextvars copy copyreg csv dataclasses datetime dbm decimal difflib dis doctest
     email encodings ensurepip enum errno faulthandler fcntl filecmp fileinput fnmatch fractions ftplib
     functools gc genericpath getopt getpass gettext glob graphlib gzip hashlib heapq hmac html http
     imaplib importlib inspect io ipaddress itertools json keyword linecache locale logging lzma mailbox
@@ -27,26 +27,26 @@ const PRESENT: &str = "
     xml xmlrpc zipapp zipfile zipimport zlib zoneinfo
 ";
 
-/// Modules that CPython has, on some system, and the subject does not. Where importing one fails on
-/// another, that follows a colon.
+/// Modules that CPython has on Linux and the subject does not. Where importing one fails on another, that
+/// follows a colon.
 const LACKING: &str = "
-    _compression _ctypes _curses _curses_panel _dbm _decimal _gdbm _locale _lsprof _multiprocessing
-    _overlapped _posixshmem _posixsubprocess _scproxy _sha2 _sqlite3 _ssl _tkinter _tracemalloc _uuid
-    _winapi _wmi _zstd asyncio.windows_events asyncio.windows_utils cProfile compression.zstd:_zstd
-    ctypes:_ctypes curses dbm.gnu:_gdbm dbm.ndbm:_dbm dbm.sqlite3:_sqlite3 grp mmap msvcrt
+    _ctypes _curses _curses_panel _dbm _decimal _gdbm _hmac _locale _lsprof _multiprocessing _posixshmem
+    _posixsubprocess _sha2 _sqlite3 _ssl _tkinter _tracemalloc _uuid _zstd cProfile compression.zstd:_zstd
+    ctypes:_ctypes curses dbm.gnu:_gdbm dbm.ndbm:_dbm dbm.sqlite3:_sqlite3 grp mmap
     multiprocessing.forkserver multiprocessing.heap:mmap multiprocessing.popen_fork
-    multiprocessing.popen_forkserver multiprocessing.popen_spawn_posix
-    multiprocessing.popen_spawn_win32:msvcrt multiprocessing.resource_tracker
+    multiprocessing.popen_forkserver multiprocessing.popen_spawn_posix multiprocessing.resource_tracker
     multiprocessing.shared_memory:mmap multiprocessing.sharedctypes:_ctypes
-    multiprocessing.synchronize:_multiprocessing nt pty:termios pwd readline resource sqlite3:_sqlite3
-    ssl:_ssl syslog termios tkinter:_tkinter tracemalloc:_tracemalloc tty:termios turtle:_tkinter winreg
-    winsound
+    multiprocessing.synchronize:_multiprocessing pty:termios pwd readline resource sqlite3:_sqlite3
+    ssl:_ssl syslog termios tkinter:_tkinter tracemalloc:_tracemalloc tty:termios turtle:_tkinter
 ";
 
-/// Modules that Python itself has dropped since 3.11.
+/// Modules of other systems. Importing one fails on Linux too, so that is no gap.
+const FOREIGN: &str = "_overlapped _scproxy _winapi _wmi msvcrt nt winreg winsound";
+
+/// Modules that Python itself has dropped since 3.11. They are missing as any other may be.
 const REMOVED: &str = "
-    _bootsubprocess _crypt _msi aifc asynchat asyncore audioop cgi cgitb chunk crypt distutils imghdr imp
-    lib2to3 mailcap msilib nis nntplib ossaudiodev pipes smtpd sndhdr spwd sunau telnetlib uu xdrlib
+    _bootsubprocess _compression _crypt _msi aifc asynchat asyncore audioop cgi cgitb chunk crypt distutils
+    imghdr imp lib2to3 mailcap msilib nis nntplib ossaudiodev pipes smtpd sndhdr spwd sunau telnetlib uu xdrlib
 ";
 
 /// CPython has these before it looks at `sys.path`, so a file of the same name does not replace them.
@@ -55,19 +55,12 @@ const BUILT_IN: &str = "
     marshal ntpath os posix posixpath runpy site stat sys time zipimport
 ";
 
-/// On WASI these have only part of what they have on Linux.
-const PARTIAL: &str = "errno fcntl locale os posix select signal socket time";
-
-/// What starts or signals a process is withheld on purpose, and is no gap.
-const WITHHELD: [&str; 7] = ["exec", "fork", "kill", "posix_spawn", "spawn", "startfile", "system"];
-
 fn lists(list: &str, name: &str) -> bool {
     list.split_whitespace().any(|listed| listed == name)
 }
 
 fn lacking_pairs() -> impl Iterator<Item = (&'static str, &'static str)> {
-    let entries = LACKING.split_whitespace().chain(REMOVED.split_whitespace());
-    entries.map(|entry| entry.split_once(':').unwrap_or((entry, entry)))
+    LACKING.split_whitespace().map(|entry| entry.split_once(':').unwrap_or((entry, entry)))
 }
 
 pub fn is_present(top_level: &str) -> bool {
@@ -90,9 +83,16 @@ pub fn failing_on(cause: &str) -> impl Iterator<Item = &'static str> {
     lacking_pairs().filter(move |pair| pair.0 == cause || pair.1 == cause).map(|(name, _)| name)
 }
 
-/// The module of `dotted`, such as `os.getuid`, if its absence is the subject's gap.
-pub fn partial_module(dotted: &str) -> Option<&'static str> {
-    let (module, name) = dotted.split_once('.')?;
-    let is_withheld = WITHHELD.iter().any(|prefix| name.starts_with(prefix));
-    PARTIAL.split_whitespace().find(|partial| *partial == module && !is_withheld)
+/// The module of `dotted`, such as `os.getuid`, if the subject has that module.
+pub fn holder_of(dotted: &str) -> Option<&'static str> {
+    let (module, _) = dotted.split_once('.')?;
+    PRESENT.split_whitespace().find(|present| *present == module)
+}
+
+pub fn is_foreign(module: &str) -> bool {
+    lists(FOREIGN, module)
+}
+
+pub fn was_removed(module: &str) -> bool {
+    lists(REMOVED, module)
 }

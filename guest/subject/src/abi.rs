@@ -31,7 +31,7 @@ extern "C" fn request_buffer(len: usize) -> *mut u8 {
     })
 }
 
-/// Runs once, at build time, on the driver's modules: names and sources, separated by NUL.
+/// Runs once, at build time, on the driver's modules: paths and sources, separated by NUL.
 #[unsafe(no_mangle)]
 extern "C" fn initialize() {
     // SAFETY: this is the first and only call, and nothing has used what the constructors set up.

@@ -6,7 +6,7 @@ use rustpython_vm::{
     Interpreter, PyObjectRef, PyResult, Settings, VirtualMachine, function::IntoFuncArgs, import,
 };
 
-use crate::code;
+use crate::{code, native};
 
 thread_local! {
     static STARTED: OnceCell<(Interpreter, PyObjectRef)> = const { OnceCell::new() };
@@ -20,7 +20,7 @@ pub struct Python<'a> {
 }
 
 impl Python<'_> {
-    /// Calls a function of `_probate_driver`.
+    /// Calls a function of `_probate.driver`.
     pub fn drive(&self, function: &'static str, arguments: impl IntoFuncArgs) -> PyResult {
         self.driver.get_attr(function, self.vm)?.call(arguments, self.vm)
     }
@@ -51,15 +51,18 @@ pub fn start(driver_modules: &str) {
     });
 }
 
-/// Runs each module in turn, and returns the last.
+/// The package's own `__init__.py` imports the rest of it, from the sources that it is given here.
 fn load(modules: &str, vm: &VirtualMachine) -> PyResult {
-    let mut last = import::import_source(vm, "_probate_native", "")?;
-    code::export(&last, vm)?;
-    let mut parts = modules.split('\0');
-    while let (Some(name), Some(source)) = (parts.next(), parts.next()) {
-        last = import::import_source(vm, name, source)?;
+    let exports = import::import_source(vm, "_probate_native", "")?;
+    code::export(&exports, vm)?;
+    native::export(&exports, vm)?;
+    let (sources, mut parts) = (vm.ctx.new_dict(), modules.split('\0'));
+    while let (Some(path), Some(source)) = (parts.next(), parts.next()) {
+        sources.set_item(path, vm.ctx.new_str(source).into(), vm)?;
     }
-    Ok(last)
+    exports.set_attr("sources", sources.clone(), vm)?;
+    let package: String = sources.get_item("_probate/__init__.py", vm)?.try_into_value(vm)?;
+    import::import_source(vm, "_probate", &package)?.get_attr("driver", vm)
 }
 
 pub fn enter<T>(work: impl FnOnce(Python) -> T) -> T {

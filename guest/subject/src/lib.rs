@@ -8,6 +8,7 @@
 //! | `arguments`, `describe` | values in, descriptions out |
 //! | `compile` | source to bytecode |
 //! | `code` | bytecode to code objects, and which of them have run |
+//! | `native` | what the driver needs to correct RustPython where it differs from CPython |
 
 mod abi;
 mod arguments;
@@ -15,4 +16,5 @@ mod code;
 mod compile;
 mod describe;
 mod interpreter;
+mod native;
 mod requests;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use probate_protocol::subject::{
-    Call, Driven, Import, Look, Missing, Observation, Outcome, Patch, Patched, Raised, Request, Step,
-    Unobservable, Value,
+    Call, Driven, Import, Look, Observation, Outcome, Patch, Patched, Raised, Request, Step, Unobservable,
+    Value,
 };
 use rustpython_vm::{
     AsObject, PyObjectRef, PyResult,
@@ -143,11 +143,10 @@ fn raised(
     python: Python,
 ) -> Result<Raised, Unobservable> {
     let error = PyObjectRef::from(error);
+    let _ = python.drive("note_uncaught", (error.clone(),));
     let ask = |question| text(python.drive(question, (error.clone(),)), python);
     Ok(Raised {
-        missing: ask("missing_module")
-            .map(Missing::Module)
-            .or_else(|| ask("missing_attribute").map(Missing::Attribute)),
+        missing: ask("missing_module"),
         traceback: explain.then(|| ask("traceback_of")).flatten(),
         exception: describer.exception(&error, look)?,
     })
@@ -160,6 +159,7 @@ fn observation(seen: Seen, driven: Driven, python: Python) -> Observation {
         arguments,
         driven,
         placeholder: text(python.drive("finish", ()), python),
+        gaps: python.drive("gaps_met", ()).and_then(|met| met.try_into_value(python.vm)).unwrap_or_default(),
         called: code::newly_called(),
     }
 }

@@ -43,8 +43,14 @@ pub fn derive<'a>(
     let invocation =
         Invocation { folders: args(["home", "tmp", "profile", "reports"]), ..Invocation::default() };
     let program = request.command.as_ref().map_or(&executable.executable, |command| &command.program);
-    let mut derived =
-        Derivation { request, executable: program, revision, invocation, files: BTreeMap::new(), extended: Vec::new() };
+    let mut derived = Derivation {
+        request,
+        executable: program,
+        revision,
+        invocation,
+        files: BTreeMap::new(),
+        extended: Vec::new(),
+    };
     let path_first = request.command.as_ref().map_or(&[][..], |command| &command.path_first);
     if request.inherit {
         let steering = profile.command.iter().flat_map(|command| command.steering);
@@ -66,7 +72,9 @@ pub fn derive<'a>(
     steps::derive(&mut derived)?;
     shard::derive(&mut derived, profile)?;
     (profile.derive)(&mut derived)?;
-    for (name, value) in request.environment.iter().filter(|(name, _)| !derived.extended.contains(&name.as_str())) {
+    for (name, value) in
+        request.environment.iter().filter(|(name, _)| !derived.extended.contains(&name.as_str()))
+    {
         if name == RUN_VARIABLE
             || derived.invocation.environment.insert(name.clone(), value.clone()).is_some()
         {

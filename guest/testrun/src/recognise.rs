@@ -25,7 +25,8 @@ pub fn runner(names: &[String], contents: &[Vec<u8>]) -> Answer<Recognised> {
             fitting(pattern, names).find(holds)
         })
     };
-    let mut seen: Vec<_> = PROFILES.iter().filter_map(|it| Some((it, sign_among(it.drafting.signs)?))).collect();
+    let mut seen: Vec<_> =
+        PROFILES.iter().filter_map(|it| Some((it, sign_among(it.drafting.signs)?))).collect();
     if seen.is_empty() {
         seen.extend(PROFILES.iter().filter_map(|it| Some((it, sign_among(it.drafting.weak_signs)?))));
     }

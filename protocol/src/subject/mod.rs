@@ -131,6 +131,10 @@ pub struct Observation {
     pub driven: Driven,
     /// The module behind the first placeholder that was used.
     pub placeholder: Option<String>,
+    /// What bundle code needed, that CPython on Linux has and the subject lacks, whether or not the code
+    /// caught the error: a module, or a part of one as `os.getuid`.
+    #[serde(default)]
+    pub gaps: Vec<String>,
     /// The first lines of the functions that ran for the first time, by file.
     pub called: BTreeMap<String, BTreeSet<u32>>,
 }
@@ -161,17 +165,10 @@ pub enum Outcome {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Raised {
     pub exception: Object,
-    pub missing: Option<Missing>,
+    /// The module that it says is not there.
+    pub missing: Option<String>,
     /// Only under `--explain`.
     pub traceback: Option<String>,
-}
-
-/// What an exception says is not there.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Missing {
-    Module(String),
-    /// Of a module, as `os.fork`.
-    Attribute(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -38,6 +38,7 @@ pub fn lines(result: &ResultRecord, explain: bool) -> Vec<Line> {
     lines.extend(finding::lines(result.findings.iter().filter(|it| !repeats_a_row(it.error_code))));
     lines.extend(installation::lines(&result.header.unchecked));
     lines.extend(lazy_passes(result));
+    lines.extend(result.exercise.imports.iter().filter_map(caught_gaps));
     lines.extend(cases(&result.negative_case_semantics));
     lines.extend(result.coverage.iter().filter(|it| it.functions_defined > 0).flat_map(coverage));
     lines.extend(result.mutation.iter().flat_map(mutation));
@@ -181,6 +182,15 @@ fn lazy_passes(result: &ResultRecord) -> Option<Line> {
 /// The bar keeps a subject's text from passing for a row of the table.
 fn quoted(line: &str) -> Line {
     vec![(Tone::Faint, format!("{:12}| {line}", ""))]
+}
+
+fn caught_gaps(record: &ImportRecord) -> Option<Line> {
+    (record.import.status == ProbeStatus::Pass && !record.gaps.is_empty()).then(|| {
+        let (module, gaps) = (&record.module, some_of(&record.gaps, 6));
+        let text =
+            format!("importing {module} did without {gaps}, which the subject lacks in whole or in part");
+        labelled(Tone::Unsure, "gap", text)
+    })
 }
 
 fn import_explanation(record: &ImportRecord) -> Vec<Line> {

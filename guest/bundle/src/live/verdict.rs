@@ -9,7 +9,7 @@ use probate_common::{json, wording::count};
 use probate_protocol::{
     bundle::{Ending, Witness},
     limits::{Limit, Limits},
-    subject::{Missing, Observation, Outcome, Raised, Unobservable, VALUE_DEPTH, Value},
+    subject::{Observation, Outcome, Raised, Unobservable, VALUE_DEPTH, Value},
 };
 
 use super::{coverage::Functions, imported::imported_names, layout::Layout};
@@ -29,6 +29,26 @@ use crate::{
 /// An object's attribute is six levels of JSON below it.
 const ANSWER_DEPTH: usize = 6 * VALUE_DEPTH + 16;
 
+/// More than there are modules to name.
+const MAX_GAPS: usize = 256;
+
+/// Something that CPython has on Linux, and the subject lacks.
+#[derive(Clone, Copy, PartialEq)]
+enum Gap {
+    Module(&'static str),
+    PartOf(&'static str),
+}
+
+impl Gap {
+    fn shortfall(&self) -> Shortfall {
+        let what = match self {
+            Self::Module(name) => format!("`{name}`, a standard module"),
+            Self::PartOf(name) => format!("a part of `{name}`"),
+        };
+        (ProbeStatus::NotRun, format!("needs {what} that the subject lacks; this is the interpreter's gap"))
+    }
+}
+
 #[derive(Clone)]
 pub struct Verdict {
     pub status: ProbeStatus,
@@ -39,6 +59,8 @@ pub struct Verdict {
     /// The functions that the subject says it ran.
     pub called: Vec<usize>,
     pub seen: Option<Seen>,
+    /// Those that an import met, and went on without.
+    gaps: Vec<Gap>,
     /// For `--explain`: unfiltered, and so for the terminal alone.
     explanation: Vec<String>,
 }
@@ -54,6 +76,7 @@ impl Verdict {
             reported: None,
             called: Vec::new(),
             seen: None,
+            gaps: Vec::new(),
             explanation: Vec::new(),
         }
     }
@@ -76,7 +99,8 @@ impl Verdict {
     }
 
     pub fn import_record(&self, module: &str) -> ImportRecord {
-        ImportRecord { module: module.into(), import: self.probe_record("import") }
+        let gaps = self.gaps.iter().map(|(Gap::Module(name) | Gap::PartOf(name))| name.to_string()).collect();
+        ImportRecord { module: module.into(), import: self.probe_record("import"), gaps }
     }
 }
 
@@ -112,7 +136,9 @@ impl<'a> Context<'a> {
     }
 
     pub fn import(&mut self, host: &mut Host, evidence: &Evidence) -> io::Result<Verdict> {
+        let mut gaps = Vec::new();
         let mut verdict = self.weigh(evidence, |this, observation| {
+            gaps = this.gaps(host, observation)?;
             let placeholder = this.placeholder(observation);
             let raised = match &observation.outcome {
                 Outcome::Returned(_) => return Ok(placeholder),
@@ -124,14 +150,19 @@ impl<'a> Context<'a> {
             if placeholder.is_some() && observed::is_instance(&raised.exception, "PlaceholderUsed") {
                 return Ok(placeholder);
             }
-            Ok(match (this.gap(host, raised)?, this.missing_module(host, raised)?) {
-                (Some(gap), _) => Some(gap),
+            // A module that the bundle lacks is the cause, whatever gap was caught before.
+            let is_gap = raised.missing.as_ref().is_none_or(|name| stdlib::failing_on(name).next().is_some());
+            Ok(match (gaps.last().filter(|_| is_gap), this.missing_module(host, raised)?) {
+                (Some(gap), _) => Some(gap.shortfall()),
+                (_, Some(missing)) if raised.missing.as_deref().is_some_and(stdlib::is_foreign) => {
+                    failed(missing)
+                }
                 (_, Some(missing)) => Some((ProbeStatus::NotRun, missing)),
                 _ => failed(format!("raised {}", this.disclosure.exception(&raised.exception))),
             })
         })?;
         verdict.reason = verdict.reason.map(|reason| format!("the import {reason}"));
-        Ok(verdict)
+        Ok(Verdict { gaps, ..verdict })
     }
 
     pub fn probe(&mut self, host: &mut Host, probe: &Probe, evidence: &Evidence) -> io::Result<Verdict> {
@@ -140,11 +171,11 @@ impl<'a> Context<'a> {
             if let Some(placeholder) = this.placeholder(observation) {
                 return Ok(Some(placeholder));
             }
+            if let Some(gap) = this.gaps(host, observation)?.first() {
+                return Ok(Some(gap.shortfall()));
+            }
             let mut note = String::new();
             if let Outcome::Raised(raised) | Outcome::Unprepared { raised, .. } = &observation.outcome {
-                if let Some(gap) = this.gap(host, raised)? {
-                    return Ok(Some(gap));
-                }
                 note = this.missing_module(host, raised)?.map(|missing| format!("; it {missing}")).unwrap_or_default();
             }
             let (value, was_raised) = match &observation.outcome {
@@ -205,6 +236,7 @@ impl<'a> Context<'a> {
             reported: observation.as_ref().map(disclose::reported),
             called: observation.as_ref().map(|it| self.functions.reported(&it.called)).unwrap_or_default(),
             seen: None,
+            gaps: Vec::new(),
             explanation: if self.explain {
                 disclose::explain(observation.as_ref(), &witness.output)
             } else {
@@ -227,29 +259,36 @@ impl<'a> Context<'a> {
         Some((ProbeStatus::NotRun, reason))
     }
 
-    /// An exception that CPython would not have raised.
-    fn gap(&mut self, host: &mut Host, raised: &Raised) -> io::Result<Option<Shortfall>> {
-        let what = match &raised.missing {
-            Some(Missing::Module(cause)) if stdlib::failing_on(cause).next().is_some() => {
-                let mut what = "a standard module that the subject lacks".to_owned();
-                for name in stdlib::failing_on(cause) {
-                    if self.is_imported(host, name)? {
-                        what = format!("`{name}`, {what}");
-                        break;
-                    }
+    /// What the subject says it lacked, by names from the judge's own lists.
+    fn gaps(&mut self, host: &mut Host, observation: &Observation) -> io::Result<Vec<Gap>> {
+        let mut gaps = Vec::new();
+        for claimed in observation.gaps.iter().take(MAX_GAPS) {
+            let mut candidates: Vec<_> = stdlib::failing_on(claimed).collect();
+            candidates.sort_by_key(|name| (name.starts_with('_'), name.contains('.'), name != claimed));
+            let mut module = candidates.first().copied();
+            for name in candidates {
+                if self.is_imported(host, name)? {
+                    module = Some(name);
+                    break;
                 }
-                what
             }
-            Some(Missing::Attribute(dotted)) if let Some(module) = stdlib::partial_module(dotted) => {
-                format!("a part of `{module}` that the subject lacks")
-            }
-            _ => return Ok(None),
-        };
-        Ok(Some((ProbeStatus::NotRun, format!("needs {what}; this is the interpreter's gap"))))
+            let gap = module.map(Gap::Module).or(stdlib::holder_of(claimed).map(Gap::PartOf));
+            let gap = gap.unwrap_or(Gap::PartOf("builtins"));
+            gaps.extend((!gaps.contains(&gap)).then_some(gap));
+        }
+        Ok(gaps)
     }
 
     fn missing_module(&mut self, host: &mut Host, raised: &Raised) -> io::Result<Option<String>> {
-        let Some(Missing::Module(name)) = &raised.missing else { return Ok(None) };
+        let Some(name) = &raised.missing else { return Ok(None) };
+        if stdlib::is_foreign(name) {
+            return Ok(Some(format!("needs `{name}`, which Python lacks on Linux too")));
+        }
+        if stdlib::was_removed(name) {
+            return Ok(Some(format!(
+                "needs `{name}`, which Python 3.14 has dropped; add a copy with --with DIR"
+            )));
+        }
         let what = if self.is_imported(host, name)? {
             format!("`{name}`, which")
         } else {

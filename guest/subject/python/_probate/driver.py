@@ -11,15 +11,12 @@ from collections.abc import AsyncGenerator, Coroutine
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-import _probate_importer as importer
-import _probate_objects as objects
-import _probate_placeholders as placeholders
-import _probate_platform as platform
-import _probate_preload as preload
+from . import gaps, importer, objects, placeholders, platform, preload
+from .corrections import word_size
 
 decode_source = importlib.util.decode_source
+gaps_met = gaps.take
 items_read = objects.items_read
-missing_attribute = objects.missing_attribute
 missing_module = objects.missing_module
 octets = bytes.fromhex
 path = pathlib.Path
@@ -47,6 +44,12 @@ def start(
 def finish() -> str | None:
     """The module behind the first placeholder that was used."""
     return placeholders.used[0] if placeholders.used else None
+
+
+def note_uncaught(error: BaseException) -> None:
+    gaps.note_uncaught(error)
+    if word_size.is_of_word_size(error):
+        gaps.note("sys.maxsize")
 
 
 def module(name: str) -> ModuleType:
@@ -101,9 +104,12 @@ def _place(code: CodeType) -> tuple[str, int, str]:
 vars(builtins).update(__probate_use__=placeholders.watch, __probate_load__=importer.load_deferred)
 vars(builtins).update(__probate_hide_eq__=importer.hide_eq, __probate_restore_eq__=importer.restore_eq)
 site.setquit()
+site.setcopyright()
+site.sethelper()
 platform.install()
 preload.install()
 importer.install()
+gaps.install()
 # A collection writes to every object that it visits, and so would copy the whole snapshot.
 gc.collect()
 gc.freeze()

@@ -8,10 +8,10 @@ import traceback
 from collections import ChainMap, UserDict, UserString, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MappingView, Sequence, Set
 from itertools import islice
-from types import FunctionType, GeneratorType, ModuleType
+from types import FunctionType, GeneratorType
 from typing import Any
 
-from _probate_placeholders import watch
+from .placeholders import watch
 
 # More items than an answer can hold. A longer collection is cut here, and then refused as too large.
 _MAX_ITEMS = 600_000
@@ -188,14 +188,6 @@ def _fields(value: Any) -> dict[str, object] | None:
 
 def missing_module(error: BaseException) -> str | None:
     return error.name if isinstance(error, ModuleNotFoundError) else None
-
-
-def missing_attribute(error: BaseException) -> str | None:
-    if isinstance(error, AttributeError) and isinstance(error.obj, ModuleType):
-        return f"{error.obj.__name__}.{error.name}"
-    if isinstance(error, ImportError) and getattr(error, "name_from", None):
-        return f"{error.name}.{error.name_from}"
-    return None
 
 
 def traceback_of(error: BaseException) -> str:

@@ -1,7 +1,7 @@
 """Stand-ins for the modules that an exported bundle lacks.
 
-The judge names the import statements that get one. Any other import is left alone, so a guarded
-import of the same module still raises.
+The judge names the import statements that may get one. Any other import is left alone, and so is one of
+these when a `try` further out is ready for it to fail: the code then takes the branch that it would on CPython.
 """
 
 import builtins
@@ -11,10 +11,13 @@ from importlib.util import resolve_name
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
+from . import frames, gaps
+
 used: list[str] = []
 importing = True
 
 _sites: dict[tuple[str, int], list[str]] = {}
+_standard: set[str] = set()
 _import = builtins.__import__
 
 
@@ -38,6 +41,9 @@ class Placeholder:
 
 def _use(placeholder: Placeholder, *_arguments: object, **_named: object) -> NoReturn:
     module: str = object.__getattribute__(placeholder, "module")
+    # On CPython its import succeeds, so it got a placeholder even under a guard. Now the guard is the way on.
+    if importing and module in _standard and frames.is_import_error_handled():
+        raise gaps.meet(module, gaps.not_found(module))
     used.append(module)
     raise PlaceholderUsed(module)
 
@@ -64,6 +70,10 @@ def install(sites: list[tuple[str, int, list[str]]]) -> None:
         builtins.__import__ = _import_at_site
 
 
+def _is_own(module: str, globals: Mapping[str, Any]) -> bool:
+    return module.partition(".")[0] == str(globals.get("__package__")).partition(".")[0]
+
+
 def _import_at_site(
     name: str,
     globals: Mapping[str, Any] | None = None,
@@ -80,12 +90,16 @@ def _import_at_site(
     wanted = resolve_name("." * level + name, globals.get("__package__"))
     missing = next((module for module in absent if (wanted + ".").startswith(module + ".")), None)
     if missing is None:
-        module = _import(name, globals, locals, fromlist, level)
+        # Importing a standard module that the subject lacks would be a gap, even if it were never used.
+        is_own = _is_own(wanted, globals)
+        present = [item for item in fromlist or () if is_own or f"{wanted}.{item}" not in absent]
+        module = _import(name, globals, locals, present or fromlist and ["__name__"], level)
         lacking = [
             item for item in fromlist or () if f"{wanted}.{item}" in absent and not hasattr(module, item)
         ]
-        if not lacking:
+        if not lacking or is_own and frames.is_import_error_handled():
             return module
+        _standard.update(f"{wanted}.{item}" for item in lacking if not is_own)
         found = {item: getattr(module, item) for item in fromlist or () if hasattr(module, item)}
         return SimpleNamespace(
             __name__=wanted, **found, **{item: Placeholder(f"{wanted}.{item}") for item in lacking}
@@ -93,9 +107,14 @@ def _import_at_site(
 
     try:
         # A package can supply a module that has no file, through `sys.modules` or a finder of its own.
-        return _import(name, globals, locals, fromlist, level)
+        if _is_own(missing, globals) or missing in sys.modules:
+            return _import(name, globals, locals, fromlist, level)
     except ImportError, AttributeError:
-        placeholder = Placeholder(missing)
+        if frames.is_import_error_handled():
+            raise
+    placeholder = Placeholder(missing)
+    if not _is_own(missing, globals):
+        _standard.add(missing)
     parent, _, child = missing.rpartition(".")
     top = _import(parent) if parent else placeholder
     if fromlist:

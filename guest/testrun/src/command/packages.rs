@@ -12,7 +12,8 @@ use super::{Surroundings, file_name};
 
 const MANAGERS: [&str; 7] = ["npm", "npx", "pnpm", "yarn", "run-s", "npm-run-all", "npm-run-all2"];
 /// Flags of a package manager that change nothing of what runs.
-const HARMLESS: &str = "-- -s --silent -q --quiet --if-present --no-install --no -y --yes --offline --serial --sequential";
+const HARMLESS: &str =
+    "-- -s --silent -q --quiet --if-present --no-install --no -y --yes --offline --serial --sequential";
 
 #[derive(Default)]
 pub struct Package {
@@ -34,7 +35,11 @@ struct Manifest {
 /// What a package manager is asked to do.
 pub enum Task {
     /// Each script with the words that are added to it. With `hooks`, `preNAME` and `postNAME` run too.
-    Scripts { names: Vec<String>, added: Vec<String>, hooks: bool },
+    Scripts {
+        names: Vec<String>,
+        added: Vec<String>,
+        hooks: bool,
+    },
     Program(Vec<String>),
     /// Something that is not followed, and why. Inside a script it can still be a step.
     Opaque(String),
@@ -43,8 +48,10 @@ pub enum Task {
 impl Package {
     pub fn read(surroundings: &mut Surroundings) -> Answer<Option<Self>> {
         let Some(text) = surroundings.text("package.json") else { return Ok(None) };
-        let Manifest { name, version, scripts } = json::parse(text.as_bytes()).map_err(|error| format!("package.json: {error}"))?;
-        let scripts = scripts.into_iter().filter_map(|(name, script)| Some((name, script.as_str()?.into()))).collect();
+        let Manifest { name, version, scripts } =
+            json::parse(text.as_bytes()).map_err(|error| format!("package.json: {error}"))?;
+        let scripts =
+            scripts.into_iter().filter_map(|(name, script)| Some((name, script.as_str()?.into()))).collect();
         Ok(Some(Self { name, version, scripts, text }))
     }
 
@@ -61,7 +68,12 @@ impl Package {
     fn fitting(&self, pattern: &str) -> Vec<String> {
         let pattern = regex::escape(pattern).replace(r"\*\*", ".*").replace(r"\*", "[^:]*");
         let pattern = Regex::new(&format!("^{pattern}$")).ok();
-        let mut names: Vec<_> = self.scripts.keys().filter(|name| pattern.as_ref().is_some_and(|it| it.is_match(name))).cloned().collect();
+        let mut names: Vec<_> = self
+            .scripts
+            .keys()
+            .filter(|name| pattern.as_ref().is_some_and(|it| it.is_match(name)))
+            .cloned()
+            .collect();
         let (_, scripts) = self.text.split_once("\"scripts\"").unwrap_or_default();
         names.sort_by_cached_key(|name| scripts.find(&format!("\"{name}\"")));
         names
@@ -77,11 +89,14 @@ pub fn task(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<
         return Ok(None);
     }
     if surroundings.target(".pnp.cjs").is_some() {
-        return Err("Yarn's Plug'n'Play hides the runner in an archive; set `nodeLinker: node-modules`".into());
+        return Err(
+            "Yarn's Plug'n'Play hides the runner in an archive; set `nodeLinker: node-modules`".into()
+        );
     }
     let package = Package::read(surroundings)?.unwrap_or_default();
     let hooks = !is_node && runs_hooks(manager, surroundings);
-    Ok(interpret(manager, &rest[usize::from(is_node)..], &package, hooks).unwrap_or_else(|why| Some(Task::Opaque(why))))
+    Ok(interpret(manager, &rest[usize::from(is_node)..], &package, hooks)
+        .unwrap_or_else(|why| Some(Task::Opaque(why))))
 }
 
 fn runs_hooks(manager: &str, surroundings: &mut Surroundings) -> bool {
@@ -104,7 +119,9 @@ fn interpret(manager: &str, words: &[String], package: &Package, mut hooks: bool
         ("run-s" | "npm-run-all" | "npm-run-all2", _) => {
             let each: Vec<_> = rest.iter().map(|pattern| package.fitting(pattern)).collect();
             if let Some((word, _)) = rest.iter().zip(&each).find(|(_, names)| names.is_empty()) {
-                return Err(format!("`{word}` is not the name of a script, and {manager} is followed only through those"));
+                return Err(format!(
+                    "`{word}` is not the name of a script, and {manager} is followed only through those"
+                ));
             }
             return Ok(Some(Task::Scripts { names: each.concat(), added: Vec::new(), hooks }));
         }
@@ -129,7 +146,9 @@ fn interpret(manager: &str, words: &[String], package: &Package, mut hooks: bool
             return Ok(Some(Task::Program(rest.into())));
         }
         let known = package.scripts.keys().cloned().collect::<Vec<_>>().join(", ");
-        return Err(format!("there is no package.json here with a script `{name}`; the scripts are: {known}"));
+        return Err(format!(
+            "there is no package.json here with a script `{name}`; the scripts are: {known}"
+        ));
     }
     let added = arguments_for_script(manager, &rest[1..], &mut hooks)?;
     Ok(Some(Task::Scripts { names: vec![name.into()], added, hooks }))

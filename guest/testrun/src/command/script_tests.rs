@@ -14,9 +14,13 @@ fn in_project(typed: &str, texts: &[(&str, &str)]) -> Answer<Understood> {
     let paths = || FILES.into_iter().chain(texts.iter().map(|(name, _)| *name));
     let ask = |question| match question {
         Question::Program { name, .. } => vec![format!("/bin/{name}")],
-        Question::Text(path) => texts.iter().filter(|(name, _)| *name == path).map(|(_, text)| text.to_string()).collect(),
+        Question::Text(path) => {
+            texts.iter().filter(|(name, _)| *name == path).map(|(_, text)| text.to_string()).collect()
+        }
         Question::Target(path) => paths().filter(|name| *name == path).map(String::from).collect(),
-        Question::Names(folder) => paths().filter_map(|name| Some(name.strip_prefix(&folder)?.split('/').next()?.into())).collect(),
+        Question::Names(folder) => {
+            paths().filter_map(|name| Some(name.strip_prefix(&folder)?.split('/').next()?.into())).collect()
+        }
         Question::Variable(name) => (name == "TWO").then(|| "a b".into()).into_iter().collect(),
     };
     understand(plain_words(typed).unwrap(), true, &mut Surroundings::new("/project".into(), Box::new(ask)))
@@ -94,7 +98,11 @@ fn hooks_run_only_where_the_manager_runs_them() {
         ("yarn test", (".yarnrc.yml", ""), 0),
         ("node --run test", (".npmrc", ""), 0),
     ] {
-        assert_eq!(in_project(typed, &[package, setting]).unwrap().command.before.len(), steps, "{typed}, {setting:?}");
+        assert_eq!(
+            in_project(typed, &[package, setting]).unwrap().command.before.len(),
+            steps,
+            "{typed}, {setting:?}"
+        );
     }
 }
 

@@ -36,7 +36,13 @@ pub struct Start {
 
 impl<'a> Surroundings<'a> {
     pub fn new(root: String, ask: Oracle<'a>) -> Self {
-        Self { root, wrapper_finds_programs: false, path_first: Vec::new(), configured_arguments: Vec::new(), ask }
+        Self {
+            root,
+            wrapper_finds_programs: false,
+            path_first: Vec::new(),
+            configured_arguments: Vec::new(),
+            ask,
+        }
     }
 
     /// A host that has hung up tells of nothing, and never hears the conclusion.

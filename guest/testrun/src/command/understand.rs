@@ -51,7 +51,11 @@ pub fn serve(typed: Option<Vec<String>>, root: String, inherit: bool, host: &mut
     host.send(&Ask::Done(Box::new(understood)), &[])
 }
 
-pub(super) fn understand(typed: Vec<String>, inherit: bool, surroundings: &mut Surroundings) -> Answer<Understood> {
+pub(super) fn understand(
+    typed: Vec<String>,
+    inherit: bool,
+    surroundings: &mut Surroundings,
+) -> Answer<Understood> {
     let Some(found) = peel(&typed, 0, surroundings)? else {
         return Err(not_understood(&typed, surroundings));
     };

@@ -31,7 +31,8 @@ pub fn add_step(derived: &mut Derivation, when: When, tool: &str, name: &str, ar
     environment.extend(derived.request.environment.clone());
     let phase = Phase { name: name.into(), arguments, output: Output::Report };
     let steps = &mut derived.invocation.steps;
-    let place = steps.iter().take_while(|step| step.when == When::Survey || step.when != when && when == When::After);
+    let place =
+        steps.iter().take_while(|step| step.when == When::Survey || step.when != when && when == When::After);
     steps.insert(place.count(), Step { when, tool: tool.into(), environment, phase });
 }
 
@@ -68,14 +69,21 @@ pub struct Digests<'a>(HashMap<&'a str, &'a str>);
 
 impl<'a> Digests<'a> {
     pub fn of(report: &'a str) -> Self {
-        Self(report.lines().filter_map(|line| line.split_once("  ")).map(|(digest, path)| (path, digest)).collect())
+        Self(
+            report
+                .lines()
+                .filter_map(|line| line.split_once("  "))
+                .map(|(digest, path)| (path, digest))
+                .collect(),
+        )
     }
 
     /// Whether the folder `copy` has each source that is pinned in `own`, with the same bytes. `is_source` is given
     /// a name within the folder.
     pub fn is_same(&self, run: &Run, own: &str, copy: &str, is_source: impl Fn(&str) -> bool) -> bool {
         let (pins, start) = (&run.plan.request.input_files, within(own, ""));
-        let beneath = pins.range(start.clone()..).map_while(|(name, pin)| Some((name.strip_prefix(&start)?, pin)));
+        let beneath =
+            pins.range(start.clone()..).map_while(|(name, pin)| Some((name.strip_prefix(&start)?, pin)));
         beneath.filter(|(name, _)| is_source(name)).all(|(name, pin)| {
             let path = within(copy, name);
             pins.get(&run.name_of(&path)) == Some(pin) || self.0.get(&*path) == Some(&&*pin.to_string())

@@ -142,7 +142,8 @@ pub fn settle(run: &Run, announced: Option<&'static str>, findings: &mut Finding
     findings.number_namesakes();
     let mut others = Vec::new();
     for Test { id, state, .. } in &findings.tests {
-        let may_be_left_out = run.plan.revision > 1 && matches!(state, State::Skipped | State::ExpectedFailure);
+        let may_be_left_out =
+            run.plan.revision > 1 && matches!(state, State::Skipped | State::ExpectedFailure);
         if !due.remove(id.as_str()) && !may_be_left_out {
             let how = if *state == State::Skipped { "was skipped, and is" } else { "is" };
             others.push(format!("{id} {how} not in expectedTests"));

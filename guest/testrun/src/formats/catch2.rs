@@ -86,8 +86,10 @@ impl Parser {
             (b"TestCase", None) => {
                 let [name, tags, file] = ["name", "tags", "filename"].map(|name| attributes.get(name));
                 let (tags, line) = (tags.to_ascii_lowercase(), attributes.get("line").parse().ok());
-                self.case =
-                    Some((Case { name: name.into(), tags, file: file.into(), line, ..Case::default() }, depth));
+                self.case = Some((
+                    Case { name: name.into(), tags, file: file.into(), line, ..Case::default() },
+                    depth,
+                ));
             }
             (b"Expression" | b"Exception" | b"Failure" | b"FatalErrorCondition", Some((case, _)))
                 if attributes.get("success") != "true" =>

@@ -14,8 +14,16 @@ use crate::{
 const GROWTH: usize = 64;
 
 /// Elements of a case that say nothing of its outcome.
-const REMARKS: [&[u8]; 8] =
-    [b"system-err", b"properties", b"property", b"attachments", b"attachment", b"links", b"stdout", b"stderr"];
+const REMARKS: [&[u8]; 8] = [
+    b"system-err",
+    b"properties",
+    b"property",
+    b"attachments",
+    b"attachment",
+    b"links",
+    b"stdout",
+    b"stderr",
+];
 
 /// The first value of each property that was asked for.
 pub type Properties = BTreeMap<String, String>;

@@ -80,7 +80,8 @@ pub fn result_lines(text: &str) -> impl Iterator<Item = (&str, &str)> {
 /// The last list under this heading that has `count` names, and the text before it.
 fn list<'a>(text: &'a str, heading: &str, count: u64) -> Option<(&'a str, Vec<&'a str>)> {
     text.rmatch_indices(heading).find_map(|(at, _)| {
-        let names: Vec<&str> = text[at + heading.len()..].lines().map_while(|line| line.strip_prefix("    ")).collect();
+        let names: Vec<&str> =
+            text[at + heading.len()..].lines().map_while(|line| line.strip_prefix("    ")).collect();
         (names.len() as u64 == count).then_some((&text[..at], names))
     })
 }
@@ -91,12 +92,16 @@ impl<'a> Shown<'a> {
         let failures = (summary.failed > 0).then(|| list(text, "\nfailures:\n", summary.failed)).flatten();
         let (before, failed) = failures.unwrap_or((text, Vec::new()));
         let successes = list(before, "\nsuccesses:\n", summary.passed);
-        let mut states: BTreeMap<&str, State> = failed.into_iter().map(|name| (name, State::Failed)).collect();
+        let mut states: BTreeMap<&str, State> =
+            failed.into_iter().map(|name| (name, State::Failed)).collect();
         // A harness of another make lists no successes.
         let has_list = successes.is_some();
         states.extend(successes.into_iter().flat_map(|(_, names)| names).map(|name| (name, State::Passed)));
 
-        let running = ["\nsuccesses:\n", "\nfailures:\n"].iter().find_map(|it| text.split_once(it)).map_or(text, |it| it.0);
+        let running = ["\nsuccesses:\n", "\nfailures:\n"]
+            .iter()
+            .find_map(|it| text.split_once(it))
+            .map_or(text, |it| it.0);
         let mut garbled = Vec::new();
         for (name, word) in result_lines(running) {
             match state_of(word) {
@@ -110,7 +115,8 @@ impl<'a> Shown<'a> {
                 _ => {}
             }
         }
-        let count = |states: &BTreeMap<_, _>, state| states.values().filter(|it| **it == state).count() as u64;
+        let count =
+            |states: &BTreeMap<_, _>, state| states.values().filter(|it| **it == state).count() as u64;
         if count(&states, State::Skipped) + garbled.len() as u64 == summary.ignored {
             states.extend(garbled.into_iter().map(|name| (name, State::Skipped)));
         }
@@ -124,7 +130,8 @@ impl<'a> Shown<'a> {
         let speaker = |line: &'a str| {
             line.strip_prefix("---- ")?.strip_suffix(" stdout ----").filter(|name| states.contains_key(name))
         };
-        let starts: Vec<_> = lines(text).filter_map(|(at, line)| Some((at, at + line.len(), speaker(line)?))).collect();
+        let starts: Vec<_> =
+            lines(text).filter_map(|(at, line)| Some((at, at + line.len(), speaker(line)?))).collect();
         for (index, &(_, start, name)) in starts.iter().enumerate() {
             let said = &text[start..starts.get(index + 1).map_or(text.len(), |next| next.0)];
             self.texts.insert(name, said.trim());

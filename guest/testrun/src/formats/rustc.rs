@@ -6,11 +6,16 @@ use std::borrow::Cow;
 pub fn uncoloured(text: &str) -> Cow<'_, str> {
     let Some((first, rest)) = text.split_once('\u{1b}') else { return text.into() };
     let after_code = |piece: &'_ str| -> usize {
-        let numbers = piece.strip_prefix('[').map(|it| it.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';'));
+        let numbers =
+            piece.strip_prefix('[').map(|it| it.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';'));
         let rest = numbers.and_then(|it| it.strip_prefix('m')).or(piece.strip_prefix("(B"));
         piece.len() - rest.unwrap_or(piece).len()
     };
-    [first].into_iter().chain(rest.split('\u{1b}').map(|piece| &piece[after_code(piece)..])).collect::<String>().into()
+    [first]
+        .into_iter()
+        .chain(rest.split('\u{1b}').map(|piece| &piece[after_code(piece)..]))
+        .collect::<String>()
+        .into()
 }
 
 /// The verb of a line such as `   Compiling p v0.1.0`.
@@ -47,7 +52,12 @@ mod tests {
 
     #[test]
     fn a_warning_is_read_through_its_colours() {
-        let text = uncoloured("\x1b[1m\x1b[33mwarning\x1b[0m: odd\x1b(B\n  \x1b[1;94m--> \x1b[0ma:b.rs:3:5\nwarning: alone\n");
-        assert_eq!(warnings(&text).collect::<Vec<_>>(), [Warning { message: "odd", file: "a:b.rs", line: 3 }]);
+        let text = uncoloured(
+            "\x1b[1m\x1b[33mwarning\x1b[0m: odd\x1b(B\n  \x1b[1;94m--> \x1b[0ma:b.rs:3:5\nwarning: alone\n",
+        );
+        assert_eq!(
+            warnings(&text).collect::<Vec<_>>(),
+            [Warning { message: "odd", file: "a:b.rs", line: 3 }]
+        );
     }
 }

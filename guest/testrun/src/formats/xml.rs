@@ -28,7 +28,9 @@ pub enum Node<'a> {
 /// The document in UTF-8, by its byte order mark or else by its declaration.
 pub fn transcode(document: &[u8]) -> Result<Cow<'_, str>, Fault> {
     let label = match Reader::from_reader(document.trim_ascii_start()).read_event() {
-        Ok(Event::Decl(declaration)) => declaration.encoding().and_then(Result::ok).map(|it| it.to_ascii_lowercase()),
+        Ok(Event::Decl(declaration)) => {
+            declaration.encoding().and_then(Result::ok).map(|it| it.to_ascii_lowercase())
+        }
         _ => None,
     };
     let encoding = match (document, label) {

@@ -45,11 +45,15 @@ impl<'a> Audit<'a> {
 
     /// Whether the flags or a configuration give rustc a setting of which Cargo knows nothing.
     pub fn flags_disable_assertions(&self) -> bool {
-        let variables = self.run.plan.request.environment.iter().filter(|(name, _)| name.ends_with("RUSTFLAGS"));
+        let variables =
+            self.run.plan.request.environment.iter().filter(|(name, _)| name.ends_with("RUSTFLAGS"));
         let configured = self.outline.manifests.iter().filter(|(name, _)| !name.ends_with("Cargo.toml"));
         let mut texts = variables.map(|(_, value)| value).chain(configured.flat_map(|(_, lines)| lines));
         let is_off = |rest: &str| ["n", "off", "false"].iter().any(|word| rest.starts_with(word));
-        texts.any(|text| !text.starts_with("debug") && text.replace('_', "-").split("debug-assertions=").skip(1).any(is_off))
+        texts.any(|text| {
+            !text.starts_with("debug")
+                && text.replace('_', "-").split("debug-assertions=").skip(1).any(is_off)
+        })
     }
 
     /// What the root's manifests, or a variable, say of `debug-assertions` in the first of these profiles that has it.
@@ -57,8 +61,13 @@ impl<'a> Audit<'a> {
         profiles.iter().find_map(|profile| {
             let variable = format!("CARGO_PROFILE_{}_DEBUG_ASSERTIONS", profile.to_uppercase());
             let table = format!("[profile.{profile}]");
-            let own = self.outline.manifests.iter().filter(|(name, _)| *name == "Cargo.toml" || name.starts_with(".cargo/"));
-            let mut tables = own.flat_map(|(_, lines)| lines.windows(2)).filter(|pair| pair[0].starts_with(&table));
+            let own = self
+                .outline
+                .manifests
+                .iter()
+                .filter(|(name, _)| *name == "Cargo.toml" || name.starts_with(".cargo/"));
+            let mut tables =
+                own.flat_map(|(_, lines)| lines.windows(2)).filter(|pair| pair[0].starts_with(&table));
             let written = tables.find_map(|pair| pair[1].strip_prefix("debug-assertions="));
             let value = self.run.plan.request.environment.get(&variable).map(String::as_str).or(written);
             value.map(|value| value.starts_with("true"))
@@ -66,7 +75,14 @@ impl<'a> Audit<'a> {
     }
 
     /// Locates a test. If it passed, `output` is what it printed.
-    pub fn check_test(&self, binary: &Binary, name: &str, test: TestRef, output: Option<&str>, findings: &mut Findings) {
+    pub fn check_test(
+        &self,
+        binary: &Binary,
+        name: &str,
+        test: TestRef,
+        output: Option<&str>,
+        findings: &mut Findings,
+    ) {
         let mut place = self.outline.find(self.run, &binary.source, name);
         if self.outline.files.is_empty() {
             // Without an outline, only a test in no module is known to be in the crate's root.
@@ -76,8 +92,13 @@ impl<'a> Audit<'a> {
         }
         findings.locate(test, &place.file, place.function.map(|function| function.line));
         let Some(output) = output else { return };
-        if let Some(line) = place.function.and_then(|it| it.debug_assertion).filter(|_| !binary.has_debug_assertions) {
-            let detail = format!("{name} checks with `debug_assert!`, which this build leaves out ({}:{line})", place.file);
+        if let Some(line) =
+            place.function.and_then(|it| it.debug_assertion).filter(|_| !binary.has_debug_assertions)
+        {
+            let detail = format!(
+                "{name} checks with `debug_assert!`, which this build leaves out ({}:{line})",
+                place.file
+            );
             findings.problem(Code::AssertionsDisabled, detail);
         }
         for panic in libtest::panics(output) {
@@ -108,16 +129,26 @@ impl<'a> Audit<'a> {
             return;
         }
         if is_assertion || is_in_body {
-            let detail = format!("{name} passed, and a thread or a task of it panicked at {file}:{}", panic.line);
+            let detail =
+                format!("{name} passed, and a thread or a task of it panicked at {file}:{}", panic.line);
             findings.failure(Code::AssertionLost, &detail, panic.message);
         } else if function.is_some() {
-            findings.suspect(Suspicion::MissingAwait, &file, Some(panic.line), &format!("a thread of {name} panicked"));
+            findings.suspect(
+                Suspicion::MissingAwait,
+                &file,
+                Some(panic.line),
+                &format!("a thread of {name} panicked"),
+            );
         }
     }
 
     /// rustc names a file from the root of the workspace.
     pub fn name_in_root(&self, path: &str) -> String {
-        self.run.name_of(&if path.starts_with('/') { path.into() } else { within(&self.workspace.workspace_root, path) })
+        self.run.name_of(&if path.starts_with('/') {
+            path.into()
+        } else {
+            within(&self.workspace.workspace_root, path)
+        })
     }
 
     /// Cargo repeats rustc's warnings for a target that is already built.
@@ -127,19 +158,31 @@ impl<'a> Audit<'a> {
             let functions = self.outline.files.get(&name).map_or(&[][..], |file| &file.functions);
             let earlier = &functions[..functions.partition_point(|function| function.line <= line)];
             if message == "cannot test inner items" && self.run.plan.request.input_files.contains_key(&name) {
-                findings.problem(Code::DeclaredLate, format!("the test at {name}:{line} is inside a function"));
+                findings
+                    .problem(Code::DeclaredLate, format!("the test at {name}:{line} is inside a function"));
             } else if message.starts_with("unused implementer of `Future`") {
                 if let Some(test) = earlier.iter().rfind(|it| it.is_test && it.holds(line)) {
                     findings.suspect(Suspicion::MissingAwait, &name, Some(line), &test.name);
                 }
-            } else if message.starts_with("unexpected `cfg` condition") && ["`tests`", "`test`"].iter().any(|it| message.ends_with(it)) {
+            } else if message.starts_with("unexpected `cfg` condition")
+                && ["`tests`", "`test`"].iter().any(|it| message.ends_with(it))
+            {
                 let has_later_test = functions[earlier.len()..].iter().any(|it| it.is_test);
                 if has_later_test || message.contains("name") {
-                    findings.suspect(Suspicion::NotCollected, &name, Some(line), "the condition for tests is `cfg(test)`");
+                    findings.suspect(
+                        Suspicion::NotCollected,
+                        &name,
+                        Some(line),
+                        "the condition for tests is `cfg(test)`",
+                    );
                 }
-            } else if let Some(unused) = earlier.last().filter(|it| it.line == line && it.is_plain && !it.is_test) {
-                let is_among_tests = functions.iter().any(|it| it.is_test) && name.split('/').any(|it| it.starts_with("test"));
-                let is_meant_as_test = unused.name.starts_with("test") || is_among_tests && !unused.name.contains("setup");
+            } else if let Some(unused) =
+                earlier.last().filter(|it| it.line == line && it.is_plain && !it.is_test)
+            {
+                let is_among_tests =
+                    functions.iter().any(|it| it.is_test) && name.split('/').any(|it| it.starts_with("test"));
+                let is_meant_as_test =
+                    unused.name.starts_with("test") || is_among_tests && !unused.name.contains("setup");
                 if is_meant_as_test && message == format!("function `{}` is never used", unused.name) {
                     findings.suspect(Suspicion::NotCollected, &name, Some(line), &unused.name);
                 }
@@ -149,11 +192,15 @@ impl<'a> Audit<'a> {
 
     /// Whether the pinned manifest says `harness = false` of this target.
     pub fn has_no_harness(&self, built: &Message) -> bool {
-        let Some(lines) = self.outline.manifests.get(&self.run.name_of(&built.manifest_path)) else { return false };
+        let Some(lines) = self.outline.manifests.get(&self.run.name_of(&built.manifest_path)) else {
+            return false;
+        };
         let name = format!("name=\"{}\"", built.target.name);
         lines.chunk_by(|_, next| !next.starts_with('[')).any(|table| {
             let has = |start: &str| table.iter().any(|line| line.replace('\'', "\"").starts_with(start));
-            let is_of_kind = |kind: &String| has(&format!("[[{kind}]]")) && has(&name) || kind.ends_with("lib") && has("[lib]");
+            let is_of_kind = |kind: &String| {
+                has(&format!("[[{kind}]]")) && has(&name) || kind.ends_with("lib") && has("[lib]")
+            };
             has("harness=false") && built.target.kind.iter().any(is_of_kind)
         })
     }
@@ -171,9 +218,14 @@ impl<'a> Audit<'a> {
         let folder = |manifest: &str| run.name_of(folder_of(manifest));
         // A command that is typed in a member's folder is about that member.
         let beneath = members.iter().filter(|it| !folder(&it.manifest_path).starts_with('/'));
-        let left_out: Vec<_> = beneath.filter(|it| !tested.contains(&it.manifest_path)).map(|it| it.name.clone()).collect();
+        let left_out: Vec<_> =
+            beneath.filter(|it| !tested.contains(&it.manifest_path)).map(|it| it.name.clone()).collect();
         if !left_out.is_empty() && !tested.is_empty() {
-            findings.narrowed.insert(format!("{} left out: {}", count(left_out.len(), "package"), some_of(&left_out, 5)));
+            findings.narrowed.insert(format!(
+                "{} left out: {}",
+                count(left_out.len(), "package"),
+                some_of(&left_out, 5)
+            ));
         }
         copies::check(run, &self.workspace, &self.outline, tested, used, findings);
 
@@ -182,13 +234,18 @@ impl<'a> Audit<'a> {
             let mut folders = name.rmatch_indices('/').map(|(end, _)| &name[..end]);
             folders.find(|it| pins.contains_key(&within(it, "Cargo.toml"))).unwrap_or_default().to_owned()
         };
-        let targets = members.iter().flat_map(|member| &member.targets).map(|target| run.name_of(&target.src_path));
+        let targets =
+            members.iter().flat_map(|member| &member.targets).map(|target| run.name_of(&target.src_path));
         let mut reached = self.outline.reached_from(run, targets.collect(), package_of);
         reached.extend(findings.loaded.iter().map(|path| run.name_of(path)));
         let mut searched: HashSet<String> = tested.iter().map(|manifest| folder(manifest)).collect();
         // The `tests` folder of a workspace that is no package belongs to nothing.
-        searched.extend((left_out.is_empty() && !members.is_empty()).then(|| run.name_of(&self.workspace.workspace_root)));
-        for (name, file) in self.outline.files.iter().filter(|(name, _)| !members.is_empty() && !reached.contains(*name)) {
+        searched.extend(
+            (left_out.is_empty() && !members.is_empty()).then(|| run.name_of(&self.workspace.workspace_root)),
+        );
+        for (name, file) in
+            self.outline.files.iter().filter(|(name, _)| !members.is_empty() && !reached.contains(*name))
+        {
             let package = package_of(name);
             let Some(test) = file.first_test().filter(|_| searched.contains(&package)) else { continue };
             let inner = &name[package.len()..].trim_start_matches('/');
@@ -197,7 +254,12 @@ impl<'a> Audit<'a> {
             let has_expected_output = pins.contains_key(&format!("{}.stderr", name.trim_end_matches(".rs")));
             let is_program = is_in_programs || has_expected_output || file.has_function("main");
             if !is_program && !excerpts::is_foreign(inner) {
-                findings.suspect(Suspicion::FileWithoutTests, name, Some(test.line), "no `mod` or target leads to it");
+                findings.suspect(
+                    Suspicion::FileWithoutTests,
+                    name,
+                    Some(test.line),
+                    "no `mod` or target leads to it",
+                );
             }
         }
     }

@@ -24,8 +24,13 @@ pub const OUTPUTS: &[&str] = &["target/*", "*.profraw"];
 pub const RUNS_NOTHING: &str = "it runs no test";
 
 /// `cargo [+TOOLCHAIN] [FLAG...] SUBCOMMAND...`, for any of these spellings of the subcommand.
-pub fn recognise(words: &[String], spellings: &[&[&str]], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
-    let Some((program, rest)) = words.split_first().filter(|(program, _)| file_name(program) == "cargo") else {
+pub fn recognise(
+    words: &[String],
+    spellings: &[&[&str]],
+    surroundings: &mut Surroundings,
+) -> Answer<Option<Start>> {
+    let Some((program, rest)) = words.split_first().filter(|(program, _)| file_name(program) == "cargo")
+    else {
         return Ok(None);
     };
     let (leading, rest) = rest.split_at(usize::from(rest.first().is_some_and(|word| word.starts_with('+'))));
@@ -34,7 +39,9 @@ pub fn recognise(words: &[String], spellings: &[&[&str]], surroundings: &mut Sur
         own += if matches!(flag.as_str(), "--color" | "--config" | "-Z") { 2 } else { 1 };
     }
     let Some((flags, rest)) = rest.split_at_checked(own) else { return Ok(None) };
-    let Some(subcommand) = spellings.iter().find(|words| rest.get(..words.len()).is_some_and(|it| it == **words)) else {
+    let Some(subcommand) =
+        spellings.iter().find(|words| rest.get(..words.len()).is_some_and(|it| it == **words))
+    else {
         return Ok(None);
     };
     Ok(Some(Start {
@@ -53,11 +60,19 @@ pub fn halves(arguments: &[String]) -> (&[String], &[String]) {
 }
 
 pub fn words(arguments: &[Argument], is_kept: impl Fn(&Argument) -> bool) -> Vec<String> {
-    arguments.iter().filter(|argument| is_kept(argument)).flat_map(|argument| argument.words.clone()).collect()
+    arguments
+        .iter()
+        .filter(|argument| is_kept(argument))
+        .flat_map(|argument| argument.words.clone())
+        .collect()
 }
 
 /// The arguments of `cargo metadata` for the workspace that `build` is of.
 pub fn metadata(build: &[Argument], scope: &str) -> Vec<String> {
     let shared = words(build, |it| it.is(&["--manifest-path", "--config", "-Z", "--locked", "--frozen"]));
-    ["metadata", "--format-version=1", "--offline", scope].map(String::from).into_iter().chain(shared).collect()
+    ["metadata", "--format-version=1", "--offline", scope]
+        .map(String::from)
+        .into_iter()
+        .chain(shared)
+        .collect()
 }

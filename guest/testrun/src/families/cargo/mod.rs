@@ -11,8 +11,8 @@ use std::path::Path;
 use probate_protocol::testrun::{Answer, plan::When};
 
 use crate::{
-    derivation::{Derivation, args},
     command::file_name,
+    derivation::{Derivation, args},
     families::excerpts::{self, SHELL},
     findings::Findings,
     formats::dep_info,
@@ -87,7 +87,8 @@ fn watch_workspace(derived: &mut Derivation) {
     let request = derived.request;
     derived.invocation.watched_upwards.push("Cargo.toml".into());
     let manifests = request.input_files.keys().filter(|name| file_name(name) == "Cargo.toml");
-    let named = manifests.filter(|name| *name == "Cargo.toml" || request.arguments.iter().any(|it| it.ends_with(*name)));
+    let named = manifests
+        .filter(|name| *name == "Cargo.toml" || request.arguments.iter().any(|it| it.ends_with(*name)));
     for lock in named.map(|manifest| manifest.replace(".toml", ".lock")) {
         derived.invocation.writes_in_root.extend((!derived.pins(&lock)).then(|| lock.clone()));
         derived.watch([lock]);

@@ -70,7 +70,8 @@ impl Attributes {
         let name = text.split(['(', '=']).next().unwrap_or_default().trim();
         let last = name.rsplit(':').next().unwrap_or_default();
         let is_conditional = name == "cfg_attr" && text.trim_end().ends_with("test)");
-        self.is_test |= is_conditional || last.ends_with("test") || matches!(last, "test_case" | "quickcheck");
+        self.is_test |=
+            is_conditional || last.ends_with("test") || matches!(last, "test_case" | "quickcheck");
         self.should_panic |= text.contains("should_panic");
         let path = text.split_once("path").filter(|(_, rest)| rest.trim_start().starts_with('='));
         self.paths.extend(path.and_then(|(_, rest)| rest.split('"').nth(1)).map(Into::into));
@@ -98,7 +99,12 @@ impl File {
                 } else if let Some(name) = get("module") {
                     let (is_inline, paths) = (get("end").is_none(), std::mem::take(&mut attributes).paths);
                     let is_nested = indentation > 0 || text.contains('{');
-                    file.modules.entry(name.into()).or_default().push(Module { line, is_inline, is_nested, paths });
+                    file.modules.entry(name.into()).or_default().push(Module {
+                        line,
+                        is_inline,
+                        is_nested,
+                        paths,
+                    });
                 } else if let Some(name) = get("function") {
                     let Attributes { is_test, should_panic, .. } = std::mem::take(&mut attributes);
                     let (at, is_plain) = (file.functions.len(), get("plain").is_some());
@@ -106,7 +112,15 @@ impl File {
                     open = open.or(is_test.then_some((at, indentation)));
                     file.by_name.entry(name.into()).or_default().push(at);
                     let name = name.into();
-                    file.functions.push(Function { name, line, end, is_test, is_plain, should_panic, ..Function::default() });
+                    file.functions.push(Function {
+                        name,
+                        line,
+                        end,
+                        is_test,
+                        is_plain,
+                        should_panic,
+                        ..Function::default()
+                    });
                 } else if let Some(test) = open.map(|(test, _)| &mut file.functions[test]) {
                     test.debug_assertion = test.debug_assertion.or(get("debug").map(|_| line));
                     test.spawns |= get("spawn").is_some();
@@ -156,7 +170,9 @@ impl Outline {
             if name.ends_with(".rs") {
                 outline.files.insert(name, File::of(lines.iter().map(|it| (it.1, it.2)), &tokens));
             } else {
-                outline.manifests.insert(name, lines.iter().map(|it| it.2.replace([' ', '\t'], "")).collect());
+                outline
+                    .manifests
+                    .insert(name, lines.iter().map(|it| it.2.replace([' ', '\t'], "")).collect());
             }
         }
         outline
@@ -168,31 +184,49 @@ impl Outline {
         let is_pinned = |name: &String| run.plan.request.input_files.contains_key(name);
         let parts: Vec<&str> = test.split("::").map(|part| part.trim_start_matches("r#")).collect();
         for part in &parts[..parts.len() - 1] {
-            let declared = self.files.get(&name).and_then(|file| file.modules.get(*part)).map_or(&[][..], Vec::as_slice);
+            let declared =
+                self.files.get(&name).and_then(|file| file.modules.get(*part)).map_or(&[][..], Vec::as_slice);
             let beside = if from == 0 { folder_of(&name) } else { &folder };
-            let given = declared.iter().flat_map(|module| &module.paths).map(|path| run.name_of(&within(beside, path)));
+            let given = declared
+                .iter()
+                .flat_map(|module| &module.paths)
+                .map(|path| run.name_of(&within(beside, path)));
             let usual = [format!("{part}.rs"), format!("{part}/mod.rs")].map(|file| within(&folder, &file));
             let candidates: Vec<String> = given.chain(usual.clone()).collect();
             let inline = declared.iter().find(|module| module.is_inline && module.line >= from);
             let is_file = declared.iter().any(|module| !module.is_inline);
             match candidates.iter().find(|it| is_pinned(it)).filter(|_| is_file || inline.is_none()) {
                 Some(found) => {
-                    folder = if usual.contains(found) { within(&folder, part) } else { folder_of(found).into() };
+                    folder =
+                        if usual.contains(found) { within(&folder, part) } else { folder_of(found).into() };
                     (name, from) = (found.clone(), 0);
                 }
-                None if inline.is_none() && declared.iter().any(|it| !it.is_nested && !it.is_inline) && from == 0 => {
+                None if inline.is_none()
+                    && declared.iter().any(|it| !it.is_nested && !it.is_inline)
+                    && from == 0 =>
+                {
                     return Place { file: candidates[0].clone(), function: None };
                 }
-                None => (folder, from) = (within(&folder, part), inline.map_or(from.max(1), |module| module.line)),
+                None => {
+                    (folder, from) = (within(&folder, part), inline.map_or(from.max(1), |module| module.line))
+                }
             }
         }
         // A macro such as `rstest` makes a module of a function, with a test for each case.
-        let function = self.files.get(&name).and_then(|file| parts.iter().rev().take(2).find_map(|it| file.test(it, from)));
+        let function = self
+            .files
+            .get(&name)
+            .and_then(|file| parts.iter().rev().take(2).find_map(|it| file.test(it, from)));
         Place { file: name, function }
     }
 
     /// Every pinned file to which some `mod`, or some path in a string, leads from these.
-    pub fn reached_from(&self, run: &Run, roots: Vec<String>, package_of: impl Fn(&str) -> String) -> HashSet<String> {
+    pub fn reached_from(
+        &self,
+        run: &Run,
+        roots: Vec<String>,
+        package_of: impl Fn(&str) -> String,
+    ) -> HashSet<String> {
         let pinned = || run.plan.request.input_files.keys().filter(|name| name.ends_with(".rs"));
         let mut by_module: HashMap<&str, Vec<&String>> = HashMap::new();
         let mut by_file_name: HashMap<&str, Vec<&String>> = HashMap::new();
@@ -204,14 +238,19 @@ impl Outline {
         let mut waiting: Vec<(String, bool)> = roots.into_iter().map(|name| (name, true)).collect();
         let (mut seen, mut patterns) = (HashSet::new(), HashSet::new());
         while let Some((name, is_root)) = waiting.pop() {
-            let Some(file) = self.files.get(&name).filter(|_| seen.insert((name.clone(), is_root))) else { continue };
+            let Some(file) = self.files.get(&name).filter(|_| seen.insert((name.clone(), is_root))) else {
+                continue;
+            };
             let folder = within(if is_root { folder_of(&name) } else { module_folder(&name) }, "");
             for (module, declarations) in &file.modules {
                 let mut of_files = declarations.iter().filter(|it| !it.is_inline);
                 let is_nested = of_files.clone().any(|it| it.is_nested);
-                let namesakes = by_module.get(&**module).filter(|_| of_files.next().is_some()).into_iter().flatten();
+                let namesakes =
+                    by_module.get(&**module).filter(|_| of_files.next().is_some()).into_iter().flatten();
                 let is_meant = |it: &&&String| match module_folder(it).strip_prefix(&folder) {
-                    Some(rest) => rest == module || is_nested && rest.split('/').all(|it| file.modules.contains_key(it)),
+                    Some(rest) => {
+                        rest == module || is_nested && rest.split('/').all(|it| file.modules.contains_key(it))
+                    }
                     None => false,
                 };
                 waiting.extend(namesakes.filter(is_meant).map(|it| (it.to_string(), false)));
@@ -220,8 +259,14 @@ impl Outline {
                 if path.ends_with(".rs") && !path.contains(['*', '{']) {
                     let tail = format!("/{}", path.trim_start_matches(['.', '/']));
                     let namesakes = by_file_name.get(file_name(path)).into_iter().flatten();
-                    waiting.extend(namesakes.filter(|it| format!("/{it}").ends_with(&tail)).map(|it| (it.to_string(), true)));
-                } else if let Some(start) = path.split(['*', '{']).next().filter(|start| start.len() > "tests/".len()) {
+                    waiting.extend(
+                        namesakes
+                            .filter(|it| format!("/{it}").ends_with(&tail))
+                            .map(|it| (it.to_string(), true)),
+                    );
+                } else if let Some(start) =
+                    path.split(['*', '{']).next().filter(|start| start.len() > "tests/".len())
+                {
                     patterns.insert(within(&package_of(&name), &format!("{start}*")));
                 }
             }

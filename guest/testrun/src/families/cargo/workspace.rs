@@ -59,7 +59,10 @@ impl Used {
     /// From `registry+URL#name@1.0.0`, or from `path+URL/name#1.0.0`.
     pub fn name_and_version(&self) -> (&str, &str) {
         let (source, end) = self.id.rsplit_once('#').unwrap_or_default();
-        end.split_once('@').unwrap_or((source.split('?').next().unwrap_or_default().rsplit('/').next().unwrap_or_default(), end))
+        end.split_once('@').unwrap_or((
+            source.split('?').next().unwrap_or_default().rsplit('/').next().unwrap_or_default(),
+            end,
+        ))
     }
 
     pub fn is_local(&self) -> bool {

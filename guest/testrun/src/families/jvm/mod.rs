@@ -28,7 +28,8 @@ const SHARED: [(&str, &str); 7] = [
     ("Sightings.java", include_str!("Sightings.java")),
 ];
 /// Folders whose tests are for another build to run, or are only data.
-const SAMPLES: [&str; 8] = ["resources", "fixtures", "testdata", "example", "sample", "demo", "bench", "docs"];
+const SAMPLES: [&str; 8] =
+    ["resources", "fixtures", "testdata", "example", "sample", "demo", "bench", "docs"];
 
 /// Adds what each reporter needs, and returns the paths. The reporters are compiled into `classes`.
 pub fn reporter(derived: &mut Derivation) -> Answer<Vec<String>> {
@@ -46,7 +47,13 @@ pub fn reporter(derived: &mut Derivation) -> Answer<Vec<String>> {
         }
         sources.extend(SHARED.map(|(name, content)| derived.file(name, content)));
         derived.set("PROBATE_FOLDER", &derived.request.report_dir);
-        let marks = ["@Test", "@ParameterizedTest", "@RepeatedTest", "@org.junit.Test", "@org.junit.jupiter.api.Test"];
+        let marks = [
+            "@Test",
+            "@ParameterizedTest",
+            "@RepeatedTest",
+            "@org.junit.Test",
+            "@org.junit.jupiter.api.Test",
+        ];
         derived.mark_tests(&["*.java", "*.kt", "*.groovy"], &marks, &[]);
     }
     Ok(sources)
@@ -60,7 +67,8 @@ pub fn is_sample(name: &str) -> bool {
     let place = places.min().map_or(Path::new(&name).parent(), |end| Some(Path::new(&name[..end])));
     let place = format!("{}/", place.unwrap_or(Path::new("")).display());
     let is_other_set = place.split_once("/src/").is_some_and(|(_, set)| {
-        ["main/", "it/", "site/"].iter().any(|it| set.starts_with(it)) || set.to_lowercase().contains("integration")
+        ["main/", "it/", "site/"].iter().any(|it| set.starts_with(it))
+            || set.to_lowercase().contains("integration")
     });
     is_other_set || place.split(['/', '-']).any(|word| SAMPLES.iter().any(|sample| word.starts_with(sample)))
 }

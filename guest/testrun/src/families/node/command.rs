@@ -12,13 +12,39 @@ pub const STEERING: &[&str] = &["NODE_OPTIONS", "NODE_PATH"];
 /// Node's own, and so those of `node --test`.
 pub const FLAGS: Flags = Flags {
     valued: &[
-        "-r", "--require", "--import", "--loader", "--experimental-loader", "-C", "--conditions", "--env-file",
-        "--env-file-if-exists", "--disable-warning", "--unhandled-rejections", "--experimental-config-file",
-        "--experimental-default-type", "--experimental-specifier-resolution", "--dns-result-order", "--tsconfig",
-        "--test-concurrency", "--test-timeout", "--test-reporter", "--test-reporter-destination", "--test-name-pattern",
-        "--test-skip-pattern", "--test-shard", "--test-global-setup", "--test-isolation", "--experimental-test-isolation",
-        "--test-random-seed", "--test-rerun-failures", "--test-coverage-include", "--test-coverage-exclude",
-        "--test-coverage-lines", "--test-coverage-branches", "--test-coverage-functions",
+        "-r",
+        "--require",
+        "--import",
+        "--loader",
+        "--experimental-loader",
+        "-C",
+        "--conditions",
+        "--env-file",
+        "--env-file-if-exists",
+        "--disable-warning",
+        "--unhandled-rejections",
+        "--experimental-config-file",
+        "--experimental-default-type",
+        "--experimental-specifier-resolution",
+        "--dns-result-order",
+        "--tsconfig",
+        "--test-concurrency",
+        "--test-timeout",
+        "--test-reporter",
+        "--test-reporter-destination",
+        "--test-name-pattern",
+        "--test-skip-pattern",
+        "--test-shard",
+        "--test-global-setup",
+        "--test-isolation",
+        "--experimental-test-isolation",
+        "--test-random-seed",
+        "--test-rerun-failures",
+        "--test-coverage-include",
+        "--test-coverage-exclude",
+        "--test-coverage-lines",
+        "--test-coverage-branches",
+        "--test-coverage-functions",
     ],
     selecting: &["--test-name-pattern", "--test-skip-pattern", "--test-shard", "--test-only"],
     writing: &["--test-reporter-destination"],
@@ -40,20 +66,33 @@ pub fn after_node<'a>(words: &'a [String], programs: &[&str]) -> Option<(&'a [St
 
 /// A runner that is one of the files `names`, whether it is started itself or handed to Node.
 pub fn packaged(names: &[&str], words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
-    let (flags, rest) = after_node(words, &["node", "nodejs"]).map_or((None, words), |(flags, rest)| (Some(flags), rest));
-    let Some((script, arguments)) = rest.split_first().filter(|(script, _)| names.contains(&file_name(script))) else {
+    let (flags, rest) =
+        after_node(words, &["node", "nodejs"]).map_or((None, words), |(flags, rest)| (Some(flags), rest));
+    let Some((script, arguments)) =
+        rest.split_first().filter(|(script, _)| names.contains(&file_name(script)))
+    else {
         return Ok(None);
     };
     let arguments = arguments.to_vec();
     let Some(flags) = flags else {
         let tools = surroundings.find("node").map(|node| ("node".into(), node)).into_iter().collect();
-        return Ok(Some(Start { program: surroundings.program(script)?, leading: Vec::new(), arguments, tools }));
+        return Ok(Some(Start {
+            program: surroundings.program(script)?,
+            leading: Vec::new(),
+            arguments,
+            tools,
+        }));
     };
     FLAGS.check(flags)?;
     let target = surroundings.target(script).or_else(|| surroundings.target(&format!("{script}.js")));
     let target = target.ok_or_else(|| format!("there is no {script}; install the project's dependencies"))?;
     let leading = [flags, std::slice::from_ref(script)].concat();
-    Ok(Some(Start { program: surroundings.program(&words[0])?, leading, arguments, tools: vec![(names[0].into(), target)] }))
+    Ok(Some(Start {
+        program: surroundings.program(&words[0])?,
+        leading,
+        arguments,
+        tools: vec![(names[0].into(), target)],
+    }))
 }
 
 /// Whether the request's arguments have one of these flags.

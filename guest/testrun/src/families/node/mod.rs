@@ -37,7 +37,8 @@ const SHARED: [(&str, &str); 7] = [
 /// Adds a profile's own files beside the shared ones, and returns the path of the first.
 pub fn preload(derived: &mut Derivation, own: &[(&str, &str)]) -> String {
     // Transpilers and coverage tools leave alone what lies in a folder of this name.
-    let mut paths = own.iter().chain(&SHARED).map(|(name, text)| derived.file(&format!("node_modules/{name}"), *text));
+    let mut paths =
+        own.iter().chain(&SHARED).map(|(name, text)| derived.file(&format!("node_modules/{name}"), *text));
     let first = paths.next().unwrap_or_default();
     paths.for_each(drop);
     unreached::derive(derived);
@@ -54,7 +55,11 @@ pub fn reporter(derived: &mut Derivation, own: &[(&str, &str)]) -> String {
 /// A typed command looks for these as it always does, above the root too.
 pub fn watch_configuration(derived: &mut Derivation, names: &[&str]) {
     let invocation = &mut derived.invocation;
-    let list = if derived.request.command.is_some() { &mut invocation.watched_upwards } else { &mut invocation.watched };
+    let list = if derived.request.command.is_some() {
+        &mut invocation.watched_upwards
+    } else {
+        &mut invocation.watched
+    };
     list.extend(names.iter().map(|name| name.to_string()));
 }
 

@@ -25,9 +25,14 @@ pub fn read(run: &Run, findings: &mut Findings) {
         match note {
             Ok(Note::Begin) => {}
             Ok(Note::Problem { code, id, text }) => findings.failure(code, &id, &text.unwrap_or_default()),
-            Ok(Note::Suspect { suspicion, path, line, id }) => findings.suspect(suspicion, &path, line, &id.unwrap_or_default()),
+            Ok(Note::Suspect { suspicion, path, line, id }) => {
+                findings.suspect(suspicion, &path, line, &id.unwrap_or_default())
+            }
             Ok(Note::Excused { path }) => drop(findings.excused.insert(path)),
-            Err(_) => return findings.problem(Code::ReportMalformed, format!("{NOTES} has a line that is not a note")),
+            Err(_) => {
+                return findings
+                    .problem(Code::ReportMalformed, format!("{NOTES} has a line that is not a note"));
+            }
         }
     }
     super::unreached::excuse(run, findings);

@@ -25,18 +25,26 @@ fn words(name: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn derive(derived: &mut Derivation) {
-    let names: Vec<String> = STEMS.iter().flat_map(|stem| ENDINGS.map(|ending| format!("{stem}.{ending}"))).collect();
-    let calls = CALLS.iter().flat_map(|call| ["('", "(\"", "(`", ".each("].map(|rest| format!("{call}{rest}")));
+    let names: Vec<String> =
+        STEMS.iter().flat_map(|stem| ENDINGS.map(|ending| format!("{stem}.{ending}"))).collect();
+    let calls =
+        CALLS.iter().flat_map(|call| ["('", "(\"", "(`", ".each("].map(|rest| format!("{call}{rest}")));
     let (holds, starts): (Vec<String>, Vec<String>) = calls.partition(|call| call.starts_with(';'));
-    let [patterns, starts, holds] = [&names, &starts, &holds].map(|list| list.iter().map(String::as_str).collect::<Vec<_>>());
+    let [patterns, starts, holds] =
+        [&names, &starts, &holds].map(|list| list.iter().map(String::as_str).collect::<Vec<_>>());
     derived.mark_tests(&patterns, &starts, &holds);
 
     let pinned = || derived.request.input_files.keys();
     let is_script = |name: &&String| name.rsplit('.').next().is_some_and(|ending| ENDINGS.contains(&ending));
-    let candidates: Vec<_> = pinned().filter(is_script).filter(|name| patterns.iter().any(|it| fits(it, name))).collect();
-    let folders = pinned().filter(|name| file_name(name) == "package.json").filter_map(|name| Path::new(name).parent()?.to_str());
-    let packages: Vec<_> = folders.filter(|folder| !words(folder).any(|it| is_aside(it) || it.starts_with("test"))).collect();
-    derived.file("pinned.json", serde_json::json!({"candidates": candidates, "packages": packages}).to_string());
+    let candidates: Vec<_> =
+        pinned().filter(is_script).filter(|name| patterns.iter().any(|it| fits(it, name))).collect();
+    let folders = pinned()
+        .filter(|name| file_name(name) == "package.json")
+        .filter_map(|name| Path::new(name).parent()?.to_str());
+    let packages: Vec<_> =
+        folders.filter(|folder| !words(folder).any(|it| is_aside(it) || it.starts_with("test"))).collect();
+    derived
+        .file("pinned.json", serde_json::json!({"candidates": candidates, "packages": packages}).to_string());
 }
 
 pub fn excuse(run: &Run, findings: &mut Findings) {
@@ -48,13 +56,17 @@ pub fn excuse(run: &Run, findings: &mut Findings) {
     let stems: HashSet<_> = tested.iter().filter_map(|name| Path::new(name).file_stem()).collect();
     let pins = &run.plan.request.input_files;
     let is_other_package = |folder: &Path| {
-        !entered.contains(folder) && folder.join("package.json").to_str().is_some_and(|name| pins.contains_key(name))
+        !entered.contains(folder)
+            && folder.join("package.json").to_str().is_some_and(|name| pins.contains_key(name))
     };
     let is_excused = |name: &&String| {
         let path = Path::new(name);
         // The tests ran from what it was compiled to.
-        let is_compiled = (name.ends_with("ts") || name.ends_with("tsx")) && path.file_stem().is_some_and(|it| stems.contains(it));
-        is_compiled || words(name).any(|word| is_aside(word) && !in_use.contains(word)) || path.ancestors().any(is_other_package)
+        let is_compiled = (name.ends_with("ts") || name.ends_with("tsx"))
+            && path.file_stem().is_some_and(|it| stems.contains(it));
+        is_compiled
+            || words(name).any(|word| is_aside(word) && !in_use.contains(word))
+            || path.ancestors().any(is_other_package)
     };
     findings.excused.extend(run.execution.marked.keys().filter(is_excused).cloned());
 }

@@ -116,7 +116,9 @@ fn interpreter_of(
         None => None,
     };
     found.ok_or_else(|| {
-        format!("{script} names no Python that is here; type `python -m {module}` with the Python that has it")
+        format!(
+            "{script} names no Python that is here; type `python -m {module}` with the Python that has it"
+        )
     })
 }
 
@@ -134,7 +136,8 @@ fn shebang(text: &str) -> Option<(String, Vec<String>)> {
             _ => command.split_once(' ').unwrap_or((command, "")),
         };
         let path = format!("{}{}", moved.map_or("", |_| "./"), path.replace(r#"'"'"'"#, "'"));
-        return is_python(file_name(&path)).then(|| (path, flags.split_whitespace().map(Into::into).collect()));
+        return is_python(file_name(&path))
+            .then(|| (path, flags.split_whitespace().map(Into::into).collect()));
     }
     let mut words = first.split_whitespace().skip_while(|word| file_name(word) == "env" || *word == "-S");
     let python = words.next().filter(|word| is_python(file_name(word)))?;

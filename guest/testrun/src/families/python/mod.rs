@@ -26,8 +26,23 @@ macro_rules! reporter {
 pub(crate) use reporter;
 
 const SHARED: &[(&str, &str)] = reporter!(
-    bodies, bytecode, command, copies, imports, lost, optimised, places, process, report, shadows, shard, source,
-    start, unawaited, uncollected, unreached
+    bodies,
+    bytecode,
+    command,
+    copies,
+    imports,
+    lost,
+    optimised,
+    places,
+    process,
+    report,
+    shadows,
+    shard,
+    source,
+    start,
+    unawaited,
+    uncollected,
+    unreached
 );
 
 /// Returns Python's arguments, up to those of `module`, which is one of `files`.

@@ -14,11 +14,22 @@ pub const DRAFTING: Drafting =
     Drafting { variables: &[("GEM_HOME", None), ("GEM_PATH", None)], ..Drafting::NONE };
 
 /// Those of SimpleCov, Rails and RSpec's statuses.
-pub const OUTPUTS: &[&str] = &["coverage/*", "log/*.log", "tmp/*", "spec/examples.txt", ".rspec_status", "test/reports/*"];
+pub const OUTPUTS: &[&str] =
+    &["coverage/*", "log/*.log", "tmp/*", "spec/examples.txt", ".rspec_status", "test/reports/*"];
 
 /// Folders whose tests are another project's, or only data.
-const SAMPLES: [&str; 10] =
-    ["fixtures", "fixture", "templates", "generators", "vendor", "examples", "example", "dummy", "benchmarks", "features"];
+const SAMPLES: [&str; 10] = [
+    "fixtures",
+    "fixture",
+    "templates",
+    "generators",
+    "vendor",
+    "examples",
+    "example",
+    "dummy",
+    "benchmarks",
+    "features",
+];
 
 /// Returns the path of the reporter.
 pub fn reporter(derived: &mut Derivation, name: &str, content: &'static str) -> String {
@@ -52,12 +63,17 @@ pub fn list(derived: &mut Derivation, name: &str, lines: impl IntoIterator<Item 
 
 /// Excuses what was required as any other source is, samples, and the tests of a project inside this one.
 pub fn excuse(run: &Run, findings: &mut Findings) {
-    let pins = |folder: &Path, name| folder.join(name).to_str().is_some_and(|it| run.plan.request.input_files.contains_key(it));
+    let pins = |folder: &Path, name| {
+        folder.join(name).to_str().is_some_and(|it| run.plan.request.input_files.contains_key(it))
+    };
     let is_foreign = |folder: &Path| {
         // Feature specs are the project's own; Cucumber's folder is not.
         let is_sample = SAMPLES.iter().any(|it| folder.ends_with(it)) && !folder.ends_with("spec/features");
-        is_sample || folder.parent().is_some() && ["Gemfile", ".rspec", "Rakefile"].iter().any(|name| pins(folder, name))
+        is_sample
+            || folder.parent().is_some()
+                && ["Gemfile", ".rspec", "Rakefile"].iter().any(|name| pins(folder, name))
     };
-    let marked = run.execution.marked.keys().filter(|name| Path::new(name).ancestors().skip(1).any(is_foreign));
+    let marked =
+        run.execution.marked.keys().filter(|name| Path::new(name).ancestors().skip(1).any(is_foreign));
     findings.excused.extend(marked.chain(&findings.sources).cloned());
 }

@@ -101,24 +101,19 @@ fn a_declared_encoding_is_obeyed() {
 fn a_long_name_around_many_cases_is_refused() {
     let (name, cases) = ("n".repeat(10_000), "<testcase/>".repeat(1000));
     assert_eq!(states(&format!("<testsuite name='{name}'><testcase/></testsuite>")).1, []);
-    assert_eq!(
-        states(&format!("<testsuite name='{name}'>{cases}</testsuite>")).1,
-        [Code::ReportMalformed]
-    );
+    assert_eq!(states(&format!("<testsuite name='{name}'>{cases}</testsuite>")).1, [Code::ReportMalformed]);
 }
 
 #[test]
 fn an_attribute_alone_marks_an_outcome() {
-    let cases =
-        ["run", "notrun", "FAILED", "odd"].map(|it| format!("<testcase name='a' status='{it}'/>"));
+    let cases = ["run", "notrun", "FAILED", "odd"].map(|it| format!("<testcase name='a' status='{it}'/>"));
     assert_eq!(states(&cases.concat()).0, [State::Passed, State::Skipped, State::Failed, State::Unknown]);
 }
 
 #[test]
 fn a_teardown_error_fails_the_case_that_it_repeats() {
-    let error = |message| {
-        format!("<testcase name='a'/><testcase name='a'><error message='{message}'/></testcase>")
-    };
+    let error =
+        |message| format!("<testcase name='a'/><testcase name='a'><error message='{message}'/></testcase>");
     assert_eq!(states(&error("failed on teardown")), (vec![State::Failed], vec![]));
     assert_eq!(states(&error("of a namesake")).0, [State::Passed, State::Failed]);
 }

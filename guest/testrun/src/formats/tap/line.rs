@@ -51,7 +51,8 @@ impl<'a> Point<'a> {
 
     /// What follows its SKIP or its TODO.
     pub fn reason(&self) -> &'a str {
-        let directive = |part: &'a str| ["skip", "todo"].iter().find_map(|word| after(part.trim_start(), word));
+        let directive =
+            |part: &'a str| ["skip", "todo"].iter().find_map(|word| after(part.trim_start(), word));
         let rest = self.text.split('#').skip(1).find_map(directive).unwrap_or_default();
         rest.trim_start_matches(|it: char| !it.is_whitespace()).trim()
     }

@@ -120,7 +120,9 @@ impl Parser {
     }
 
     pub fn shows_failure(&self) -> bool {
-        self.tests.iter().any(|test| test.state == State::Failed && !self.lineage(test).any(|it| it.is_excused))
+        self.tests
+            .iter()
+            .any(|test| test.state == State::Failed && !self.lineage(test).any(|it| it.is_excused))
     }
 
     fn line(&mut self, whole: &str) -> Result<(), Fault> {
@@ -192,7 +194,9 @@ impl Parser {
         }
         let closes = self.subtests.get(depth).is_some_and(|level| !level.is_empty());
         match announced.filter(|name| closes && !description.is_empty() && !is_named(name)) {
-            Some(name) => Err((Code::ReportContradictory, format!("closes the subtest {name} as {description}"))),
+            Some(name) => {
+                Err((Code::ReportContradictory, format!("closes the subtest {name} as {description}")))
+            }
             None => Ok(()),
         }
     }
@@ -314,7 +318,10 @@ impl Parser {
         } else if !self.subtests.iter().all(Level::is_empty) {
             Err(unclosed())
         } else if let Some(line) = self.stray_failure.filter(|_| !self.shows_failure()) {
-            Err((Code::ReportMalformed, format!("has a `not ok` at line {line} that is indented as no subtest is")))
+            Err((
+                Code::ReportMalformed,
+                format!("has a `not ok` at line {line} that is indented as no subtest is"),
+            ))
         } else if self.top.is_empty() {
             Err((Code::ReportMissing, "holds no TAP".into()))
         } else {
@@ -326,4 +333,3 @@ impl Parser {
 fn unclosed() -> Fault {
     (Code::Unfinished, "has a subtest without a result".into())
 }
-

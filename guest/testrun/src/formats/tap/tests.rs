@@ -88,7 +88,9 @@ fn a_long_parent_of_many_tests_is_refused() {
 #[test]
 fn a_subtest_is_followed_however_it_is_indented() {
     for gap in ["  ", "   ", "\t", "      "] {
-        let stream = |points: &str| seen(format!("1..1\n{gap}1..2\n{gap}ok 1 - a\n{points}ok 1 - s").replace('_', gap));
+        let stream = |points: &str| {
+            seen(format!("1..1\n{gap}1..2\n{gap}ok 1 - a\n{points}ok 1 - s").replace('_', gap))
+        };
         assert_eq!(stream("_ok 2 - b\n"), ("s=Passed".into(), vec![], true), "{gap:?}");
         assert_eq!(stream("_not ok 2 - b\n").0, "s > b=Failed, s=Passed");
         assert_eq!(stream("__1..1\n__not ok - c\n_ok 2 - b\n").0, "s > b > c=Failed, s=Passed");
@@ -108,7 +110,9 @@ fn a_failure_that_is_in_no_subtest_is_not_passed_over() {
 
 #[test]
 fn a_subtests_pragma_holds_in_that_subtest() {
-    let stream = |inside: &str, after: &str| seen(format!("1..1\n    pragma +strict\n    1..1\n{inside}    ok\nok\n{after}")).1;
+    let stream = |inside: &str, after: &str| {
+        seen(format!("1..1\n    pragma +strict\n    1..1\n{inside}    ok\nok\n{after}")).1
+    };
     assert_eq!(stream("    noise\n", ""), [Code::ReportMalformed]);
     assert_eq!(stream("", "noise\n    noise"), []);
 }

@@ -29,13 +29,17 @@ pub struct Section<'a> {
 impl<'a> Printed<'a> {
     pub fn of(text: &'a str) -> Self {
         let (build, ran) = text.split_once(FINISHED).unwrap_or((text, ""));
-        let messages: Vec<Message> = build.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        let messages: Vec<Message> =
+            build.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
         let sections = sections(ran, &messages);
         Self { build, messages, sections }
     }
 
     pub fn binaries(&self) -> impl Iterator<Item = (usize, &Message)> {
-        self.messages.iter().enumerate().filter(|(_, message)| message.profile.test && message.executable.is_some())
+        self.messages
+            .iter()
+            .enumerate()
+            .filter(|(_, message)| message.profile.test && message.executable.is_some())
     }
 
     pub fn used(&self) -> Vec<Used> {
@@ -45,8 +49,11 @@ impl<'a> Printed<'a> {
     }
 
     pub fn note_build(&self, run: &Run, findings: &mut Findings) {
-        let errors = || self.build.lines().skip_while(|it| !it.starts_with("error")).filter(|it| !it.starts_with('{'));
-        for rest in self.build.lines().filter_map(|line| line.strip_prefix("error: could not compile ")).take(10) {
+        let errors =
+            || self.build.lines().skip_while(|it| !it.starts_with("error")).filter(|it| !it.starts_with('{'));
+        for rest in
+            self.build.lines().filter_map(|line| line.strip_prefix("error: could not compile ")).take(10)
+        {
             let place = rest.split(" due to ").next().unwrap_or(rest);
             findings.failure(Code::BuildFailed, place, &errors().take(200).collect::<Vec<_>>().join("\n"));
         }

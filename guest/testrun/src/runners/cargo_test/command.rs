@@ -65,17 +65,22 @@ impl Arguments {
         let (cargo, harness) = halves(&request.arguments);
         let (cargo, harness) = (FLAGS.parse(cargo), FLAGS.parse(harness));
         let has = |half: &[Argument], flags: &[&str]| half.iter().any(|it| it.is(flags));
-        let value = |half: &[Argument], flag| half.iter().rfind(|it| it.is(&[flag])).and_then(|it| it.value.clone());
+        let value =
+            |half: &[Argument], flag| half.iter().rfind(|it| it.is(&[flag])).and_then(|it| it.value.clone());
         let format = value(&harness, "--format");
         if let Some(format) = format.as_deref().filter(|it| !matches!(*it, "pretty" | "terse")) {
-            return Err(format!("`--format {format}` cannot be used here: the harness's usual lines are read; try --junit"));
+            return Err(format!(
+                "`--format {format}` cannot be used here: the harness's usual lines are read; try --junit"
+            ));
         }
         let is_filter = |it: &Argument| it.flag.is_none() || it.is(&["--skip", "--exact"]);
         let is_quiet = has(&cargo, &["-q", "--quiet"]);
         Ok(Self {
             cargo: words(&cargo, |it| it.flag.is_some() && !it.is(&["-q", "--quiet", "--message-format"])),
             name: words(&cargo, |it| it.flag.is_none()),
-            harness: words(&harness, |it| !is_filter(it) && !it.is(&["-q", "--quiet", "--format", "--show-output"])),
+            harness: words(&harness, |it| {
+                !is_filter(it) && !it.is(&["-q", "--quiet", "--format", "--show-output"])
+            }),
             filters: words(&harness, is_filter),
             is_quiet,
             is_terse: format.map_or(is_quiet || has(&harness, &["-q", "--quiet"]), |it| it == "terse"),

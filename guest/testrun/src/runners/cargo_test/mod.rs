@@ -38,7 +38,9 @@ pub const PROFILE: Profile = Profile {
     },
     command: Some(command::COMMAND),
     derive: |derived| if derived.revision == 1 { revision_1::derive(derived) } else { derive(derived) },
-    read: |run, findings| if run.plan.revision == 1 { revision_1::read(run, findings) } else { results::read(run, findings) },
+    read: |run, findings| {
+        if run.plan.revision == 1 { revision_1::read(run, findings) } else { results::read(run, findings) }
+    },
 };
 
 /// Rustdoc splits a filter at its spaces, so no doctest can be asked for by name, and all are one unit of a shard.
@@ -47,9 +49,14 @@ const DOCTESTS: &str = "(doctests)";
 fn derive(derived: &mut Derivation) -> Answer<()> {
     let request = derived.request;
     let typed = Arguments::of(request)?;
-    let mut build = [cargo::build_arguments(derived)?, cargo::config_argument(derived).into_iter().collect()].concat();
+    let mut build =
+        [cargo::build_arguments(derived)?, cargo::config_argument(derived).into_iter().collect()].concat();
     build.extend(typed.cargo.clone());
-    derived.phase("workspace", Output::Report, cargo::command::metadata(&command::FLAGS.parse(&build), "--no-deps"));
+    derived.phase(
+        "workspace",
+        Output::Report,
+        cargo::command::metadata(&command::FLAGS.parse(&build), "--no-deps"),
+    );
     if request.command.is_none() && !build.iter().any(|word| word == "--no-fail-fast") {
         build.push("--no-fail-fast".into());
     }
@@ -57,7 +64,10 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     if !request.selectors.is_empty() && !request.selectors.iter().any(|selector| selector.ends_with("::")) {
         filters.push("--exact".into());
     }
-    let start = |name: &[String]| [args(["test", "--message-format=json-render-diagnostics"]), build.clone(), name.into(), args(["--"])].concat();
+    let start = |name: &[String]| {
+        [args(["test", "--message-format=json-render-diagnostics"]), build.clone(), name.into(), args(["--"])]
+            .concat()
+    };
     if has_listing(request) {
         let list = [start(&typed.name), args(["--list"]), typed.harness.clone(), filters.clone()].concat();
         derived.phase("list", Output::MergedReport, list);
@@ -68,8 +78,13 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         None => {}
     }
     // Cargo runs no doctest if it is given a name itself. One that fits no test keeps that so in a shard.
-    let name = if request.shard.is_some() { typed.name.iter().map(|_| "::".into()).collect() } else { typed.name };
-    derived.phase("test", Output::MergedReport, [start(&name), args(["--show-output"]), typed.harness, filters].concat());
+    let name =
+        if request.shard.is_some() { typed.name.iter().map(|_| "::".into()).collect() } else { typed.name };
+    derived.phase(
+        "test",
+        Output::MergedReport,
+        [start(&name), args(["--show-output"]), typed.harness, filters].concat(),
+    );
     cargo::add_audit(derived, "test");
     Ok(())
 }
@@ -89,9 +104,10 @@ fn shard_filters(shard: &Shard, is_filtered: bool) -> Answer<Vec<String>> {
             "shard",
             "cannot divide doctests that a filter chooses; add `--tests`, and run `cargo test --doc` by itself",
         )),
-        Some(part) if *part == shard.index => {
-            Ok(["--exact".into()].into_iter().chain(names(false).map(|name| format!("--skip={name}"))).collect())
-        }
+        Some(part) if *part == shard.index => Ok(["--exact".into()]
+            .into_iter()
+            .chain(names(false).map(|name| format!("--skip={name}")))
+            .collect()),
         // With no name at all, every test would run.
         _ => Ok(args(["--exact", "::"]).into_iter().chain(names(true)).collect()),
     }

@@ -29,8 +29,7 @@ use crate::{
     shard,
 };
 
-const WITHOUT_LISTING: &str =
-    "a closing summary from each binary that was built, whose counts must equal the tests that it announced and named";
+const WITHOUT_LISTING: &str = "a closing summary from each binary that was built, whose counts must equal the tests that it announced and named";
 
 /// One binary, or the doctests of one library.
 struct Suite<'a> {
@@ -47,7 +46,8 @@ struct Suite<'a> {
 
 pub fn read(run: &Run, findings: &mut Findings) {
     let request = &run.plan.request;
-    let texts = ["workspace", "list", "test"].map(|phase| String::from_utf8_lossy(run.stream(phase).unwrap_or_default()));
+    let texts = ["workspace", "list", "test"]
+        .map(|phase| String::from_utf8_lossy(run.stream(phase).unwrap_or_default()));
     let [workspace, list, test] = [0, 1, 2].map(|phase| uncoloured(&texts[phase]));
     let (list, test) = (Printed::of(&list), Printed::of(&test));
     let first = if has_listing(request) { &list } else { &test };
@@ -64,15 +64,23 @@ pub fn read(run: &Run, findings: &mut Findings) {
         let has_debug_assertions = flags_keep_assertions && suite.message.profile.debug_assertions;
         let binary = Binary { source: suite.source.clone(), has_debug_assertions };
         for name in suite.names() {
-            let test = if suite.is_doc { announce_doctest(name, &audit, findings) } else { findings.announce(name) };
+            let test =
+                if suite.is_doc { announce_doctest(name, &audit, findings) } else { findings.announce(name) };
             if uses[name] > 1 {
                 findings.qualify(test, &suite.source);
             }
-            let (state, text) = (suite.state_of(name), suite.shown.texts.get(name).copied().unwrap_or_default());
+            let (state, text) =
+                (suite.state_of(name), suite.shown.texts.get(name).copied().unwrap_or_default());
             state.into_iter().for_each(|state| findings.attempt(test, state));
             findings.explain(test, if state == Some(State::Passed) { "" } else { text });
             if !suite.is_doc {
-                audit.check_test(&binary, name, test, (state == Some(State::Passed)).then_some(text), findings);
+                audit.check_test(
+                    &binary,
+                    name,
+                    test,
+                    (state == Some(State::Passed)).then_some(text),
+                    findings,
+                );
             }
         }
         suite.check_end(run, &audit, findings);
@@ -88,7 +96,12 @@ pub fn read(run: &Run, findings: &mut Findings) {
         }
     }
     audit.check_warnings(test.build, findings);
-    let tested: BTreeSet<_> = suites.iter().map(|suite| &suite.message.manifest_path).chain(first.binaries().map(|(_, it)| &it.manifest_path)).cloned().collect();
+    let tested: BTreeSet<_> = suites
+        .iter()
+        .map(|suite| &suite.message.manifest_path)
+        .chain(first.binaries().map(|(_, it)| &it.manifest_path))
+        .cloned()
+        .collect();
     if run.stream("test").is_some() && !findings.has(Code::BuildFailed) {
         audit.check_whole(&tested, &test.used(), findings);
     }
@@ -114,7 +127,9 @@ fn suites<'a>(run: &Run, list: &'a Printed, test: &'a Printed, findings: &mut Fi
                 findings.problem(Code::NoInventory, format!("{source} did not list its tests"));
                 Vec::new()
             });
-            names.retain(|name| shard::is_here(&run.plan.request, if is_doc { DOCTESTS } else { name }, findings));
+            names.retain(|name| {
+                shard::is_here(&run.plan.request, if is_doc { DOCTESTS } else { name }, findings)
+            });
             names
         });
         let shown = libtest_shown::read(ran.unwrap_or_default(), is_doc);
@@ -126,9 +141,13 @@ fn suites<'a>(run: &Run, list: &'a Printed, test: &'a Printed, findings: &mut Fi
 /// Cargo stops at the first binary that fails. Otherwise each that it built must have run.
 fn check_all_ran(test: &Printed, suites: &[Suite], findings: &mut Findings) {
     let started: HashSet<usize> = test.sections.iter().filter(|it| !it.is_doc).map(|it| it.message).collect();
-    let built = test.binaries().filter(|(index, _)| !started.contains(index)).map(|(_, it)| it.target.name.as_str());
+    let built =
+        test.binaries().filter(|(index, _)| !started.contains(index)).map(|(_, it)| it.target.name.as_str());
     let listed = suites.iter().filter(|suite| suite.ran.is_none() && !test.build.is_empty());
-    if findings.count(State::Failed) == 0 && !findings.has(Code::BuildFailed) && !findings.has(Code::Unfinished) {
+    if findings.count(State::Failed) == 0
+        && !findings.has(Code::BuildFailed)
+        && !findings.has(Code::Unfinished)
+    {
         for name in built.chain(listed.map(|suite| suite.message.target.name.as_str())) {
             findings.problem(Code::Unfinished, format!("the tests of {name} were not started"));
         }
@@ -167,10 +186,14 @@ impl<'a> Suite<'a> {
 
     fn check_end(&self, run: &Run, audit: &Audit, findings: &mut Findings) {
         let Some(text) = self.ran else { return };
-        let place = if self.is_doc { format!("the doctests of {}", self.source) } else { self.source.clone() };
-        let has_other_tests = self.listed.as_ref().is_some_and(|listed| listed.len() != self.shown.states.len());
+        let place =
+            if self.is_doc { format!("the doctests of {}", self.source) } else { self.source.clone() };
+        let has_other_tests =
+            self.listed.as_ref().is_some_and(|listed| listed.len() != self.shown.states.len());
         match self.shown.fault {
-            Some(Fault::NoStart) if self.listed.is_none() && !self.is_doc && audit.has_no_harness(self.message) => {
+            Some(Fault::NoStart)
+                if self.listed.is_none() && !self.is_doc && audit.has_no_harness(self.message) =>
+            {
                 self.read_harnessless(run, text, audit, findings);
             }
             Some(Fault::NoStart | Fault::NoSummary) => {
@@ -178,10 +201,14 @@ impl<'a> Suite<'a> {
             }
             None if !has_other_tests => {
                 // In a shard, the harness counts the other shards' tests too.
-                let filtered = if run.plan.request.shard.is_none() { self.shown.filtered as usize } else { 0 };
+                let filtered =
+                    if run.plan.request.shard.is_none() { self.shown.filtered as usize } else { 0 };
                 findings.deselected = findings.deselected.saturating_add(filtered);
             }
-            _ => findings.problem(Code::ReportContradictory, format!("{place} has a summary that does not fit its tests")),
+            _ => findings.problem(
+                Code::ReportContradictory,
+                format!("{place} has a summary that does not fit its tests"),
+            ),
         }
     }
 
@@ -200,7 +227,8 @@ impl<'a> Suite<'a> {
 
     fn check_loose_panics(&self, audit: &Audit, findings: &mut Findings) {
         let passed = self.shown.states.iter().filter(|(_, state)| **state == State::Passed);
-        let passed: BTreeMap<&str, &str> = passed.map(|(name, _)| (name.rsplit(':').next().unwrap_or(name), *name)).collect();
+        let passed: BTreeMap<&str, &str> =
+            passed.map(|(name, _)| (name.rsplit(':').next().unwrap_or(name), *name)).collect();
         for panic in libtest::panics(self.ran.unwrap_or_default()) {
             let Some((file, function)) = audit.test_at(&panic) else { continue };
             if let Some(name) = passed.get(&*function.name) {

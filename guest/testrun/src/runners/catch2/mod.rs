@@ -21,10 +21,11 @@ pub const PROFILE: Profile = Profile {
     revisions: &[1, 2],
     qualified: "Catch2 2.13.10, GCC 12.2; Linux x86-64",
     rests_on: "a report that names its filter, and that ends only once Catch2 has been through every selected test",
-    unobserved: &[(
-        "one-skipped",
-        "hidden tests (`[.]`), which Catch2 neither runs nor reports unless they are selected",
-    ),
+    unobserved: &[
+        (
+            "one-skipped",
+            "hidden tests (`[.]`), which Catch2 neither runs nor reports unless they are selected",
+        ),
         ("late-test", "a test that another registers while it runs"),
         ("assertions-off", "C's own `assert`, in a program that was built with NDEBUG"),
         ("other-source", "whether the program was built from the pinned source"),
@@ -98,7 +99,9 @@ fn read(run: &Run, findings: &mut Findings) {
         sources.add(&case.file);
         let test = findings.announce(case.name);
         let is_skip = |state| state == State::ExpectedFailure && run.plan.revision == 1;
-        case.state.into_iter().for_each(|it| findings.attempt(test, if is_skip(it) { State::Skipped } else { it }));
+        case.state
+            .into_iter()
+            .for_each(|it| findings.attempt(test, if is_skip(it) { State::Skipped } else { it }));
         findings.locate(test, &case.file, case.line);
         case.seconds.into_iter().for_each(|seconds| findings.time(test, seconds * 1000.0));
         if case.state != Some(State::Passed) {

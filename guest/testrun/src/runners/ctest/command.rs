@@ -25,7 +25,8 @@ pub const COMMAND: CommandLine = CommandLine {
 };
 
 const RUNS_NOTHING: &str = "it runs no test";
-const DOES_MORE: &str = "it does more than test a build; build first, and then type `ctest --test-dir FOLDER`";
+const DOES_MORE: &str =
+    "it does more than test a build; build first, and then type `ctest --test-dir FOLDER`";
 #[rustfmt::skip]
 const FLAGS: Flags = Flags {
     valued: &[
@@ -58,11 +59,17 @@ const FOR_THE_RUN: &[&str] = &[
 ];
 
 fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
-    let Some((program, arguments)) = words.split_first().filter(|(program, _)| file_name(program) == "ctest") else {
+    let Some((program, arguments)) = words.split_first().filter(|(program, _)| file_name(program) == "ctest")
+    else {
         return Ok(None);
     };
     let tools = surroundings.find(SHELL).map(|path| (SHELL.into(), path)).into_iter().collect();
-    Ok(Some(Start { program: surroundings.program(program)?, arguments: arguments.into(), tools, ..Start::default() }))
+    Ok(Some(Start {
+        program: surroundings.program(program)?,
+        arguments: arguments.into(),
+        tools,
+        ..Start::default()
+    }))
 }
 
 pub fn value(request: &Request, flag: &str) -> Option<String> {
@@ -79,7 +86,9 @@ pub fn derive(derived: &mut Derivation) -> Answer<Option<String>> {
     let request = derived.request;
     let parsed = FLAGS.parse(&request.arguments);
     if retries(request) && parsed.iter().any(|it| it.is(&["-Q", "--quiet"])) {
-        return Err("`--quiet` cannot be used with `--repeat`: only CTest's lines show a pass on a retry".into());
+        return Err(
+            "`--quiet` cannot be used with `--repeat`: only CTest's lines show a pass on a retry".into()
+        );
     }
     let folder = tidy(&value(request, "--test-dir").unwrap_or_default());
     derived.watch([TEST_FILE, CUSTOM_FILE].map(|name| within(&folder, name)));
@@ -99,8 +108,12 @@ pub fn derive(derived: &mut Derivation) -> Answer<Option<String>> {
 pub fn failed_attempts(printed: &str) -> HashMap<&str, usize> {
     let mut counts = HashMap::new();
     for (start, result) in printed.lines().filter_map(|line| line.split_once("***")) {
-        let name = start.split_once("Test ").and_then(|(_, rest)| rest.trim_start().strip_prefix('#')?.split_once(": "));
-        if let Some((_, name)) = name.filter(|_| !result.starts_with("Skipped") && !result.starts_with("Not Run")) {
+        let name = start
+            .split_once("Test ")
+            .and_then(|(_, rest)| rest.trim_start().strip_prefix('#')?.split_once(": "));
+        if let Some((_, name)) =
+            name.filter(|_| !result.starts_with("Skipped") && !result.starts_with("Not Run"))
+        {
             *counts.entry(name.trim_end_matches('.').trim_end()).or_default() += 1;
         }
     }

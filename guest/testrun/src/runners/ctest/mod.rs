@@ -167,7 +167,9 @@ fn read(run: &Run, findings: &mut Findings) {
         let loaded = String::from_utf8_lossy(run.report(LOADED, findings).unwrap_or_default());
         require_pins(run, loaded.lines(), findings);
     }
-    let filters = ["GTEST_FILTER", "GTEST_TOTAL_SHARDS"].into_iter().filter(|name| request.environment.contains_key(*name));
+    let filters = ["GTEST_FILTER", "GTEST_TOTAL_SHARDS"]
+        .into_iter()
+        .filter(|name| request.environment.contains_key(*name));
     findings.narrowed.extend(filters.map(Into::into));
     findings.narrowed.extend(command::value(request, "--preset").map(|name| format!("--preset {name}")));
     let printed = String::from_utf8_lossy(run.stream("test").unwrap_or_default());

@@ -74,7 +74,8 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     }
     if derived.revision > 1 {
         derived.collect("reports", ".jsonl");
-        arguments.push(format!("--preload={}", node::preload(derived, &[("deno.mjs", include_str!("deno.mjs"))])));
+        arguments
+            .push(format!("--preload={}", node::preload(derived, &[("deno.mjs", include_str!("deno.mjs"))])));
         derived.invocation.marks.take_if(|_| !grants_all(&request.arguments));
     }
     arguments.extend(request.arguments.iter().cloned());

@@ -21,13 +21,20 @@ const SLIPS: [&str; 7] = ["tes", "tset", "tets", "tst", "teest", "ttest", "etst"
 /// Parts of a helper's name. One that nothing calls is only dead code.
 const HELPERS: [&str; 5] = ["setup", "teardown", "helper", "cleanup", "skipif"];
 
-pub fn check(run: &Run, packages: &[Package], settings: &Settings, outline: &Outline, findings: &mut Findings) {
+pub fn check(
+    run: &Run,
+    packages: &[Package],
+    settings: &Settings,
+    outline: &Outline,
+    findings: &mut Findings,
+) {
     if outline.0.is_empty() {
         return;
     }
     let folders: HashSet<String> = packages.iter().map(|package| run.name_of(&package.dir)).collect();
     let is_whole = note_left_out(run, packages, &folders, outline, findings);
-    let is_covered = |name: &str| folders.contains(folder_of(name)) || is_whole && is_in_module(name, outline);
+    let is_covered =
+        |name: &str| folders.contains(folder_of(name)) || is_whole && is_in_module(name, outline);
     note_misnamed(run, packages, outline, is_covered, findings);
     if settings.cgo == "0" && !run.plan.request.environment.contains_key("CGO_ENABLED") {
         // A toolchain that was built without cgo names no compiler to look for.
@@ -56,16 +63,21 @@ fn note_left_out(
     if test.iter().any(|word| word == "./...") && !test.iter().any(|word| word.starts_with("-C=")) {
         return true;
     }
-    let built: HashSet<String> = packages.iter().flat_map(Package::test_files).map(|it| run.name_of(&it)).collect();
+    let built: HashSet<String> =
+        packages.iter().flat_map(Package::test_files).map(|it| run.name_of(&it)).collect();
     let names_files = packages.iter().any(|package| package.import_path == "command-line-arguments");
     let is_left_out = |name: &String, file: &File| {
-        let is_passed_over = if names_files { !built.contains(name) } else { !folders.contains(folder_of(name)) };
-        let has_tests = name.ends_with("_test.go") && file.constraint.is_empty() && file.tests().next().is_some();
+        let is_passed_over =
+            if names_files { !built.contains(name) } else { !folders.contains(folder_of(name)) };
+        let has_tests =
+            name.ends_with("_test.go") && file.constraint.is_empty() && file.tests().next().is_some();
         is_passed_over && has_tests && is_in_module(name, outline)
     };
     let left_out: Vec<_> = outline.0.iter().filter(|(name, file)| is_left_out(name, file)).collect();
     if let Some((first, _)) = left_out.first() {
-        findings.narrowed.insert(format!("{} with tests left out, such as {first}", count(left_out.len(), "file")));
+        findings
+            .narrowed
+            .insert(format!("{} with tests left out, such as {first}", count(left_out.len(), "file")));
     }
     left_out.is_empty()
 }
@@ -82,9 +94,12 @@ fn note_misnamed(
     let mut uses: HashMap<&str, usize> = HashMap::new();
     for text in code {
         let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-        words.skip(if text.starts_with("func ") { 2 } else { 0 }).for_each(|word| *uses.entry(word).or_default() += 1);
+        words
+            .skip(if text.starts_with("func ") { 2 } else { 0 })
+            .for_each(|word| *uses.entry(word).or_default() += 1);
     }
-    let ignored = packages.iter().flat_map(|it| it.ignored_go_files.iter().map(|name| run.name_of(&it.path_of(name))));
+    let ignored =
+        packages.iter().flat_map(|it| it.ignored_go_files.iter().map(|name| run.name_of(&it.path_of(name))));
     let ignored: HashSet<String> = ignored.collect();
     for (name, file) in outline.0.iter().filter(|(name, _)| is_covered(name)) {
         let is_hidden = file_name(name).starts_with(['_', '.']);
@@ -92,7 +107,8 @@ fn note_misnamed(
         if ignored.contains(name) || !is_test_file && !file.constraint.is_empty() && !is_hidden {
             continue;
         }
-        let mut unused = file.functions.iter().filter(|it| it.has_test_signature && !uses.contains_key(&*it.name));
+        let mut unused =
+            file.functions.iter().filter(|it| it.has_test_signature && !uses.contains_key(&*it.name));
         if is_test_file {
             for function in unused.filter(|it| !super::is_test(&it.name) && is_meant_as_test(&it.name)) {
                 findings.suspect(Suspicion::NotCollected, name, Some(function.line), &function.name);
@@ -118,15 +134,25 @@ fn note_dropped_cgo(
 ) {
     let needs_cgo = |file: &File| {
         let terms: Vec<&str> = file.constraint.split("&&").map(str::trim).collect();
-        terms.contains(&"cgo") && terms.iter().all(|it| matches!(*it, "cgo" | "linux" | "unix") || it.starts_with('!'))
+        terms.contains(&"cgo")
+            && terms.iter().all(|it| matches!(*it, "cgo" | "linux" | "unix") || it.starts_with('!'))
     };
-    for (name, file) in outline.0.iter().filter(|(name, file)| name.ends_with("_test.go") && needs_cgo(file)) {
+    for (name, file) in outline.0.iter().filter(|(name, file)| name.ends_with("_test.go") && needs_cgo(file))
+    {
         let Some(test) = file.tests().next().filter(|_| is_covered(name)) else { continue };
         // With the operator's own PATH, the bare command drops them too.
         if lacks_compiler && !run.plan.request.inherit {
-            findings.problem(Code::DependencyMissing, format!("{name} needs cgo, and no C compiler is among the tools"));
+            findings.problem(
+                Code::DependencyMissing,
+                format!("{name} needs cgo, and no C compiler is among the tools"),
+            );
         } else {
-            findings.suspect(Suspicion::FileWithoutTests, name, Some(test.line), "it needs cgo, which is off");
+            findings.suspect(
+                Suspicion::FileWithoutTests,
+                name,
+                Some(test.line),
+                "it needs cgo, which is off",
+            );
         }
     }
 }
@@ -135,12 +161,19 @@ fn note_dropped_cgo(
 fn note_older_major_version(packages: &[Package], findings: &mut Findings) {
     for package in packages {
         let Some(module) = &package.module else { continue };
-        let Some((older, _)) = module.path.rsplit_once("/v").filter(|(_, major)| major.parse::<u32>().is_ok()) else {
+        let Some((older, _)) =
+            module.path.rsplit_once("/v").filter(|(_, major)| major.parse::<u32>().is_ok())
+        else {
             continue;
         };
         let namesake = package.import_path.replacen(&module.path, older, 1);
-        if package.x_test_imports.contains(&namesake) && !package.x_test_imports.contains(&package.import_path) {
-            findings.problem(Code::OtherSource, format!("the tests of {} import {namesake}", package.import_path));
+        if package.x_test_imports.contains(&namesake)
+            && !package.x_test_imports.contains(&package.import_path)
+        {
+            findings.problem(
+                Code::OtherSource,
+                format!("the tests of {} import {namesake}", package.import_path),
+            );
         }
     }
 }
@@ -151,7 +184,8 @@ fn note_copies(run: &Run, packages: &[Package], outline: &Outline, findings: &mu
         return;
     }
     let report = String::from_utf8_lossy(run.report(outline::COPIES, findings).unwrap_or_default());
-    let used: HashMap<&str, &str> = report.lines().filter_map(|it| it.strip_prefix("module ")?.split_once(' ')).collect();
+    let used: HashMap<&str, &str> =
+        report.lines().filter_map(|it| it.strip_prefix("module ")?.split_once(' ')).collect();
     let mut pinned: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for (name, file) in outline.0.iter().filter(|(name, _)| !excerpts::is_foreign(name)) {
         file.module.iter().for_each(|module| pinned.entry(module).or_default().push(folder_of(name)));
@@ -159,17 +193,24 @@ fn note_copies(run: &Run, packages: &[Package], outline: &Outline, findings: &mu
     let (digests, mut seen) = (Digests::of(&report), HashSet::new());
     for (package, import) in packages.iter().flat_map(|it| it.all_imports().map(move |import| (it, import))) {
         let mut starts = import.match_indices('/').map(|(end, _)| &import[..end]).chain([import.as_str()]);
-        let Some((module, folders)) = starts.by_ref().rev().find_map(|start| pinned.get_key_value(start)) else { continue };
+        let Some((module, folders)) = starts.by_ref().rev().find_map(|start| pinned.get_key_value(start))
+        else {
+            continue;
+        };
         let Some(copy) = used.get(module).filter(|_| seen.insert(import)) else { continue };
         let vendored = package.module.as_ref().map(|own| format!("{}/vendor/{module}", own.dir));
         let copy = if copy.is_empty() { vendored.unwrap_or_default() } else { copy.to_string() };
         let inner = within(import[module.len()..].trim_start_matches('/'), "");
         let is_source = |name: &str| {
-            name.strip_prefix(&inner).is_some_and(|it| it.ends_with(".go") && !it.ends_with("_test.go") && !it.contains('/'))
+            name.strip_prefix(&inner)
+                .is_some_and(|it| it.ends_with(".go") && !it.ends_with("_test.go") && !it.contains('/'))
         };
         if !folders.iter().any(|own| digests.is_same(run, own, &copy, is_source)) {
             let (copy, own) = (run.name_of(&copy), within(folders[0], "go.mod"));
-            findings.problem(Code::OtherSource, format!("{import} was built from {copy}, and not from the module of {own}"));
+            findings.problem(
+                Code::OtherSource,
+                format!("{import} was built from {copy}, and not from the module of {own}"),
+            );
         }
     }
 }

@@ -48,7 +48,9 @@ const CHOOSING_FILES: [&str; 7] = ["-tags", "-race", "-msan", "-asan", "-mod", "
 fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
     let (program, folder, rest) = match words {
         [program, test, rest @ ..] if test == "test" => (program, &[][..], rest),
-        [program, flag, _, test, rest @ ..] if flag == "-C" && test == "test" => (program, &words[1..3], rest),
+        [program, flag, _, test, rest @ ..] if flag == "-C" && test == "test" => {
+            (program, &words[1..3], rest)
+        }
         _ => return Ok(None),
     };
     // Such as `go1.25.3`, from golang.org/dl.
@@ -102,7 +104,8 @@ impl Arguments {
         while let Some(word) = words.next() {
             let (flag, is_value) = (respelled(word), std::mem::take(&mut may_be_value));
             if is_end(word) || !word.starts_with('-') && are_packages_over && !is_value {
-                this.passed_on.extend([word].into_iter().filter(|it| !it.ends_with("-args")).chain(words).cloned());
+                this.passed_on
+                    .extend([word].into_iter().filter(|it| !it.ends_with("-args")).chain(words).cloned());
                 break;
             } else if !word.starts_with('-') {
                 if are_packages_over { &mut this.passed_on } else { &mut this.packages }.push(word.clone());
@@ -119,7 +122,8 @@ impl Arguments {
     }
 
     pub fn take_defaults(&mut self, variable: &str) {
-        self.defaults = variable.split_whitespace().map(|word| respelled(word.trim_matches(['\'', '"']))).collect();
+        self.defaults =
+            variable.split_whitespace().map(|word| respelled(word.trim_matches(['\'', '"']))).collect();
     }
 
     pub fn check(&self) -> Answer<()> {
@@ -131,11 +135,14 @@ impl Arguments {
     pub fn value(&self, flag: &str) -> Option<&str> {
         let long = format!("test.{}", &flag[1..]);
         let mut passed_on = self.passed_on.iter().enumerate().rev();
-        let late = passed_on.find_map(|(at, word)| match word.trim_start_matches('-').strip_prefix(&long)? {
-            "" if FLAGS.valued.contains(&flag) => self.passed_on.get(at + 1).map(String::as_str),
-            rest => attached(rest),
-        });
-        late.or_else(|| self.defaults.iter().chain(&self.flags).rev().find_map(|it| attached(it.strip_prefix(flag)?)))
+        let late =
+            passed_on.find_map(|(at, word)| match word.trim_start_matches('-').strip_prefix(&long)? {
+                "" if FLAGS.valued.contains(&flag) => self.passed_on.get(at + 1).map(String::as_str),
+                rest => attached(rest),
+            });
+        late.or_else(|| {
+            self.defaults.iter().chain(&self.flags).rev().find_map(|it| attached(it.strip_prefix(flag)?))
+        })
     }
 
     pub fn is_on(&self, flag: &str) -> bool {
@@ -173,7 +180,8 @@ pub struct Filter {
 impl Filter {
     /// `None` for an expression that only Go reads.
     pub fn of(arguments: &Arguments) -> Option<Self> {
-        let read = |flag| arguments.value(flag).filter(|it| !it.is_empty()).map_or(Some(Vec::new()), alternatives);
+        let read =
+            |flag| arguments.value(flag).filter(|it| !it.is_empty()).map_or(Some(Vec::new()), alternatives);
         Some(Self { run: read("-run")?, skip: read("-skip")? })
     }
 

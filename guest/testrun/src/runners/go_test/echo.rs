@@ -49,10 +49,11 @@ impl View {
         if event.package.is_empty() {
             return;
         }
-        let at = self.packages.iter().position(|package| package.name == event.package).unwrap_or_else(|| {
-            self.packages.push_back(Package { name: event.package.to_string(), ..Package::default() });
-            self.packages.len() - 1
-        });
+        let at =
+            self.packages.iter().position(|package| package.name == event.package).unwrap_or_else(|| {
+                self.packages.push_back(Package { name: event.package.to_string(), ..Package::default() });
+                self.packages.len() - 1
+            });
         let package = &mut self.packages[at];
         package.take(event, self.is_verbose);
         if let Some(state) = event.result().filter(|_| event.test.is_empty()) {
@@ -74,7 +75,8 @@ impl View {
 impl Package {
     fn take(&mut self, event: &Event, is_verbose: bool) {
         let (name, output) = (&*event.test, &*event.output);
-        let is_result_line = ["PASS", "FAIL", "SKIP"].iter().any(|it| output.starts_with(&format!("--- {it}: {name} ")));
+        let is_result_line =
+            ["PASS", "FAIL", "SKIP"].iter().any(|it| output.starts_with(&format!("--- {it}: {name} ")));
         if event.action == "run" && !name.starts_with("Benchmark") {
             self.tests.entry(name.into()).or_default();
         } else if let Some(state) = event.result() {
@@ -103,7 +105,8 @@ impl Package {
         let Some((result, beneath)) = self.tests.remove(name) else { return };
         self.held = self.held.saturating_sub(beneath.len());
         let text = if is_shown { result + &beneath } else { return };
-        let parent = name.rmatch_indices('/').map(|(end, _)| &name[..end]).find(|it| self.tests.contains_key(*it));
+        let parent =
+            name.rmatch_indices('/').map(|(end, _)| &name[..end]).find(|it| self.tests.contains_key(*it));
         match parent.filter(|_| self.held < MAX_HELD).and_then(|parent| self.tests.get_mut(parent)) {
             Some((_, beneath)) => {
                 let indented: String = text.split_inclusive('\n').flat_map(|line| ["    ", line]).collect();

@@ -57,12 +57,16 @@ pub fn each(run: &Run, phase: &str, findings: &mut Findings, mut each: impl FnMu
     for (index, line) in lines(run.stream(phase).unwrap_or_default()).enumerate() {
         let Some(event) = str::from_utf8(line).ok().and_then(|line| serde_json::from_str::<Event>(line).ok())
         else {
-            return findings
-                .problem(Code::ReportMalformed, format!("line {} of phase {phase} is not an event", index + 1));
+            return findings.problem(
+                Code::ReportMalformed,
+                format!("line {} of phase {phase} is not an event", index + 1),
+            );
         };
         match event.action {
             "build-output" => build_output.push_str(&event.output),
-            "build-fail" => findings.failure(Code::BuildFailed, &event.import_path, &std::mem::take(&mut build_output)),
+            "build-fail" => {
+                findings.failure(Code::BuildFailed, &event.import_path, &std::mem::take(&mut build_output))
+            }
             _ => each(event, findings),
         }
     }
@@ -95,7 +99,9 @@ impl Children {
     fn claims(&mut self, event: &Event) -> bool {
         let (name, top) = (&*event.test, top_level(&event.test));
         let has_ended = event.result().is_some();
-        if event.action == "run" && if name == top { !self.at_work.is_empty() } else { self.open.contains_key(top) } {
+        if event.action == "run"
+            && if name == top { !self.at_work.is_empty() } else { self.open.contains_key(top) }
+        {
             *self.open.entry(name.into()).or_default() += 1;
             return true;
         }
@@ -108,7 +114,10 @@ impl Children {
         }
         if name == top && matches!(event.action, "run" | "cont") {
             self.at_work.insert(name.into());
-        } else if (has_ended || event.action == "pause") && self.at_work.remove(name) && self.at_work.is_empty() {
+        } else if (has_ended || event.action == "pause")
+            && self.at_work.remove(name)
+            && self.at_work.is_empty()
+        {
             self.open = HashMap::new();
         }
         false
@@ -144,7 +153,8 @@ impl Results {
         each(run, "test", findings, |event, findings| match self.packages.get_mut(&*event.package) {
             Some(progress) => progress.take(&event, self.is_first_revision, findings),
             None if event.test.is_empty() => {}
-            None => findings.problem(Code::ReportContradictory, format!("{} has tests but no test file", event.package)),
+            None => findings
+                .problem(Code::ReportContradictory, format!("{} has tests but no test file", event.package)),
         });
         let has_stopped = fails_fast && findings.count(State::Failed) > 0;
         for (name, progress) in &self.packages {
@@ -156,7 +166,8 @@ impl Results {
                 }
                 Some(State::Passed) if progress.closed => {}
                 None if has_stopped && progress.started.is_empty() => {}
-                _ => findings.problem(Code::Unfinished, format!("the tests of {name} stopped before their end")),
+                _ => findings
+                    .problem(Code::Unfinished, format!("the tests of {name} stopped before their end")),
             }
         }
     }
@@ -165,7 +176,8 @@ impl Results {
     pub fn locate(&self, run: &Run, packages: &[Package], outline: &Outline, findings: &mut Findings) {
         for package in packages {
             let declared = outline.tests_of(run, package);
-            let places: HashMap<_, _> = declared.map(|(file, it)| (it.name.as_str(), (file, it.line))).collect();
+            let places: HashMap<_, _> =
+                declared.map(|(file, it)| (it.name.as_str(), (file, it.line))).collect();
             for (name, test) in self.packages.get(&package.import_path).iter().flat_map(|it| &it.tests) {
                 if let Some((file, line)) = places.get(top_level(name)) {
                     findings.locate(*test, file, Some(*line));
@@ -195,7 +207,10 @@ impl Progress {
             self.running.insert(name.into(), String::new());
         } else if let Some(mut state) = event.result() {
             let Some((text, &test)) = self.running.remove(name).zip(self.tests.get(name)) else {
-                return findings.problem(Code::ReportContradictory, format!("{} has a result but was not running", id()));
+                return findings.problem(
+                    Code::ReportContradictory,
+                    format!("{} has a result but was not running", id()),
+                );
             };
             // Under `-count`, one failure fails the test, and a later pass is no retry.
             if !is_first_revision && self.failed.contains(name) {

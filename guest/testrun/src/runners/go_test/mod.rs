@@ -118,7 +118,8 @@ fn set_surroundings(derived: &mut Derivation) {
         derived.suggest("GOFLAGS", "-timeout=0");
     }
     // Go turns cgo off, and drops its tests without a word, if it finds no C compiler on PATH.
-    let may_use_cgo = derived.revision > 1 && request.environment.get("CGO_ENABLED").is_none_or(|it| it != "0");
+    let may_use_cgo =
+        derived.revision > 1 && request.environment.get("CGO_ENABLED").is_none_or(|it| it != "0");
     if let Some(path) = derived.invocation.environment.get_mut("PATH").filter(|_| may_use_cgo) {
         path.extend((!path.split(':').any(|folder| folder == "/usr/bin")).then_some(":/usr/bin"));
     }
@@ -136,7 +137,10 @@ fn shard_flag(shard: &Shard, arguments: &Arguments, has_selectors: bool) -> Answ
         None => format!("-skip={}", names(false)),
     };
     if flag.len() > MAX_ARGUMENT {
-        return Err(refusal("shard", "has more names than one argument can hold; use more shards, or fewer packages"));
+        return Err(refusal(
+            "shard",
+            "has more names than one argument can hold; use more shards, or fewer packages",
+        ));
     }
     Ok(flag)
 }
@@ -206,7 +210,9 @@ fn read(run: &Run, findings: &mut Findings) {
     };
     if has_listing(request) {
         events::each(run, "list", findings, |event, findings| {
-            Some(event.output.trim_end()).filter(|name| is_test(name)).inspect(|name| owe(&event.package, name, findings));
+            Some(event.output.trim_end())
+                .filter(|name| is_test(name))
+                .inspect(|name| owe(&event.package, name, findings));
         });
     } else {
         findings.rests_on = Some(WITHOUT_LISTING);
@@ -230,7 +236,9 @@ fn read(run: &Run, findings: &mut Findings) {
         results.locate(run, &packages, &outline, findings);
         for flag in ["-run", "-skip", "-short"].into_iter().filter(|flag| arguments.is_on(flag)) {
             let value = arguments.value(flag).unwrap_or_default();
-            findings.narrowed.extend((!matches!(value, "" | "." | ".*") || flag == "-skip").then(|| format!("{flag}={value}")));
+            findings.narrowed.extend(
+                (!matches!(value, "" | "." | ".*") || flag == "-skip").then(|| format!("{flag}={value}")),
+            );
         }
         audit::check(run, &packages, &settings, &outline, findings);
     }

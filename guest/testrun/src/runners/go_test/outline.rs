@@ -15,7 +15,9 @@ pub const COPIES: &str = "reports/copies.txt";
 pub fn exec_flag(derived: &mut Derivation, own: Option<&str>) -> Answer<String> {
     let is_own = |name: &str| !name.split('/').any(|part| part == "testdata") && !name.starts_with("vendor/");
     excerpts::list_pinned(derived, "tests", |name| name.ends_with("_test.go") && is_own(name));
-    excerpts::list_pinned(derived, "sources", |name| name.ends_with(".go") && !name.ends_with("_test.go") && is_own(name));
+    excerpts::list_pinned(derived, "sources", |name| {
+        name.ends_with(".go") && !name.ends_with("_test.go") && is_own(name)
+    });
     if excerpts::list_pinned(derived, "modules", |name| file_name(name) == "go.mod" && is_own(name)) > 1 {
         derived.file("nested", "");
     }
@@ -23,7 +25,8 @@ pub fn exec_flag(derived: &mut Derivation, own: Option<&str>) -> Answer<String> 
     derived.collect("reports", ".txt");
     let script = derived.file("outline.sh", include_str!("outline.sh"));
     let quote = ['\'', '"'].into_iter().find(|quote| !script.contains(*quote));
-    let quote = quote.ok_or_else(|| refusal("reportDir", "holds both kinds of quote, which Go cannot be given"))?;
+    let quote =
+        quote.ok_or_else(|| refusal("reportDir", "holds both kinds of quote, which Go cannot be given"))?;
     Ok(format!("-exec=/bin/sh {quote}{script}{quote} {}", own.unwrap_or_default()).trim_end().into())
 }
 
@@ -79,7 +82,11 @@ impl Outline {
     }
 
     /// Each with its file.
-    pub fn tests_of<'a>(&'a self, run: &Run, package: &Package) -> impl Iterator<Item = (&'a str, &'a Function)> {
+    pub fn tests_of<'a>(
+        &'a self,
+        run: &Run,
+        package: &Package,
+    ) -> impl Iterator<Item = (&'a str, &'a Function)> {
         let files = package.test_files().filter_map(|path| self.0.get_key_value(&run.name_of(&path)));
         files.flat_map(|(name, file)| file.tests().map(move |function| (name.as_str(), function)))
     }
@@ -140,7 +147,8 @@ mod tests {
             "func TestMain(m *testing.M) {}",
             "func FuzzB(f *testing.F) {}",
         ];
-        let report: String = (1..).zip(source).map(|(line, text)| format!("a_test.go\0{line}:{text}\r\n")).collect();
+        let report: String =
+            (1..).zip(source).map(|(line, text)| format!("a_test.go\0{line}:{text}\r\n")).collect();
         let outline = Outline::of(&report);
         let tests: Vec<_> = outline.0["a_test.go"].tests().map(|it| (it.name.as_str(), it.line)).collect();
         assert_eq!(tests, [("TestA", 2), ("FuzzB", 8)]);

@@ -49,12 +49,16 @@ impl Package {
 
 pub fn read(run: &Run, findings: &mut Findings) -> Vec<Package> {
     let mut packages = Vec::new();
-    for package in serde_json::Deserializer::from_slice(run.stream("files").unwrap_or_default()).into_iter::<Package>() {
+    for package in
+        serde_json::Deserializer::from_slice(run.stream("files").unwrap_or_default()).into_iter::<Package>()
+    {
         let Ok(package) = package else {
             findings.problem(Code::ReportMalformed, "the output of `go list` is not its JSON");
             break;
         };
-        findings.sources.extend(package.go_files.iter().chain(&package.cgo_files).map(|name| package.path_of(name)));
+        findings
+            .sources
+            .extend(package.go_files.iter().chain(&package.cgo_files).map(|name| package.path_of(name)));
         findings.loaded.extend(package.test_files());
         findings.loaded.extend(package.module.as_ref().and_then(|module| module.go_mod.clone()));
         packages.push(package);
@@ -77,12 +81,15 @@ pub struct Settings {
 
 impl Settings {
     pub fn read(run: &Run, findings: &mut Findings) -> Self {
-        let Some(printed) = run.stream("settings").filter(|printed| !printed.is_empty()) else { return Self::default() };
+        let Some(printed) = run.stream("settings").filter(|printed| !printed.is_empty()) else {
+            return Self::default();
+        };
         let Ok(settings) = serde_json::from_slice::<Self>(printed) else {
             findings.problem(Code::ReportMalformed, "the output of `go env` is not its JSON");
             return Self::default();
         };
-        findings.runner_version = settings.version.strip_prefix("go").and_then(|it| it.split(' ').next()).map(Into::into);
+        findings.runner_version =
+            settings.version.strip_prefix("go").and_then(|it| it.split(' ').next()).map(Into::into);
         settings
     }
 }

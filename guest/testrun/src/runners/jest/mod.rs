@@ -4,7 +4,16 @@ mod revision_1;
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use crate::{command::{Flags, Start, Surroundings}, derivation::{Derivation}, families::node::{self, command::{self, RUNS_NOTHING, WATCHES}}, profile::{CommandLine, Drafting, Field, Profile}, request::tidy,};
+use crate::{
+    command::{Flags, Start, Surroundings},
+    derivation::Derivation,
+    families::node::{
+        self,
+        command::{self, RUNS_NOTHING, WATCHES},
+    },
+    profile::{CommandLine, Drafting, Field, Profile},
+    request::tidy,
+};
 
 pub const PROFILE: Profile = Profile {
     id: "jest",
@@ -21,7 +30,15 @@ pub const PROFILE: Profile = Profile {
         signs: &[("jest.config.*", ""), ("package.json", "\"jest")],
         ..Drafting::NONE
     },
-    command: Some(CommandLine { example: "npx jest", recognise, flags: FLAGS, steering: command::STEERING, outputs: &["coverage/*", "junit.xml"], sharding: Some(node::BY_FILE), echo: None }),
+    command: Some(CommandLine {
+        example: "npx jest",
+        recognise,
+        flags: FLAGS,
+        steering: command::STEERING,
+        outputs: &["coverage/*", "junit.xml"],
+        sharding: Some(node::BY_FILE),
+        echo: None,
+    }),
     derive,
     read: node::read_with_selectors,
 };
@@ -39,20 +56,76 @@ const CONFIGS: [&str; 8] = [
 
 const FLAGS: Flags = Flags {
     valued: &[
-        "--config", "-c", "--cacheDirectory", "--changedSince", "--collectCoverageFrom", "--coverageDirectory",
-        "--coverageProvider", "--coverageReporters", "--coverageThreshold", "--coveragePathIgnorePatterns", "--env",
-        "--testEnvironment", "--testEnvironmentOptions", "--filter", "--globalSetup", "--globalTeardown", "--globals",
-        "--ignoreProjects", "--selectProjects", "--projects", "--maxConcurrency", "--maxWorkers", "--max-workers", "-w",
-        "--moduleNameMapper", "--outputFile", "--preset", "--reporters", "--resolver", "--rootDir", "--roots", "--runner",
-        "--seed", "--setupFiles", "--setupFilesAfterEnv", "--shard", "--testMatch", "--testRegex", "--testNamePattern",
-        "--test-name-pattern", "-t", "--testPathPattern", "--testPathPatterns", "--testPathIgnorePatterns",
-        "--testResultsProcessor", "--testRunner", "--testSequencer", "--testTimeout", "--transform",
+        "--config",
+        "-c",
+        "--cacheDirectory",
+        "--changedSince",
+        "--collectCoverageFrom",
+        "--coverageDirectory",
+        "--coverageProvider",
+        "--coverageReporters",
+        "--coverageThreshold",
+        "--coveragePathIgnorePatterns",
+        "--env",
+        "--testEnvironment",
+        "--testEnvironmentOptions",
+        "--filter",
+        "--globalSetup",
+        "--globalTeardown",
+        "--globals",
+        "--ignoreProjects",
+        "--selectProjects",
+        "--projects",
+        "--maxConcurrency",
+        "--maxWorkers",
+        "--max-workers",
+        "-w",
+        "--moduleNameMapper",
+        "--outputFile",
+        "--preset",
+        "--reporters",
+        "--resolver",
+        "--rootDir",
+        "--roots",
+        "--runner",
+        "--seed",
+        "--setupFiles",
+        "--setupFilesAfterEnv",
+        "--shard",
+        "--testMatch",
+        "--testRegex",
+        "--testNamePattern",
+        "--test-name-pattern",
+        "-t",
+        "--testPathPattern",
+        "--testPathPatterns",
+        "--testPathIgnorePatterns",
+        "--testResultsProcessor",
+        "--testRunner",
+        "--testSequencer",
+        "--testTimeout",
+        "--transform",
         "--workerIdleMemoryLimit",
     ],
     selecting: &[
-        "--testNamePattern", "--test-name-pattern", "-t", "--testPathPattern", "--testPathPatterns",
-        "--testPathIgnorePatterns", "--selectProjects", "--ignoreProjects", "--shard", "--filter", "--findRelatedTests",
-        "--onlyChanged", "-o", "--changedSince", "--lastCommit", "--changedFilesWithAncestor", "--onlyFailures", "-f",
+        "--testNamePattern",
+        "--test-name-pattern",
+        "-t",
+        "--testPathPattern",
+        "--testPathPatterns",
+        "--testPathIgnorePatterns",
+        "--selectProjects",
+        "--ignoreProjects",
+        "--shard",
+        "--filter",
+        "--findRelatedTests",
+        "--onlyChanged",
+        "-o",
+        "--changedSince",
+        "--lastCommit",
+        "--changedFilesWithAncestor",
+        "--onlyFailures",
+        "-f",
     ],
     writing: &["--outputFile", "--coverageDirectory", "--cacheDirectory"],
     refused: &[
@@ -87,7 +160,11 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     derived.watch(["js", "cjs", "mjs", "json"].map(|ending| format!("babel.config.{ending}")));
     derived.watch([".babelrc", ".babelrc.js", ".babelrc.cjs", ".babelrc.json", "tsconfig.json"]);
     // The value may be the configuration itself.
-    derived.watch(command::values_of(request, &FLAGS, &["--config", "-c"]).into_iter().filter(|it| !it.starts_with('{')));
+    derived.watch(
+        command::values_of(request, &FLAGS, &["--config", "-c"])
+            .into_iter()
+            .filter(|it| !it.starts_with('{')),
+    );
     if request.command.is_some() {
         node::watch_configuration(derived, &CONFIGS);
         arguments.extend(request.config.iter().map(|config| format!("--config={config}")));
@@ -109,7 +186,9 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
 /// These keep Jest from looking above the root, and from writing in it. Each gives way to the request's own.
 fn isolating_flags(derived: &mut Derivation) -> Vec<String> {
     let request = derived.request;
-    let config = derived.config_among(&CONFIGS).unwrap_or_else(|| serde_json::json!({"rootDir": request.root}).to_string());
+    let config = derived
+        .config_among(&CONFIGS)
+        .unwrap_or_else(|| serde_json::json!({"rootDir": request.root}).to_string());
     let flags: [(&[&str], &str); 7] = [
         (&["--config", "-c"], &format!("--config={config}")),
         (&["--reporters"], "--reporters=default"),

@@ -84,10 +84,22 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     let mut test = jvm::options(derived);
     if derived.revision > 1 {
         let compiled: HashSet<&str> = sources.iter().filter_map(|name| name.strip_prefix("./")).collect();
-        let is_other = |name: &&String| name.ends_with(".java") && !name.ends_with("-info.java") && !compiled.contains(name.as_str());
-        let others = request.input_files.keys().filter(is_other).filter(|name| name.contains("src/main/java/") || !jvm::is_sample(name));
+        let is_other = |name: &&String| {
+            name.ends_with(".java") && !name.ends_with("-info.java") && !compiled.contains(name.as_str())
+        };
+        let others = request
+            .input_files
+            .keys()
+            .filter(is_other)
+            .filter(|name| name.contains("src/main/java/") || !jvm::is_sample(name));
         derived.file("uncompiled", jvm::lines(others));
-        let pack = args(["-XX:TieredStopAtLevel=1", "--class-path", &classes, "probate.Sightings", &request.report_dir]);
+        let pack = args([
+            "-XX:TieredStopAtLevel=1",
+            "--class-path",
+            &classes,
+            "probate.Sightings",
+            &request.report_dir,
+        ]);
         derived.phase("agent", Output::Plain, [jvm::options(derived), pack].concat());
         test.extend([
             format!("-javaagent:{}={}", derived.path("tmp/agent.jar"), derived.path("tmp")),

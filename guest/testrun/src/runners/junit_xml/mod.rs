@@ -56,7 +56,8 @@ fn read(run: &Run, findings: &mut Findings) {
         junit::read_tests(name, report, &[], findings, |findings, case| {
             let test = findings.announce(identity(&case));
             for state in case.attempts() {
-                let is_expected = state == State::Skipped && case.is_expected_failure && run.plan.revision > 1;
+                let is_expected =
+                    state == State::Skipped && case.is_expected_failure && run.plan.revision > 1;
                 findings.attempt(test, if is_expected { State::ExpectedFailure } else { state });
             }
             case.describe(test, findings);

@@ -38,9 +38,31 @@ const MORE_ARGUMENTS: &str = "MAVEN_ARGS";
 const NEVER_FAILS: &str = "Maven would exit 0 after a failure; --fail-at-end also runs the other modules";
 const FLAGS: Flags = Flags {
     valued: &[
-        "-D", "--define", "-P", "--activate-profiles", "-pl", "--projects", "-rf", "--resume-from", "-f", "--file",
-        "-s", "--settings", "-gs", "--global-settings", "-t", "--toolchains", "-gt", "--global-toolchains", "-T",
-        "--threads", "-b", "--builder", "-l", "--log-file", "--color",
+        "-D",
+        "--define",
+        "-P",
+        "--activate-profiles",
+        "-pl",
+        "--projects",
+        "-rf",
+        "--resume-from",
+        "-f",
+        "--file",
+        "-s",
+        "--settings",
+        "-gs",
+        "--global-settings",
+        "-t",
+        "--toolchains",
+        "-gt",
+        "--global-toolchains",
+        "-T",
+        "--threads",
+        "-b",
+        "--builder",
+        "-l",
+        "--log-file",
+        "--color",
     ],
     writing: &["-l", "--log-file"],
     refused: &[("-fn", NEVER_FAILS), ("--fail-never", NEVER_FAILS)],
@@ -49,13 +71,28 @@ const FLAGS: Flags = Flags {
 const MODULE_FLAGS: [&str; 6] = ["-pl", "--projects", "-rf", "--resume-from", "-N", "--non-recursive"];
 /// The phases of a build that come before `test`.
 const EARLY_PHASES: [&str; 16] = [
-    "pre-clean", "clean", "post-clean", "validate", "initialize", "generate-sources", "process-sources",
-    "generate-resources", "process-resources", "compile", "process-classes", "generate-test-sources",
-    "process-test-sources", "process-test-resources", "test-compile", "process-test-classes",
+    "pre-clean",
+    "clean",
+    "post-clean",
+    "validate",
+    "initialize",
+    "generate-sources",
+    "process-sources",
+    "generate-resources",
+    "process-resources",
+    "compile",
+    "process-classes",
+    "generate-test-sources",
+    "process-test-sources",
+    "process-test-resources",
+    "test-compile",
+    "process-test-classes",
 ];
 
 fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
-    let Some((first, rest)) = words.split_first().filter(|(first, _)| matches!(file_name(first), "mvn" | "mvnw")) else {
+    let Some((first, rest)) =
+        words.split_first().filter(|(first, _)| matches!(file_name(first), "mvn" | "mvnw"))
+    else {
         return Ok(None);
     };
     let program = surroundings.program(first)?;
@@ -63,7 +100,12 @@ fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option
     let java = home.map_or("java".into(), |home| format!("{home}/bin/java"));
     let tools = [("java", java.as_str()), (SHELL, "sh"), ("dirname", "dirname")];
     let tools = tools.into_iter().map(|(name, typed)| Ok((name.into(), surroundings.program(typed)?)));
-    Ok(Some(Start { program, arguments: rest.into(), tools: tools.collect::<Answer<_>>()?, ..Start::default() }))
+    Ok(Some(Start {
+        program,
+        arguments: rest.into(),
+        tools: tools.collect::<Answer<_>>()?,
+        ..Start::default()
+    }))
 }
 
 /// The operator's own arguments. Maven reads those of the variable first.
@@ -87,10 +129,12 @@ impl Typed {
             } else {
                 argument.is(&["-D", "--define"]).then_some(word.as_str())?
             };
-            let rest = definition.strip_prefix(name).filter(|rest| rest.is_empty() || rest.starts_with('='))?;
+            let rest =
+                definition.strip_prefix(name).filter(|rest| rest.is_empty() || rest.starts_with('='))?;
             Some((last, word.len() - rest.len()))
         };
-        let found = self.0.iter().rev().find_map(|it| value(it).map(|(word, start)| &it.words[word][start..]));
+        let found =
+            self.0.iter().rev().find_map(|it| value(it).map(|(word, start)| &it.words[word][start..]));
         found.map_or("", |rest| rest.strip_prefix('=').unwrap_or("true"))
     }
 
@@ -99,18 +143,22 @@ impl Typed {
     }
 
     pub fn check(&self) -> Answer<()> {
-        let mut goals = self.0.iter().filter(|it| it.flag.is_none()).map(|it| it.words[0].as_str()).peekable();
+        let mut goals =
+            self.0.iter().filter(|it| it.flag.is_none()).map(|it| it.words[0].as_str()).peekable();
         if goals.peek().is_some() && goals.all(|goal| EARLY_PHASES.contains(&goal)) {
             return Err("these goals end before Maven runs a test. Try `probate test -- mvn test`".into());
         }
-        if let Some(name) = ["skipTests", "maven.test.skip"].iter().find(|name| self.property(name) == "true") {
+        if let Some(name) = ["skipTests", "maven.test.skip"].iter().find(|name| self.property(name) == "true")
+        {
             return Err(format!("`-D{name}` cannot be used here: no test would run"));
         }
         match self.property("maven.ext.class.path") {
             "" => Ok(()),
-            _ => Err("`-Dmaven.ext.class.path` cannot be used here: Probate's extension needs it; name yours in \
+            _ => Err(
+                "`-Dmaven.ext.class.path` cannot be used here: Probate's extension needs it; name yours in \
                       .mvn/extensions.xml"
-                .into()),
+                    .into(),
+            ),
         }
     }
 
@@ -119,7 +167,9 @@ impl Typed {
         findings.chose_files = self.0.iter().any(|it| it.is(&["-f", "--file"]));
         findings.narrowed.extend(self.module_flags().map(|it| it.words.join(" ")));
         let chosen = ["test", "it.test"].map(|name| (name, self.property(name)));
-        findings.narrowed.extend(chosen.iter().filter(|it| !it.1.is_empty()).map(|(name, it)| format!("-D{name}={it}")));
+        findings
+            .narrowed
+            .extend(chosen.iter().filter(|it| !it.1.is_empty()).map(|(name, it)| format!("-D{name}={it}")));
     }
 }
 

@@ -44,9 +44,15 @@ fn typed(derived: &mut Derivation) -> Answer<Vec<String>> {
     declare_build_folders(derived, "pom.xml")?;
     // A module that is built alone has its options and its parent above it.
     derived.invocation.watched_upwards.extend(OPTION_FILES.into_iter().chain(["pom.xml"]).map(String::from));
-    extension(derived, typed.property("test"), typed.property("it.test"), typed.module_flags().next().is_some())?;
+    extension(
+        derived,
+        typed.property("test"),
+        typed.property("it.test"),
+        typed.module_flags().next().is_some(),
+    )?;
     let mut arguments = vec![class_path(derived)];
-    let repository = request.environment.get(REPOSITORY).filter(|_| typed.property("maven.repo.local").is_empty());
+    let repository =
+        request.environment.get(REPOSITORY).filter(|_| typed.property("maven.repo.local").is_empty());
     arguments.extend(repository.map(|folder| format!("-Dmaven.repo.local={folder}")));
     arguments.extend(request.arguments.clone());
     Ok(arguments)
@@ -69,7 +75,11 @@ fn reviewed(derived: &mut Derivation) -> Answer<Vec<String>> {
 
     let repository = request.environment.get(REPOSITORY).map_or(DEBIAN_REPOSITORY, String::as_str);
     let mut arguments = args(["--offline", "--batch-mode", "--fail-at-end", "--builder=singlethreaded"]);
-    arguments.extend([format!("--file={pom}"), format!("-Dmaven.repo.local={repository}"), class_path(derived)]);
+    arguments.extend([
+        format!("--file={pom}"),
+        format!("-Dmaven.repo.local={repository}"),
+        class_path(derived),
+    ]);
     let is_first = derived.revision == 1;
     arguments.extend(is_first.then(|| format!("-Dprobate.reports={}", derived.path("reports"))));
     arguments.extend(settings.map(|settings| format!("--settings={settings}")));
@@ -123,7 +133,8 @@ fn extension(derived: &mut Derivation, test: &str, it_test: &str, chose_modules:
 fn compile_in_a_step(derived: &mut Derivation) -> Answer<()> {
     derived.tool(SHELL)?;
     let sources = derived.files.iter().filter(|(name, _)| name.ends_with(".java") || name.ends_with(".sh"));
-    let digest = Sha256::of(sources.map(|(_, text)| text.as_str()).collect::<String>().as_bytes()).to_string();
+    let digest =
+        Sha256::of(sources.map(|(_, text)| text.as_str()).collect::<String>().as_bytes()).to_string();
     let (script, java) = (derived.path("profile/compile.sh"), derived.tool("java")?);
     let arguments = args([&script, &derived.request.report_dir, derived.executable, &java, &digest]);
     let phase = Phase { name: COMPILE.into(), arguments, output: Output::MergedReport };

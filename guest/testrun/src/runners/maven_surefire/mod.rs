@@ -60,7 +60,8 @@ fn read(run: &Run, findings: &mut Findings) {
         junit::read_tests(name, report, &[], findings, |findings, case| {
             classes.insert(case.class.split(['$', '(']).next().unwrap_or_default().to_owned());
             let method = jvm::split(&format!("#{}", case.name)).1.to_owned();
-            let place = [&*case.class].into_iter().chain(own).find_map(|it| places.get(&*format!("{it}#{method}")));
+            let place =
+                [&*case.class].into_iter().chain(own).find_map(|it| places.get(&*format!("{it}#{method}")));
             if let Some((test, place)) = record(&case, findings).zip(place) {
                 findings.locate(test, &place.path, place.line);
             }
@@ -92,8 +93,13 @@ fn read(run: &Run, findings: &mut Findings) {
 
 fn check_extension(run: &Run, findings: &mut Findings) {
     if run.execution.steps.iter().any(|step| step.name == invocation::COMPILE && step.exit_code != Some(0)) {
-        let said = run.surveys.get(invocation::COMPILE).map(|it| String::from_utf8_lossy(it)).unwrap_or_default();
-        findings.failure(Code::DependencyMissing, "Probate's extension for Maven needs a JDK that can compile it", &said);
+        let said =
+            run.surveys.get(invocation::COMPILE).map(|it| String::from_utf8_lossy(it)).unwrap_or_default();
+        findings.failure(
+            Code::DependencyMissing,
+            "Probate's extension for Maven needs a JDK that can compile it",
+            &said,
+        );
     }
 }
 
@@ -117,7 +123,8 @@ fn record(case: &junit::Case, findings: &mut Findings) -> Option<TestRef> {
 /// Another execution, or a suite, may have run what one execution passed over.
 fn note_suspects(declared: &[Declared], reported: &HashSet<(String, String)>, findings: &mut Findings) {
     let results: HashSet<(&str, &str)> = findings.tests.iter().map(|test| jvm::split(&test.id)).collect();
-    let classes: HashSet<&str> = results.iter().map(|it| it.0).chain(reported.iter().map(|it| it.1.as_str())).collect();
+    let classes: HashSet<&str> =
+        results.iter().map(|it| it.0).chain(reported.iter().map(|it| it.1.as_str())).collect();
     let has_result = |id: &str| match jvm::split(id) {
         (class, "") => classes.contains(class),
         (class, method) => results.contains(&(class, method)) || results.contains(&(class, "")),
@@ -131,6 +138,9 @@ fn note_suspects(declared: &[Declared], reported: &HashSet<(String, String)>, fi
 /// The extension excuses the folder of each module that only a profile names.
 fn excuse_other_builds(run: &Run, findings: &mut Findings) {
     let folders: HashSet<String> = findings.excused.iter().map(|path| run.name_of(path)).collect();
-    let is_beneath = |name: &str| Path::new(name).ancestors().any(|it| it.to_str().is_some_and(|it| folders.contains(it)));
-    findings.excused.extend(run.execution.marked.keys().filter(|name| jvm::is_sample(name) || is_beneath(name)).cloned());
+    let is_beneath =
+        |name: &str| Path::new(name).ancestors().any(|it| it.to_str().is_some_and(|it| folders.contains(it)));
+    findings
+        .excused
+        .extend(run.execution.marked.keys().filter(|name| jvm::is_sample(name) || is_beneath(name)).cloned());
 }

@@ -56,10 +56,12 @@ const FLAGS: Flags = Flags {
 fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
     let Some((first, rest)) = words.split_first() else { return Ok(None) };
     if file_name(first) == "rake" {
-        return Err("Rake starts the tests in a process that Probate cannot see into, and nothing was run. Try \
+        return Err(
+            "Rake starts the tests in a process that Probate cannot see into, and nothing was run. Try \
                     `probate test -- bundle exec rspec`, or for Minitest \
                     `probate test -- ruby -Ilib:test -e 'Dir[\"./test/**/*_test.rb\"].each { require _1 }'`"
-            .into());
+                .into(),
+        );
     }
     let is_tool = |word: &String| word == "-S" || ["rspec", "rake"].contains(&file_name(word));
     let names_tests = rest.iter().any(|word| word.contains("test") || word.contains("spec"));
@@ -71,16 +73,22 @@ fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
     let request = derived.request;
-    let launcher = ruby::reporter(derived, "probate_minitest.rb", revised!(derived, "probate_minitest.rb", 1));
+    let launcher =
+        ruby::reporter(derived, "probate_minitest.rb", revised!(derived, "probate_minitest.rb", 1));
     if derived.revision > 1 {
         derived.file("probate_definitions.rb", include_str!("probate_definitions.rb"));
-        let names = FLAGS.parse(&request.arguments).into_iter().filter_map(|it| match it.flag.as_deref()? {
-            "-n" | "--name" => it.value,
-            _ => it.words[0].strip_prefix("-n").map(String::from),
-        });
+        let names =
+            FLAGS.parse(&request.arguments).into_iter().filter_map(|it| match it.flag.as_deref()? {
+                "-n" | "--name" => it.value,
+                _ => it.words[0].strip_prefix("-n").map(String::from),
+            });
         ruby::list(derived, "filters", names);
         let starts = ["def test_", "test \"", "test '", "it \"", "it '", "it(\"", "it('"];
-        derived.mark_tests(&["test*.rb", "spec*.rb", "*_test.rb"], &starts, &["; def test_", "{ it(", "{ it "]);
+        derived.mark_tests(
+            &["test*.rb", "spec*.rb", "*_test.rb"],
+            &starts,
+            &["; def test_", "{ it(", "{ it "],
+        );
     }
     let arguments = if request.command.is_some() {
         [vec![format!("-r{launcher}")], request.arguments.clone()].concat()
@@ -100,6 +108,9 @@ fn read(run: &Run, findings: &mut Findings) {
     let status = run.execution.phases.last().and_then(|phase| phase.exit_code);
     let has_failed = findings.count(State::Failed) > 0 || findings.has(Code::SuiteFailed);
     if let Some(code @ 2..=3) = status.filter(|_| has_failed && !findings.has(Code::ThresholdMissed)) {
-        findings.problem(Code::ExitContradictsReport, format!("the exit status is {code}, and the report shows a failure"));
+        findings.problem(
+            Code::ExitContradictsReport,
+            format!("the exit status is {code}, and the report shows a failure"),
+        );
     }
 }

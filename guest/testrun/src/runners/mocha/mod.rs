@@ -4,7 +4,15 @@ mod revision_1;
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use crate::{command::{Flags, Start, Surroundings}, derivation::{Derivation}, families::node::{self, command::{self, RUNS_NOTHING, WAITS, WATCHES}}, profile::{CommandLine, Drafting, Field, Profile}, };
+use crate::{
+    command::{Flags, Start, Surroundings},
+    derivation::Derivation,
+    families::node::{
+        self,
+        command::{self, RUNS_NOTHING, WAITS, WATCHES},
+    },
+    profile::{CommandLine, Drafting, Field, Profile},
+};
 
 pub const PROFILE: Profile = Profile {
     id: "mocha",
@@ -21,7 +29,15 @@ pub const PROFILE: Profile = Profile {
         signs: &[(".mocharc.*", ""), ("package.json", "\"mocha")],
         ..Drafting::NONE
     },
-    command: Some(CommandLine { example: "npx mocha", recognise, flags: FLAGS, steering: &["NODE_OPTIONS", "NODE_PATH", "MOCHA_OPTIONS"], outputs: &["coverage/*", "mochawesome-report/*", "xunit.xml", "test-results.xml"], sharding: Some(node::BY_FILE), echo: None }),
+    command: Some(CommandLine {
+        example: "npx mocha",
+        recognise,
+        flags: FLAGS,
+        steering: &["NODE_OPTIONS", "NODE_PATH", "MOCHA_OPTIONS"],
+        outputs: &["coverage/*", "mochawesome-report/*", "xunit.xml", "test-results.xml"],
+        sharding: Some(node::BY_FILE),
+        echo: None,
+    }),
     derive,
     read: node::read_with_selectors,
 };
@@ -38,10 +54,44 @@ const CONFIGS: [&str; 7] = [
 
 const FLAGS: Flags = Flags {
     valued: &[
-        "--config", "--package", "--opts", "--extension", "--file", "--global", "--globals", "--ignore", "--exclude",
-        "--node-option", "-n", "--reporter", "-R", "--reporter-option", "--reporter-options", "-O", "--require", "-r",
-        "--retries", "--jobs", "-j", "--grep", "-g", "--fgrep", "-f", "--ui", "-u", "--slow", "-s", "--timeout",
-        "--timeouts", "-t", "--watch-files", "--watch-ignore", "--watch-extensions", "--compilers", "--loader", "--import",
+        "--config",
+        "--package",
+        "--opts",
+        "--extension",
+        "--file",
+        "--global",
+        "--globals",
+        "--ignore",
+        "--exclude",
+        "--node-option",
+        "-n",
+        "--reporter",
+        "-R",
+        "--reporter-option",
+        "--reporter-options",
+        "-O",
+        "--require",
+        "-r",
+        "--retries",
+        "--jobs",
+        "-j",
+        "--grep",
+        "-g",
+        "--fgrep",
+        "-f",
+        "--ui",
+        "-u",
+        "--slow",
+        "-s",
+        "--timeout",
+        "--timeouts",
+        "-t",
+        "--watch-files",
+        "--watch-ignore",
+        "--watch-extensions",
+        "--compilers",
+        "--loader",
+        "--import",
     ],
     selecting: &["--grep", "-g", "--fgrep", "-f", "--ignore", "--exclude"],
     writing: &[],
@@ -65,7 +115,8 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     }
     let request = derived.request;
     let mut arguments = node::script(derived)?;
-    arguments.push(format!("--require={}", node::reporter(derived, &[("mocha.cjs", include_str!("mocha.cjs"))])));
+    arguments
+        .push(format!("--require={}", node::reporter(derived, &[("mocha.cjs", include_str!("mocha.cjs"))])));
     derived.watch(["test/mocha.opts"]);
     derived.watch(command::values_of(request, &FLAGS, &["--config", "--package", "--opts"]));
     if request.command.is_some() && request.config.is_none() {
@@ -85,7 +136,8 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
 /// Mocha looks above the root for either file, unless it is named or turned off. A configured reporter may write
 /// in the root. Each flag gives way to the request's own.
 fn isolating_flags(derived: &mut Derivation) -> Vec<String> {
-    let config = derived.config_among(&CONFIGS).map_or("--no-config".into(), |config| format!("--config={config}"));
+    let config =
+        derived.config_among(&CONFIGS).map_or("--no-config".into(), |config| format!("--config={config}"));
     let package = if derived.pins("package.json") { "--package=package.json" } else { "--no-package" };
     let flags: [(&[&str], &str); 4] = [
         (&["--config", "--no-config"], &config),

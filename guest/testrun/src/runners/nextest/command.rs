@@ -22,7 +22,8 @@ pub const COMMAND: CommandLine = CommandLine {
     echo: Some(echo),
 };
 
-const NEEDS_OUTPUT: &str = "only a test's captured output shows that it reached its end; try --success-output=immediate";
+const NEEDS_OUTPUT: &str =
+    "only a test's captured output shows that it reached its end; try --success-output=immediate";
 const PREBUILT: &str = "nothing ties binaries that were built elsewhere to the pinned source";
 const REPEATS: &str = "each test is owed one result";
 #[rustfmt::skip]
@@ -63,11 +64,13 @@ const PROFILE: &[&str] = &["-P", "--profile"];
 const NAMES_AT_ONCE: usize = 200;
 
 fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
-    let Some(mut start) = command::recognise(words, &[&["nextest", "run"], &["nextest", "r"]], surroundings)? else {
+    let Some(mut start) = command::recognise(words, &[&["nextest", "run"], &["nextest", "r"]], surroundings)?
+    else {
         return Ok(None);
     };
     let beside = format!("{}-nextest", start.program);
-    let plugin = surroundings.program("cargo-nextest").or_else(|why| surroundings.find(&beside).ok_or(why))?;
+    let plugin =
+        surroundings.program("cargo-nextest").or_else(|why| surroundings.find(&beside).ok_or(why))?;
     start.tools.extend([("cargo-nextest".into(), plugin), ("cargo".into(), start.program.clone())]);
     Ok(Some(start))
 }
@@ -89,7 +92,8 @@ impl Arguments {
     pub fn of(request: &Request) -> Self {
         let own = halves(&request.arguments).0;
         let mut parsed = FLAGS.parse(own);
-        let mut take = |flags| parsed.extract_if(.., |it| it.is(flags)).filter_map(|it| it.value).collect::<Vec<_>>();
+        let mut take =
+            |flags| parsed.extract_if(.., |it| it.is(flags)).filter_map(|it| it.value).collect::<Vec<_>>();
         let (filtersets, profile) = (take(FILTERSET), take(PROFILE).pop());
         let profile = profile.or(request.environment.get("NEXTEST_PROFILE").cloned());
         Self { parsed, end: request.arguments[own.len()..].into(), filtersets, profile }
@@ -101,15 +105,21 @@ impl Arguments {
 
     /// A pass on a retry is FLAKY whatever nextest makes of it, and a shard may be dealt nothing.
     pub fn for_the_run(&self, is_shard: bool) -> Vec<String> {
-        let mut kept = words(&self.parsed, |it| !it.is(&["--flaky-result"]) && !(is_shard && it.is(&["--no-tests"])));
+        let mut kept =
+            words(&self.parsed, |it| !it.is(&["--flaky-result"]) && !(is_shard && it.is(&["--no-tests"])));
         kept.extend(is_shard.then(|| "--no-tests=pass".into()));
         kept
     }
 
     /// The Cargo profile that the tests are built with.
     pub fn cargo_profile(&self) -> &str {
-        let named = self.parsed.iter().rfind(|it| it.is(&["--cargo-profile"])).and_then(|it| it.value.as_deref());
-        named.unwrap_or(if self.parsed.iter().any(|it| it.is(&["-r", "--release"])) { "release" } else { "test" })
+        let named =
+            self.parsed.iter().rfind(|it| it.is(&["--cargo-profile"])).and_then(|it| it.value.as_deref());
+        named.unwrap_or(if self.parsed.iter().any(|it| it.is(&["-r", "--release"])) {
+            "release"
+        } else {
+            "test"
+        })
     }
 }
 
@@ -118,7 +128,8 @@ pub fn shard_filtersets(shard: &Shard, own: &[String]) -> Vec<String> {
     let here = shard.assigned.iter().filter(|(_, part)| **part == shard.index);
     let names: Vec<String> = here.map(|(name, _)| regex::escape(name).replace('/', "\\/")).collect();
     let own = if own.is_empty() { "all()".into() } else { format!("({})", own.join(") | (")) };
-    let each = names.chunks(NAMES_AT_ONCE).map(|names| format!("({own}) & test(/(^|::)({})$/)", names.join("|")));
+    let each =
+        names.chunks(NAMES_AT_ONCE).map(|names| format!("({own}) & test(/(^|::)({})$/)", names.join("|")));
     each.chain(names.is_empty().then(|| "none()".into())).collect()
 }
 
@@ -129,7 +140,8 @@ fn echo(_: &Request) -> Echo {
         let text = String::from_utf8_lossy(line);
         let text = rustc::uncoloured(&text);
         let status = rustc::status(&text);
-        is_in_warning = text.starts_with("warning") || is_in_warning && status.is_none() && !text.starts_with("error");
+        is_in_warning =
+            text.starts_with("warning") || is_in_warning && status.is_none() && !text.starts_with("error");
         if phase == "list" && !is_in_warning && status != Some("Finished") && !text.starts_with('{') {
             shown.extend(line);
         }

@@ -73,7 +73,8 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     if request.command.is_some() {
         derived.invocation.watched_upwards.push(".config/nextest.toml".into());
     }
-    derived.watch(typed.parsed.iter().filter(|it| it.is(&["--config-file"])).filter_map(|it| it.value.clone()));
+    derived
+        .watch(typed.parsed.iter().filter(|it| it.is(&["--config-file"])).filter_map(|it| it.value.clone()));
     // A JSON string is a TOML string too. The profile inherits the project's default one, with its retries.
     let [store, report] = ["nextest", REPORT].map(|name| serde_json::Value::from(derived.path(name)));
     let mut settings = format!(
@@ -91,27 +92,47 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     filtersets.extend(typed.filtersets.clone());
     let arguments = |start: &[&str], own: Vec<String>, filtersets: &[String]| {
         let start = start.iter().map(|word| word.to_string()).chain(shared.clone()).chain(own);
-        start.chain(filtersets.iter().map(|it| format!("--filterset={it}"))).chain(typed.end.clone()).collect()
+        start
+            .chain(filtersets.iter().map(|it| format!("--filterset={it}")))
+            .chain(typed.end.clone())
+            .collect()
     };
     // The build's warnings are read too.
     let output = if derived.revision > 1 { Output::MergedReport } else { Output::Report };
-    listing::add(derived, output, arguments(&["nextest", "list", "--message-format=json"], typed.for_the_list(), &filtersets));
+    listing::add(
+        derived,
+        output,
+        arguments(&["nextest", "list", "--message-format=json"], typed.for_the_list(), &filtersets),
+    );
     match &request.shard {
         Some(shard) if shard.listing => return Ok(()),
         Some(shard) => filtersets = command::shard_filtersets(shard, &filtersets),
         None => {}
     }
     let stops = typed.parsed.iter().any(|it| it.is(&["--fail-fast", "--no-fail-fast", "--max-fail"]));
-    let start = &["nextest", "run", "--no-fail-fast"][..if request.command.is_some() || stops { 2 } else { 3 }];
-    derived.phase("test", Output::Plain, arguments(start, typed.for_the_run(request.shard.is_some()), &filtersets));
+    let start =
+        &["nextest", "run", "--no-fail-fast"][..if request.command.is_some() || stops { 2 } else { 3 }];
+    derived.phase(
+        "test",
+        Output::Plain,
+        arguments(start, typed.for_the_run(request.shard.is_some()), &filtersets),
+    );
 
     if derived.revision > 1 && request.tools.contains_key("cargo") {
         let build = command::FLAGS.parse(&[shared, typed.for_the_list()].concat());
-        let toolchain = request.command.iter().flat_map(|it| &it.leading).filter(|word| word.starts_with('+'));
-        let metadata = |scope| toolchain.clone().cloned().chain(cargo::command::metadata(&build, scope)).collect();
+        let toolchain =
+            request.command.iter().flat_map(|it| &it.leading).filter(|word| word.starts_with('+'));
+        let metadata =
+            |scope| toolchain.clone().cloned().chain(cargo::command::metadata(&build, scope)).collect();
         excerpts::add_step(derived, When::Survey, "cargo", WORKSPACE, metadata("--no-deps"));
         if cargo::has_several_packages(derived) {
-            excerpts::add_step(derived, When::Survey, "cargo", PACKAGES, metadata("--filter-platform=host-tuple"));
+            excerpts::add_step(
+                derived,
+                When::Survey,
+                "cargo",
+                PACKAGES,
+                metadata("--filter-platform=host-tuple"),
+            );
         }
         cargo::add_audit(derived, PACKAGES);
     }
@@ -186,9 +207,8 @@ fn read(run: &Run, findings: &mut Findings) {
     if run.plan.request.shard.as_ref().is_some_and(|shard| shard.listing) {
         return;
     }
-    let audit = (run.plan.revision > 1).then(|| {
-        Audit::new(run, &excerpts::printed(run, WORKSPACE, findings).unwrap_or_default(), findings)
-    });
+    let audit = (run.plan.revision > 1)
+        .then(|| Audit::new(run, &excerpts::printed(run, WORKSPACE, findings).unwrap_or_default(), findings));
     let binaries = audit.as_ref().map(|audit| binaries(run, &listing, audit)).unwrap_or_default();
     let Some(report) = run.report(REPORT, findings) else { return };
     let outcome = junit::read(report, |case| {
@@ -213,9 +233,11 @@ fn read(run: &Run, findings: &mut Findings) {
     }
     if let Some(audit) = audit {
         audit.check_warnings(&uncoloured(&String::from_utf8_lossy(printed)), findings);
-        let tested: BTreeSet<_> = listing.suites.values().map(|suite| format!("{}/Cargo.toml", suite.cwd)).collect();
+        let tested: BTreeSet<_> =
+            listing.suites.values().map(|suite| format!("{}/Cargo.toml", suite.cwd)).collect();
         let all = Workspace::read(&excerpts::printed(run, PACKAGES, findings).unwrap_or_default(), findings);
-        let used: Vec<_> = all.packages.into_iter().map(|it| Used { id: it.id, manifest_path: it.manifest_path }).collect();
+        let used: Vec<_> =
+            all.packages.into_iter().map(|it| Used { id: it.id, manifest_path: it.manifest_path }).collect();
         audit.check_whole(&tested, &used, findings);
     }
 }
@@ -227,7 +249,8 @@ fn binaries<'a>(run: &Run, listing: &'a Listing, audit: &Audit) -> HashMap<&'a s
     let is_optimised = matches!(profile, "release" | "bench");
     let written = audit.debug_assertions_in(&[profile, if is_optimised { "release" } else { "dev" }]);
     let has_debug_assertions = written.unwrap_or(!is_optimised) && !audit.flags_disable_assertions();
-    let members: HashMap<_, _> = audit.workspace.packages.iter().map(|package| (&package.id, package)).collect();
+    let members: HashMap<_, _> =
+        audit.workspace.packages.iter().map(|package| (&package.id, package)).collect();
     let binary = |suite: &Suite| {
         let is_of_kind = |kind: &String| *kind == suite.kind || suite.kind == "lib" && kind.ends_with("lib");
         let mut targets = members.get(&suite.package_id)?.targets.iter();
@@ -253,7 +276,8 @@ fn announce(run: &Run, listing: &Listing, findings: &mut Findings) -> Inventory 
             unmatched.retain(|selector| !selects(selector));
             let reason = listed.filter_match.reason.as_deref();
             // nextest gives this reason too for a test that is not ignored, where only ignored ones are asked for.
-            let is_skipped = reason == Some("ignored") && listed.ignored
+            let is_skipped = reason == Some("ignored")
+                && listed.ignored
                 && (selectors.is_empty() || selectors.iter().any(|selector| selects(selector)));
             if reason.is_some() && !is_skipped {
                 findings.deselected += 1;

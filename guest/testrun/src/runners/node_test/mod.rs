@@ -4,7 +4,18 @@ mod revision_1;
 
 use probate_protocol::testrun::{Answer, plan::Output, request::Request};
 
-use crate::{command::{Argument, file_name, Start, Surroundings}, derivation::{Derivation, args}, families::node::{self, command::{self, FLAGS}}, profile::{CommandLine, Drafting, Profile}, findings::Findings, formats::events, run::Run,};
+use crate::{
+    command::{Argument, Start, Surroundings, file_name},
+    derivation::{Derivation, args},
+    families::node::{
+        self,
+        command::{self, FLAGS},
+    },
+    findings::Findings,
+    formats::events,
+    profile::{CommandLine, Drafting, Profile},
+    run::Run,
+};
 
 pub const PROFILE: Profile = Profile {
     id: "node-test",
@@ -20,7 +31,15 @@ pub const PROFILE: Profile = Profile {
         signs: &[("package.json", "node --test"), ("*test*.*js", "node:test")],
         ..Drafting::NONE
     },
-    command: Some(CommandLine { example: "node --test", recognise, flags: FLAGS, steering: command::STEERING, outputs: &["coverage/*", "lcov.info"], sharding: Some(node::BY_FILE), echo: None }),
+    command: Some(CommandLine {
+        example: "node --test",
+        recognise,
+        flags: FLAGS,
+        steering: command::STEERING,
+        outputs: &["coverage/*", "lcov.info"],
+        sharding: Some(node::BY_FILE),
+        echo: None,
+    }),
     derive,
     read,
 };
@@ -49,12 +68,25 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     let request = derived.request;
     let flags = [options_of(request), request.arguments.clone()].concat();
     FLAGS.check(&flags)?;
-    let shares_process = |it: &Argument| it.is(&["--test-isolation", "--experimental-test-isolation"]) && it.value.as_deref() == Some("none");
+    let shares_process = |it: &Argument| {
+        it.is(&["--test-isolation", "--experimental-test-isolation"]) && it.value.as_deref() == Some("none")
+    };
     if request.shard.is_some() && FLAGS.parse(&flags).iter().any(shares_process) {
-        return Err("without isolation Node loads every test file at once, so that run cannot be split into shards".into());
+        return Err(
+            "without isolation Node loads every test file at once, so that run cannot be split into shards"
+                .into(),
+        );
     }
     let mut arguments = args([&format!("--require={}", node::reporter(derived, &OWN)), "--test"]);
-    let loads = ["--require", "-r", "--import", "--test-global-setup", "--env-file", "--env-file-if-exists", "--experimental-config-file"];
+    let loads = [
+        "--require",
+        "-r",
+        "--import",
+        "--test-global-setup",
+        "--env-file",
+        "--env-file-if-exists",
+        "--experimental-config-file",
+    ];
     derived.watch(command::values_of(request, &FLAGS, &loads));
     if request.command.is_none() && !FLAGS.parse(&flags).iter().any(|it| it.is(&["--test-reporter"])) {
         arguments.push("--test-reporter=spec".into());

@@ -42,7 +42,13 @@ pub const COMMAND: CommandLine = CommandLine {
     example: "pytest",
     recognise,
     flags: FLAGS,
-    steering: &[ADDED, "PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD", "PYTHONOPTIMIZE", "PYTHONWARNINGS"],
+    steering: &[
+        ADDED,
+        "PYTEST_PLUGINS",
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD",
+        "PYTHONOPTIMIZE",
+        "PYTHONWARNINGS",
+    ],
     outputs: &[
         ".coverage",
         ".coverage.*",
@@ -74,7 +80,8 @@ pub fn added_arguments(request: &Request) -> Vec<String> {
 }
 
 fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
-    let start = python::command::recognise(words, "pytest", &["pytest", "py.test", "pytest-3"], surroundings)?;
+    let start =
+        python::command::recognise(words, "pytest", &["pytest", "py.test", "pytest-3"], surroundings)?;
     // A report that `addopts` asks for is no input of the next run.
     for name in CONFIGS.iter().filter(|_| start.is_some()) {
         let text = surroundings.text(name).unwrap_or_default();

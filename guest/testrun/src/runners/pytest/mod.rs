@@ -83,9 +83,11 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     } else {
         command::FLAGS.check(&command::added_arguments(request))?;
         if !CONFIGS[..4].iter().any(|name| derived.pins(name)) {
-            derived.invocation.watched_upwards = CONFIGS.iter().chain(&["conftest.py"]).map(|it| it.to_string()).collect();
+            derived.invocation.watched_upwards =
+                CONFIGS.iter().chain(&["conftest.py"]).map(|it| it.to_string()).collect();
         }
-        let named = command::FLAGS.parse(&request.arguments).into_iter().filter(|it| it.is(&["-c", "--config-file"]));
+        let named =
+            command::FLAGS.parse(&request.arguments).into_iter().filter(|it| it.is(&["-c", "--config-file"]));
         derived.watch(named.filter_map(|it| it.value).filter(|path| !path.starts_with("/dev/")));
     }
     arguments.extend(request.selectors.clone());

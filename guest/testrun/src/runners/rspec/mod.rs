@@ -34,7 +34,10 @@ pub const PROFILE: Profile = Profile {
         flags: FLAGS,
         steering: &["SPEC_OPTS"],
         outputs: ruby::OUTPUTS,
-        sharding: Some(Sharding { is_told_by_name: false, unit_of: |id, _| id.rsplit_once('[').map_or(id, |it| it.0) }),
+        sharding: Some(Sharding {
+            is_told_by_name: false,
+            unit_of: |id, _| id.rsplit_once('[').map_or(id, |it| it.0),
+        }),
         echo: None,
     }),
     derive,
@@ -48,13 +51,46 @@ const EARLY: &str =
 const ELSEWHERE: &str = "the examples would run in another process";
 const FLAGS: Flags = Flags {
     valued: &[
-        "-I", "-r", "--require", "-O", "--options", "--order", "--seed", "--failure-exit-code", "--error-exit-code",
-        "--drb-port", "-f", "--format", "-o", "--out", "--deprecation-out", "-P", "--pattern", "--exclude-pattern",
-        "-e", "--example", "-E", "--example-matches", "-t", "--tag", "--default-path",
+        "-I",
+        "-r",
+        "--require",
+        "-O",
+        "--options",
+        "--order",
+        "--seed",
+        "--failure-exit-code",
+        "--error-exit-code",
+        "--drb-port",
+        "-f",
+        "--format",
+        "-o",
+        "--out",
+        "--deprecation-out",
+        "-P",
+        "--pattern",
+        "--exclude-pattern",
+        "-e",
+        "--example",
+        "-E",
+        "--example-matches",
+        "-t",
+        "--tag",
+        "--default-path",
     ],
     selecting: &[
-        "-P", "--pattern", "--exclude-pattern", "-e", "--example", "-E", "--example-matches", "-t", "--tag",
-        "--default-path", "--only-failures", "-n", "--next-failure",
+        "-P",
+        "--pattern",
+        "--exclude-pattern",
+        "-e",
+        "--example",
+        "-E",
+        "--example-matches",
+        "-t",
+        "--tag",
+        "--default-path",
+        "--only-failures",
+        "-n",
+        "--next-failure",
     ],
     writing: &["-o", "--out", "--deprecation-out"],
     refused: &[
@@ -72,7 +108,12 @@ fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option
         return Ok(None);
     };
     let tools = surroundings.find("ruby").map(|path| ("ruby".into(), path)).into_iter().collect();
-    Ok(Some(Start { program: surroundings.program(first)?, arguments: rest.into(), tools, ..Start::default() }))
+    Ok(Some(Start {
+        program: surroundings.program(first)?,
+        arguments: rest.into(),
+        tools,
+        ..Start::default()
+    }))
 }
 
 /// The flags of `SPEC_OPTS`, as far as they can be told apart without a shell.
@@ -100,12 +141,19 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         FLAGS.check(&from_variable(request))?;
         derived.file("probate_spec_files.rb", include_str!("probate_spec_files.rb"));
         ruby::list(derived, "selectors", &request.selectors);
-        let tags = typed.iter().filter(|it| it.is(&["-t", "--tag"])).filter_map(|it| it.value.as_deref()?.split(':').next());
+        let tags = typed
+            .iter()
+            .filter(|it| it.is(&["-t", "--tag"]))
+            .filter_map(|it| it.value.as_deref()?.split(':').next());
         ruby::list(derived, "tags", tags);
         // The json gem would be loaded before the project's Gemfile can choose its version.
         if let Some(shard) = &request.shard {
             let assigned = shard.assigned.iter().map(|(unit, part)| format!("{part} {unit}"));
-            ruby::list(derived, "shard", [format!("{} {}", shard.index, shard.count)].into_iter().chain(assigned));
+            ruby::list(
+                derived,
+                "shard",
+                [format!("{} {}", shard.index, shard.count)].into_iter().chain(assigned),
+            );
         }
         let groups = ["RSpec.describe", "RSpec.context", "RSpec.feature", "describe ", "describe("];
         derived.mark_tests(&["*.rb", "*_spec"], &groups, &[]);
@@ -116,7 +164,8 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
 }
 
 fn read(run: &Run, findings: &mut Findings) {
-    let chosen = FLAGS.parse(&from_variable(&run.plan.request)).into_iter().filter(|it| it.is(FLAGS.selecting));
+    let chosen =
+        FLAGS.parse(&from_variable(&run.plan.request)).into_iter().filter(|it| it.is(FLAGS.selecting));
     findings.narrowed.extend(chosen.map(|it| format!("SPEC_OPTS: {}", it.words.join(" "))));
     events::read(run, findings);
     ruby::excuse(run, findings);

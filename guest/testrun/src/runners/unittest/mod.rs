@@ -30,7 +30,16 @@ const COMMAND: CommandLine = CommandLine {
     example: "python -m unittest",
     recognise: |words, surroundings| python::command::recognise(words, "unittest", &[], surroundings),
     flags: Flags {
-        valued: &["-k", "-s", "--start-directory", "-p", "--pattern", "-t", "--top-level-directory", "--durations"],
+        valued: &[
+            "-k",
+            "-s",
+            "--start-directory",
+            "-p",
+            "--pattern",
+            "-t",
+            "--top-level-directory",
+            "--durations",
+        ],
         // The reporter sees whether a name, a folder or a pattern left anything out.
         selecting: &["-k"],
         writing: &[],
@@ -47,7 +56,9 @@ const REPORTER: &[(&str, &str)] = reporter!(unittest, unittest_result, unittest_
 
 /// Tests that share an identity go to the same shard.
 fn unit_of<'a>(id: &'a str, _file: &'a str) -> &'a str {
-    id.rsplit_once(" #").filter(|(_, number)| number.parse::<usize>().is_ok()).map_or(id, |(shared, _)| shared)
+    id.rsplit_once(" #")
+        .filter(|(_, number)| number.parse::<usize>().is_ok())
+        .map_or(id, |(shared, _)| shared)
 }
 
 fn derive(derived: &mut Derivation) -> Answer<()> {

@@ -4,7 +4,15 @@ mod revision_1;
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use crate::{command::{Flags, Start, Surroundings}, derivation::{Derivation, args}, families::node::{self, command::{self, RUNS_NOTHING, WAITS, WATCHES}}, profile::{CommandLine, Drafting, Field, Profile}, };
+use crate::{
+    command::{Flags, Start, Surroundings},
+    derivation::{Derivation, args},
+    families::node::{
+        self,
+        command::{self, RUNS_NOTHING, WAITS, WATCHES},
+    },
+    profile::{CommandLine, Drafting, Field, Profile},
+};
 
 pub const PROFILE: Profile = Profile {
     id: "vitest",
@@ -21,22 +29,74 @@ pub const PROFILE: Profile = Profile {
         signs: &[("vitest.config.*", ""), ("package.json", "\"vitest")],
         ..Drafting::NONE
     },
-    command: Some(CommandLine { example: "npx vitest run", recognise, flags: FLAGS, steering: command::STEERING, outputs: &["coverage/*", "junit.xml", ".vitest-reports/*"], sharding: Some(node::BY_FILE), echo: None }),
+    command: Some(CommandLine {
+        example: "npx vitest run",
+        recognise,
+        flags: FLAGS,
+        steering: command::STEERING,
+        outputs: &["coverage/*", "junit.xml", ".vitest-reports/*"],
+        sharding: Some(node::BY_FILE),
+        echo: None,
+    }),
     derive,
     read: node::read_with_selectors,
 };
 
 const FLAGS: Flags = Flags {
     valued: &[
-        "--root", "-r", "--config", "-c", "--workspace", "--dir", "--project", "--testNamePattern", "-t", "--reporter",
-        "--outputFile", "--outputFile.junit", "--outputFile.json", "--mode", "--pool", "--environment", "--shard",
-        "--exclude", "--bail", "--retry", "--maxWorkers", "--minWorkers", "--maxConcurrency", "--testTimeout",
-        "--test-timeout", "--hookTimeout", "--teardownTimeout", "--tagsFilter", "--configLoader", "--browser.name",
-        "--sequence.seed", "--typecheck.tsconfig", "--coverage.provider", "--coverage.reporter", "--coverage.include",
-        "--coverage.exclude", "--coverage.reportsDirectory", "--coverage.thresholds.lines",
-        "--coverage.thresholds.branches", "--coverage.thresholds.functions", "--coverage.thresholds.statements",
+        "--root",
+        "-r",
+        "--config",
+        "-c",
+        "--workspace",
+        "--dir",
+        "--project",
+        "--testNamePattern",
+        "-t",
+        "--reporter",
+        "--outputFile",
+        "--outputFile.junit",
+        "--outputFile.json",
+        "--mode",
+        "--pool",
+        "--environment",
+        "--shard",
+        "--exclude",
+        "--bail",
+        "--retry",
+        "--maxWorkers",
+        "--minWorkers",
+        "--maxConcurrency",
+        "--testTimeout",
+        "--test-timeout",
+        "--hookTimeout",
+        "--teardownTimeout",
+        "--tagsFilter",
+        "--configLoader",
+        "--browser.name",
+        "--sequence.seed",
+        "--typecheck.tsconfig",
+        "--coverage.provider",
+        "--coverage.reporter",
+        "--coverage.include",
+        "--coverage.exclude",
+        "--coverage.reportsDirectory",
+        "--coverage.thresholds.lines",
+        "--coverage.thresholds.branches",
+        "--coverage.thresholds.functions",
+        "--coverage.thresholds.statements",
     ],
-    selecting: &["--testNamePattern", "-t", "--project", "--dir", "--shard", "--changed", "--exclude", "--tagsFilter", "--typecheck.only"],
+    selecting: &[
+        "--testNamePattern",
+        "-t",
+        "--project",
+        "--dir",
+        "--shard",
+        "--changed",
+        "--exclude",
+        "--tagsFilter",
+        "--typecheck.only",
+    ],
     writing: &["--outputFile", "--outputFile.junit", "--outputFile.json", "--coverage.reportsDirectory"],
     refused: &[
         ("--watch", WATCHES),
@@ -52,16 +112,21 @@ const FLAGS: Flags = Flags {
     clusters: false,
 };
 
-const OWN: [(&str, &str); 2] = [("vitest.mjs", include_str!("vitest.mjs")), ("vitest-file.mjs", include_str!("vitest-file.mjs"))];
+const OWN: [(&str, &str); 2] =
+    [("vitest.mjs", include_str!("vitest.mjs")), ("vitest-file.mjs", include_str!("vitest-file.mjs"))];
 
 fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
-    let Some(start) = command::packaged(&["vitest", "vitest.mjs"], words, surroundings)? else { return Ok(None) };
+    let Some(start) = command::packaged(&["vitest", "vitest.mjs"], words, surroundings)? else {
+        return Ok(None);
+    };
     let mut arguments = FLAGS.parse(&start.arguments);
     if let Some(first) = arguments.iter().position(|argument| argument.flag.is_none()) {
         match arguments[first].value.as_deref() {
             Some("run") => drop(arguments.remove(first)),
             Some(other @ ("watch" | "dev" | "related" | "bench" | "list" | "init")) => {
-                return Err(format!("`vitest {other}` is not one run of the tests; type `vitest run`, with any files"));
+                return Err(format!(
+                    "`vitest {other}` is not one run of the tests; type `vitest run`, with any files"
+                ));
             }
             _ => {}
         }
@@ -91,7 +156,11 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
 
     let names: Vec<&str> = configs.iter().map(String::as_str).collect();
     let is_chosen = command::has_flag(request, &FLAGS, &["--config", "-c", "--root", "-r"]);
-    let config = if is_chosen || request.command.is_some() { request.config.clone() } else { derived.config_among(&names) };
+    let config = if is_chosen || request.command.is_some() {
+        request.config.clone()
+    } else {
+        derived.config_among(&names)
+    };
     if config.is_some() || is_chosen || has_workspace || request.command.is_some() {
         // Vite bundles the configuration there, and removes the file again.
         derived.build_folder("node_modules/.vite-temp");
@@ -99,9 +168,13 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     match config {
         Some(config) => arguments.push(format!("--config={config}")),
         // Vitest looks for its workspace file beside the configuration.
-        None if is_chosen || has_workspace || request.command.is_some() => derived.invocation.watched_upwards.extend(configs),
+        None if is_chosen || has_workspace || request.command.is_some() => {
+            derived.invocation.watched_upwards.extend(configs)
+        }
         // With no configuration named, Vitest would look above the root for one.
-        None => arguments.push(format!("--config={}", derived.file("empty.config.mjs", "export default {};\n"))),
+        None => {
+            arguments.push(format!("--config={}", derived.file("empty.config.mjs", "export default {};\n")))
+        }
     }
     if request.command.is_none() {
         // These keep Vitest from writing in the root. Each gives way to the request's own.

@@ -2,7 +2,11 @@
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use crate::{derivation::{Derivation, args}, families::node, request::tidy};
+use crate::{
+    derivation::{Derivation, args},
+    families::node,
+    request::tidy,
+};
 
 pub fn derive(derived: &mut Derivation, configs: &[&str]) -> Answer<()> {
     let request = derived.request;

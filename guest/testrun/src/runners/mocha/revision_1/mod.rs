@@ -2,7 +2,7 @@
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use crate::{derivation::{Derivation}, families::node, };
+use crate::{derivation::Derivation, families::node};
 
 pub fn derive(derived: &mut Derivation, configs: &[&str]) -> Answer<()> {
     let mut arguments = node::script(derived)?;

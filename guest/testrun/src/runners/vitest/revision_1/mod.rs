@@ -2,7 +2,10 @@
 
 use probate_protocol::testrun::{Answer, plan::Output};
 
-use crate::{derivation::{Derivation, args}, families::node, };
+use crate::{
+    derivation::{Derivation, args},
+    families::node,
+};
 
 pub fn derive(derived: &mut Derivation) -> Answer<()> {
     let request = derived.request;

@@ -1,0 +1,56 @@
+"""Reading addresses as glibc does. There is no network, so no name resolves."""
+
+import _socket
+import re
+import socket
+from typing import Any
+
+from .. import gaps
+from .tools import Correction, always
+
+_NUMBER = "(?:0[xX][0-9a-fA-F]+|0[0-7]*|[1-9][0-9]*)"
+_LOOSE_ADDRESS = re.compile(rf"({_NUMBER}(?:\.{_NUMBER}){{0,3}})(?:\s.*)?", re.ASCII | re.DOTALL)
+_MODULES = socket, _socket
+
+
+def _check_text(text: str) -> None:
+    if b"\0" in str.encode(text):
+        raise ValueError("embedded null character")
+
+
+def _loose_address(text: str) -> bytes | None:
+    """`127.1` and `0x7f000001` are addresses too."""
+    if not (match := _LOOSE_ADDRESS.fullmatch(text)):
+        return None
+    *first, last = (
+        int(it, 16 if it[1:2] in ("x", "X") else 8 if it[0] == "0" else 10) for it in match[1].split(".")
+    )
+    size = 4 - len(first)
+    return bytes(first) + last.to_bytes(size) if max(first, default=0) < 256 and last < 256**size else None
+
+
+@always(_MODULES, "inet_aton")
+def _inet_aton(_: Correction, text: str, /) -> bytes:
+    _check_text(text)
+    if packed := _loose_address(text):
+        return packed
+    raise OSError("illegal IP address string passed to inet_aton")
+
+
+@always(_MODULES, "inet_pton")
+def _inet_pton(original: Correction, family: int, text: str, /) -> Any:
+    _check_text(text)
+    return original(family, text)
+
+
+def _resolve(_: Correction, host: Any, *given: object, **named: object) -> Any:
+    """Linux would answer for an address or for this machine without asking the network."""
+    text = host.decode("latin-1") if isinstance(host, bytes) else (host or "").encode("idna").decode()
+    error = socket.gaierror(-2, "Name or service not known")
+    if not text or ":" in text or text.lower().rstrip(".") == "localhost" or _loose_address(text):
+        gaps.note("socket.getaddrinfo")
+    raise error
+
+
+always(_socket, "getaddrinfo")(_resolve)
+always(_MODULES, "gethostbyname")(_resolve)

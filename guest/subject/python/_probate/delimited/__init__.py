@@ -1,0 +1,1 @@
+"""`_csv`, written anew, since RustPython's works on bytes and not on characters."""
