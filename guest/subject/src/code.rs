@@ -14,7 +14,7 @@ use rustpython_vm::{
     compiler::core::marshal,
 };
 
-use crate::abi;
+use crate::bytecode;
 
 thread_local! {
     /// The functions that have been loaded and have not yet run.
@@ -38,7 +38,7 @@ fn load_module(path: String, vm: &VirtualMachine) -> Vec<PyObjectRef> {
     EXPECTED.with_borrow(|expected| {
         for function in parts.iter().flat_map(nested).filter(|it| expected.contains(it.obj_name.as_str())) {
             if let Some(deferred) = constants(&function).find_map(deferred) {
-                abi::announce_bytecode(&path, Some(deferred));
+                bytecode::announce(&path, Some(deferred));
             }
         }
     });
@@ -58,7 +58,7 @@ fn deferred(constant: &PyObject) -> Option<Deferred> {
 }
 
 fn load(path: &str, function: Option<Deferred>, vm: &VirtualMachine) -> Vec<PyRef<PyCode>> {
-    let bytes = abi::fetch_bytecode(path, function);
+    let bytes = bytecode::fetch(path, function);
     let (mut unread, mut parts) = (bytes.as_slice(), Vec::new());
     while !unread.is_empty() {
         let Ok(code) = marshal::deserialize_code(&mut unread, BasicBag) else { return Vec::new() };

@@ -2,7 +2,8 @@
 //!
 //! | Module | Job |
 //! | --- | --- |
-//! | `abi` | the exports that the host calls, and the one import that is not WASI |
+//! | `abi` | the exports that the host calls |
+//! | `bytecode` | the one import that is not WASI |
 //! | `interpreter` | starts Python and loads the driver in `../python`, once, at build time |
 //! | `requests` | imports, calls and patches |
 //! | `arguments`, `describe` | values in, descriptions out |
@@ -12,6 +13,7 @@
 
 mod abi;
 mod arguments;
+mod bytecode;
 mod code;
 mod compile;
 mod describe;

@@ -12,7 +12,7 @@ use rustpython_vm::compiler::ast::{
     visitor::{self, Visitor},
 };
 
-use super::expression_at;
+use super::expression::expression_at;
 
 /// Below these sizes, a second trip to the compiler costs about what it saves.
 const MODULE_BYTES: usize = 16 << 10;

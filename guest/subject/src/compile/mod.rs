@@ -7,6 +7,7 @@
 //! | `slots` | to accept a class that CPython accepts |
 
 mod defer;
+mod expression;
 mod slots;
 mod split;
 mod watch;
@@ -19,10 +20,7 @@ use rustpython_vm::{
     bytecode::{CodeFlags, CodeObject},
     compiler::{
         self, Mode,
-        ast::{
-            self, Expr, Mod,
-            visitor::transformer::{self, Transformer},
-        },
+        ast::{self, Mod, visitor::transformer::Transformer},
         codegen::{compile::compile_top, preprocess},
         core::{SourceFileBuilder, marshal},
         parser,
@@ -118,20 +116,4 @@ fn decode(bytes: Vec<u8>, python: Python) -> Option<String> {
             .ok()?
     };
     (!text.as_bytes().contains(&0)).then_some(text)
-}
-
-/// Parses an expression of ours, and makes it seem to stand where `model` does.
-fn expression_at(source: &str, model: &ast::Identifier) -> Expr {
-    let mut expression = parser::parse_expression(source).expect("our own expression parses").into_expr();
-    ast::relocate::relocate_expr(&mut expression, model.range);
-    // `relocate_expr` leaves the ranges of a call's parts alone.
-    struct Calls<'a>(&'a ast::Identifier);
-    impl Transformer for Calls<'_> {
-        fn visit_arguments(&self, arguments: &mut ast::Arguments) {
-            arguments.range = self.0.range;
-            transformer::walk_arguments(self, arguments);
-        }
-    }
-    Calls(model).visit_expr(&mut expression);
-    expression
 }

@@ -6,7 +6,7 @@ use rustpython_vm::compiler::ast::{
     visitor::transformer::{self, Transformer},
 };
 
-use super::expression_at;
+use super::expression::expression_at;
 
 pub struct HashSlots;
 

@@ -8,7 +8,7 @@ use rustpython_vm::compiler::ast::{
     visitor::transformer::{self, Transformer},
 };
 
-use super::expression_at;
+use super::expression::expression_at;
 
 const PART_STATEMENTS: usize = 128;
 const PIECE_ITEMS: usize = 128;

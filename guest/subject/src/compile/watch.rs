@@ -8,7 +8,7 @@ use rustpython_vm::compiler::ast::{
     visitor::transformer::{self, Transformer},
 };
 
-use super::expression_at;
+use super::expression::expression_at;
 
 pub fn watch_globals(module: &mut ModModule, names: &[String]) {
     if !names.is_empty() {
