@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use probate_common::wording::shorten;
-use probate_protocol::testrun::limits::TESTS;
+use probate_protocol::testrun::{limits::TESTS, request::Request};
 use serde::Serialize;
 
 use super::problem::{Code, Failure, Problem, Suspicion};
@@ -216,6 +216,14 @@ impl Findings {
         } else if !named.contains(&detail) {
             named.push(detail);
         }
+    }
+
+    /// For a runner that is told its shard by name: notes a listed unit, and returns whether it is to run here.
+    pub fn list_unit(&mut self, request: &Request, unit: &str) -> bool {
+        let Some(shard) = &request.shard else { return true };
+        let is_here = shard.assigned.get(unit) == Some(&shard.index);
+        self.units.insert(unit.into(), is_here);
+        is_here
     }
 
     pub fn has(&self, code: Code) -> bool {

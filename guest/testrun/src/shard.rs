@@ -13,7 +13,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     derivation::Derivation,
-    findings::Findings,
     profile::{Profile, Sharding},
     refusal, runners,
 };
@@ -41,14 +40,6 @@ pub fn derive(derived: &mut Derivation, profile: &Profile) -> Answer<()> {
         derived.file("shard.json", serde_json::to_string(shard).map_err(|error| error.to_string())?);
     }
     Ok(())
-}
-
-/// For a runner that is told its part by name: notes a listed unit, and returns whether it is to run here.
-pub fn is_here(request: &Request, unit: &str, findings: &mut Findings) -> bool {
-    let Some(shard) = &request.shard else { return true };
-    let is_here = shard.assigned.get(unit) == Some(&shard.index);
-    findings.units.insert(unit.into(), is_here);
-    is_here
 }
 
 /// What a shard's receipt says of the whole.

@@ -26,7 +26,6 @@ use crate::{
     },
     problem::Code,
     run::Run,
-    shard,
 };
 
 const WITHOUT_LISTING: &str = "a closing summary from each binary that was built, whose counts must equal the tests that it announced and named";
@@ -127,9 +126,7 @@ fn suites<'a>(run: &Run, list: &'a Printed, test: &'a Printed, findings: &mut Fi
                 findings.problem(Code::NoInventory, format!("{source} did not list its tests"));
                 Vec::new()
             });
-            names.retain(|name| {
-                shard::is_here(&run.plan.request, if is_doc { DOCTESTS } else { name }, findings)
-            });
+            names.retain(|name| findings.list_unit(&run.plan.request, if is_doc { DOCTESTS } else { name }));
             names
         });
         let shown = libtest_shown::read(ran.unwrap_or_default(), is_doc);

@@ -26,7 +26,6 @@ use crate::{
     profile::{Drafting, Field, Profile},
     refusal,
     run::Run,
-    shard,
 };
 
 pub const PROFILE: Profile = Profile {
@@ -204,7 +203,7 @@ fn read(run: &Run, findings: &mut Findings) {
         };
         if !is_selected {
             findings.deselected += 1;
-        } else if shard::is_here(request, name, findings) {
+        } else if findings.list_unit(request, name) {
             results.announce(package, name, findings);
         }
     };

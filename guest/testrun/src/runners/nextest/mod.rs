@@ -30,7 +30,6 @@ use crate::{
     problem::Code,
     profile::{Drafting, Field, Profile},
     run::Run,
-    shard,
 };
 
 pub const PROFILE: Profile = Profile {
@@ -281,7 +280,7 @@ fn announce(run: &Run, listing: &Listing, findings: &mut Findings) -> Inventory 
                 && (selectors.is_empty() || selectors.iter().any(|selector| selects(selector)));
             if reason.is_some() && !is_skipped {
                 findings.deselected += 1;
-            } else if !shard::is_here(&run.plan.request, command::unit_of(name), findings) {
+            } else if !findings.list_unit(&run.plan.request, command::unit_of(name)) {
             } else if is_skipped {
                 let test = findings.announce(id);
                 findings.attempt(test, State::Skipped);
