@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashMap};
 
 use probate_common::wording::{count, some_of};
-use probate_protocol::Sha256;
 
 use super::{
     Ledger,
