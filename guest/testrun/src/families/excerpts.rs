@@ -12,7 +12,7 @@ pub const SHELL: &str = "sh";
 
 /// Folders whose source is the data of a test, or someone else's.
 const FOREIGN_FOLDERS: &str = "testdata test_data test-data fixture fixtures vendor third_party third-party thirdparty \
-                               3rdparty external extern node_modules template templates";
+                               3rdparty external extern _deps node_modules template templates";
 
 pub fn is_foreign(name: &str) -> bool {
     name.rsplit('/').skip(1).any(|folder| FOREIGN_FOLDERS.split(' ').any(|it| it == folder))

@@ -6,10 +6,13 @@ use std::collections::{BTreeMap, HashMap};
 use super::libtest::{MODES, Summary, summary};
 use crate::findings::State;
 
+/// A macro can make several doctests of one name.
+type States<'a> = BTreeMap<&'a str, Vec<State>>;
+
 #[derive(Default)]
 pub struct Shown<'a> {
     /// Whole only if `fault` is none.
-    pub states: BTreeMap<&'a str, State>,
+    pub states: States<'a>,
     /// What each test printed, or why it is ignored.
     pub texts: HashMap<&'a str, &'a str>,
     pub filtered: u64,
@@ -32,10 +35,13 @@ pub fn read(mut text: &str, several_parts: bool) -> Shown<'_> {
         let mut ends = lines(text).filter_map(|(at, line)| Some((at, summary(line)?)));
         let end = if several_parts { ends.find(|(_, it)| it.total() == total) } else { ends.last() };
         let Some((end, summary)) = end else {
-            shown.states.extend(result_lines(text).filter_map(|(name, word)| Some((name, state_of(word)?))));
+            add(
+                &mut shown.states,
+                result_lines(text).filter_map(|(name, word)| Some((name, state_of(word)?))),
+            );
             return Shown { fault: Some(Fault::NoSummary), ..shown };
         };
-        let is_whole = shown.add_part(&text[..end], summary) && summary.total() == total;
+        let is_whole = shown.add_part(&text[..end], summary, several_parts) && summary.total() == total;
         shown.fault = (!is_whole).then_some(Fault::CountsDiffer);
         shown.filtered += summary.filtered;
         if !several_parts || !is_whole {
@@ -86,17 +92,28 @@ fn list<'a>(text: &'a str, heading: &str, count: u64) -> Option<(&'a str, Vec<&'
     })
 }
 
+fn add<'a>(states: &mut States<'a>, results: impl IntoIterator<Item = (&'a str, State)>) {
+    results.into_iter().for_each(|(name, state)| states.entry(name).or_default().push(state));
+}
+
 impl<'a> Shown<'a> {
+    pub fn results(&self) -> impl Iterator<Item = (&'a str, State)> {
+        self.states.iter().flat_map(|(name, states)| states.iter().map(|state| (*name, *state)))
+    }
+
     /// Returns whether the names agree with the counts.
-    fn add_part(&mut self, text: &'a str, summary: Summary) -> bool {
+    fn add_part(&mut self, text: &'a str, summary: Summary, has_namesakes: bool) -> bool {
         let failures = (summary.failed > 0).then(|| list(text, "\nfailures:\n", summary.failed)).flatten();
         let (before, failed) = failures.unwrap_or((text, Vec::new()));
         let successes = list(before, "\nsuccesses:\n", summary.passed);
-        let mut states: BTreeMap<&str, State> =
-            failed.into_iter().map(|name| (name, State::Failed)).collect();
+        let mut states = States::new();
+        add(&mut states, failed.into_iter().map(|name| (name, State::Failed)));
         // A harness of another make lists no successes.
         let has_list = successes.is_some();
-        states.extend(successes.into_iter().flat_map(|(_, names)| names).map(|name| (name, State::Passed)));
+        add(
+            &mut states,
+            successes.into_iter().flat_map(|(_, names)| names).map(|name| (name, State::Passed)),
+        );
 
         let running = ["\nsuccesses:\n", "\nfailures:\n"]
             .iter()
@@ -104,29 +121,29 @@ impl<'a> Shown<'a> {
             .map_or(text, |it| it.0);
         let mut garbled = Vec::new();
         for (name, word) in result_lines(running) {
+            let is_new = !states.contains_key(name);
             match state_of(word) {
-                _ if states.contains_key(name) => {}
-                Some(State::Skipped) => {
-                    states.insert(name, State::Skipped);
+                Some(State::Skipped) if is_new || has_namesakes => {
+                    add(&mut states, [(name, State::Skipped)]);
                     self.texts.extend(word.strip_prefix("ignored, ").map(|reason| (name, reason)));
                 }
-                Some(State::Passed) if !has_list => drop(states.insert(name, State::Passed)),
-                None if has_list => garbled.push(name),
+                Some(State::Passed) if !has_list => add(&mut states, [(name, State::Passed)]),
+                None if has_list && is_new => garbled.push(name),
                 _ => {}
             }
         }
         let count =
-            |states: &BTreeMap<_, _>, state| states.values().filter(|it| **it == state).count() as u64;
+            |states: &States, state| states.values().flatten().filter(|it| **it == state).count() as u64;
         if count(&states, State::Skipped) + garbled.len() as u64 == summary.ignored {
-            states.extend(garbled.into_iter().map(|name| (name, State::Skipped)));
+            add(&mut states, garbled.into_iter().map(|name| (name, State::Skipped)));
         }
         self.add_texts(&before[running.len().min(before.len())..], &states);
         let counts = [State::Passed, State::Failed, State::Skipped].map(|state| count(&states, state));
-        self.states.append(&mut states);
+        states.into_iter().for_each(|(name, all)| self.states.entry(name).or_default().extend(all));
         counts == [summary.passed, summary.failed, summary.ignored]
     }
 
-    fn add_texts(&mut self, text: &'a str, states: &BTreeMap<&'a str, State>) {
+    fn add_texts(&mut self, text: &'a str, states: &States<'a>) {
         let speaker = |line: &'a str| {
             line.strip_prefix("---- ")?.strip_suffix(" stdout ----").filter(|name| states.contains_key(name))
         };
@@ -152,7 +169,8 @@ mod tests {
     #[test]
     fn what_a_test_prints_changes_no_state() {
         let shown = read(RUN, false);
-        assert_eq!(shown.states, [("a", State::Passed), ("b", State::Skipped), ("c", State::Failed)].into());
+        let results: Vec<_> = shown.results().collect();
+        assert_eq!(results, [("a", State::Passed), ("b", State::Skipped), ("c", State::Failed)]);
         assert_eq!((shown.fault, shown.filtered, shown.texts["c"]), (None, 2, "no"));
     }
 

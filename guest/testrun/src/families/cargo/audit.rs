@@ -7,7 +7,7 @@ use probate_common::wording::{count, some_of};
 use super::{
     copies,
     outline::{Function, Outline, Place},
-    workspace::{Message, Used, Workspace},
+    workspace::{Target, Used, Workspace},
 };
 use crate::{
     families::excerpts::{self, folder_of, within},
@@ -34,6 +34,7 @@ pub struct Binary {
     /// The root of its crate, as the request would name it.
     pub source: String,
     pub has_debug_assertions: bool,
+    pub has_harness: bool,
 }
 
 impl<'a> Audit<'a> {
@@ -142,6 +143,19 @@ impl<'a> Audit<'a> {
         }
     }
 
+    /// Outside any test's body and thread, where nothing tells whose it was, or whether it was expected.
+    pub fn check_stray_panic(&self, panic: &libtest::Panic, findings: &mut Findings) {
+        let file = self.name_in_root(panic.file);
+        if panic.message.starts_with("assertion ") && !file.starts_with('/') {
+            findings.suspect(
+                Suspicion::MissingAwait,
+                &file,
+                Some(panic.line),
+                "an assertion failed in a thread",
+            );
+        }
+    }
+
     /// rustc names a file from the root of the workspace.
     pub fn name_in_root(&self, path: &str) -> String {
         self.run.name_of(&if path.starts_with('/') {
@@ -190,18 +204,16 @@ impl<'a> Audit<'a> {
         }
     }
 
-    /// Whether the pinned manifest says `harness = false` of this target.
-    pub fn has_no_harness(&self, built: &Message) -> bool {
-        let Some(lines) = self.outline.manifests.get(&self.run.name_of(&built.manifest_path)) else {
-            return false;
-        };
-        let name = format!("name=\"{}\"", built.target.name);
-        lines.chunk_by(|_, next| !next.starts_with('[')).any(|table| {
+    /// True unless the pinned manifest says `harness = false` of this target.
+    pub fn has_harness(&self, manifest: &str, target: &Target) -> bool {
+        let Some(lines) = self.outline.manifests.get(&self.run.name_of(manifest)) else { return true };
+        let name = format!("name=\"{}\"", target.name);
+        !lines.chunk_by(|_, next| !next.starts_with('[')).any(|table| {
             let has = |start: &str| table.iter().any(|line| line.replace('\'', "\"").starts_with(start));
             let is_of_kind = |kind: &String| {
                 has(&format!("[[{kind}]]")) && has(&name) || kind.ends_with("lib") && has("[lib]")
             };
-            has("harness=false") && built.target.kind.iter().any(is_of_kind)
+            has("harness=false") && target.kind.iter().any(is_of_kind)
         })
     }
 
@@ -218,8 +230,9 @@ impl<'a> Audit<'a> {
         let folder = |manifest: &str| run.name_of(folder_of(manifest));
         // A command that is typed in a member's folder is about that member.
         let beneath = members.iter().filter(|it| !folder(&it.manifest_path).starts_with('/'));
+        let testable = beneath.filter(|it| it.targets.iter().any(Target::is_tested_by_default));
         let left_out: Vec<_> =
-            beneath.filter(|it| !tested.contains(&it.manifest_path)).map(|it| it.name.clone()).collect();
+            testable.filter(|it| !tested.contains(&it.manifest_path)).map(|it| it.name.clone()).collect();
         if !left_out.is_empty() && !tested.is_empty() {
             findings.narrowed.insert(format!(
                 "{} left out: {}",

@@ -4,6 +4,7 @@ use probate_protocol::testrun::Answer;
 
 use crate::{
     command::{Argument, Start, Surroundings, file_name},
+    derivation::args,
     families::excerpts::SHELL,
 };
 
@@ -69,10 +70,6 @@ pub fn words(arguments: &[Argument], is_kept: impl Fn(&Argument) -> bool) -> Vec
 
 /// The arguments of `cargo metadata` for the workspace that `build` is of.
 pub fn metadata(build: &[Argument], scope: &str) -> Vec<String> {
-    let shared = words(build, |it| it.is(&["--manifest-path", "--config", "-Z", "--locked", "--frozen"]));
-    ["metadata", "--format-version=1", "--offline", scope]
-        .map(String::from)
-        .into_iter()
-        .chain(shared)
-        .collect()
+    let shared = ["--manifest-path", "--config", "-Z", "--offline", "--locked", "--frozen"];
+    [args(["metadata", "--format-version=1", scope]), words(build, |it| it.is(&shared))].concat()
 }

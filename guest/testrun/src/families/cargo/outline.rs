@@ -15,8 +15,12 @@ use crate::{
 const TOKENS: &str = concat!(
     r#"(?<comment>//)|#\[(?<attribute>[^\]]*)|"(?<path>[^" ]*\.rs|tests/[^" ]*)"|"[^"]*"|"#,
     r"(?-u:\b)(?:fn +(?:r#)?(?<function>[^ (<]+)(?<plain>\(\) *\{)?|mod +(?:r#)?(?<module>[^ ;{]+) *(?<end>;)?|",
-    r"(?<debug>debug_assert))|(?<spawn>spawn)|(?<expects>is_err|(?:unwrap|expect)_err|Err\(|is_panic|[pP]oison|_unwind)",
+    r"(?<other>impl[ <]|macro_rules!)|(?<debug>debug_assert(?:_eq|_ne)?!))|(?<spawn>spawn)|",
+    r"(?<expects>is_err|(?:unwrap|expect)_err|Err\(|is_panic|[pP]oison|_unwind)",
 );
+
+/// `outline.sh` cuts each line here.
+const MAX_LINE: usize = 600;
 
 #[derive(Default)]
 pub struct Function {
@@ -78,6 +82,13 @@ impl Attributes {
     }
 }
 
+/// Whether what follows `before` on its line is a thread's own check, and so not a look at how the thread ended.
+fn is_in_closure(before: &str, is_nested: bool) -> bool {
+    (before.contains("spawn") || is_nested && before.starts_with("assert"))
+        && !before.contains("join")
+        && !before.contains("await")
+}
+
 impl File {
     fn of<'a>(lines: impl Iterator<Item = (u32, &'a str)>, tokens: &Regex) -> Self {
         let (mut file, mut attributes) = (Self::default(), Attributes::default());
@@ -85,16 +96,20 @@ impl File {
         let mut open: Option<(usize, usize)> = None;
         for (line, text) in lines {
             let indentation = text.len() - text.trim_start().len();
-            let text = text.trim_start();
+            let text = text[..text.floor_char_boundary(MAX_LINE)].trim_start();
             for token in tokens.captures_iter(text).take_while(|token| token.name("comment").is_none()) {
                 let get = |name| token.name(name).map(|it| it.as_str());
-                let is_item = get("function").or(get("module")).is_some();
+                let before = &text[..token.get_match().start()];
+                let is_item = get("function").or(get("module")).is_some()
+                    || get("other").is_some() && before.is_empty();
                 if let Some((test, _)) = open.take_if(|(_, own)| is_item && indentation <= *own) {
                     file.functions[test].end = line;
                 }
                 if let Some(text) = get("attribute") {
                     attributes.add(text);
                 } else if let Some(path) = get("path") {
+                    // A long `cfg_attr` has its `path` on a line of its own.
+                    attributes.paths.extend((before == "path = ").then(|| path.into()));
                     file.mentions.push(path.into());
                 } else if let Some(name) = get("module") {
                     let (is_inline, paths) = (get("end").is_none(), std::mem::take(&mut attributes).paths);
@@ -121,10 +136,11 @@ impl File {
                         should_panic,
                         ..Function::default()
                     });
-                } else if let Some(test) = open.map(|(test, _)| &mut file.functions[test]) {
+                } else if let Some((test, own)) = open.map(|(test, own)| (&mut file.functions[test], own)) {
                     test.debug_assertion = test.debug_assertion.or(get("debug").map(|_| line));
                     test.spawns |= get("spawn").is_some();
-                    test.expects_failure |= get("expects").is_some();
+                    test.expects_failure |=
+                        get("expects").is_some() && !is_in_closure(before, indentation > own + 4);
                 }
             }
         }
@@ -243,6 +259,11 @@ impl Outline {
             };
             let folder = within(if is_root { folder_of(&name) } else { module_folder(&name) }, "");
             for (module, declarations) in &file.modules {
+                // A macro names it, so it may be any file here.
+                patterns.extend(
+                    (module.starts_with('$') && declarations.iter().any(|it| !it.is_inline))
+                        .then(|| format!("{folder}*")),
+                );
                 let mut of_files = declarations.iter().filter(|it| !it.is_inline);
                 let is_nested = of_files.clone().any(|it| it.is_nested);
                 let namesakes =

@@ -35,6 +35,16 @@ pub struct Target {
     pub src_path: String,
     #[serde(default)]
     pub doctest: bool,
+    #[serde(default)]
+    test: bool,
+    #[serde(default, rename = "required-features")]
+    required_features: Vec<String>,
+}
+
+impl Target {
+    pub fn is_tested_by_default(&self) -> bool {
+        self.test && self.required_features.is_empty()
+    }
 }
 
 impl Workspace {

@@ -3,7 +3,11 @@
 
 use probate_protocol::testrun::request::Request;
 
-use super::{build::FINISHED, command::Arguments};
+use super::{
+    arguments::{Arguments, has_listing},
+    build::FINISHED,
+    harnessless::AS_TYPED,
+};
 use crate::{
     formats::{libtest_shown::result_lines, rustc},
     profile::Echo,
@@ -11,7 +15,7 @@ use crate::{
 
 pub fn start(request: &Request) -> Echo {
     let Ok(typed) = Arguments::of(request) else { return Box::new(|_, _, _| {}) };
-    let has_listing = super::has_listing(request);
+    let has_listing = has_listing(request);
     let (mut is_built, mut is_in_successes, mut last_phase) = (false, false, String::new());
     Box::new(move |phase, line, shown| {
         if phase != last_phase {
@@ -29,7 +33,7 @@ pub fn start(request: &Request) -> Echo {
         let is_hidden = match phase {
             _ if is_message => !typed.shows_messages,
             "list" => is_built,
-            "test" => !is_built && has_listing || is_in_successes,
+            "test" => !is_built && has_listing || is_in_successes || text.trim_end() == AS_TYPED,
             _ => true,
         };
         let is_quieted = typed.is_quiet && rustc::status(&text).is_some();

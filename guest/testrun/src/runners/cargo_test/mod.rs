@@ -1,23 +1,23 @@
 //! `cargo test`: the workspace, a listing unless the command was typed, then the run, read one binary at a time.
 
+mod arguments;
 mod build;
-mod command;
 mod echo;
+mod harnessless;
 mod results;
 mod revision_1;
+mod shard;
 
-use command::Arguments;
-use probate_protocol::testrun::{
-    Answer,
-    plan::Output,
-    request::{Request, Shard},
-};
+use arguments::{Arguments, FLAGS, has_listing};
+use probate_protocol::testrun::{Answer, plan::Output};
 
 use crate::{
     derivation::{Derivation, args},
-    families::{cargo, excerpts::SHELL},
-    profile::{Drafting, Field, Profile},
-    refusal,
+    families::{
+        cargo::{self, command},
+        excerpts::SHELL,
+    },
+    profile::{CommandLine, Drafting, Field, Profile, Sharding},
 };
 
 pub const PROFILE: Profile = Profile {
@@ -36,15 +36,22 @@ pub const PROFILE: Profile = Profile {
         signs: &[("Cargo.toml", "")],
         ..Drafting::NONE
     },
-    command: Some(command::COMMAND),
+    command: Some(COMMAND),
     derive: |derived| if derived.revision == 1 { revision_1::derive(derived) } else { derive(derived) },
     read: |run, findings| {
         if run.plan.revision == 1 { revision_1::read(run, findings) } else { results::read(run, findings) }
     },
 };
 
-/// Rustdoc splits a filter at its spaces, so no doctest can be asked for by name, and all are one unit of a shard.
-const DOCTESTS: &str = "(doctests)";
+const COMMAND: CommandLine = CommandLine {
+    example: "cargo test",
+    recognise: |words, surroundings| command::recognise(words, &[&["test"], &["t"]], surroundings),
+    flags: FLAGS,
+    steering: command::STEERING,
+    outputs: command::OUTPUTS,
+    sharding: Some(Sharding { is_told_by_name: true, unit_of: |id, _| shard::unit_of(id) }),
+    echo: Some(echo::start),
+};
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
     let request = derived.request;
@@ -52,11 +59,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     let mut build =
         [cargo::build_arguments(derived)?, cargo::config_argument(derived).into_iter().collect()].concat();
     build.extend(typed.cargo.clone());
-    derived.phase(
-        "workspace",
-        Output::Report,
-        cargo::command::metadata(&command::FLAGS.parse(&build), "--no-deps"),
-    );
+    derived.phase("workspace", Output::Report, command::metadata(&FLAGS.parse(&build), "--no-deps"));
     if request.command.is_none() && !build.iter().any(|word| word == "--no-fail-fast") {
         build.push("--no-fail-fast".into());
     }
@@ -64,8 +67,8 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     if !request.selectors.is_empty() && !request.selectors.iter().any(|selector| selector.ends_with("::")) {
         filters.push("--exact".into());
     }
-    let start = |name: &[String]| {
-        [args(["test", "--message-format=json-render-diagnostics"]), build.clone(), name.into(), args(["--"])]
+    let start = |last: &[String]| {
+        [args(["test", "--message-format=json-render-diagnostics"]), build.clone(), last.into(), args(["--"])]
             .concat()
     };
     if has_listing(request) {
@@ -74,41 +77,18 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     }
     match &request.shard {
         Some(shard) if shard.listing => return Ok(()),
-        Some(shard) => filters = shard_filters(shard, filters.iter().any(|word| word != "--exact"))?,
+        Some(shard) => filters = shard::filters(shard, filters.iter().any(|word| word != "--exact"))?,
         None => {}
     }
+    let runner = harnessless::add_runner(derived, &typed);
     // Cargo runs no doctest if it is given a name itself. One that fits no test keeps that so in a shard.
     let name =
         if request.shard.is_some() { typed.name.iter().map(|_| "::".into()).collect() } else { typed.name };
     derived.phase(
         "test",
         Output::MergedReport,
-        [start(&name), args(["--show-output"]), typed.harness, filters].concat(),
+        [start(&[runner, name].concat()), args(["--show-output"]), typed.harness, filters].concat(),
     );
     cargo::add_audit(derived, "test");
     Ok(())
-}
-
-/// A listing starts each binary again and gathers the doctests twice, which a typed command has no time for.
-fn has_listing(request: &Request) -> bool {
-    request.command.is_none() || request.shard.is_some()
-}
-
-fn shard_filters(shard: &Shard, is_filtered: bool) -> Answer<Vec<String>> {
-    let names = |is_here| {
-        let chosen = shard.assigned.iter().filter(move |(_, part)| (**part == shard.index) == is_here);
-        chosen.map(|(name, _)| name.clone())
-    };
-    match shard.assigned.get(DOCTESTS) {
-        Some(_) if is_filtered => Err(refusal(
-            "shard",
-            "cannot divide doctests that a filter chooses; add `--tests`, and run `cargo test --doc` by itself",
-        )),
-        Some(part) if *part == shard.index => Ok(["--exact".into()]
-            .into_iter()
-            .chain(names(false).map(|name| format!("--skip={name}")))
-            .collect()),
-        // With no name at all, every test would run.
-        _ => Ok(args(["--exact", "::"]).into_iter().chain(names(true)).collect()),
-    }
 }

@@ -6,10 +6,10 @@ use std::{
 };
 
 use super::{
-    DOCTESTS,
+    arguments::{Arguments, has_listing},
     build::{Printed, Section},
-    command::Arguments,
-    has_listing,
+    harnessless::AS_TYPED,
+    shard::DOCTESTS,
 };
 use crate::{
     families::cargo::{
@@ -56,20 +56,20 @@ pub fn read(run: &Run, findings: &mut Findings) {
     let suites = suites(run, &list, &test, findings);
 
     let mut uses: HashMap<&str, usize> = HashMap::new();
-    suites.iter().flat_map(Suite::names).for_each(|name| *uses.entry(name).or_default() += 1);
+    suites.iter().flat_map(Suite::tests).for_each(|(name, _)| *uses.entry(name).or_default() += 1);
     let captures = Arguments::of(request).is_ok_and(|typed| typed.captures);
     let flags_keep_assertions = !audit.flags_disable_assertions();
     for suite in &suites {
         let has_debug_assertions = flags_keep_assertions && suite.message.profile.debug_assertions;
-        let binary = Binary { source: suite.source.clone(), has_debug_assertions };
-        for name in suite.names() {
+        let has_harness = audit.has_harness(&suite.message.manifest_path, &suite.message.target);
+        let binary = Binary { source: suite.source.clone(), has_debug_assertions, has_harness };
+        for (name, state) in suite.tests() {
             let test =
                 if suite.is_doc { announce_doctest(name, &audit, findings) } else { findings.announce(name) };
-            if uses[name] > 1 {
+            if uses[name] > 1 && !suite.is_doc {
                 findings.qualify(test, &suite.source);
             }
-            let (state, text) =
-                (suite.state_of(name), suite.shown.texts.get(name).copied().unwrap_or_default());
+            let text = suite.shown.texts.get(name).copied().unwrap_or_default();
             state.into_iter().for_each(|state| findings.attempt(test, state));
             findings.explain(test, if state == Some(State::Passed) { "" } else { text });
             if !suite.is_doc {
@@ -82,7 +82,7 @@ pub fn read(run: &Run, findings: &mut Findings) {
                 );
             }
         }
-        suite.check_end(run, &audit, findings);
+        suite.check_end(run, &binary, &audit, findings);
         if !captures && !suite.is_doc {
             suite.check_loose_panics(&audit, findings);
         }
@@ -169,28 +169,28 @@ fn announce_doctest(name: &str, audit: &Audit, findings: &mut Findings) -> TestR
 
 impl<'a> Suite<'a> {
     /// Doctests of one item are numbered, so they come in the order of their lines.
-    fn names(&self) -> Vec<&'a str> {
-        let mut names = self.listed.clone().unwrap_or_else(|| self.shown.states.keys().copied().collect());
+    fn tests(&self) -> Vec<(&'a str, Option<State>)> {
+        let mut names =
+            self.listed.clone().unwrap_or_else(|| self.shown.results().map(|(name, _)| name).collect());
         if self.is_doc {
             names.sort_by_key(|name| doctest(name));
         }
-        names
+        let mut states: HashMap<_, _> =
+            self.shown.states.iter().map(|(name, all)| (*name, all.iter())).collect();
+        names.into_iter().map(|name| (name, states.get_mut(name).and_then(Iterator::next).copied())).collect()
     }
 
-    fn state_of(&self, name: &str) -> Option<State> {
-        self.shown.states.get(name).copied()
-    }
-
-    fn check_end(&self, run: &Run, audit: &Audit, findings: &mut Findings) {
+    fn check_end(&self, run: &Run, binary: &Binary, audit: &Audit, findings: &mut Findings) {
         let Some(text) = self.ran else { return };
         let place =
             if self.is_doc { format!("the doctests of {}", self.source) } else { self.source.clone() };
         let has_other_tests =
-            self.listed.as_ref().is_some_and(|listed| listed.len() != self.shown.states.len());
+            self.listed.as_ref().is_some_and(|listed| listed.len() != self.shown.results().count());
+        let is_program = self.listed.is_none() && !self.is_doc && !binary.has_harness;
         match self.shown.fault {
-            Some(Fault::NoStart)
-                if self.listed.is_none() && !self.is_doc && audit.has_no_harness(self.message) =>
-            {
+            Some(Fault::NoStart) if is_program => self.read_harnessless(run, text, audit, findings),
+            // It starts as the harness does, and ends with a summary of its own.
+            Some(Fault::NoSummary) if is_program && text.contains("\ntest result: ok") => {
                 self.read_harnessless(run, text, audit, findings);
             }
             Some(Fault::NoStart | Fault::NoSummary) => {
@@ -214,7 +214,11 @@ impl<'a> Suite<'a> {
         let test = findings.announce(&self.source);
         findings.locate(test, &self.source, None);
         audit.check_harnessless(&self.source, findings);
-        if text.contains("error: test failed, to rerun pass ") {
+        if !text.contains(AS_TYPED) && !Arguments::of(&run.plan.request).is_ok_and(|typed| typed.shows_output)
+        {
+            let why = "has no harness, and was handed `--show-output`; if it does not mind, type that flag yourself";
+            findings.problem(Code::NoInventory, format!("{} {why}", self.source));
+        } else if text.contains("error: test failed, to rerun pass ") {
             findings.attempt(test, State::Failed);
             findings.explain(test, text);
         } else if run.execution.phases.iter().all(|phase| phase.exit_code.is_some() && !phase.timed_out) {
@@ -223,13 +227,19 @@ impl<'a> Suite<'a> {
     }
 
     fn check_loose_panics(&self, audit: &Audit, findings: &mut Findings) {
-        let passed = self.shown.states.iter().filter(|(_, state)| **state == State::Passed);
+        let passed = self.shown.results().filter(|(_, state)| *state == State::Passed);
         let passed: BTreeMap<&str, &str> =
-            passed.map(|(name, _)| (name.rsplit(':').next().unwrap_or(name), *name)).collect();
+            passed.map(|(name, _)| (name.rsplit(':').next().unwrap_or(name), name)).collect();
+        let is_elsewhere =
+            |it: &libtest::Panic| it.thread != "main" && !self.shown.states.contains_key(it.thread);
         for panic in libtest::panics(self.ran.unwrap_or_default()) {
-            let Some((file, function)) = audit.test_at(&panic) else { continue };
-            if let Some(name) = passed.get(&*function.name) {
-                audit.check_panic(name, &Place { file, function: Some(function) }, &panic, findings);
+            match audit.test_at(&panic) {
+                Some((file, function)) => {
+                    let Some(name) = passed.get(&*function.name) else { continue };
+                    audit.check_panic(name, &Place { file, function: Some(function) }, &panic, findings);
+                }
+                None if is_elsewhere(&panic) => audit.check_stray_panic(&panic, findings),
+                None => {}
             }
         }
     }

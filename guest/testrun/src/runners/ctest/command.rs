@@ -104,17 +104,21 @@ pub fn derive(derived: &mut Derivation) -> Answer<Option<String>> {
     Ok(value(request, "--preset").is_none().then(|| within(".", &folder).replace(".//", "/")))
 }
 
-/// How often each test failed, from lines such as `Test #1: name ......***Failed  0.00 sec`.
+/// How often each test failed, from `Start 1: name` and then `Test #1: name ......***Failed  0.00 sec`. Only the
+/// former has the whole name, and nothing after it.
 pub fn failed_attempts(printed: &str) -> HashMap<&str, usize> {
-    let mut counts = HashMap::new();
-    for (start, result) in printed.lines().filter_map(|line| line.split_once("***")) {
-        let name = start
-            .split_once("Test ")
-            .and_then(|(_, rest)| rest.trim_start().strip_prefix('#')?.split_once(": "));
-        if let Some((_, name)) =
-            name.filter(|_| !result.starts_with("Skipped") && !result.starts_with("Not Run"))
+    let (mut names, mut counts) = (HashMap::new(), HashMap::new());
+    for line in printed.lines() {
+        if let Some(started) = line.trim_start().strip_prefix("Start ") {
+            names.extend(started.trim_start().split_once(": "));
+        } else if let Some((start, result)) = line.split_once("***")
+            && !result.starts_with("Skipped")
+            && !result.starts_with("Not Run")
+            && let Some((_, rest)) = start.split_once("Test ")
+            && let Some((number, _)) = rest.trim_start().trim_start_matches('#').split_once(": ")
+            && let Some(name) = names.get(number)
         {
-            *counts.entry(name.trim_end_matches('.').trim_end()).or_default() += 1;
+            *counts.entry(*name).or_default() += 1;
         }
     }
     counts

@@ -172,8 +172,9 @@ fn read(run: &Run, findings: &mut Findings) {
         .filter(|name| request.environment.contains_key(*name));
     findings.narrowed.extend(filters.map(Into::into));
     findings.narrowed.extend(command::value(request, "--preset").map(|name| format!("--preset {name}")));
+    let may_retry = command::retries(request) || command::value(request, "--preset").is_some();
     let printed = String::from_utf8_lossy(run.stream("test").unwrap_or_default());
-    let failed_attempts = command::failed_attempts(if command::retries(request) { &printed } else { "" });
+    let failed_attempts = command::failed_attempts(if may_retry { &printed } else { "" });
     let mut due = announce(run, &listing, findings);
     let Some(report) = run.report(REPORT, findings) else { return };
     junit::read_tests(REPORT, report, &[], findings, |findings, case| {

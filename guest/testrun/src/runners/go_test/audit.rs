@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use probate_common::wording::count;
 
 use super::{
+    names::is_test,
     outline::{self, File, Outline},
     packages::{Package, Settings},
 };
@@ -110,10 +111,10 @@ fn note_misnamed(
         let mut unused =
             file.functions.iter().filter(|it| it.has_test_signature && !uses.contains_key(&*it.name));
         if is_test_file {
-            for function in unused.filter(|it| !super::is_test(&it.name) && is_meant_as_test(&it.name)) {
+            for function in unused.filter(|it| !is_test(&it.name) && is_meant_as_test(&it.name)) {
                 findings.suspect(Suspicion::NotCollected, name, Some(function.line), &function.name);
             }
-        } else if let Some(function) = unused.find(|it| super::is_test(&it.name)) {
+        } else if let Some(function) = unused.find(|it| is_test(&it.name)) {
             findings.suspect(Suspicion::FileWithoutTests, name, Some(function.line), "");
         }
     }
@@ -125,6 +126,18 @@ fn is_meant_as_test(name: &str) -> bool {
         && !HELPERS.iter().any(|part| name.contains(part))
 }
 
+/// Whether cgo is all that a `//go:build` line lacks on Linux.
+fn needs_cgo(constraint: &str) -> bool {
+    let holds = |tag: &str| {
+        let tag = tag.trim_matches([' ', '(', ')']);
+        matches!(tag, "cgo" | "linux" | "unix" | "gc" | "amd64" | "arm64")
+            || tag.starts_with("go1.")
+            || tag.strip_prefix('!').is_some_and(|other| !matches!(other, "linux" | "unix"))
+    };
+    let mut terms = constraint.split("&&");
+    terms.clone().all(|term| term.split("||").any(holds)) && terms.any(|term| term.trim() == "cgo")
+}
+
 fn note_dropped_cgo(
     run: &Run,
     outline: &Outline,
@@ -132,13 +145,9 @@ fn note_dropped_cgo(
     lacks_compiler: bool,
     findings: &mut Findings,
 ) {
-    let needs_cgo = |file: &File| {
-        let terms: Vec<&str> = file.constraint.split("&&").map(str::trim).collect();
-        terms.contains(&"cgo")
-            && terms.iter().all(|it| matches!(*it, "cgo" | "linux" | "unix") || it.starts_with('!'))
-    };
-    for (name, file) in outline.0.iter().filter(|(name, file)| name.ends_with("_test.go") && needs_cgo(file))
-    {
+    let files =
+        outline.0.iter().filter(|(name, file)| name.ends_with("_test.go") && needs_cgo(&file.constraint));
+    for (name, file) in files {
         let Some(test) = file.tests().next().filter(|_| is_covered(name)) else { continue };
         // With the operator's own PATH, the bare command drops them too.
         if lacks_compiler && !run.plan.request.inherit {

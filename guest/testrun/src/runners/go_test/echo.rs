@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use probate_protocol::testrun::request::Request;
 
-use super::{command::Arguments, events::Event};
+use super::{arguments::Arguments, events::Event};
 use crate::{findings::State, profile::Echo};
 
 /// What is held back for one package. Beyond it, text is shown early, and may be that of a test that passes.

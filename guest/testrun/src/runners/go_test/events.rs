@@ -7,7 +7,7 @@ use std::{
 
 use serde::Deserialize;
 
-use super::{outline::Outline, packages::Package, top_level};
+use super::{names::top_level, outline::Outline, packages::Package};
 use crate::{
     findings::{Findings, State, TestRef},
     formats::lines,
@@ -78,6 +78,8 @@ struct Progress {
     tests: HashMap<String, TestRef>,
     /// What each running test has printed.
     running: HashMap<String, String>,
+    /// Running tests that a package and its `_test` package both declare.
+    doubled: HashSet<String>,
     children: Children,
     started: HashSet<String>,
     failed: HashSet<String>,
@@ -204,7 +206,9 @@ impl Progress {
         if event.action == "run" {
             self.started.insert(name.into());
             self.tests.entry(name.into()).or_insert_with(|| findings.announce(id()));
-            self.running.insert(name.into(), String::new());
+            if self.running.insert(name.into(), String::new()).is_some() && !is_first_revision {
+                self.doubled.insert(name.into());
+            }
         } else if let Some(mut state) = event.result() {
             let Some((text, &test)) = self.running.remove(name).zip(self.tests.get(name)) else {
                 return findings.problem(
@@ -212,6 +216,7 @@ impl Progress {
                     format!("{} has a result but was not running", id()),
                 );
             };
+            self.running.extend(self.doubled.take(name).map(|name| (name, String::new())));
             // Under `-count`, one failure fails the test, and a later pass is no retry.
             if !is_first_revision && self.failed.contains(name) {
                 state = State::Failed;

@@ -1,16 +1,21 @@
 //! `go test`: the packages' files, an inventory of their tests, then the run, all as JSON.
 
+mod arguments;
 mod audit;
 mod command;
 mod echo;
 mod events;
+mod filter;
+mod names;
 mod outline;
 mod packages;
 
 use std::collections::BTreeSet;
 
-use command::{Arguments, Filter};
+use arguments::Arguments;
 use events::Results;
+use filter::Filter;
+use names::{is_test, top_level};
 use outline::Outline;
 use packages::Settings;
 use probate_protocol::testrun::{
@@ -169,18 +174,6 @@ impl<'a> Selection<'a> {
         }
         Self { packages, tests }
     }
-}
-
-fn top_level(name: &str) -> &str {
-    name.split('/').next().unwrap_or(name)
-}
-
-/// Go's own rule for the name of a function that `go test` runs.
-fn is_test(name: &str) -> bool {
-    let rest = ["Test", "Example", "Fuzz"].iter().find_map(|kind| name.strip_prefix(kind));
-    rest.is_some_and(|rest| {
-        !rest.starts_with(char::is_lowercase) && rest.chars().all(|c| c.is_alphanumeric() || c == '_')
-    })
 }
 
 fn read(run: &Run, findings: &mut Findings) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use probate_protocol::testrun::Answer;
 
-use super::{is_test, packages::Package};
+use super::{names::is_test, packages::Package};
 use crate::{command::file_name, derivation::Derivation, families::excerpts, refusal, run::Run};
 
 pub const REPORT: &str = "reports/outline.txt";

@@ -211,18 +211,26 @@ fn read(run: &Run, findings: &mut Findings) {
     let binaries = audit.as_ref().map(|audit| binaries(run, &listing, audit)).unwrap_or_default();
     let Some(report) = run.report(REPORT, findings) else { return };
     let outcome = junit::read(report, |case| {
+        // If one fails, no test runs.
+        if case.class.starts_with("@setup-script:") {
+            return;
+        }
         let id = format!("{}::{}", case.class, case.name);
+        let binary = binaries.get(&*case.class);
         let test = if case.skipped { due.take(&id) } else { due.claim(findings, &id) };
         let Some(test) = test else { return };
         // nextest takes a test that exits its process with status 0 for one that passed.
-        if !case.failed && !case.skipped && !case.output.contains("test result: ok. 1 passed") {
+        let owes_summary = !case.failed
+            && !case.skipped
+            && (binary.is_none_or(|it| it.has_harness) || case.output.contains("running 1 test"));
+        if owes_summary && !case.output.contains("test result: ok. 1 passed") {
             return findings
                 .problem(Code::Unfinished, format!("{id} exited before its harness gave a result"));
         }
         case.attempts().for_each(|state| findings.attempt(test, state));
         case.milliseconds().into_iter().for_each(|time| findings.time(test, time));
         findings.explain(test, &case.explanation());
-        if let Some((audit, binary)) = audit.as_ref().zip(binaries.get(&*case.class)) {
+        if let Some((audit, binary)) = audit.as_ref().zip(binary) {
             let output = (case.state() == State::Passed).then_some(&*case.error_output);
             audit.check_test(binary, &case.name, test, output, findings);
         }
@@ -252,9 +260,13 @@ fn binaries<'a>(run: &Run, listing: &'a Listing, audit: &Audit) -> HashMap<&'a s
         audit.workspace.packages.iter().map(|package| (&package.id, package)).collect();
     let binary = |suite: &Suite| {
         let is_of_kind = |kind: &String| *kind == suite.kind || suite.kind == "lib" && kind.ends_with("lib");
-        let mut targets = members.get(&suite.package_id)?.targets.iter();
-        let target = targets.find(|it| it.name == suite.binary_name && it.kind.iter().any(is_of_kind))?;
-        Some(Binary { source: run.name_of(&target.src_path), has_debug_assertions })
+        let member = members.get(&suite.package_id)?;
+        let target = member
+            .targets
+            .iter()
+            .find(|it| it.name == suite.binary_name && it.kind.iter().any(is_of_kind))?;
+        let has_harness = audit.has_harness(&member.manifest_path, target);
+        Some(Binary { source: run.name_of(&target.src_path), has_debug_assertions, has_harness })
     };
     listing.suites.iter().filter_map(|(id, suite)| Some((id.as_str(), binary(suite)?))).collect()
 }

@@ -1,25 +1,13 @@
-//! `cargo test` as people type it.
+//! The arguments of `cargo test`: Cargo's, and after them the harness's.
 
 use probate_protocol::testrun::{Answer, request::Request};
 
-use super::DOCTESTS;
 use crate::{
     command::{Argument, Flags},
-    families::cargo::command::{self, RUNS_NOTHING, halves, words},
-    profile::{CommandLine, Sharding},
+    families::cargo::command::{RUNS_NOTHING, halves, words},
 };
 
-pub const COMMAND: CommandLine = CommandLine {
-    example: "cargo test",
-    recognise: |words, surroundings| command::recognise(words, &[&["test"], &["t"]], surroundings),
-    flags: FLAGS,
-    steering: command::STEERING,
-    outputs: command::OUTPUTS,
-    sharding: Some(Sharding { is_told_by_name: true, unit_of: |id, _| unit_of(id) }),
-    echo: Some(super::echo::start),
-};
-
-/// Cargo's, and after them the harness's. The packages that are left out are told by the workspace.
+/// The packages that are left out are told by the workspace.
 #[rustfmt::skip]
 pub const FLAGS: Flags = Flags {
     valued: &[
@@ -39,9 +27,9 @@ pub const FLAGS: Flags = Flags {
     clusters: true,
 };
 
-/// A name applies to every binary, so tests of one name stay together.
-fn unit_of(id: &str) -> &str {
-    if id.contains(" - ") { DOCTESTS } else { id.split_once(".rs::").map_or(id, |(_, name)| name) }
+/// A listing starts each binary again and gathers the doctests twice, which a typed command has no time for.
+pub fn has_listing(request: &Request) -> bool {
+    request.command.is_none() || request.shard.is_some()
 }
 
 /// The typed arguments, less those that change the lines which are read. `echo` makes up for these.
