@@ -20,12 +20,13 @@ const IDENTITY_BYTES: usize = 128 << 20;
 /// Returns whether a plan came before the first result, and was met. `revision` is that of the run's plan.
 pub fn read(name: &str, report: &[u8], prefix: &str, revision: u32, findings: &mut Findings) -> bool {
     let text = encoding_rs::UTF_8.decode(report).0;
-    let (mut parser, mut outcome) = Parser::parse(&text);
+    let (mut parser, mut outcome) = Parser::parse(&text, revision);
     // A name may hold such characters too, so they are taken for the terminal's only where they hide something.
     if let Some(plain) = without_terminal_codes(&text) {
-        let cleaned = Parser::parse(&plain);
-        let hides_failure = outcome.is_ok() && cleaned.0.shows_failure() && !parser.shows_failure();
-        if hides_failure || outcome.is_err() && revision > 1 {
+        let cleaned = Parser::parse(&plain, revision);
+        let stops = matches!(cleaned.1, Err((Code::Unfinished, _)));
+        let hides_something = outcome.is_ok() && (stops || cleaned.0.doubts() > parser.doubts());
+        if hides_something || outcome.is_err() && revision > 1 {
             (parser, outcome) = cleaned;
         } else if cleaned.1.is_ok() {
             outcome = outcome.map_err(|(code, why)| (code, why + "; it has colour codes or a bare CR"));

@@ -99,15 +99,31 @@ pub struct Parser {
 
 impl Parser {
     /// Reads a whole stream. Its plans show how it indents.
-    pub fn parse(text: &str) -> (Self, Result<(), Fault>) {
+    pub fn parse(text: &str, revision: u32) -> (Self, Result<(), Fault>) {
         let by = |unit| {
             let mut parser = Self { unit, ..Self::default() };
             let outcome = text.lines().try_for_each(|line| parser.line(line)).and_then(|()| parser.end());
             (parser, outcome)
         };
         let regular = by(INDENT);
-        // A failure that TAP's own indentation shows needs no second look.
-        regular.0.other_unit.filter(|_| !regular.0.shows_failure()).map_or(regular, by)
+        let has_failed = regular.0.shows_failure();
+        if let Some(unit) = regular.0.other_unit.filter(|_| !has_failed) {
+            return by(unit);
+        }
+        // Revision 1 named a failure by TAP's own indentation, if that showed it.
+        if regular.1.is_ok() && !has_failed || has_failed && revision == 1 {
+            return regular;
+        }
+        // Deeper subtests may have stopped the reading before the first plan that shows the indentation.
+        let plans = text.lines().map(indented).filter(|(_, text)| matches!(Line::parse(text), Line::Plan(_)));
+        let unit = plans.map(|(indent, _)| indent).filter(|indent| indent % INDENT != 0).min();
+        unit.map(by).filter(|(_, outcome)| outcome.is_ok()).unwrap_or(regular)
+    }
+
+    /// How many of its results are no pass.
+    pub fn doubts(&self) -> usize {
+        let others = self.tests.iter().filter(|test| test.state != State::Passed).count();
+        others + usize::from(self.stray_failure.is_some())
     }
 
     pub fn has_leading_plan(&self) -> bool {
@@ -119,16 +135,15 @@ impl Parser {
         std::iter::successors(Some(test), |test| self.tests.get(test.parent?))
     }
 
-    pub fn shows_failure(&self) -> bool {
+    fn shows_failure(&self) -> bool {
         self.tests
             .iter()
             .any(|test| test.state == State::Failed && !self.lineage(test).any(|it| it.is_excused))
     }
 
     fn line(&mut self, whole: &str) -> Result<(), Fault> {
-        let text = whole.trim_start_matches([' ', '\t']);
+        let (indent, text) = indented(whole);
         self.lines += 1;
-        let (indent, text) = (whole.len() - text.len(), text.trim_end());
         if text.is_empty() || self.is_yaml(indent, text) {
             return Ok(());
         }
@@ -328,6 +343,12 @@ impl Parser {
             self.top.check()
         }
     }
+}
+
+/// By how many characters a line is indented, and its text.
+fn indented(line: &str) -> (usize, &str) {
+    let text = line.trim_start_matches([' ', '\t']);
+    (line.len() - text.len(), text.trim_end())
 }
 
 fn unclosed() -> Fault {

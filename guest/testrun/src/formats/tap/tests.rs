@@ -99,6 +99,15 @@ fn a_subtest_is_followed_however_it_is_indented() {
 }
 
 #[test]
+fn narrow_subtests_may_be_nested_and_have_their_plans_last() {
+    let stream = |last: &str| {
+        seen(format!("1..1\n    ok\n    1..1\n  ok - a\n    {last}\n    1..1\n  ok - b\n  1..2\nok - s"))
+    };
+    assert_eq!(stream("ok"), ("s=Passed".into(), vec![], true));
+    assert_eq!(stream("not ok - c").0, "s > b > c=Failed, s=Passed");
+}
+
+#[test]
 fn a_failure_that_is_in_no_subtest_is_not_passed_over() {
     for inside in ["  not ok 1 - a", "\tnot ok", "  ---\n  a: 1\n    not ok 1"] {
         assert_eq!(seen(format!("1..2\nok 1\n{inside}\nok 2")).1, [Code::ReportMalformed], "{inside}");
@@ -142,4 +151,8 @@ fn colours_and_bare_carriage_returns_hide_nothing() {
     for hidden in ["\x1b[31m    not ok - a", "50%\r    not ok - a"] {
         assert_eq!(seen(format!("1..1\n{hidden}\n\x1b[0m    1..1\nok - s")).0, "s > a=Failed, s=Passed");
     }
+    assert_eq!(seen("1..1\nok\n\x1b[31mBail out!").1, [Code::Unfinished]);
+    assert_eq!(seen("1..1\n  \x1b[31mnot ok\nok").1, [Code::ReportMalformed]);
+    assert_eq!(seen("1..1\nok - a \x1b[33m# SKIP").0, "a=Skipped");
+    assert_eq!(seen("1..1\nok - a\x1b[1m\rb"), ("a\x1b[1m\rb=Passed".into(), vec![], true));
 }

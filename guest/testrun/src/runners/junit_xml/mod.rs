@@ -19,6 +19,7 @@ pub const PROFILE: Profile = Profile {
     rests_on: generic::RESTS_ON_NOTHING,
     unobserved: &[
         ("retry", "a retry that the report does not mark"),
+        ("selector", "whether the arguments leave tests out"),
         ("unpinned-test", "an unpinned test file that neither an argument nor the report names"),
         ("unpinned-config", "an unpinned configuration that no argument names"),
         ("body-not-run", "a test that the runner counts as passed without running it"),

@@ -15,6 +15,7 @@ pub const PROFILE: Profile = Profile {
     rests_on: generic::RESTS_ON_NOTHING,
     unobserved: &[
         ("focused", "a test that the project leaves out of its own plan"),
+        ("selector", "whether the arguments leave tests out"),
         ("unpinned-config", "a test file or a configuration that no argument names"),
         ("config-above", "a configuration above the root"),
         ("body-not-run", "a test that the producer counts as passed without running it"),
