@@ -20,7 +20,7 @@ const CONFIGS: [&str; 7] =
 pub const PROFILE: Profile = Profile {
     id: "pytest",
     revisions: &[1, 2],
-    qualified: "pytest 9.2.0 (with pytest-xdist 3.9.0, pytest-rerunfailures 16.7), Python 3.11; Linux x86-64",
+    qualified: "pytest 9.2.0 / 8.3.5 / 7.4.4 / 6.2.5, on Python 3.11 / 3.12 / 3.10 / 3.8; Linux x86-64",
     rests_on: "a plugin that announces the collected tests before any runs, and marks the end",
     unobserved: &[],
     fields: &[Field::Config],

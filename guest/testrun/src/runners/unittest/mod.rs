@@ -13,7 +13,7 @@ use crate::{
 pub const PROFILE: Profile = Profile {
     id: "unittest",
     revisions: &[1, 2],
-    qualified: "Python 3.11; Linux x86-64",
+    qualified: "Python 3.8 / 3.9 / 3.10 / 3.11 / 3.12 / 3.13 / 3.14; Linux x86-64",
     rests_on: "a launcher that announces the loaded tests before any runs, and marks the end",
     unobserved: &[],
     fields: &[],

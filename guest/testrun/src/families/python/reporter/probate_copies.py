@@ -19,6 +19,7 @@ SOURCE_FOLDERS = {"src", "lib", "source", "python"}
 # Packages in such a folder are not the project's own source.
 FOREIGN = re.compile(r"(^|/)_*(build|test(s|ing)?|fixtures?|examples?|docs?|stubs|vendor(ed)?|third_?party)/")
 GENERATED = re.compile(rb"(?i)generated (by|from|file)|auto-?generated|do not edit|don't change")
+COMPILED = re.compile(r"(\.[^./]+)?\.so$")
 VERSION = re.compile(rb"(?m)^(__version\w*__[^=\n]*=).*$")
 
 
@@ -26,7 +27,7 @@ def own_file(tail: str, by_tail: dict[str, list[str]]) -> tuple[str, bool] | Non
     """The pinned file that would be imported as `tail`, and whether it lies where projects keep their source."""
     found = []
     for name in by_tail.get("/".join(tail.split("/")[-2:]), []):
-        folder = name.removesuffix(tail)
+        folder = name[: -len(tail)]
         if not f"/{name}".endswith(f"/{tail}") or FOREIGN.search(folder):
             continue
         parent, last = os.path.split(folder.rstrip("/"))
@@ -69,9 +70,9 @@ def difference(own: Path, copy: Path, imported: list[Path]) -> str | None:
     name = places.relative(str(own))
     if own.name != "__init__.py":
         return None if is_same(own, copy) else f"{name} differs from"
-    folder = name.removesuffix(own.name)
+    folder = name[: -len(own.name)]
     for name in sorted(it for it in places.PINNED if it.startswith(folder)):
-        other = copy.parent / name.removeprefix(folder)
+        other = copy.parent / name[len(folder) :]
         if other.is_file() and not is_same(Path(places.ROOT, name), other):
             return f"{name} differs from"
     if not re.search("extend_path|declare_namespace", source.text_of(str(own))):
@@ -101,7 +102,9 @@ def is_relative(own: Path, copy: Path, tail: str, imported: list[Path], is_usual
 def foreign_packages() -> dict[tuple[Path, str], list[Path]]:
     """The outermost packages and the modules that are not pinned: each one's file, its tail, and its imports."""
     modules, found = places.imported_modules(), defaultdict(list)
-    for name, path in modules.items():
+    for name, file in modules.items():
+        # mypyc and Cython install a module's source beside what they made of it.
+        path = COMPILED.sub(".py", file)
         is_standard = path.startswith(places.STANDARD_LIBRARY) and "-packages/" not in path
         if (
             is_standard
@@ -116,7 +119,7 @@ def foreign_packages() -> dict[tuple[Path, str], list[Path]]:
         for ending in (f"/{stem}.py", f"/{stem}/__init__.py"):
             if path.endswith(ending):
                 tail = f"{top}.py" if ending == f"/{top}.py" else f"{top}/__init__.py"
-                found[Path(path.removesuffix(ending), tail), tail].append(Path(path))
+                found[Path(path[: -len(ending)], tail), tail].append(Path(path))
     return found
 
 

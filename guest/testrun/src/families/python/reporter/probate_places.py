@@ -25,7 +25,7 @@ PINNED: frozenset[str] = frozenset(_settings["pinned"])
 
 def relative(path: str) -> str:
     """The name beneath the root, or else the path as it is."""
-    return path.removeprefix(ROOT + os.sep)
+    return path[len(ROOT) + 1 :] if path.startswith(ROOT + os.sep) else path
 
 
 def is_beneath(path: str, folder: str) -> bool:
@@ -33,8 +33,11 @@ def is_beneath(path: str, folder: str) -> bool:
 
 
 def _holds_installed(folder: str) -> bool:
-    """In the root, a name proves nothing: only the interpreter's own folders count there."""
+    """In the root, a name proves nothing: only the interpreter's own folders and an environment's count there."""
     if is_beneath(folder, ROOT):
+        # `uv run --with` lays an environment of its own over the project's.
+        if folder.endswith("/site-packages") and os.path.isfile(f"{folder}/../../../pyvenv.cfg"):
+            return True
         return folder in map(os.path.abspath, [*site.getsitepackages(), site.getusersitepackages()])
     if os.path.basename(folder) in ("site-packages", "dist-packages"):
         return True

@@ -46,6 +46,8 @@ def watch_forced_exit() -> None:
         finally:
             leave(status)
 
+    # A test of a pool sends it to a worker, and pickle looks a function up by these.
+    _exit.__module__, _exit.__qualname__ = "os", "_exit"
     vars(os)["_exit"] = _exit
 
 

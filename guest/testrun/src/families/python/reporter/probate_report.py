@@ -6,8 +6,9 @@ import os
 from _thread import RLock
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import FileIO
 from json import JSONEncoder
-from os import ftruncate, getpid, write
+from os import getpid
 from traceback import format_exc
 
 import probate_places as places
@@ -19,8 +20,11 @@ _encode = JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class Report:
+    # An object, since pyfakefs replaces the functions of `os` even where they were imported by name.
+    _file: FileIO
+
     def __init__(self) -> None:
-        self._file = self._owner = -1
+        self._owner = -1
         self._lock = RLock()
         self._lines = self._bytes = 0
         self._has_ended = False
@@ -30,7 +34,8 @@ class Report:
 
     def begin(self, name: str) -> None:
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND
-        self._file, self._owner = os.open(os.path.join(FOLDER, name), flags, 0o644), getpid()
+        self._file = FileIO(os.open(os.path.join(FOLDER, name), flags, 0o644), "a", closefd=False)
+        self._owner = getpid()
         self.emit("begin", run=os.environ.get("PROBATE_RUN", ""))
 
     def is_ours(self) -> bool:
@@ -47,8 +52,8 @@ class Report:
         with self._lock:
             # An exit handler or a finaliser can still fail after the end, which then moves.
             if self._has_ended:
-                ftruncate(self._file, self._bytes)
-            write(self._file, line)
+                self._file.truncate(self._bytes)
+            self._file.write(line)
             self._lines += 1
             self._bytes += len(line)
             if self._has_ended:
@@ -89,7 +94,7 @@ class Report:
                 self._mark_end()
 
     def _mark_end(self) -> None:
-        write(self._file, b'{"event":"end","count":%d}\n' % self._lines)
+        self._file.write(b'{"event":"end","count":%d}\n' % self._lines)
 
 
 report = Report()

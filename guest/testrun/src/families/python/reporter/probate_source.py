@@ -6,16 +6,16 @@ import ast
 import re
 import tokenize
 import warnings
-from functools import cache
+from functools import lru_cache
 from types import CodeType
 
 import probate_places as places
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-CHECKS = re.compile(r"_?assert|(fail|raises|AssertionError)$|fail(If|Unless)")
+CHECKS = re.compile(r"_?assert|(fail|raises)$|fail(If|Unless)")
 
 
-@cache
+@lru_cache(maxsize=None)
 def text_of(path: str) -> str:
     try:
         with tokenize.open(path) as file:
@@ -24,7 +24,7 @@ def text_of(path: str) -> str:
         return ""
 
 
-@cache
+@lru_cache(maxsize=None)
 def tree_of(path: str) -> ast.Module:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -41,12 +41,16 @@ def last_name(node: ast.AST) -> str:
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 
 
+def is_check(node: ast.AST) -> bool:
+    if isinstance(node, ast.Raise):
+        return last_name(node.exc or node) == "AssertionError"
+    return isinstance(node, ast.Assert) or isinstance(node, ast.Call) and bool(CHECKS.match(last_name(node)))
+
+
 def asserts(node: ast.AST | None, after: int = 0) -> bool:
     """Whether it checks anything, below the line `after`."""
     return node is not None and any(
-        (isinstance(part, ast.Assert) or isinstance(part, ast.Call) and CHECKS.match(last_name(part)))
-        and getattr(part, "lineno", 0) > after
-        for part in ast.walk(node)
+        is_check(part) and getattr(part, "lineno", 0) > after for part in ast.walk(node)
     )
 
 
@@ -56,7 +60,7 @@ def mentions(node: ast.AST, name: str) -> bool:
     )
 
 
-@cache
+@lru_cache(maxsize=None)
 def _functions(path: str) -> dict[int, ast.AST]:
     nodes = list(ast.walk(tree_of(path)))
     found: dict[int, ast.AST] = {node.lineno: node for node in nodes if isinstance(node, ast.Lambda)}
@@ -82,7 +86,7 @@ def code_of(function: object) -> CodeType | None:
     return getattr(function, "__code__", None)
 
 
-@cache
+@lru_cache(maxsize=None)
 def _used_names() -> frozenset[str]:
     names = (name for name in places.PINNED if name.endswith(".py") and "test" in name.lower())
     texts = (text_of(f"{places.ROOT}/{name}").split("\nif __name__")[0] for name in names)

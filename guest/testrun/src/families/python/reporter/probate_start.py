@@ -33,6 +33,8 @@ class Importer:
 sys.path_importer_cache[PROFILE] = cast(Any, Importer())
 
 if __name__ == "__main__":
+    if sys.hexversion < 0x03080000:
+        sys.exit(f"Probate's reporter needs Python 3.8 or later, and {sys.executable} is older")
     if os.path.realpath(sys.path[0]) == os.path.realpath(PROFILE):
         del sys.path[0]
     sys.path.append(PROFILE)

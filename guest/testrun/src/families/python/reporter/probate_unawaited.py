@@ -32,7 +32,11 @@ def is_expected(frame: FrameType | None) -> bool:
 
 def dropped(coroutine: Any, frame: FrameType | None) -> None:
     code, body = coroutine.cr_code, bodies.current
-    if body and code.co_name == body.name and code.co_filename == body.path:
+    if (
+        body
+        and code.co_name == body.name
+        and (code.co_filename == body.path or code.co_filename in report.files)
+    ):
         body.never_ran("a coroutine")
     elif is_expected(frame):
         return

@@ -19,6 +19,11 @@ def is_class(value: object) -> bool:
     return issubclass(type(value), type)
 
 
+def is_meant_as_test(code: CodeType) -> bool:
+    """A fixture may keep any function under a name such as `test_handler`."""
+    return code.co_varnames[: code.co_argcount] == ("self",) or source.asserts(source.definition_of(code))
+
+
 class Rules:
     """What one runner takes for a test."""
 
@@ -111,8 +116,9 @@ class Module:
                 self.misnamed(node.body)
             elif isinstance(node, source.FUNCTIONS) and not source.is_used(node.name):
                 needs_nothing = [it.arg for it in node.args.args] in ([], ["self"])
+                is_shared = source.is_used(self.module.__name__.rpartition(".")[2])
                 is_helper = node.decorator_list or re.match("_|assert|set_?up|tear_?down", node.name, re.I)
-                if needs_nothing and not is_helper and source.asserts(node):
+                if (needs_nothing or not is_shared) and not is_helper and source.asserts(node):
                     report.suspect("FILE_WITHOUT_TESTS", self.path, node.lineno, node.name)
                     return
 
@@ -123,8 +129,8 @@ class Module:
                     codes = self.rules.tests_of(value) if self.rules.takes_class(value, False) else []
                 else:
                     code = source.code_of(value) if self.rules.is_test(str(name)) else None
-                    codes = [code] if code else []
-                if any(source.asserts(source.definition_of(code)) for code in codes):
+                    codes = [code] if code and type(value).__name__ != "method" else []
+                if any(map(is_meant_as_test, codes)):
                     place = f"{places.relative(self.path)}: {holder.__name__}.{name}"
                     report.problem("DECLARED_LATE", f"{place} came after the tests had been collected")
 

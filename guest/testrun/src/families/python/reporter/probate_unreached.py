@@ -17,12 +17,16 @@ FOREIGN = re.compile(
     r"|vendor(ed)?|third_?party|site-packages)_*|[^/]*\{\{[^/]*|build/lib[^/]*)/"
 )
 USUAL_NAME = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
+# A class that may inherit all of its tests.
+HEIR = re.compile(r"^class +(Test\w*|\w+Tests?|\w+TestCase)\(\s*\w", re.MULTILINE)
 
 
 def first_test(name: str, is_test: Callable[[str], bool]) -> int | None:
     path = os.path.join(places.ROOT, name)
-    if not any(map(is_test, re.findall(r"\bdef +(\w+)", source.text_of(path)))):
-        return None
+    text = source.text_of(path)
+    if not any(map(is_test, re.findall(r"\bdef +(\w+)", text))):
+        heir = USUAL_NAME.search(name) and HEIR.search(text)
+        return text.count("\n", 0, heir.start()) + 1 if heir and not source.is_used(heir[1]) else None
     for outer in source.tree_of(path).body:
         for node in outer.body if isinstance(outer, ast.ClassDef) else [outer]:
             if not isinstance(node, source.FUNCTIONS) or not is_test(node.name):
@@ -49,12 +53,14 @@ def search(searched: list[str], is_test: Callable[[str], bool], is_excused: Call
     is_narrowed = False
     for name in sorted(it for it in places.PINNED if it.endswith(".py") and "test" in it.lower()):
         path = os.path.join(places.ROOT, name)
+        within = [folder for folder in searched if places.is_beneath(path, folder)]
+        if is_narrowed and not within:
+            continue
         if path in reached or os.path.realpath(path) in reached or is_excused(path):
             continue
-        within = [folder for folder in searched if places.is_beneath(path, folder)]
         if FOREIGN.search(os.path.relpath(path, max(within, default=places.ROOT))):
             continue
-        if (within or not is_narrowed) and (line := first_test(name, is_test)):
+        if line := first_test(name, is_test):
             if not within:
                 is_narrowed = True
                 report.once("narrowed", id=f"files with tests were left out, such as {name}")

@@ -3,9 +3,13 @@
 PYTEST_DONT_REWRITE
 """
 
-import probate_start  # noqa: F401
+import sys
 
-# isort: split
-from probate_pytest import pytest_addoption
+import probate_start
+
+# A worker has read that from its file, which coverage would measure. The next import gets it without one.
+del sys.modules[probate_start.__name__]
+
+from probate_pytest import pytest_addoption  # noqa: E402
 
 __all__ = ["pytest_addoption"]

@@ -40,7 +40,9 @@ def pytest_addoption(parser: Any, pluginmanager: Any) -> None:
         # Tests may read the command line.
         start = sys.argv.index(PLUGIN[1]) - 1
         del sys.argv[start : start + len(PLUGIN)]
-    pluginmanager.register(collection.Collection(), "probate-collection")
+    kind = collection.OldCollection if pytest.__version__.startswith("6.") else collection.Collection
+    pluginmanager.register(kind(), "probate-collection")
+    pluginmanager.register(calls.Coroutines(), "probate-coroutines")
     pluginmanager.register(calls.Calls(), "probate-calls")
     if not _trusts_bytecode:
         distrust_rewritten_bytecode()

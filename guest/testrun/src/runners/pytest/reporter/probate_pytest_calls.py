@@ -31,12 +31,28 @@ def awaited_through(function: Any, body: bodies.Body) -> Any:
     return watched
 
 
+class Coroutines:
+    """Comes before the plugins that await a test."""
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_call(self, item: Any) -> Generator[None, Any, None]:
+        function = item.obj if isinstance(item, pytest.Function) and not hasattr(item, "addSuccess") else None
+        if bodies.current and inspect.iscoroutinefunction(function):
+            item.obj = awaited_through(function, bodies.current)
+        yield
+        if function is not None:
+            item.obj = function
+
+
 class Calls:
     def __init__(self) -> None:
         self.item: pytest.Item | None = None
         # The failures of the present attempt, each with whether it was logged; and those of earlier ones that never were.
         self.failures: dict[int, tuple[Any, bool]] = {}
         self.hidden: list[str] = []
+
+    def pytest_sessionstart(self) -> None:
+        lost.guard_hooks(only_the_runners=True)
 
     def pytest_runtest_logstart(self) -> None:
         lost.guard_hooks()
@@ -60,15 +76,6 @@ class Calls:
     def pytest_runtest_teardown(self) -> Generator[None, Any, None]:
         lost.guard_hooks(only_the_runners=True)
         yield
-
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True, specname="pytest_runtest_call")
-    def pytest_runtest_call_outside(self, item: Any) -> Generator[None, Any, None]:
-        function = item.obj if isinstance(item, pytest.Function) and not hasattr(item, "addSuccess") else None
-        if bodies.current and inspect.iscoroutinefunction(function):
-            item.obj = awaited_through(function, bodies.current)
-        yield
-        if function is not None:
-            item.obj = function
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Generator[None, Any, None]:
@@ -113,7 +120,7 @@ class Calls:
 
     def pytest_exception_interact(self, report: Any) -> None:
         """Only here does pytest-retry show the attempts between its first and its last."""
-        if isinstance(report, pytest.TestReport) and report.failed:
+        if report.when != "collect" and report.failed:
             self.failures.setdefault(id(report), (report, False))
 
     @pytest.hookimpl(tryfirst=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Generator
 from typing import Any
@@ -29,7 +30,7 @@ def failure_text(report: pytest.CollectReport | pytest.TestReport) -> str:
 
 def skip_reason(report: pytest.CollectReport | pytest.TestReport) -> str:
     reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else ""
-    return str(getattr(report, "wasxfail", reason)).removeprefix("Skipped: ").removeprefix("reason: ")
+    return re.sub("^(Skipped|reason): ", "", str(getattr(report, "wasxfail", reason)))
 
 
 class Results:
