@@ -2,13 +2,11 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use probate_common::json;
 use probate_protocol::testrun::Answer;
 use regex::Regex;
-use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Surroundings, file_name};
+use super::{Surroundings, file_name, shell::is_name};
 
 const MANAGERS: [&str; 7] = ["npm", "npx", "pnpm", "yarn", "run-s", "npm-run-all", "npm-run-all2"];
 /// Flags of a package manager that change nothing of what runs.
@@ -17,19 +15,9 @@ const HARMLESS: &str =
 
 #[derive(Default)]
 pub struct Package {
-    name: Option<String>,
-    version: Option<String>,
+    manifest: Value,
     pub scripts: BTreeMap<String, String>,
     text: String,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Manifest {
-    name: Option<String>,
-    version: Option<String>,
-    /// People keep comments among them, in lists.
-    scripts: BTreeMap<String, Value>,
 }
 
 /// What a package manager is asked to do.
@@ -48,20 +36,30 @@ pub enum Task {
 impl Package {
     pub fn read(surroundings: &mut Surroundings) -> Answer<Option<Self>> {
         let Some(text) = surroundings.text("package.json") else { return Ok(None) };
-        let Manifest { name, version, scripts } =
-            json::parse(text.as_bytes()).map_err(|error| format!("package.json: {error}"))?;
+        // As npm reads it: of a key that comes twice, the last counts.
+        let manifest: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+            .map_err(|error| format!("package.json: {error}"))?;
+        // People keep comments among them, in lists.
+        let scripts = manifest["scripts"].as_object().into_iter().flatten();
         let scripts =
-            scripts.into_iter().filter_map(|(name, script)| Some((name, script.as_str()?.into()))).collect();
-        Ok(Some(Self { name, version, scripts, text }))
+            scripts.filter_map(|(name, script)| Some((name.clone(), script.as_str()?.into()))).collect();
+        Ok(Some(Self { manifest, scripts, text }))
     }
 
     pub fn variables(&self, script: &str) -> BTreeMap<String, String> {
-        let values = [
-            ("npm_lifecycle_event", Some(script)),
-            ("npm_package_name", self.name.as_deref()),
-            ("npm_package_version", self.version.as_deref()),
-        ];
-        values.into_iter().filter_map(|(name, value)| Some((name.into(), value?.into()))).collect()
+        let config = self.manifest["config"].as_object().into_iter().flatten();
+        let fields = ["name", "version"].map(|name| (name.to_owned(), &self.manifest[name]));
+        let fields = fields.into_iter().chain(config.map(|(name, value)| (format!("config_{name}"), value)));
+        let shown = |value: &Value| match value {
+            Value::String(text) => Some(text.clone()),
+            Value::Number(_) | Value::Bool(true) => Some(value.to_string()),
+            _ => None,
+        };
+        let fields = fields.filter_map(|(name, value)| Some((format!("npm_package_{name}"), shown(value)?)));
+        fields
+            .filter(|(name, _)| is_name(name))
+            .chain([("npm_lifecycle_event".into(), script.into())])
+            .collect()
     }
 
     /// The scripts that a pattern of npm-run-all names, in the order in which they are written. `*` stops at a colon.

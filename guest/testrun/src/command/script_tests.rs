@@ -21,7 +21,9 @@ fn in_project(typed: &str, texts: &[(&str, &str)]) -> Answer<Understood> {
         Question::Names(folder) => {
             paths().filter_map(|name| Some(name.strip_prefix(&folder)?.split('/').next()?.into())).collect()
         }
-        Question::Variable(name) => (name == "TWO").then(|| "a b".into()).into_iter().collect(),
+        Question::Variable(name) => {
+            ["NODE_PATH", "TOKEN"].contains(&&*name).then(|| "a b".into()).into_iter().collect()
+        }
     };
     understand(plain_words(typed).unwrap(), true, &mut Surroundings::new("/project".into(), Box::new(ask)))
 }
@@ -65,7 +67,38 @@ fn a_script_is_expanded_as_sh_would() {
     assert_eq!(arguments("npm test", "mocha test/*.js"), "test/a.js|test/b.js");
     assert_eq!(arguments("npm test", "mocha test/**/*.js"), "test/deep/c.js");
     assert_eq!(arguments("npm test", r#"mocha "test/*.js" test/*.ts # no more"#), "test/*.js|test/*.ts");
-    assert_eq!(arguments("npm test", r#"mocha $TWO "${TWO}" '$TWO' $UNSET a\ b"#), "a|b|a b|$TWO|a b");
+    assert_eq!(
+        arguments("npm test", r#"mocha $NODE_PATH "${NODE_PATH}" '$A' $UNSET a\ b"#),
+        "a|b|a b|$A|a b"
+    );
+    assert_eq!(arguments("npm test", "mocha $PWD/x # && jest"), "/project/x");
+}
+
+#[test]
+fn a_variable_of_the_package_reaches_the_commands_after_it() {
+    let scripts = json!({
+        "test": "lint && export A=$NODE_PATH && jest --clearCache && B=x npm run unit",
+        "unit": "C=$A mocha $B $npm_package_config_files",
+    });
+    let text = json!({"scripts": scripts, "config": {"files": "y z"}}).to_string();
+    let found = in_project("npm test", &[("package.json", &text)]).unwrap();
+    assert_eq!(found.arguments, ["x", "y", "z"]);
+    assert_eq!([&found.environment["A"], &found.environment["C"]], ["a b", "a b"]);
+    assert_eq!(found.command.before, ["lint", "export A=$NODE_PATH; jest --clearCache"]);
+}
+
+#[test]
+fn a_file_that_node_runs_is_a_suite_if_it_declares_tests() {
+    let runner = |text| in_project("node a.js", &[("a.js", text)]).map(|found| found.runner).ok();
+    assert_eq!(runner("import { it } from 'node:test';").as_deref(), Some("node-test"));
+    assert_eq!(runner("import { run } from 'node:test';"), None);
+    assert_eq!(runner("import 'node:assert';"), None);
+}
+
+#[test]
+fn a_manifest_is_read_as_npm_reads_it() {
+    let text = "\u{feff}{\"version\": 1, \"scripts\": {\"test\": \"mocha\", \"test\": \"jest\"}}";
+    assert_eq!(in_project("npm test", &[("package.json", text)]).unwrap().runner, "jest");
 }
 
 #[test]
@@ -114,6 +147,8 @@ fn what_cannot_be_run_as_it_is_written_is_refused() {
         ("npm test", "jest | tee log", "needs a shell"),
         ("npm test", "jest $(cat files)", "needs a shell"),
         ("npm test", "jest $npm_package_config_files", "needs a shell"),
+        ("npm test", "KEY=$TOKEN jest", "needs a shell"),
+        ("npm test", "export KEY=$TOKEN && jest", "changes the shell"),
         ("npm test", "jest && mocha", "two suites"),
         ("npm test", "cd web && jest", "changes the shell"),
         ("npm test", "npm test", "circle"),

@@ -8,7 +8,11 @@ use super::Surroundings;
 /// A character, and whether quotes or a backslash took away any meaning that it has.
 type Letter = (char, bool);
 
-/// Each character with its place, and the quote that it stands in. A backslash counts as a quote.
+/// Their values may stand in a plan. Any other that is inherited could be a secret.
+const RECORDED: [&str; 2] = ["NODE_OPTIONS", "NODE_PATH"];
+
+/// Each character with its place, the quote that it stands in, and whether it is that quote itself. A backslash
+/// counts as a quote.
 fn scan(text: &str) -> Vec<(usize, char, Option<char>, bool)> {
     let (mut letters, mut quote, mut chars) = (Vec::new(), None, text.char_indices().peekable());
     while let Some((at, c)) = chars.next() {
@@ -34,6 +38,9 @@ pub fn commands(script: &str) -> Answer<Vec<&str>> {
         let (before, rest) = script.split_at(at);
         match c {
             _ if quote.is_some() || at < start => {}
+            '#' if before.ends_with(' ') && !rest.contains('\n') => {
+                return Ok([commands, vec![script[start..at].trim()]].concat());
+            }
             '(' | ')' => depth += if c == '(' { 1 } else { -1 },
             _ if depth > 0 => {}
             '&' if rest.starts_with("&&") => {
@@ -66,7 +73,7 @@ pub struct Words {
 
 /// The words of one command, as `sh` would expand them in the root.
 pub fn words(command: &str, surroundings: &mut Surroundings) -> Words {
-    let (mut words, mut beyond, mut word) = (Vec::new(), None, None::<Vec<Letter>>);
+    let (mut words, mut beyond, mut word) = (Vec::<String>::new(), None, None::<Vec<Letter>>);
     let mut resume = 0;
     for (at, c, quote, is_quote) in scan(command).into_iter().chain([(command.len(), ' ', None, false)]) {
         match (c, quote) {
@@ -78,10 +85,13 @@ pub fn words(command: &str, surroundings: &mut Surroundings) -> Words {
             }
             ('$', None | Some('"')) if let Some((name, length)) = variable(&command[at + 1..]) => {
                 resume = at + 1 + length;
-                // Only the package manager knows these.
-                beyond = beyond.or(name.starts_with("npm_").then_some(c));
-                for c in surroundings.variable(name).unwrap_or_default().chars() {
-                    if quote.is_none() && c.is_whitespace() {
+                let value = value_of(name, surroundings);
+                beyond = beyond.or(value.is_none().then_some(c));
+                let so_far: String = word.iter().flatten().map(|(c, _)| c).collect();
+                let is_assigned =
+                    words.iter().chain([&so_far]).all(|word| word == "export" || assignment(word).is_some());
+                for c in value.unwrap_or_default().chars() {
+                    if quote.is_none() && !is_assigned && c.is_whitespace() {
                         words.extend(word.take().into_iter().flat_map(|it| expand(&it, surroundings)));
                     } else {
                         word.get_or_insert_default().push((c, quote.is_some()));
@@ -108,6 +118,33 @@ pub fn plain_words(line: &str) -> Option<Vec<String>> {
     let Words { words, beyond } =
         words(line, &mut Surroundings::new(String::new(), Box::new(|_| Vec::new())));
     (!has_variable && beyond.is_none() && commands(line).is_ok_and(|it| it.len() == 1)).then_some(words)
+}
+
+pub fn is_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+pub fn assignment(word: &str) -> Option<(&str, &str)> {
+    word.split_once('=').filter(|(name, _)| is_name(name))
+}
+
+/// The variables of a command such as `export A=1 B=2`.
+pub fn exported(words: &[String]) -> Option<Vec<(String, String)>> {
+    let (_, rest) = words.split_first().filter(|(first, _)| *first == "export")?;
+    rest.iter().map(|word| assignment(word).map(|(name, value)| (name.into(), value.into()))).collect()
+}
+
+/// `None` for a value that only the package manager knows, or that no plan may hold.
+fn value_of(name: &str, surroundings: &mut Surroundings) -> Option<String> {
+    if let Some((_, value)) = surroundings.assigned.iter().rfind(|(assigned, _)| assigned == name) {
+        return Some(value.clone());
+    }
+    match surroundings.variable(name) {
+        _ if name == "PWD" => Some(surroundings.root.clone()),
+        _ if name.starts_with("npm_") => None,
+        Some(value) => (value.is_empty() || RECORDED.contains(&name)).then_some(value),
+        None => Some(String::new()),
+    }
 }
 
 /// The name after a `$`, and how many bytes it takes up.

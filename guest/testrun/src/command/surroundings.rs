@@ -18,6 +18,8 @@ pub struct Surroundings<'a> {
     pub path_first: Vec<String>,
     /// What the runner's configuration adds to its arguments. Only the files that they write are of interest.
     pub configured_arguments: Vec<String>,
+    /// The variables that the outer commands of a script have set, the innermost last.
+    pub assigned: Vec<(String, String)>,
     ask: Oracle<'a>,
 }
 
@@ -41,6 +43,7 @@ impl<'a> Surroundings<'a> {
             wrapper_finds_programs: false,
             path_first: Vec::new(),
             configured_arguments: Vec::new(),
+            assigned: Vec::new(),
             ask,
         }
     }

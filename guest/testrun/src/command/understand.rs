@@ -13,11 +13,11 @@ use probate_protocol::{
 
 use super::{
     packages::{self, Package, Task},
-    shell,
+    shell::{self, assignment},
     surroundings::{Surroundings, file_name},
     wrappers,
 };
-use crate::{profile::Profile, request::tidy, runners::PROFILES};
+use crate::{families::python::tox, profile::Profile, request::tidy, runners::PROFILES};
 
 /// Scripts that call scripts. More is a circle.
 const MAX_DEPTH: usize = 12;
@@ -45,7 +45,7 @@ pub fn serve(typed: Option<Vec<String>>, root: String, inherit: bool, host: &mut
         None if Package::read(&mut surroundings).is_ok_and(has_script) => {
             understand(vec!["npm".into(), "test".into()], inherit, &mut surroundings)
         }
-        None => Err(String::new()),
+        None => Err(surroundings.text("tox.ini").and_then(|text| tox::advice(&text)).unwrap_or_default()),
     };
     drop(surroundings);
     host.send(&Ask::Done(Box::new(understood)), &[])
@@ -102,7 +102,10 @@ fn peel(words: &[String], depth: usize, surroundings: &mut Surroundings) -> Answ
         return Err("the package's scripts call each other in a circle".into());
     }
     if let Some((name, value)) = assignment(first) {
-        let mut found = peel(&words[1..], depth, surroundings)?;
+        surroundings.assigned.push((name.into(), value.into()));
+        let found = peel(&words[1..], depth, surroundings);
+        surroundings.assigned.pop();
+        let mut found = found?;
         if let Some(found) = &mut found {
             found.environment.entry(name.into()).or_insert(value.into());
             for step in found.command.before.iter_mut().chain(&mut found.command.after) {
@@ -159,12 +162,6 @@ fn peel(words: &[String], depth: usize, surroundings: &mut Surroundings) -> Answ
     Ok(None)
 }
 
-fn assignment(word: &str) -> Option<(&str, &str)> {
-    let is_name =
-        |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    word.split_once('=').filter(|(name, _)| is_name(name))
-}
-
 /// One command of the scripts must be a runner. The others become steps, of which only the exit status is seen.
 fn scripts(
     names: &[String],
@@ -191,23 +188,33 @@ fn scripts(
             }
             Err(_) => vec![script.as_str()],
         };
-        let mut parsed = Vec::new();
+        let (mut parsed, mut exported, mut exports) = (Vec::new(), Vec::new(), String::new());
+        let outer = surroundings.assigned.len();
+        surroundings.assigned.extend(package.variables(&format!("{when}{name}")));
         for text in commands {
             let shell::Words { words, beyond } = shell::words(text, surroundings);
-            let inner = peel(&words, depth + 1, surroundings)?;
+            if let Some(assignments) = shell::exported(&words).filter(|_| beyond.is_none()) {
+                surroundings.assigned.extend(assignments);
+                exported.extend_from_slice(&words[1..]);
+                exports += &format!("{text}; ");
+                continue;
+            }
+            let inner = peel(&[&exported[..], &words].concat(), depth + 1, surroundings)?;
             if let Some(sign) = beyond.filter(|_| inner.is_some()) {
                 return Err(format!(
                     "`{text}` needs a shell for its `{sign}`; type the runner's own command without it"
                 ));
             }
             let is_stateful = words.first().is_some_and(|it| STATEFUL.contains(&it.as_str()));
-            parsed.push((text, inner, is_stateful || words.iter().all(|word| assignment(word).is_some())));
+            let is_stateful = is_stateful || words.iter().all(|word| assignment(word).is_some());
+            parsed.push((format!("{exports}{text}"), inner, is_stateful));
         }
+        surroundings.assigned.truncate(outer);
         if parsed.iter().all(|(_, inner, _)| inner.is_none()) {
-            parsed = vec![(script.as_str(), None, false)];
+            parsed = vec![(script.clone(), None, false)];
         }
         for (text, inner, is_stateful) in parsed {
-            stateful = stateful.or(is_stateful.then(|| text.to_owned()));
+            stateful = stateful.or(is_stateful.then(|| text.clone()));
             match (inner, &mut found) {
                 (Some(_), Some((first, _))) => {
                     return Err(format!(
@@ -220,10 +227,10 @@ fn scripts(
                     if inner.command.script_variables.is_empty() {
                         inner.command.script_variables = package.variables(&format!("{when}{name}"));
                     }
-                    found = Some((text.into(), inner));
+                    found = Some((text, inner));
                 }
-                (None, Some((_, found))) => found.command.after.push(text.into()),
-                (None, None) => before.push(text.to_owned()),
+                (None, Some((_, found))) => found.command.after.push(text),
+                (None, None) => before.push(text),
             }
         }
     }

@@ -63,6 +63,13 @@ pub fn watch_configuration(derived: &mut Derivation, names: &[&str]) {
     list.extend(names.iter().map(|name| name.to_string()));
 }
 
+/// Files of variables, which git usually ignores. A run that inherits the environment takes them as part of it.
+pub fn watch_variables(derived: &mut Derivation, files: Vec<String>) {
+    if !derived.request.inherit {
+        derived.watch(files);
+    }
+}
+
 /// The arguments that come before a packaged runner's own. The executable is the runner's script, or
 /// else Node, with the script as the tool that bears the runner's name.
 pub fn script(derived: &mut Derivation) -> Answer<Vec<String>> {

@@ -52,13 +52,24 @@ const OWN: [(&str, &str); 3] = [
 
 fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
     let started = command::after_node(words, &["node", "nodejs", "tsx"]);
-    let Some((flags, files)) = started.filter(|(flags, _)| flags.iter().any(|flag| flag == "--test")) else {
+    let Some((flags, files)) = started else { return Ok(None) };
+    // `node a.test.js` runs the same tests without the flag.
+    let is_test_file = |file: &String| surroundings.text(file).is_some_and(|text| declares_tests(&text));
+    if !flags.iter().any(|flag| flag == "--test") && (files.len() != 1 || !files.iter().any(is_test_file)) {
         return Ok(None);
-    };
+    }
     let arguments = flags.iter().filter(|flag| *flag != "--test").chain(files).cloned().collect();
     let node = surroundings.find("node").filter(|_| file_name(&words[0]) == "tsx");
     let tools = node.map(|node| ("node".into(), node)).into_iter().collect();
     Ok(Some(Start { program: surroundings.program(&words[0])?, leading: Vec::new(), arguments, tools }))
+}
+
+/// A file that imports `run` starts other files, which Node does not let a test do.
+fn declares_tests(text: &str) -> bool {
+    let mut imports =
+        text.lines().filter(|line| line.contains("'node:test'") || line.contains("\"node:test\"")).peekable();
+    imports.peek().is_some()
+        && imports.all(|line| !line.split(|c: char| !c.is_alphanumeric()).any(|word| word == "run"))
 }
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
@@ -78,16 +89,12 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         );
     }
     let mut arguments = args([&format!("--require={}", node::reporter(derived, &OWN)), "--test"]);
-    let loads = [
-        "--require",
-        "-r",
-        "--import",
-        "--test-global-setup",
-        "--env-file",
-        "--env-file-if-exists",
-        "--experimental-config-file",
-    ];
+    let loads = ["--require", "-r", "--import", "--test-global-setup", "--experimental-config-file"];
     derived.watch(command::values_of(request, &FLAGS, &loads));
+    node::watch_variables(
+        derived,
+        command::values_of(request, &FLAGS, &["--env-file", "--env-file-if-exists"]),
+    );
     if request.command.is_none() && !FLAGS.parse(&flags).iter().any(|it| it.is(&["--test-reporter"])) {
         arguments.push("--test-reporter=spec".into());
     }
