@@ -154,10 +154,9 @@ fn take_script(
                 say(format!("the arguments of the test script, `{flags}`, {fate}"));
             }
             request.arguments.extend(script.arguments.into_iter().filter(|_| is_free));
-            script
-                .environment
-                .into_iter()
-                .for_each(|(name, value)| drop(request.environment.entry(name).or_insert(value)));
+            for (name, value) in script.environment {
+                request.environment.entry(name).or_insert(value);
+            }
         }
         Err(why) if !why.is_empty() => {
             say(format!("this draft does not follow the package's test script: {why}"))
