@@ -143,7 +143,7 @@ fn sarif_points_at_files_from_the_top_of_the_repository() {
     }
     world.project(FAILS);
     world.test("unittest", REPORTS).is(1, "");
-    assert_eq!(read(&world, false)["sarif"], json!([["project/test_even.py", 1]]));
+    assert_eq!(read(&world, false)["sarif"], json!([["project/test_even.py", 3]]));
 }
 
 #[test]

@@ -82,10 +82,8 @@ impl Host<'_> {
             }
         }
         if ledger.faults() == before {
-            ledger.holds(format!(
-                "--root has every pinned file ({}); its other files are not covered",
-                pins.len()
-            ));
+            let others = if self.job.exact_tree { "" } else { "; its other files are not covered" };
+            ledger.holds(format!("--root has every pinned file ({}){others}", pins.len()));
         }
         Ok(())
     }
