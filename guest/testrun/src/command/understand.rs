@@ -17,7 +17,7 @@ use super::{
     surroundings::{Surroundings, file_name},
     wrappers,
 };
-use crate::{families::python::tox, profile::Profile, request::tidy, runners::PROFILES};
+use crate::{families::python::nearest, profile::Profile, request::tidy, runners::PROFILES};
 
 /// Scripts that call scripts. More is a circle.
 const MAX_DEPTH: usize = 12;
@@ -45,7 +45,7 @@ pub fn serve(typed: Option<Vec<String>>, root: String, inherit: bool, host: &mut
         None if Package::read(&mut surroundings).is_ok_and(has_script) => {
             understand(vec!["npm".into(), "test".into()], inherit, &mut surroundings)
         }
-        None => Err(surroundings.text("tox.ini").and_then(|text| tox::advice(&text)).unwrap_or_default()),
+        None => Err(nearest::unfollowed(&mut surroundings).unwrap_or_default()),
     };
     drop(surroundings);
     host.send(&Ask::Done(Box::new(understood)), &[])
@@ -277,7 +277,9 @@ fn not_understood(typed: &[String], surroundings: &mut Surroundings) -> String {
     let script =
         script.filter(|_| typed.first().is_some_and(|it| ["npm", "pnpm", "yarn"].contains(&it.as_str())));
     let leads = script.map(|text| format!(" (the script `test` is `{text}`)")).unwrap_or_default();
-    let offer = if near.is_empty() {
+    let offer = if let Some(command) = nearest::command(typed, surroundings) {
+        format!("Try `probate test -- {command}`")
+    } else if near.is_empty() {
         format!("These are understood: {}", lines.map(|(_, example)| example).collect::<Vec<_>>().join(", "))
     } else {
         let each: Vec<_> = near.iter().map(|(_, example)| format!("`probate test -- {example}`")).collect();

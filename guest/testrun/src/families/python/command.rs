@@ -56,7 +56,7 @@ pub fn recognise(
     Ok(Some(Start { program, leading, arguments: arguments.into(), tools: tools.into_iter().collect() }))
 }
 
-fn is_python(name: &str) -> bool {
+pub fn is_python(name: &str) -> bool {
     let version = ["python", "pypy"].iter().find_map(|start| name.strip_prefix(start));
     version.is_some_and(|it| it.trim_end_matches(['t', 'd']).chars().all(|c| c.is_ascii_digit() || c == '.'))
 }

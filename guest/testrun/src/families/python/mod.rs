@@ -4,7 +4,7 @@
 //! has been loaded. Each file of that folder says what its job is.
 
 pub mod command;
-pub mod tox;
+pub mod nearest;
 
 use std::{collections::HashSet, path::Path};
 
