@@ -90,7 +90,9 @@ fn assert_fits(stored: &Value, now: &Value) {
         stored.is_null() || std::mem::discriminant(stored) == std::mem::discriminant(now),
         "{stored} is now {now}"
     );
-    stored.as_object().into_iter().flatten().for_each(|(key, value)| assert_fits(value, &now[key]));
+    // The keys of `unobserved` are no fields: a row leaves it once a release can see that row.
+    let fields = stored.as_object().into_iter().flatten().filter(|(key, _)| *key != "unobserved");
+    fields.for_each(|(key, value)| assert_fits(value, &now[key]));
     stored.get(0).into_iter().for_each(|first| assert_fits(first, &now[0]));
 }
 
