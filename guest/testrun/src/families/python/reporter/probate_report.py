@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from io import FileIO
 from json import JSONEncoder
 from os import getpid
-from traceback import format_exc
+from traceback import format_exc, walk_tb
 
 import probate_places as places
 
@@ -86,6 +86,13 @@ class Report:
             yield
         except Exception:
             self.problem("REPORT_MISSING", f"Probate's reporter crashed as it checked {what}", format_exc())
+
+    def own_up_to(self, error: BaseException) -> None:
+        """An error that ends the run may be the reporter's, and the advice must not blame the project then."""
+        files = [frame.f_code.co_filename for frame, _ in walk_tb(error.__traceback__)]
+        is_misfit = type(error).__name__ == "PluginValidationError" and "'probate-" in str(error)
+        if is_misfit or files and files[-1].startswith("<probate_"):
+            self.problem("REPORT_MISSING", f"Probate's reporter crashed with {type(error).__name__}")
 
     def end(self) -> None:
         with self._lock:

@@ -51,6 +51,10 @@ def pytest_addoption(parser: Any, pluginmanager: Any) -> None:
         parser.addini("cache_dir", "unused")
 
 
+def pytest_internalerror(excinfo: Any) -> None:
+    report.own_up_to(excinfo.value)
+
+
 def distrust_rewritten_bytecode() -> None:
     """Pytest keeps bytecode of its own for the files whose assertions it rewrites."""
     from _pytest.assertion import rewrite
@@ -110,4 +114,7 @@ def main(words: list[str]) -> None:
             run_within_root(config, arguments, arguments[len(arguments) - int(selectors) :])
     except SystemExit:
         process.end_at_exit()
+        raise
+    except Exception as error:
+        report.own_up_to(error)
         raise

@@ -75,6 +75,9 @@ def main(arguments: list[str]) -> None:
             sys.path.insert(0, places.ROOT)
             sys.argv[1:] = arguments
             unittest.main(module=None, testLoader=FolderLoader())
+    except Exception as error:
+        report.own_up_to(error)
+        raise
     finally:
         if process.is_through:
             process.end_at_exit()
