@@ -16,9 +16,19 @@ use crate::error::{Code, Error};
 
 /// It also keeps the folder from git, and from the pins of the next run.
 const MARK: (&str, &str) = (".gitignore", "# Evidence of `probate test`. The next run replaces it.\n*\n");
+/// Prettier reads only the topmost `.gitignore`, so a test script's `prettier --check .` would fail on the evidence.
+const UNFORMATTED: (&str, &str) = (".prettierrc", "{ \"parser\": \"babel\", \"requirePragma\": true }\n");
 /// What says "passed" goes first.
-const OWN: [&str; 7] =
-    [kept::SUMMARY, kept::RECEIPT, SUITES_FILE, kept::SUITES, kept::PLAN, kept::REQUEST, kept::REPORTS];
+const OWN: [&str; 8] = [
+    kept::SUMMARY,
+    kept::RECEIPT,
+    SUITES_FILE,
+    kept::SUITES,
+    kept::PLAN,
+    kept::REQUEST,
+    kept::REPORTS,
+    UNFORMATTED.0,
+];
 
 pub struct RunFolder(pub PathBuf);
 
@@ -67,7 +77,10 @@ impl RunFolder {
     }
 
     pub fn mark(&self) -> Result<(), Error> {
-        self.put(MARK.0, MARK.1.as_bytes())
+        self.put(MARK.0, MARK.1.as_bytes())?;
+        let has_prettier =
+            self.0.ancestors().any(|folder| folder.join("node_modules/.bin/prettier").exists());
+        if has_prettier { self.put(UNFORMATTED.0, UNFORMATTED.1.as_bytes()) } else { Ok(()) }
     }
 
     pub fn put(&self, name: &str, bytes: &[u8]) -> Result<(), Error> {
