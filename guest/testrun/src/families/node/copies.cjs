@@ -3,11 +3,20 @@
 const { existsSync, readdirSync, realpathSync } = require('node:fs');
 const { createRequire } = require('node:module');
 const { dirname, join, relative } = require('node:path');
+const { Outline } = require('./outline.cjs');
 const { isBeneath, pinned } = require('./project.cjs');
 const { ROOT, isInstalled, textOf } = require('./report.cjs');
 
 const { parse } = JSON;
-const SPECIFIER = /(?:\bfrom|\bimport\s*\(?|\brequire\w*\s*\()\s*['"]([^'"\n]+)['"]/g;
+const IMPORT = /\b(?:(import\s+type\s[^;"]{0,999}from)|from|import(?:\s*\()?|require\w*\s*\()\s*"( +)"/g;
+
+// Many a package shows its own name in a comment or a text, while a runner depends on an older copy of it.
+function* specifiersIn(text) {
+  for (const { 0: all, 1: isOfTypes, 2: name, index } of new Outline(text).code.matchAll(IMPORT)) {
+    const end = index + all.length - 1;
+    if (!isOfTypes) yield text.slice(end - name.length, end);
+  }
+}
 
 function manifestIn(folder) {
   try {
@@ -45,7 +54,12 @@ function firstDifference({ own, folder }, imported) {
   return [...codeIn(folder)].find(differs);
 }
 
-const byNode = (specifier, file) => createRequire(file).resolve(specifier);
+function byNode(specifier, file) {
+  // TypeScript names a source file by what it is compiled to, or without an ending.
+  const stem = join(dirname(file), specifier).replace(/\.[cm]?js$/, '');
+  const sources = specifier.startsWith('.') && /ts$/.test(file) ? ['.ts', '.mts', '.cts', '/index.ts'].map((end) => stem + end) : [];
+  return sources.find(existsSync) ?? createRequire(file).resolve(specifier);
+}
 
 // Follows the imports of `files` through the project. It yields each specifier with its file, and is sent the path
 // that the runner makes of it, since an alias may well lead back to the source. Nothing means that it found none.
@@ -54,7 +68,7 @@ function* search(report, files) {
   const reached = new Set(copies.length > 0 ? files : []);
   const compared = new Set();
   for (const file of reached) {
-    for (const [, specifier] of textOf(file).matchAll(SPECIFIER)) {
+    for (const specifier of specifiersIn(textOf(file))) {
       const named = copies.filter(({ name }) => `${specifier}/`.startsWith(`${name}/`));
       if (named.length === 0 && !specifier.startsWith('.')) continue;
       const path = yield [specifier, file];
@@ -77,7 +91,7 @@ function checkCopies(report, files, resolve = byNode) {
     try {
       path = resolve(...step.value);
     } catch {
-      // An import in a comment, or one that only a bundler understands.
+      // An import that only a bundler understands.
     }
     step = steps.next(path);
   }

@@ -18,6 +18,7 @@ function blank(literal) {
 // A span is `{ start, end }`.
 class Outline {
   #closers = new Map();
+  #lineEnds;
 
   constructor(text) {
     this.text = text;
@@ -35,7 +36,14 @@ class Outline {
   }
 
   lineAt(place) {
-    return this.text.slice(0, place).split('\n').length;
+    this.#lineEnds ??= Array.from(this.text.matchAll(/\n/g), ({ index }) => index);
+    let [low, high] = [0, this.#lineEnds.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (this.#lineEnds[middle] < place) low = middle + 1;
+      else high = middle;
+    }
+    return low + 1;
   }
 
   // What the bracket at `place` encloses.

@@ -2,10 +2,12 @@
 'use strict';
 const { join, relative, resolve, sep } = require('node:path');
 const { PROFILE, ROOT, textOf } = require('./report.cjs');
+const { exportsSomething, isNamedAsTest } = require('./review.cjs');
 
 const { parse } = JSON;
 const shard = parse(textOf(join(PROFILE, 'shard.json')) || 'null');
-// `candidates` are the pinned files that might hold tests, and `packages` the folders that have a package.json.
+// `candidates` are the pinned files that might hold tests, `packages` the folders that have a package.json, and
+// `given` the runner's arguments and selectors.
 const pinned = () => parse(textOf(join(PROFILE, 'pinned.json')));
 
 const RUNNER = /(?:from|require\(|import)\s*['"](node:test|bun:test|vitest|@jest\/globals|mocha|@playwright\/test|playwright\/test|tape|tap|ava|uvu|qunit|tstyche|tsd|@hapi\/lab|@wdio\/globals|detox)['"]|\b(Deno\.test|cy\.\w+)\(/g;
@@ -26,13 +28,13 @@ function deal(report, files) {
 
 // `runner` is the name by which tests import it, and `isLeftOut` asks the configuration about a path.
 function excuseOthers(report, reached, runner, isLeftOut) {
-  const { exportsSomething } = require('./review.cjs');
   for (const path of pinned().candidates.map((name) => join(ROOT, name)).filter((path) => !reached.has(path))) {
     const text = textOf(path);
     const runners = [...text.matchAll(RUNNER)].map(([, imported, called]) => imported ?? called);
     // Node gives its tests no globals.
     const isForeign = !runners.includes(runner) && (runners.length > 0 || runner === 'node:test');
-    if (isForeign || exportsSomething(text) || path in require.cache || isLeftOut(path)) report.excuse(path);
+    const isHelper = exportsSomething(text) && !isNamedAsTest(path);
+    if (isForeign || isHelper || path in require.cache || isLeftOut(path)) report.excuse(path);
   }
 }
 

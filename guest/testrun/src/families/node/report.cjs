@@ -18,12 +18,18 @@ const ADDENDUM = 'file-addendum-';
 // Half a surrogate pair is not text, and the judge would refuse the line.
 const encoded = (value) => stringify(typeof value === 'string' ? toUSVString(value) : value);
 const uniqueName = () => `${pid}-${require('node:worker_threads').threadId}-${now()}`;
-const isInstalled = (path) => path.startsWith(PROFILE) || `/${relative(ROOT, path)}`.includes('/node_modules/');
+const installed = new Map();
+
+// It is asked of every frame of every test's stack.
+function isInstalled(path) {
+  if (!installed.has(path)) installed.set(path, path.startsWith(PROFILE) || `/${relative(ROOT, path)}`.includes('/node_modules/'));
+  return installed.get(path);
+}
 
 function lineOf(event, fields) {
   let line = `{"event":"${event}"`;
   for (const name of Object.keys(fields)) {
-    if (fields[name] !== undefined) line += `,"${name}":${encoded(fields[name])}`;
+    if (fields[name] !== undefined && fields[name] !== null) line += `,"${name}":${encoded(fields[name])}`;
   }
   return `${line}}\n`;
 }

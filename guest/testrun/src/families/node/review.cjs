@@ -16,6 +16,8 @@ const LATER = /^(?:\w+\.)?(?:setTimeout|setImmediate|setInterval)\(\)|^fs\.\w+(?
 const WAITING = /\b(?:await|return|yield)\b|tick|clock|Timers?|flush|\$digest|\$apply|clear(?:Timeout|Interval)/;
 const PROMISED = /^(?:t\.)?assert\.(?:rejects|doesNotReject)\(|^assertRejects\(|\.(?:eventually|be\.(?:rejected|rejectedWith|fulfilled))\b/;
 const PROMISED_MATCHER = /^expect\(\)\s*\.(?:resolves|rejects)\b/;
+// What a title has in the text and not in the run.
+const COMPUTED = /\$\{[^]*\}|\\[^]*|\n/;
 const WORTH_READING = /async|\.then\(|set(?:Timeout|Immediate|Interval)|fs\.|[rR]eject|resolves|eventually|fulfilled|function\s*\*/;
 
 class Review extends Outline {
@@ -67,6 +69,7 @@ class Review extends Outline {
       const declared = DECLARING.exec(step.shape)?.[1];
       const body = declared && this.callbackIn([...this.groups(step)].at(-1));
       if (body && /describe|suite|context/.test(declared)) {
+        if (body.isGenerator) yield { kind: 'generator suite', ...step };
         yield* this.findings(body);
       } else if (body) {
         if (body.isGenerator) yield { kind: 'generator', ...step };
@@ -104,9 +107,10 @@ function review(report, path, tests, habits) {
   for (const { kind, start, end, at, title, mayBeInTime } of file.findings()) {
     const line = file.lineAt(at ?? start);
     const id = `${relative(ROOT, path)}:${line}`;
-    const isGiven = (test) => test.title === title || (test.line >= file.lineAt(start) && test.line <= file.lineAt(end));
+    const isInPlace = (test) => test.line >= file.lineAt(start) && test.line <= file.lineAt(end);
+    const isGiven = (test) => test.title === title || (isInPlace(test) && title.split(COMPUTED).every((part) => String(test.title).includes(part)));
     if (kind === 'dropped') report.emit('suspect', { suspicion: 'MISSING_AWAIT', path, line });
-    else if (kind === 'generator' && habits.hidesResults) report.emit('problem', { code: 'BODY_NOT_RUN', id });
+    else if (kind === 'generator suite' || (kind === 'generator' && habits.hidesResults)) report.emit('problem', { code: 'BODY_NOT_RUN', id });
     else if (kind === 'deferred' && habits.cutsShort && !(tests?.some(isGiven) ?? mayBeInTime)) {
       report.emit('problem', { code: 'DECLARED_LATE', id });
     }
@@ -117,11 +121,12 @@ function review(report, path, tests, habits) {
 function noteEmpty(report, path, file) {
   if (exportsSomething(file.code)) return;
   const test = DECLARATION.exec(file.code);
-  if (test || (/[._-](?:test|spec)\.\w+$/.test(path) && !/assert|expect|should|throw/i.test(file.code))) {
+  if (test || (isNamedAsTest(path) && !/assert|expect|should|throw/i.test(file.code))) {
     report.emit('suspect', { suspicion: 'FILE_WITHOUT_TESTS', path, line: file.lineAt(test?.index ?? 0) });
   }
 }
 
+const isNamedAsTest = (path) => /[._-](?:test|spec)\.\w+$/.test(path);
 const exportsSomething = (code) => /^(?:module\.exports|exports\.|export (?!\{\s*\}))/m.test(code);
 
-module.exports = { DECLARATION, exportsSomething, review };
+module.exports = { DECLARATION, exportsSomething, isNamedAsTest, review };

@@ -14,12 +14,13 @@ const isAssertion = (error) => /Assertion/.test(`${error?.name}${error?.construc
 function noteStray(report, error, { isExpected, isTestFile }) {
   const [frame] = ownFrames(error);
   const code = frame ? textOf(frame.path).split('\n')[frame.line - 1] ?? '' : '';
-  const isCheck = !isExpected && frame !== undefined && isTestFile(frame.path) && /\bthrow\b/.test(code);
+  const isThrown = /\bthrow\b/.test(code);
+  const isCheck = !isExpected && isThrown && isTestFile(frame.path);
   if (isAssertion(error) || isCheck) {
     const id = frame ? `${relative(ROOT, frame.path)}:${frame.line}` : 'an assertion outside any test';
     report.emit('problem', { code: 'ASSERTION_LOST', id, text: failureText(error) });
-  } else if (!isExpected && frame && !/[rR]eject/.test(code)) {
-    // What is left out is a stub's `Promise.reject` that nothing used.
+  } else if (!isExpected && frame && (isThrown || !/[rR]eject|\bnew \w*Error\b/.test(code))) {
+    // What is left out is an error that was made to be passed around, as by a stub that nothing used.
     report.emit('suspect', { suspicion: 'MISSING_AWAIT', ...frame, id: 'a promise was rejected, and nothing handled that' });
   }
 }

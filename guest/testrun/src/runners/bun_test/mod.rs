@@ -88,6 +88,12 @@ fn read(run: &Run, findings: &mut Findings) {
         note_errors(&console, findings);
     }
     findings.deselected = summary.filtered;
+    // Bun tells of a missed threshold only by its exit status.
+    let has_coverage = output.lines().any(|line| line.starts_with("File ") && line.contains("| % Funcs |"));
+    let has_failed = run.execution.phases.iter().any(|phase| phase.exit_code == Some(1));
+    if has_coverage && has_failed && summary.passed > 0 && summary.failed == 0 && summary.errors == 0 {
+        findings.problem(Code::ThresholdMissed, "coverageThreshold");
+    }
     // The hook that lists the modules may not run after a failure, or where a filter leaves the last file empty.
     let is_clean = [summary.failed, summary.errors, summary.filtered] == [0; 3];
     let modules = if is_clean { run.report(MODULES, findings) } else { run.reports.get(MODULES).copied() };

@@ -1,4 +1,4 @@
-// Wraps jest-circus for one test file. Only here can the tests be seen before they run, and a test that
+// Wraps Jest's test runner for one file. Only here can the tests be seen before they run, and a test that
 // `.only` hid be told from one that was skipped.
 'use strict';
 const { basename, dirname, join } = require('node:path');
@@ -18,15 +18,6 @@ let isInFile = false;
 process.on('uncaughtExceptionMonitor', (error) => {
   if (!isInFile) noteStray({ emit: Report.addendum }, error, { isTestFile });
 });
-
-function* testsIn(block, titles, isSkipped) {
-  for (const child of block.children) {
-    const path = [...titles, child.name];
-    const isOff = isSkipped || child.mode === 'skip' || child.mode === 'todo';
-    if (child.type === 'test') yield { test: child, titles: path, isHiddenByFocus: !isOff && child.mode !== 'only' };
-    else yield* testsIn(child, path, isOff);
-  }
-}
 
 // Tests may share their titles, so a key also says which of those it is.
 function keyMaker() {
@@ -51,45 +42,51 @@ function workCounter(sandbox) {
   };
 }
 
+// A `test` is the runner's own object for one.
 class Observer {
+  // Errors that no test threw, each under its promise if it has one.
+  strays = new Map();
   #byKey = new Map();
   #byTest = new Map();
-  #strays = new Map();
-  #hasFinished = false;
+  #keyOf = keyMaker();
 
   constructor(file, work) {
     Object.assign(this, { file, work, report: Report.ofFile(file) });
     this.report.loaded(join(dirname(file), '__snapshots__', `${basename(file)}.snap`));
   }
 
-  handle(event, state) {
-    const { name, test, promise, error } = event;
-    if (name === 'run_start') this.#announce(state);
-    else if (name === 'run_finish') this.#hasFinished = true;
-    else if (name === 'test_start') this.work?.enter(this.#byTest.get(test).place);
-    else if (name === 'hook_failure' && test) this.#byTest.get(test).kind = 'INFRASTRUCTURE';
-    else if (name === 'error') this.#strays.set(promise ?? error, error);
-    else if (name === 'error_handled') this.#strays.delete(promise);
-    else if (name === 'add_test' && this.#hasFinished && event.mode !== 'skip' && event.mode !== 'todo') {
-      this.report.emit('problem', { code: 'DECLARED_LATE', id: identity(this.file, [event.testName]) });
-    }
+  // What is known of a test so far.
+  of(test) {
+    if (!this.#byTest.has(test)) this.#byTest.set(test, {});
+    return this.#byTest.get(test);
   }
 
-  #announce({ rootDescribeBlock, hasFocusedTests }) {
+  // `declared` is an error that was made where the test was.
+  announce(test, titles, declared) {
     const { file, report } = this;
-    const keyOf = keyMaker();
-    for (const { test, titles, isHiddenByFocus } of testsIn(rootDescribeBlock, [], false)) {
-      const frames = ownFrames(test.asyncError);
-      for (const { path } of frames) if (path !== file) report.excuse(path);
-      const place = { id: identity(file, titles), path: file, line: frames.find(({ path }) => path === file)?.line };
-      const seen = { key: keyOf(titles), place, test };
-      this.#byKey.set(seen.key, seen);
-      this.#byTest.set(test, seen);
-      report.emit('test', { key: seen.key, ...place });
-      if (hasFocusedTests && isHiddenByFocus) report.emit('focus', { id: place.id });
-      // Jest drives a generator function itself.
-      if (typeof test.fn === 'function' && !isGeneratorFunction(test.fn)) test.fn = watched(test.fn, (result) => (seen.result = result));
-    }
+    const frames = ownFrames(declared);
+    for (const { path } of frames) if (path !== file) report.excuse(path);
+    const place = { id: identity(file, titles), path: file, line: frames.find(({ path }) => path === file)?.line };
+    const key = this.#keyOf(titles);
+    this.#byKey.set(key, Object.assign(this.of(test), { place, title: titles.at(-1), isFailing: test.failing }));
+    report.emit('test', { key, ...place });
+  }
+
+  // Jest drives a generator function itself.
+  watch(body, testOf) {
+    return typeof body === 'function' && !isGeneratorFunction(body) ? watched(body, (result) => (this.of(testOf()).result = result)) : body;
+  }
+
+  start(test) {
+    this.work?.enter(this.of(test).place ?? { path: this.file });
+  }
+
+  noteFocus(test) {
+    this.report.emit('focus', { id: this.of(test).place.id });
+  }
+
+  noteLate(titles) {
+    this.report.emit('problem', { code: 'DECLARED_LATE', id: identity(this.file, titles) });
   }
 
   conclude({ testResults, testExecError }) {
@@ -97,35 +94,32 @@ class Observer {
     const keyOf = keyMaker();
     for (const { ancestorTitles, title, invocations, status, failureMessages, duration } of testResults) {
       const key = keyOf([...ancestorTitles, title]);
-      const { test, place, result, kind } = this.#byKey.get(key) ?? {};
+      const { isFailing, place, result, kind } = this.#byKey.get(key) ?? {};
       for (let attempt = 1; attempt < invocations; attempt += 1) report.emit('failed', { key });
-      const event = status === 'passed' && test?.failing ? 'xfailed' : STATES[status];
+      const event = status === 'passed' && isFailing ? 'xfailed' : STATES[status];
       const text = status === 'todo' ? 'todo' : failureText(failureMessages[0]);
-      if (event) report.emit(event, { key, text, kind, ms: duration ?? undefined });
-      if (event === 'passed') judgeResult(report, result, place);
+      if (event) report.emit(event, { key, text, kind, ms: duration });
+      if (event === 'passed') judgeResult(report, result, place ?? {});
     }
     // Jest lays such an error at the door of a test, and forgets it if that test is over.
     if (!testExecError && testResults.every(({ status, invocations }) => status !== 'failed' && !(invocations > 1))) {
-      for (const error of this.#strays.values()) noteStray(report, error, { isTestFile });
+      for (const error of this.strays.values()) noteStray(report, error, { isTestFile });
     }
-    const tests = [...this.#byKey.values()].map(({ test, place }) => ({ title: test.name, line: place.line }));
-    review(report, file, tests, HABITS);
+    review(report, file, [...this.#byKey.values()].map(({ title, place }) => ({ title, line: place.line })), HABITS);
     this.work?.noteForcedExit(report);
   }
 }
 
-module.exports = async function run(circus, globalConfig, config, environment, runtime, file, ...rest) {
+// `attach` ties an observer to the runner's environment, and may return what to do once the runner is done.
+module.exports = async function run(runner, attach, globalConfig, config, environment, runtime, file, ...rest) {
   const work = globalConfig.forceExit ? new PendingWork({ path: file }, workCounter(environment.global)) : undefined;
   const observer = new Observer(file, work);
-  const handle = environment.handleTestEvent?.bind(environment);
-  environment.handleTestEvent = (event, state) => {
-    observer.handle(event, state);
-    return handle?.(event, state);
-  };
+  const finish = attach(observer, environment);
   testFiles.add(file);
   isInFile = true;
   try {
-    const result = await circus(globalConfig, config, environment, runtime, file, ...rest);
+    const result = await runner(globalConfig, config, environment, runtime, file, ...rest);
+    finish?.();
     observer.conclude(result);
     return result;
   } finally {

@@ -18,7 +18,7 @@ module.exports = class Reporter {
     isRunning = true;
   }
 
-  onTestFileResult({ path, context }, result) {
+  onTestResult({ path, context }, result) {
     const { config } = context;
     this.#files += 1;
     if (!this.#contexts.has(context)) this.#contexts.set(context, []);
@@ -30,10 +30,10 @@ module.exports = class Reporter {
     if (result.testExecError) {
       // A file can fail before jest-file.cjs is reached.
       report.emit('error', { id: identity(path, []), text: failureText(result.testExecError.message || result.failureMessage) });
-    } else if (/\/jest-circus\//.test(config.testRunner)) {
+    } else if (/\/jest-(?:circus|jasmine2)\//.test(config.testRunner)) {
       reported += 1;
     } else {
-      report.emit('stopped', { id: `${identity(path, [])} was run by another test runner than jest-circus` });
+      report.emit('stopped', { id: `${identity(path, [])} was run by a test runner that is not Jest's own` });
     }
     if (result.snapshot?.updated > 0) {
       report.emit('problem', { code: 'ASSERTIONS_DISABLED', id: `${identity(path, [])} had snapshots rewritten to fit` });
@@ -82,15 +82,18 @@ function dealThrough({ prototype }) {
   };
 }
 
+// An old Jest takes no promise, and gives none.
+const onceThere = (value, use) => (value?.then ? value.then(use) : use(value));
+
 // Takes what Jest made of its configuration, and gives it back with this reporter. `core` is a file of Jest's.
-module.exports.join = async ({ globalConfig, configs, ...rest }, core) => {
-  const ofJest = createRequire(core);
+module.exports.join = (configuration, core) => onceThere(configuration, (it) => withReporter(it, createRequire(core)));
+
+function withReporter({ globalConfig, configs, ...rest }, ofJest) {
   report = new Report('main', { version: ofJest('@jest/core/package.json').version });
   for (const name of ['globalSetup', 'globalTeardown', 'testResultsProcessor', 'testSequencer', 'filter']) report.loaded(globalConfig[name]);
   if (globalConfig.testNamePattern) report.emit('narrowed', { id: 'testNamePattern' });
   if (globalConfig.onlyChanged || globalConfig.onlyFailures) report.emit('narrowed', { id: 'only what changed, or failed before' });
   if (globalConfig.collectCoverage) watchThresholds(ofJest('@jest/reporters').CoverageReporter);
-  dealThrough(await ofJest('jest-util').requireOrImportModule(globalConfig.testSequencer));
   process.prependListener('exit', () => {
     if (isRunning) return;
     excuseOthers(report, whole, '@jest/globals', (path) => configs.every((config) => leavesOut(path, config)));
@@ -99,5 +102,9 @@ module.exports.join = async ({ globalConfig, configs, ...rest }, core) => {
   });
   const reporters = [...(globalConfig.reporters ?? [['default', {}]]), [__filename, {}]];
   const passWithNoTests = globalConfig.passWithNoTests || shard !== null;
-  return { ...rest, configs, globalConfig: Object.freeze({ ...globalConfig, reporters, passWithNoTests }) };
-};
+  const load = ofJest('jest-util').requireOrImportModule ?? ofJest;
+  return onceThere(load(globalConfig.testSequencer), (sequencer) => {
+    dealThrough(sequencer.default ?? sequencer);
+    return { ...rest, configs, globalConfig: Object.freeze({ ...globalConfig, reporters, passWithNoTests }) };
+  });
+}

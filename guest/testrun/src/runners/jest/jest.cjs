@@ -3,6 +3,7 @@
 'use strict';
 const Module = require('node:module');
 
+const runnerAt = (path) => /\/(jest-circus(?=\/(?:build\/)?runner\.js$)|jest-jasmine2(?=\/build\/index\.js$))/.exec(path)?.[1];
 const load = Module._load;
 let isConfigured = false;
 
@@ -17,15 +18,16 @@ Module._load = function (request, parent, ...rest) {
   const loaded = load.call(this, request, parent, ...rest);
   if (request === 'jest-config' && !isConfigured && /@jest\/core\//.test(parent?.filename)) {
     isConfigured = true;
-    const readConfigs = async (...given) => require('./jest-run.cjs').join(await loaded.readConfigs(...given), parent.filename);
+    const readConfigs = (...given) => require('./jest-run.cjs').join(loaded.readConfigs(...given), parent.filename);
     return { ...loaded, readConfigs };
   }
-  if (/\/jest-circus\/(?:build\/)?runner\.js$/.test(request)) {
+  const runner = runnerAt(request);
+  if (runner) {
     const run = (globalConfig, config, environment, ...others) => {
       for (const owner of [process, environment.global.process]) hideFromChildren(owner?.env ?? {});
-      return require('./jest-file.cjs')(loaded.default ?? loaded, globalConfig, config, environment, ...others);
+      return require('./jest-file.cjs')(loaded.default ?? loaded, require(`./${runner}.cjs`), globalConfig, config, environment, ...others);
     };
-    return { __esModule: true, default: run };
+    return Object.assign(run, { __esModule: true, default: run });
   }
   return loaded;
 };

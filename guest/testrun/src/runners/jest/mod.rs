@@ -1,4 +1,4 @@
-//! Jest, with a reporter for the run and a wrapper around jest-circus for each file.
+//! Jest, with a reporter for the run and a wrapper around its test runner for each file.
 
 mod revision_1;
 
@@ -18,7 +18,7 @@ use crate::{
 pub const PROFILE: Profile = Profile {
     id: "jest",
     revisions: &[1, 2],
-    qualified: "Jest 29.7.0 and 30.5.2, Node 20.20; Linux x86-64",
+    qualified: "Jest 26.6.3 and 29.7.0 and 30.5.2, Node 20.20; Linux x86-64",
     rests_on: "a reporter that accounts for every test file, and a hook that announces each file's tests before \
                any runs and marks its end",
     unobserved: &[],
@@ -114,6 +114,10 @@ const FLAGS: Flags = Flags {
         "--testPathPattern",
         "--testPathPatterns",
         "--testPathIgnorePatterns",
+        "--testMatch",
+        "--testRegex",
+        "--roots",
+        "--projects",
         "--selectProjects",
         "--ignoreProjects",
         "--shard",
@@ -139,14 +143,18 @@ const FLAGS: Flags = Flags {
     clusters: false,
 };
 
-const OWN: [(&str, &str); 3] = [
+const OWN: [(&str, &str); 5] = [
     ("jest.cjs", include_str!("jest.cjs")),
     ("jest-run.cjs", include_str!("jest-run.cjs")),
     ("jest-file.cjs", include_str!("jest-file.cjs")),
+    ("jest-circus.cjs", include_str!("jest-circus.cjs")),
+    ("jest-jasmine2.cjs", include_str!("jest-jasmine2.cjs")),
 ];
 
 fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
-    command::packaged(&["jest", "jest.js"], words, surroundings)
+    let Some(start) = command::packaged(&["jest", "jest.js"], words, surroundings)? else { return Ok(None) };
+    // In a script, this is a step before the real run.
+    Ok((start.arguments != ["--clearCache"]).then_some(start))
 }
 
 fn derive(derived: &mut Derivation) -> Answer<()> {

@@ -17,7 +17,7 @@ use crate::{
 pub const PROFILE: Profile = Profile {
     id: "mocha",
     revisions: &[1, 2],
-    qualified: "Mocha 6.2.3 and 10.8.2 and 12.0.3, Node 20.20; Linux x86-64",
+    qualified: "Mocha 2.5.3 and 6.2.3 and 10.8.2 and 12.0.3, Node 20.20; Linux x86-64",
     rests_on: "a reporter that announces the loaded tests before any runs, and marks the end",
     unobserved: &[],
     fields: &[Field::Config],
@@ -105,6 +105,9 @@ const FLAGS: Flags = Flags {
     clusters: false,
 };
 
+const OWN: [(&str, &str); 2] =
+    [("mocha.cjs", include_str!("mocha.cjs")), ("mocha-run.cjs", include_str!("mocha-run.cjs"))];
+
 fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
     command::packaged(&["mocha", "mocha.js", "_mocha"], words, surroundings)
 }
@@ -115,8 +118,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     }
     let request = derived.request;
     let mut arguments = node::script(derived)?;
-    arguments
-        .push(format!("--require={}", node::reporter(derived, &[("mocha.cjs", include_str!("mocha.cjs"))])));
+    arguments.push(format!("--require={}", node::reporter(derived, &OWN)));
     derived.watch(["test/mocha.opts"]);
     derived.watch(command::values_of(request, &FLAGS, &["--config", "--package", "--opts"]));
     if request.command.is_some() && request.config.is_none() {

@@ -5,7 +5,7 @@ const { judgeResult, passOn } = require('./bodies.cjs');
 const { checkCopies } = require('./copies.cjs');
 const { Report, identity } = require('./report.cjs');
 const { review } = require('./review.cjs');
-const { PendingWork } = require('./strays.cjs');
+const { PendingWork, noteStray, watchRejections } = require('./strays.cjs');
 
 const { apply } = Reflect;
 const isForced = [...process.execArgv, ...(process.env.NODE_OPTIONS ?? '').split(' ')].includes('--test-force-exit');
@@ -18,9 +18,14 @@ const testsIn = (test) => test.subtests.flatMap((child) => [child, ...testsIn(ch
 class Bodies {
   #results = new Map();
   #work;
+  #strays;
 
   constructor(file) {
-    if (isForced) this.#work = new PendingWork({ path: file });
+    if (!isForced) return;
+    this.#work = new PendingWork({ path: file });
+    // Node keeps a late error for a last word, which a forced exit cuts off.
+    this.#strays = watchRejections(() => true);
+    process.on('uncaughtExceptionMonitor', (error) => this.#strays.set(error, { error }));
   }
 
   watch(prototype) {
@@ -47,7 +52,16 @@ class Bodies {
     const given = tests.map(({ name, loc }) => ({ title: name, line: loc?.line }));
     for (const file of files) review(report, file, given, { contextParameters: 1, cutsShort: isForced });
     checkCopies(report, files);
-    this.#work?.noteForcedExit(report);
+    if (isForced) this.#noteCutOff(report, tests);
+  }
+
+  #noteCutOff(report, tests) {
+    this.#work.noteForcedExit(report);
+    // The exit may come before Node has looked for rejections at all.
+    process.on('unhandledRejection', () => {});
+    process._tickCallback();
+    const counted = new Set(tests.map(({ error }) => error?.cause));
+    for (const { error } of this.#strays.values()) if (!counted.has(error)) noteStray(report, error, { isExpected: true });
   }
 }
 

@@ -17,7 +17,7 @@ use crate::{
 pub const PROFILE: Profile = Profile {
     id: "vitest",
     revisions: &[1, 2],
-    qualified: "Vitest 2.1.9 and 3.2.4 and 4.1.12, Node 20.20; Linux x86-64",
+    qualified: "Vitest 1.6.1 and 2.1.9 and 3.2.4 and 4.1.12, Node 20.20; Linux x86-64",
     rests_on: "a reporter that accounts for every test file, announces each file's tests as they are \
                collected, and marks the end",
     unobserved: &[],
@@ -112,8 +112,11 @@ const FLAGS: Flags = Flags {
     clusters: false,
 };
 
-const OWN: [(&str, &str); 2] =
-    [("vitest.mjs", include_str!("vitest.mjs")), ("vitest-file.mjs", include_str!("vitest-file.mjs"))];
+const OWN: [(&str, &str); 3] = [
+    ("vitest.mjs", include_str!("vitest.mjs")),
+    ("vitest-file.mjs", include_str!("vitest-file.mjs")),
+    ("vitest-tasks.cjs", include_str!("vitest-tasks.cjs")),
+];
 
 fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
     let Some(start) = command::packaged(&["vitest", "vitest.mjs"], words, surroundings)? else {
@@ -143,7 +146,8 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     let request = derived.request;
     let mut arguments = node::script(derived)?;
     arguments.extend(args(["run", &format!("--reporter={}", node::reporter(derived, &OWN))]));
-    derived.watch(["tsconfig.json", ".env", ".env.local", ".env.test", ".env.test.local"]);
+    derived.watch(["tsconfig.json"]);
+    node::watch_variables(derived, args([".env", ".env.local", ".env.test", ".env.test.local"]));
     derived.watch(command::values_of(request, &FLAGS, &["--config", "-c", "--workspace"]));
     let names = |stems: [&str; 2], endings: &[&str]| -> Vec<String> {
         stems.iter().flat_map(|stem| endings.iter().map(move |ending| format!("{stem}.{ending}"))).collect()

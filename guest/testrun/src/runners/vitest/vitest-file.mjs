@@ -8,6 +8,7 @@ const require = createRequire(import.meta.url);
 const { judgeResult } = require('./bodies.cjs');
 const { Report, identity } = require('./report.cjs');
 const { noteStray, watchRejections } = require('./strays.cjs');
+const { idOf, tasksIn } = require('./vitest-tasks.cjs');
 
 const fromDist = (name) => import(pathToFileURL(join(process.env.PROBATE_VITEST, name)).href);
 const Runner = (await fromDist('index.js')).TestRunner ?? (await fromDist('runners.js')).VitestTestRunner;
@@ -19,11 +20,7 @@ const nextTurn = setImmediate;
 const strays = watchRejections(() => true);
 process.on('uncaughtExceptionMonitor', (error) => strays.set(error, { error }));
 
-function placeOf(test) {
-  const titles = [];
-  for (let step = test; step && !step.filepath; step = step.suite) titles.unshift(step.name);
-  return { id: identity(test.file.filepath, titles), path: test.file.filepath, line: test.location?.line };
-}
+const placeOf = (test) => ({ id: idOf(test, test.file), path: test.file.filepath, line: test.location?.line });
 
 export default class extends Runner {
   #declared = new Set();
@@ -49,8 +46,7 @@ export default class extends Runner {
     await nextTurn();
     for (const { error } of strays.values()) noteStray(report, error, { isExpected: true });
     strays.clear();
-    const forget = (task) => (task.tasks ? task.tasks.forEach(forget) : this.#declared.delete(task));
-    files.forEach(forget);
+    for (const task of files.flatMap(tasksIn)) this.#declared.delete(task);
     // A suite that throws takes its tests with it, and is a failure already.
     for (const { name, mode } of files.every(({ result }) => result?.state !== 'fail') ? this.#declared : []) {
       if (mode === 'run' || mode === 'only') report.emit('problem', { code: 'DECLARED_LATE', id: identity(files[0].filepath, [name]) });

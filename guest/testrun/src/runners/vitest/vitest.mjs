@@ -1,4 +1,4 @@
-// Probate's reporter for Vitest. It reads the runner's tasks, which are alike from Vitest 2 on.
+// Probate's reporter for Vitest. It reads the runner's tasks, which are alike from Vitest 1 on.
 import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
@@ -7,23 +7,21 @@ import { pathToFileURL } from 'node:url';
 const require = createRequire(import.meta.url);
 const { checkCopiesAsync } = require('./copies.cjs');
 const { deal, excuseOthers, fits, isNear, shard } = require('./project.cjs');
-const { Report, identity, failureText } = require('./report.cjs');
+const { Report, failureText } = require('./report.cjs');
 const { review } = require('./review.cjs');
+const { idOf, tasksIn } = require('./vitest-tasks.cjs');
 
 const DIST = join(dirname(createRequire(realpathSync(process.argv[1])).resolve('vitest/package.json')), 'dist');
+const { version } = require(join(DIST, '..', 'package.json'));
+// Any other may not be Node at all.
+const POOLS = ['forks', 'threads', 'vmForks', 'vmThreads'];
+const RUNNER = require.resolve('./vitest-file.mjs');
 const STATES = { pass: 'passed', fail: 'failed', skip: 'skipped', todo: 'skipped' };
 
 // Vitest forgets which tests a `.only` hid. Without `allowOnly` it leaves this error on the one that did.
 const isFocus = (error) => String(error?.message).includes('Unexpected .only modifier');
 const serverOf = (project) => project.vite ?? project.server;
-const tasksIn = (task) => [task, ...(task.tasks ?? []).flatMap(tasksIn)];
 const testsIn = (file) => tasksIn(file).filter(({ tasks }) => !tasks);
-
-function idOf(task, file) {
-  const titles = [];
-  for (let step = task; step && !step.filepath; step = step.suite) titles.unshift(step.name);
-  return `${file.projectName ? `[${file.projectName}] ` : ''}${identity(file.filepath, titles)}`;
-}
 
 // A reporter that is named by a flag takes the place of those in the configuration, so they are made here.
 async function configuredReporters(vitest) {
@@ -49,7 +47,7 @@ export default class {
 
   async onInit(vitest) {
     this.vitest = vitest;
-    this.#report = new Report('main', { version: vitest.version });
+    this.#report = new Report('main', { version });
     process.env.PROBATE_VITEST = DIST;
     for (const project of [vitest, ...vitest.projects]) {
       const { config } = project;
@@ -57,7 +55,7 @@ export default class {
       const files = [configFile, configFileDependencies, config.setupFiles, config.globalSetup, config.runner];
       for (const file of files.flat()) this.#report.loaded(file);
       Object.assign(config, { allowOnly: false, includeTaskLocation: true });
-      if (!config.browser?.enabled) config.runner ??= require.resolve('./vitest-file.mjs');
+      if (!config.browser?.enabled && POOLS.includes(config.pool)) config.runner ??= RUNNER;
     }
     if (vitest.config.testNamePattern) this.#report.emit('narrowed', { id: 'testNamePattern' });
     if (vitest.config.changed) this.#report.emit('narrowed', { id: 'only what changed' });
@@ -92,6 +90,7 @@ export default class {
   }
 
   onTestRunStart(specifications) {
+    if (specifications.some(({ testLines }) => testLines?.length > 0)) this.#report.emit('narrowed', { id: 'a line of a test file' });
     this.onPathsCollected(specifications.map(({ moduleId }) => moduleId));
   }
 
@@ -134,7 +133,7 @@ export default class {
     }
     if (file.result?.state !== 'pass') return;
     const tests = testsIn(file).map(({ name, location }) => ({ title: name, line: location?.line }));
-    const hidesResults = Number.parseInt(this.vitest.version, 10) < 3;
+    const hidesResults = Number.parseInt(version, 10) < 3 || this.vitest.projects.some(({ config }) => config.runner !== RUNNER);
     review(this.#report, file.filepath, tests, { contextParameters: Infinity, awaitsMatchers: true, cutsShort: true, hidesResults });
   }
 
