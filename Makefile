@@ -43,7 +43,7 @@ test-units: quick build
 test-end-to-end: build tools
 	PROBATE_TOOLS="$(abspath $(TOOLS))" cargo test --release --locked $(END_TO_END)
 
-# Compares the subject with CPython 3.14 on about 200,000 generated calls. `make test` runs a slice of it.
+# Compares the subject with CPython 3.14 on about 140,000 generated calls. `make test` runs a slice of it.
 differential: build tools
 	"$(TOOLS)/runners/cpython314/bin/python" -B tests/bundles/cpython/compare.py "$(PROBATE)" $(DIFFERENTIAL)
 

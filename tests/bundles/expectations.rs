@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::support::{Scratch, check, checkers, repository};
+use crate::support::{Scratch, check, cpython, repository};
 
 const SOURCE: &str = r#"
 import dataclasses, enum, typing
@@ -189,6 +189,10 @@ fn an_expectation_is_not_changed_by_its_neighbours() {
         failed [False, 2] => { at = '/0', type = 'int' }, { at = '/1', repr = '2' }
         pass [False, 2] => { at = '/0', type = 'bool', repr = 'False' }, { at = '/1', type = 'int' }
         failed {"a": {}} => { at = '/a/keys', truthy = true }, { at = '/a', str = '{}' }
+        failed frozenset("a") => { type = 'set' }
+        pass frozenset("a") => { type = 'frozenset' }, { equals = { "$set" = ['a'] } }
+        pass decimal.Decimal("3.0") => { equals = 3 }, { str = '3.0' }
+        failed decimal.Decimal(1) => { equals = true }
         failed [3] => { contains = {} }, { at = '/0', str = '3' }
         failed Point(1, []) => { equals = { x = 1, __doc__ = 'Point(x: int, y: list)' } }, { at = '/__doc__', truthy = true }
         pass [Endless(), {"ok": 1}] => { at = '/1/ok', equals = 1 }
@@ -295,10 +299,9 @@ fn generated_expectations_hold_exactly_when_they_do_on_cpython() {
     let values = std::fs::read_to_string(repository("tests/bundles/oracle/values.py")).unwrap();
     let scratch =
         Scratch::with(&[("m.py", &values)], &["call = 'make'\nrows_file = 'rows.json'\n[values]\nnan = nan"]);
-    let cpython = checkers().with_file_name("runners/cpython314/bin/python");
     let count = std::env::var("PROBATE_ORACLE_ROWS").unwrap_or_else(|_| "2000".into());
     let oracle = scratch
-        .run(Command::new(cpython).arg("-B").arg(repository("tests/bundles/oracle/rows.py")).arg(count))
+        .run(Command::new(cpython()).arg("-B").arg(repository("tests/bundles/oracle/rows.py")).arg(count))
         .exits(0);
     let (rows, probes) = (scratch.json("rows.json"), scratch.check("").probes());
     let expected: Vec<_> = oracle.stdout.lines().collect();

@@ -1,6 +1,6 @@
 //! Import roots, `--with`, and placeholders.
 
-use crate::support::{Scratch, check, returns_true, strings};
+use crate::support::{Scratch, check, returns_true, strings, suite, wheel};
 
 const OK: &str = "def ok(): return True\n";
 const WRONG: &str = "def ok(): return False\n";
@@ -99,7 +99,30 @@ fn bytecode_in_a_bundle_is_never_loaded() {
     let source = "def ok():\n    try: import other\n    except ModuleNotFoundError: return True";
     Scratch::with(&[("m.py", source), ("other.pyc", "not bytecode")], &[returns_true("ok")])
         .check("")
-        .exits(0);
+        .gives("not_run")
+        .says("`other`, compiled code");
+    let cached = [("m.py", source), ("__pycache__/other.cpython-314.pyc", "not bytecode")];
+    Scratch::with(&cached, &[returns_true("ok")]).check("").exits(0);
+}
+
+#[test]
+fn an_extension_that_cpython_would_load_is_a_gap() {
+    let source = "try: from . import _early\nexcept ImportError: pass\nfrom ._used import parse\n\
+        def rejects(name):\n    try: __import__(name)\n    except Exception: raise ValueError(name)\n\
+        def uses(): return parse()";
+    let names = ["m/_early.so", "m/_used.so", "m/_c.cpython-314-x86_64-linux-gnu.so", "m/_windows.pyd"];
+    let scratch =
+        wheel(&format!("[z.writestr(it, '') for it in {names:?}]; z.writestr('m/__init__.py', {source:?})"));
+    scratch.write("extra/speedups.abi3.so", "");
+    let rejects =
+        |name| format!("call = 'rejects'\nargs = ['{name}']\nexpect = [{{ raises = 'ValueError' }}]");
+    let mut probes = ["m._c", "speedups", "m._windows", "m._absent"].map(rejects).to_vec();
+    probes.push(returns_true("uses"));
+    scratch.write("suite.toml", suite(&probes));
+    scratch.probate("pack m-1-py3-none-any.whl --out bundle").exits(0);
+    let ran = scratch.check("--with extra").gives("not_run not_run pass pass not_run");
+    assert_eq!(strings(&ran.json()["exercise"]["imports"][0]["gaps"]), ["m._early", "m._used"]);
+    ran.says("`m._c`, compiled code").says("`m._used`, compiled code");
 }
 
 /// `m/__init__.py` is `outer`, and imports `m/inner.py`, whose own import is under no guard.
@@ -163,20 +186,45 @@ fn a_gap_that_a_probe_meets_leaves_it_unrun_even_if_it_is_caught() {
         "hashlib.new('sm3')",
         "len(range(2**40))",
         "re.search('b', 'ab').pos",
+        "os.listdir(os.open('/', os.O_RDONLY))",
+        "import signal; signal.signal(signal.SIGINT, print)",
+        "import locale; locale.setlocale(locale.LC_ALL, 'C.UTF-8')",
+        "import concurrent.futures as pools; pools.ProcessPoolExecutor()",
+        "threading.Thread(target=lambda: __import__('ssl')).start()",
+        "threading.Timer(5, print).start()",
+        "threading.Thread(target=threading.Event().wait, daemon=True).start()",
     ];
     // These look for what the subject lacks, and do as well without it.
-    let controls =
-        ["import urllib.request, mailbox", "os.path.expanduser('a')", "getattr(os, 'O_BINARY', 0)"];
+    let controls = [
+        "import urllib.request, mailbox",
+        "os.path.expanduser('a')",
+        "getattr(os, 'O_BINARY', 0)",
+        "threading.Thread(target=print).start()",
+    ];
     let function = |(index, body)| {
         format!("def f{index}():\n    try: {body}\n    except Exception: pass\n    return True\n")
     };
     let source: String = uses.iter().chain(&controls).enumerate().map(function).collect();
     let probes: Vec<_> =
         (0..uses.len() + controls.len()).map(|index| returns_true(&format!("f{index}"))).collect();
-    check(&format!("import hashlib, importlib.util, os, re\n{source}"), &probes, "")
-        .gives(&format!("{}pass pass pass", "not_run ".repeat(uses.len())))
+    check(&format!("import hashlib, importlib.util, os, re, threading\n{source}"), &probes, "")
+        .gives(&format!("{}pass pass pass pass", "not_run ".repeat(uses.len())))
         .exits(3)
         .says("`sqlite3`");
+}
+
+#[test]
+fn a_gap_that_is_turned_into_a_rejection_is_still_one() {
+    let rejects = |attempt| {
+        let source = format!(
+            "def check():\n    try: {attempt}\n    except Exception as cause: raise ValueError from cause"
+        );
+        check(&source, &["call = 'check'\nexpect = [{ raises = 'ValueError' }]"], "")
+    };
+    rejects("import ssl").gives("not_run");
+    rejects("len(range(2**40))").gives("not_run");
+    rejects("float(10**400)").gives("pass");
+    rejects("import winsound").gives("pass");
 }
 
 #[test]

@@ -4,6 +4,8 @@ use ruff_python_ast::{ModModule, PythonVersion};
 use ruff_python_parser::{Mode, ParseOptions};
 use ruff_text_size::{Ranged, TextSize};
 
+use crate::indentation;
+
 pub const VERSION: PythonVersion = PythonVersion::PY314;
 
 /// The tree, or the first error and where it is.
@@ -13,6 +15,9 @@ pub fn syntax(text: &str) -> Result<ModModule, (TextSize, String)> {
         ruff_python_parser::parse(text, options).map_err(|it| (it.location.start(), it.error.to_string()))?;
     if let Some(error) = parsed.unsupported_syntax_errors().first() {
         return Err((error.range().start(), error.to_string()));
+    }
+    if let Some(at) = indentation::first_ambiguous(parsed.tokens(), text) {
+        return Err((at, "inconsistent use of tabs and spaces in indentation".into()));
     }
     Ok(parsed.into_syntax().expect_module())
 }

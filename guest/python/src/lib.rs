@@ -3,7 +3,7 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | [`text`] | a file's bytes as text, and its lines |
-//! | `grammar`, `rules` | the syntax tree, and the errors that only a compiler finds |
+//! | `grammar`, `indentation`, `rules` | the syntax tree, and the errors that only a compiler finds |
 //! | `outline` | the definitions, imports and globals in a tree |
 //! | `module` | a parsed file, and what can be asked of it |
 //! | [`parts`] | parses a large file in parts, on several instances of the judge |
@@ -12,6 +12,7 @@
 
 pub mod edits;
 mod grammar;
+mod indentation;
 mod module;
 mod outline;
 pub mod parts;

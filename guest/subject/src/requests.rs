@@ -36,7 +36,8 @@ fn import(request: Import, python: Python) -> Observation {
     let sites = request.placeholders.into_iter();
     let sites = vm.ctx.new_list(sites.map(|s| (s.path, s.line, list(s.modules)).to_pyobject(vm)).collect());
     code::expect_calls(request.targets);
-    let arguments = (request.module, request.root, list(request.shadows), sites, request.patchable);
+    let (shadows, compiled) = (list(request.shadows), list(request.compiled));
+    let arguments = (request.module, request.root, shadows, compiled, sites, request.patchable);
     let outcome = match python.drive("start", arguments) {
         Ok(_) => Ok(Outcome::Returned(Value::None)),
         Err(error) => ended_by(error, Outcome::Raised, &mut Describer::new(python), request.explain, python),

@@ -35,6 +35,8 @@ pub struct Import {
     /// Top-level names for which the bundle's module replaces a standard one.
     pub shadows: Vec<String>,
     pub placeholders: Vec<PlaceholderSite>,
+    /// Modules that CPython would load from an extension or from bytecode. Importing one is a gap.
+    pub compiled: Vec<String>,
     /// Names in `module` that are about to be called, so that compiling them can start early.
     pub targets: BTreeSet<String>,
     /// Whether a [`Patch`] may follow.

@@ -32,12 +32,17 @@ PROBE = '[[engine.probe]]\nid = "p{}"\ncall = "compare"\nargs = {}\nexpect = [{{
 
 
 def generate(area, count, options):
+    """A call that is drawn again is made only once."""
     chance = random.Random(f"{options.seed} {area}")
     forms = [form for form in AREAS[area] if re.search(options.only, form[0])]
     chance.shuffle(forms)
+    seen = set()
     for number in range(max(count, len(forms)) if forms else 0):
         expression, *draws = forms[number % len(forms)]
         arguments = pickle.dumps([draw(chance) for draw in draws], 4)
+        if (expression, arguments) in seen:
+            continue
+        seen.add((expression, arguments))
         expected = calls.outcome(expression, arguments, options.wording)
         assert not expected.startswith("raises NameError"), expression
         yield expression, arguments, expected
@@ -90,13 +95,18 @@ def report(batches, found, options):
         counts[name.rpartition("-")[0]]["calls"] += len(batch)
     examples = collections.defaultdict(list)
     for name, number, skipped, observed in sorted(found, key=lambda item: item[:2]):
-        expression, arguments, expected = batches[name][number]
+        expression, pickled, expected = batches[name][number]
+        arguments = pickle.loads(pickled)
         area, count = name.rpartition("-")[0], "gaps" if skipped == "gap" else "differences"
-        if skipped == 0 and not options.strict and is_harmless(area, expression, expected, observed):
+        if (
+            skipped == 0
+            and not options.strict
+            and is_harmless(area, expression, arguments, expected, observed)
+        ):
             counts[area]["harmless"] += 1
             continue
         counts[area][count] += 1
-        call = ascii(pickle.loads(arguments))[1:-1]
+        call = ascii(arguments)[1:-1]
         if skipped != "gap":
             kind = [it.split()[1] if it.startswith("raises ") else "" for it in (expected, observed)]
             examples[expression, *kind].append((call, expected[skipped : skipped + 160], observed))
@@ -117,7 +127,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("probate", type=os.path.abspath)
     parser.add_argument("areas", nargs="*", metavar="AREA", help=" ".join(AREAS))
-    parser.add_argument("--calls", type=int, default=5000, help="in each area")
+    parser.add_argument("--calls", type=int, default=5000, help="to draw in each area")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--only", default="", metavar="REGEX", help="the expressions to try")
     parser.add_argument("--examples", type=int, default=3, help="of each kind of difference")

@@ -11,6 +11,7 @@ use super::{file_store::FileStore, folder::Sealed, state::Lazy};
 
 /// As on Linux.
 const MAX_LINKS: usize = 40;
+const MAX_NAME_BYTES: usize = 255;
 
 /// In order of name.
 pub type Entries = Vec<(String, Node)>;
@@ -39,6 +40,7 @@ pub enum Missing {
     NotFound,
     NotAFolder,
     TooManyLinks,
+    NameTooLong,
     Denied,
     Exceeds(Limit),
 }
@@ -110,7 +112,9 @@ impl Tree {
                 _ => {
                     let entries = here.entries()?;
                     let found = entries.binary_search_by(|(other, _)| other.as_str().cmp(name));
-                    match &entries[found.map_err(|_| Missing::NotFound)?] {
+                    let missing =
+                        if name.len() > MAX_NAME_BYTES { Missing::NameTooLong } else { Missing::NotFound };
+                    match &entries[found.map_err(|_| missing)?] {
                         (_, Node::Link(target)) if follow_last || !pending.is_empty() => {
                             links += 1;
                             if links > MAX_LINKS {

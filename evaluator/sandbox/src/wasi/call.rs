@@ -46,6 +46,7 @@ impl From<Missing> for Failure {
             Missing::NotFound => Errno::Noent,
             Missing::NotAFolder => Errno::Notdir,
             Missing::TooManyLinks => Errno::Loop,
+            Missing::NameTooLong => Errno::Nametoolong,
             Missing::Denied => Errno::Acces,
             Missing::Exceeds(limit) => return Self::Limit(limit),
         })

@@ -46,6 +46,15 @@ fn runs_at_startup(path: &str) -> bool {
         || is_customiser && (beneath.is_empty() || beneath.starts_with("__init__."))
 }
 
+/// The module that CPython on Linux would load from `path`, if that is an extension or bytecode with no source.
+pub fn compiled_module(path: &str) -> Option<String> {
+    let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+    let (stem, suffix) = name.split_once('.')?;
+    let is_compiled =
+        suffix == "pyc" || suffix.split_once('.').map_or(suffix, |(_tag, ending)| ending) == "so";
+    is_compiled.then(|| format!("{folder}{stem}").trim_end_matches("/__init__").replace('/', "."))
+}
+
 /// The source files that lose to `path`. In one folder a package comes first, then an extension, then source, then bytecode.
 fn replaced_by(path: &str, packed: &BTreeMap<&str, Sha256>) -> impl Iterator<Item = String> {
     let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));

@@ -9,7 +9,7 @@
 //! Every path here is from the import root.
 
 pub mod data_files;
-mod loading;
+pub mod loading;
 pub mod record_file;
 
 use std::{collections::BTreeMap, io};

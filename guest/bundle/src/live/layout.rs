@@ -9,11 +9,12 @@ use probate_protocol::{bundle::Mount, subject::PlaceholderSite};
 use probate_python::{Import, Module};
 
 use crate::{
-    folder::is_litter,
+    folder::{SOURCE_FOLDER, is_litter},
     inputs::{
         Inputs,
         location::{Location, mount, seen_at},
     },
+    installation::loading::compiled_module,
     manifest::Bundle,
     stdlib,
 };
@@ -24,6 +25,8 @@ pub struct Layout {
     pub mounts: BTreeMap<String, Mount>,
     pub placeholders: Vec<PlaceholderSite>,
     pub shadows: Vec<String>,
+    /// The modules that an installation would hold as an extension or as bytecode.
+    pub compiled: BTreeSet<String>,
     names: Names,
 }
 
@@ -97,11 +100,16 @@ impl Layout {
                 mounts.entry(format!("{root}{path}")).or_insert_with_key(|path| mount(path, file));
             }
         }
+        let left_out = bundle.manifest.left_out.iter().map(|it| format!("{SOURCE_FOLDER}/{}", it.path));
+        let compiled = (mounts.keys().filter_map(|path| compiled_module(path.strip_prefix(root)?)))
+            .chain(left_out.filter_map(|path| compiled_module(path.strip_prefix(root)?)))
+            .collect();
         let mut layout = Self {
             root: root.into(),
             mounts,
             placeholders: Vec::new(),
             shadows: shadows.into_iter().collect(),
+            compiled,
             names,
         };
         layout.place_holders(bundle);

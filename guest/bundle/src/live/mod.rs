@@ -177,6 +177,7 @@ pub fn import_request<'a>(
         root: layout.import_root(),
         shadows: layout.shadows.clone(),
         placeholders: layout.placeholders.clone(),
+        compiled: layout.compiled.iter().cloned().collect(),
         targets: targets.filter_map(|target| target.path.last().cloned()).collect::<BTreeSet<_>>(),
         patchable,
         explain,

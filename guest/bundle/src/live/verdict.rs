@@ -33,19 +33,29 @@ const ANSWER_DEPTH: usize = 6 * VALUE_DEPTH + 16;
 const MAX_GAPS: usize = 256;
 
 /// Something that CPython has on Linux, and the subject lacks.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 enum Gap {
     Module(&'static str),
     PartOf(&'static str),
+    /// A module that is there only as an extension or as bytecode.
+    Compiled(String),
 }
 
 impl Gap {
+    fn name(&self) -> &str {
+        match self {
+            Self::Module(name) | Self::PartOf(name) => name,
+            Self::Compiled(name) => name,
+        }
+    }
+
     fn shortfall(&self) -> Shortfall {
         let what = match self {
-            Self::Module(name) => format!("`{name}`, a standard module"),
-            Self::PartOf(name) => format!("a part of `{name}`"),
+            Self::Module(name) => format!("`{name}`, a standard module that the subject lacks"),
+            Self::PartOf(name) => format!("a part of `{name}` that the subject lacks"),
+            Self::Compiled(name) => format!("`{name}`, compiled code that the subject cannot load"),
         };
-        (ProbeStatus::NotRun, format!("needs {what} that the subject lacks; this is the interpreter's gap"))
+        (ProbeStatus::NotRun, format!("needs {what}; this is the interpreter's gap"))
     }
 }
 
@@ -99,7 +109,7 @@ impl Verdict {
     }
 
     pub fn import_record(&self, module: &str) -> ImportRecord {
-        let gaps = self.gaps.iter().map(|(Gap::Module(name) | Gap::PartOf(name))| name.to_string()).collect();
+        let gaps = self.gaps.iter().map(|gap| gap.name().into()).collect();
         ImportRecord { module: module.into(), import: self.probe_record("import"), gaps }
     }
 }
@@ -151,7 +161,9 @@ impl<'a> Context<'a> {
                 return Ok(placeholder);
             }
             // A module that the bundle lacks is the cause, whatever gap was caught before.
-            let is_gap = raised.missing.as_ref().is_none_or(|name| stdlib::failing_on(name).next().is_some());
+            let is_gap = raised.missing.as_ref().is_none_or(|name| {
+                stdlib::failing_on(name).next().is_some() || this.layout.compiled.contains(name)
+            });
             Ok(match (gaps.last().filter(|_| is_gap), this.missing_module(host, raised)?) {
                 (Some(gap), _) => Some(gap.shortfall()),
                 (_, Some(missing)) if raised.missing.as_deref().is_some_and(stdlib::is_foreign) => {
@@ -247,6 +259,9 @@ impl<'a> Context<'a> {
 
     fn placeholder(&self, observation: &Observation) -> Option<Shortfall> {
         let used = observation.placeholder.as_ref()?;
+        if self.layout.compiled.contains(used) {
+            return Some(Gap::Compiled(used.clone()).shortfall());
+        }
         let reason = match self.layout.placeholders.iter().any(|site| site.modules.contains(used)) {
             true if stdlib::lacking(used).is_some() => format!(
                 "used `{used}`, a standard module that the subject lacks; this is the interpreter's gap"
@@ -272,7 +287,8 @@ impl<'a> Context<'a> {
                     break;
                 }
             }
-            let gap = module.map(Gap::Module).or(stdlib::holder_of(claimed).map(Gap::PartOf));
+            let compiled = self.layout.compiled.get(claimed).cloned().map(Gap::Compiled);
+            let gap = compiled.or(module.map(Gap::Module)).or(stdlib::holder_of(claimed).map(Gap::PartOf));
             let gap = gap.unwrap_or(Gap::PartOf("builtins"));
             gaps.extend((!gaps.contains(&gap)).then_some(gap));
         }

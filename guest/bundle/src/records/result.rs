@@ -100,7 +100,7 @@ pub struct ImportRecord {
     pub module: String,
     #[serde(flatten)]
     pub import: ProbeRecord,
-    /// The standard modules that the import asked for, and of which the subject lacks all or a part. Code that
+    /// The modules that the import asked for, and of which the subject lacks all or a part. Code that
     /// caught the error may have taken another branch than it would on CPython.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gaps: Vec<String>,

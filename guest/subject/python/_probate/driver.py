@@ -27,9 +27,15 @@ _functions: dict[tuple[str, int, str], list[FunctionType]] = {}
 
 
 def start(
-    name: str, root: str, shadows: list[str], sites: list[tuple[str, int, list[str]]], patchable: bool
+    name: str,
+    root: str,
+    shadows: list[str],
+    compiled: list[str],
+    sites: list[tuple[str, int, list[str]]],
+    patchable: bool,
 ) -> None:
     importer.open_root(root, shadows)
+    gaps.compiled.update(compiled)
     placeholders.install(sites)
     importlib.import_module(name)
     placeholders.importing = False

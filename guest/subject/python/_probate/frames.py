@@ -1,6 +1,7 @@
 """Whose code is running, and whether it stands ready to catch a failed import."""
 
 import ast
+import dis
 import functools
 import re
 import sys
@@ -24,6 +25,14 @@ def _is_standard(frame: FrameType) -> bool:
     return getattr(frame.f_globals.get("__spec__"), "origin", None) == "frozen"
 
 
+def nearest_caller() -> FrameType | None:
+    """Outside the driver. It is quicker than `callers`, for what a loop may ask."""
+    frame = sys._getframe(1).f_back
+    while frame and _is_ours(frame):
+        frame = frame.f_back
+    return frame
+
+
 def callers() -> Iterator[FrameType]:
     """From the innermost, without those of the driver and of the import system."""
     frame: FrameType | None = sys._getframe()
@@ -37,7 +46,7 @@ def is_import_error_handled() -> bool:
     """Whether code that is running would carry on, along another branch, if an import failed now."""
     is_converted = False
     for frame in callers():
-        if not frame.f_code.co_exceptiontable:
+        if not _is_within_a_block(frame):
             continue
         if not is_of_bundle(frame):
             if {"ImportError", "ModuleNotFoundError"}.intersection(frame.f_code.co_names):
@@ -58,6 +67,12 @@ def is_import_error_handled() -> bool:
                     return True
                 is_converted |= last.exc is not None
     return False
+
+
+def _is_within_a_block(frame: FrameType) -> bool:
+    """The bytecode rules out most frames, and then their source need not be parsed."""
+    entries = vars(dis)["_parse_exception_table"](frame.f_code)
+    return any(it.start <= frame.f_lasti < it.end for it in entries)
 
 
 type _Block = ast.Try | ast.TryStar | ast.With | ast.AsyncWith

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from importlib import import_module
 from importlib.machinery import FrozenImporter, ModuleSpec
+from traceback import walk_tb
 from types import FrameType, ModuleType
 from typing import Any
 
@@ -15,6 +16,8 @@ from . import frames, linux_names
 
 #: Each is a module, or a module and a part of it.
 met: list[str] = []
+#: The modules of the bundle and of its dependencies that are there only as an extension or as bytecode.
+compiled: set[str] = set()
 
 # Errors that standard modules were given. Each counts if it reaches bundle code.
 _pending: list[tuple[str, BaseException]] = []
@@ -29,11 +32,13 @@ _CANNOT_DO_WITHOUT = {
     ("getpass", "getuser"),
     ("shutil", "_get_uid"),
     ("shutil", "_get_gid"),
+    ("multiprocessing.synchronize", "<module>"),
 }
 
 
 def meet[Error: BaseException](name: str, error: Error) -> Error:
-    """Notes the gap, and returns `error` to be raised."""
+    """Notes the gap, after those that came before it, and returns `error` to be raised."""
+    _note_those_seen()
     note(name)
     return error
 
@@ -63,11 +68,14 @@ def _place(frame: FrameType) -> tuple[str, str]:
     return frame.f_globals["__name__"], frame.f_code.co_name
 
 
-def _settle() -> None:
+def _note_those_seen() -> None:
     for name, error in _pending:
-        link = error.__traceback__
-        if link and frames.is_of_bundle(link.tb_frame):
+        if any(frames.is_of_bundle(frame) for frame, _ in walk_tb(error.__traceback__)):
             note(name)
+
+
+def _settle() -> None:
+    _note_those_seen()
     _pending.clear()
 
 
@@ -87,7 +95,7 @@ class _Lacking:
 
     @staticmethod
     def find_spec(name: str, *_: object) -> ModuleSpec | None:
-        if name not in linux_names.MODULES:
+        if name not in linux_names.MODULES and name not in compiled:
             return None
         error = _meet_if_bundle_sees(name, not_found(name))
         importing = sys._getframe(2).f_code.co_name == "_find_and_load_unlocked"
@@ -124,6 +132,9 @@ def _watch(module: ModuleType) -> None:
 
 
 def _run_and_watch(module: ModuleType) -> None:
+    # Some have a file, which fails in a way of its own.
+    if module.__name__ in linux_names.MODULES:
+        raise _meet_if_bundle_sees(module.__name__, not_found(module.__name__))
     _run_frozen(module)
     _watch(module)
 

@@ -6,6 +6,10 @@ expat_events('<a>\n <b c="1" c="2"/></a>', {})
 tree(ElementTree.fromstring('<!DOCTYPE a SYSTEM "a.dtd"><a>&b;</a>'))
 tree(ElementTree.fromstring('<a/>tail'))
 tree(ElementTree.fromstring('<q:a/>'))
+[unless_malformed(ElementTree.fromstring, it) for it in ('', 'r', '<r>', '<r></s>', '<r/><r/>', '<r k=v/>', '<r>&</r>')]
+[unless_malformed(ElementTree.fromstring, f'<r>{it}</r>') for it in ('\x02', '&#1;', '&no;', ']]>', '<!--a--b-->', '<?xml ?>')]
+tree(ElementTree.fromstring('<!DOCTYPE r [<!ENTITY n "1">]><r xml:id="a\tb">&n;\r\n<![CDATA[&]]></r>'))
+tree(ElementTree.fromstring(b'<?xml version="1.0" encoding="latin1"?><r>\xfc</r>'))
 ElementTree.fromstring(laughs(10))
 len(ElementTree.fromstring(laughs(3)).text)
 hasattr(ElementTree.XMLParser(), 'parser')
@@ -18,12 +22,19 @@ evaluated('"' * 3 + 'a\rb' + '"' * 3)
 unicodedata.unidata_version, unicodedata.category('\u20c1'), unicodedata.bidirectional('\u0379')
 unicodedata.decomposition('\ud1f6'), unicodedata.ucd_3_2_0.normalize('NFKC', '\U0002f874\u1d2e\u2126')
 unicodedata.lookup('DIGIT_ONE')
+unicodedata.lookup('KEYCAP DIGIT TWO'), unicodedata.name('\uac01'), unicodedata.numeric('\u516d'), unicodedata.category('\udc00')
+unicodedata.ucd_3_2_0.category('\U0001f601'), '\U0001f131.a\u2024b'.encode('idna')
+'\u05d1b.example'.encode('idna')
 unicodedata.lookup('LINEFEED')
 unicodedata.lookup('line feed'), unicodedata.lookup('ZWJ')
 '\U00011de0'.isdigit(), '\ua7cf\ua7d3a'.upper(), '\u0295'.islower()
 b'\xe9'.isalpha(), b'\xc2\xa0a\n'.strip(), b'\xc3\xa9'.lstrip(b'\xc3'), b'a'.translate(bytes.maketrans(b'aa', b'bc'))
 int(b'\x0b7'), float(bytearray(b'7\x0b'))
 int('0' * 4400, 0)
+int('\u0667\uff13'), float('\xa02_5'), int('0x_a', 0), int('0b1', 16), complex('\x0c2'), int('8' * 4300) % 9
+[played(builtins, [(it, a) for a in ('\x1f3', '2__5', '3_', '- 3', '1e_2', '\xb3', '3\0', b'3\x85')]) for it in ('int', 'float')]
+played(builtins, [('int', '07', 0), ('int', '0x-a', 16), ('int', '0' * 4301), ('str', 10**4300), ('format', 10**4300, 'd')])
+'%d' % 10**4300
 json.loads('[' + '1' * 4400 + ']')
 len(json.loads('"' + '1' * 4400 + '"'))
 json.dumps([10**4400])
@@ -57,6 +68,14 @@ time.mktime((2024, 14, 0, 0, 0, 0, 0, 0, 0)), time.strftime('%P %Ey %4d', time.g
 datetime.datetime(2020, 7, 1, tzinfo=zoneinfo.ZoneInfo('Europe/Paris')).utcoffset(), 'UTC' in zoneinfo.available_timezones()
 zoneinfo.ZoneInfo('europe/paris')
 collections.OrderedDict(a=1).keys(), {}.pop([], 1), 'a\n'.splitlines('yes'), bisect.bisect([1], 1, hi=-1)
+range(1, 9, 2).index(5.0), ExceptionGroup('g', [KeyError()]).split(()), time.process_time() >= 0 <= time.thread_time_ns()
+atexit.register(1)
+compiles('if a:\n\tif b:\n    c\n', 'exec'), parsed('if a:\n    b\n   \tc\n', False), compiles('if a:\n\tb\nif c:\n d', 'exec')
+zlib.adler32(b'Z', -119), socket.inet_ntop(socket.AF_INET6, bytes(13) + b'\1\2\3')
+played(io.BufferedReader(io.BytesIO(b'abcd'), 2), [('read', 1), ('seek', -1), ('tell',), ('read',)])
+expat_events(' <a/>'.encode('utf-16-le'), {}, 1)
+socket.socket(socket.AF_INET, socket.SOCK_STREAM).close()
+threading.Event().wait(0.001), threading.Lock().acquire(blocking=False), kept_apart(1, 2), pooled(len, ['a', 'bc', ''])
 """
 
 AREAS = {"cases": [(line,) for line in CASES.strip().splitlines()]}

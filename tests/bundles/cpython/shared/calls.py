@@ -8,6 +8,7 @@ import re
 import sys
 import warnings
 
+import runtime_scenes
 import scenes
 
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
@@ -26,8 +27,9 @@ _DETAILS = {
 
 class _Names(dict):
     def __missing__(self, name):
-        if name in vars(scenes):
-            return vars(scenes)[name]
+        for module in (scenes, runtime_scenes):
+            if name in vars(module):
+                return vars(module)[name]
         if name not in sys.stdlib_module_names:
             raise KeyError(name)
         return importlib.import_module(name)
@@ -68,7 +70,7 @@ def outcome(expression, arguments, wording):
 def compare(batch, start, stop, wording):
     """Prints each call whose outcome is not CPython's, and each that met a gap. Returns how many it printed."""
     warnings.simplefilter("ignore")
-    gaps = getattr(sys.modules.get("_probate.gaps"), "met", [])
+    take_gaps = sys.modules["_probate.gaps"].take
     with open(f"{__file__.rpartition('/')[0]}/{batch}.pickle", "rb") as file:
         calls = pickle.load(file)
     found = []
@@ -78,9 +80,8 @@ def compare(batch, start, stop, wording):
             observed = outcome(expression, arguments, wording)
         except BaseException as error:
             observed = f"raises {type(error).__name__}"
-        if gaps:
+        if gaps := take_gaps():
             found.append([number, "gap", gaps[0]])
-            gaps.clear()
         elif observed != expected:
             pairs = enumerate(zip(observed + "$", expected + "#", strict=False))
             skipped = max(0, next((at for at, (ours, theirs) in pairs if ours != theirs), 0) - 60)

@@ -123,9 +123,10 @@ def expat_events(document, settings, size=0):
             place = [parser.CurrentLineNumber, parser.CurrentColumnNumber, parser.CurrentByteIndex]
             if size and name == "CharacterData" and events and events[-1][0] == name:
                 arguments = (events.pop()[1] + arguments[0],)
-            events.append(
-                (name, *arguments, *(place if settings.get("places") and "Element" in name else ()))
-            )
+            # Expat lists the context in the order of a salted hash.
+            is_unordered = name == "ExternalEntityRef" and arguments[0]
+            shown = (sorted(arguments[0].split("\f")), *arguments[1:]) if is_unordered else arguments
+            events.append((name, *shown, *(place if settings.get("places") and "Element" in name else ())))
             if name == "ExternalEntityRef" and "outside" in settings and len(parsers) < 3:
                 parsers.append(parsers[-1].ExternalEntityParserCreate(arguments[0]))
                 parsers[-1].Parse(settings["outside"], True)

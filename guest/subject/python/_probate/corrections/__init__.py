@@ -16,6 +16,8 @@ from . import (  # noqa: F401
     numeric,
     patterns,
     streams,
+    system,
+    threads,
     unicode,
     word_size,
     xml_modules,

@@ -89,6 +89,10 @@ def _zlib_error(error: Exception, *_: object, **named: object) -> Any:
 @on_integer_outside(0, 2**16 - 1, zlib, "adler32")
 def _adler32(original: Correction, data: Any, value: int = 1, /) -> Any:
     low, high = value & 0xFFFF, value >> 16 & 0xFFFF
+    if len(octets := bytes(memoryview(data))) == 1:
+        # For one byte, zlib subtracts the base at most once.
+        low += octets[0] - _ADLER_BASE * (low + octets[0] >= _ADLER_BASE)
+        return high + low - _ADLER_BASE * (high + low >= _ADLER_BASE) << 16 & 0xFFFFFFFF | low
     return original(data, high % _ADLER_BASE << 16 | low % _ADLER_BASE)
 
 

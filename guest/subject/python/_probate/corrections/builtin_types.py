@@ -1,6 +1,7 @@
 """Methods of `bytes`, and of the containers."""
 
 import _operator
+import atexit
 import bisect
 import builtins
 import collections
@@ -10,7 +11,16 @@ from typing import Any
 
 import _probate_native as native
 
-from .tools import Correction, always, constructor, on_bytes_beyond_ascii, on_failure, on_integer_outside, put
+from .tools import (
+    Correction,
+    always,
+    before,
+    constructor,
+    on_bytes_beyond_ascii,
+    on_failure,
+    on_integer_outside,
+    put,
+)
 
 _ASCII_SPACE = b" \t\n\r\v\f"
 
@@ -66,6 +76,26 @@ def _bisect(
     original: Correction, a: Any, x: Any, lo: int = 0, hi: int | None = None, *, key: Any = None
 ) -> Any:
     return original(a, x, lo, None if hi == -1 else hi, key=key)
+
+
+@always(range, "index")
+def _index(original: Correction, numbers: range, value: object, /) -> Any:
+    """For anything but an `int`, RustPython gives 0."""
+    return original(numbers, value) if isinstance(value, int) else operator.indexOf(numbers, value)
+
+
+@on_failure(BaseExceptionGroup, "split subgroup")
+def _match_nothing(error: Exception, original: Correction, group: object, /, *given: object) -> Any:
+    if given != ((),):
+        raise error
+    return original(group, lambda _: False)
+
+
+@before(atexit, "register")
+def _callable(function: object) -> object:
+    if not callable(function):
+        raise TypeError("the first argument must be callable")
+    return function
 
 
 def _count(original: Correction, cls: type, /, start: Any = 0, step: Any = 1) -> Any:

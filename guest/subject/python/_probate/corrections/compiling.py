@@ -3,6 +3,7 @@
 import _tokenize  # type: ignore[import-not-found]
 import builtins
 import io
+import re
 import token
 from typing import Any
 
@@ -12,6 +13,7 @@ from ..tokenizer.iterator import TokenizerIter
 from .tools import Correction, always, before, on_failure
 
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
+_TAB_INDENT, _SPACE_INDENT = re.compile(r"\n *\t"), re.compile(r"\n\t* ")
 
 
 @always(_tokenize, "TokenizerIter")
@@ -44,6 +46,17 @@ def _error_among_tokens(text: str, filename: Any, line: int) -> SyntaxError | No
     return None
 
 
+def _check_indentation(text: str) -> None:
+    """RustPython lets some of it pass whose meaning depends on the width of a tab."""
+    try:
+        for _ in TokenizerIter(io.StringIO(text).readline, extra_tokens=True):
+            pass
+    except IndentationError:
+        raise
+    except SyntaxError, ValueError:
+        pass
+
+
 def _as_text(source: object) -> str | None:
     return (
         source.decode(errors="replace")
@@ -64,6 +77,14 @@ def _prepare(source: Any) -> Any:
     if (text := _as_text(source)) and not text.isascii() and not native.parses(text):
         if error := _error_among_tokens(text, "<string>", 0):
             raise error
+    if (
+        text
+        and "\t" in text
+        and _TAB_INDENT.search(text)
+        and _SPACE_INDENT.search(text)
+        and native.parses(text)
+    ):
+        _check_indentation(text)
     return source
 
 

@@ -6,7 +6,7 @@ import socket
 from typing import Any
 
 from .. import gaps
-from .tools import Correction, always
+from .tools import Correction, always, put
 
 _NUMBER = "(?:0[xX][0-9a-fA-F]+|0[0-7]*|[1-9][0-9]*)"
 _LOOSE_ADDRESS = re.compile(rf"({_NUMBER}(?:\.{_NUMBER}){{0,3}})(?:\s.*)?", re.ASCII | re.DOTALL)
@@ -43,6 +43,13 @@ def _inet_pton(original: Correction, family: int, text: str, /) -> Any:
     return original(family, text)
 
 
+@always(_MODULES, "inet_ntop")
+def _inet_ntop(original: Correction, family: int, packed: bytes, /) -> Any:
+    text = original(family, packed)
+    is_of_version_4 = len(packed) == 16 and not any(packed[:12]) and any(packed[12:14])
+    return f"::{socket.inet_ntoa(packed[12:])}" if is_of_version_4 else text
+
+
 def _resolve(_: Correction, host: Any, *given: object, **named: object) -> Any:
     """Linux would answer for an address or for this machine without asking the network."""
     text = host.decode("latin-1") if isinstance(host, bytes) else (host or "").encode("idna").decode()
@@ -52,5 +59,11 @@ def _resolve(_: Correction, host: Any, *given: object, **named: object) -> Any:
     raise error
 
 
+def _new_socket(cls: type[socket.socket], /, *_: object, **named: object) -> socket.socket:
+    """RustPython's takes no family and no type."""
+    return _socket.socket.__new__(cls)
+
+
+put(socket.socket, "__new__", staticmethod(_new_socket))
 always(_socket, "getaddrinfo")(_resolve)
 always(_MODULES, "gethostbyname")(_resolve)

@@ -41,6 +41,14 @@ def _seek_before_start(error: Exception, original: Correction, stream: io.BytesI
     raise error
 
 
+@on_integer_outside(0, 2**63 - 1, io.BufferedReader, "seek")
+def _seek_back(original: Correction, stream: io.BufferedReader, target: int, whence: int = 0, /) -> Any:
+    """Where the file refuses, RustPython has already dropped what was in the buffer."""
+    if target < 0 and whence == 0:
+        stream.raw.seek(target)
+    return original(stream, target, whence)
+
+
 @on_integer_outside(-(2**31), 0, io.BytesIO, "readlines")
 def _read_some_lines(_: Correction, stream: io.BytesIO, size: int, /) -> list[bytes]:
     """Unlike other streams, this one stops once it has reached the size."""

@@ -53,7 +53,7 @@ def _attribute_of_sys(name: str) -> int:
     """The standard library is told the truth, since it hands the number on to native code."""
     if name != "maxsize":
         raise AttributeError(f"module 'sys' has no attribute {name!r}", name=name, obj=sys)
-    caller = next(frames.callers(), None)
+    caller = frames.nearest_caller()
     return _LARGEST_ON_LINUX if caller and frames.is_of_bundle(caller) else _LARGEST
 
 

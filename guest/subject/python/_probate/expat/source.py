@@ -20,6 +20,8 @@ _ASCII = bytes(byte if byte >= 32 or byte in b"\t\n\r" else 0 for byte in range(
 _SHAPES = {True: _ASCII, False: _ASCII.replace(b":", _LETTER_COLON)}
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff]+")
 _CUT_SHORT = re.compile(rb"(?:[\xc0-\xdf]|[\xe0-\xef].?|[\xf0-\xf4].{0,2})\Z", re.DOTALL)
+# After any other first byte, Expat does not wait for the second.
+_UNDECIDED = b"", b"\0", b"<", b"\xfe", b"\xff", b"\xef", b"\xef\xbb"
 _BUILT_IN = {"UTF-8": "utf-8", "ISO-8859-1": "latin-1", "US-ASCII": "ascii"}
 _BUILT_IN |= {"UTF-16": "utf-16-be", "UTF-16BE": "utf-16-be", "UTF-16LE": "utf-16-le"}
 
@@ -150,7 +152,7 @@ class Document(Source):
 
     def _detect(self) -> bool:
         head, name = self.undecoded[:3], self.given_encoding or "UTF-8"
-        if not self.is_final and (len(head) < 2 or head == b"\xef\xbb"):
+        if not self.is_final and (head in _UNDECIDED or len(head) < 2 and name.upper().startswith("UTF-16")):
             return False
         self._use(name, 0)
         if self._codec == "table" or self._is_fragment and self._codec == "latin-1":
