@@ -22,6 +22,8 @@ const PROGRAM_FOLDERS: &str = "ui compile-fail compile_fail compile-pass run-pas
                                resources snapshots corpus examples benches";
 /// A thread that outlives its test finds its channel closed.
 const AFTER_THE_END: [&str; 4] = ["SendError", "RecvError", "Disconnected", "BrokenPipe"];
+/// In the message of a panic that a test may cause to see a pool recover. A bare `panic!()` has the first.
+const MEANT: [&str; 5] = ["explicit panic", "this panic", "intentional", "deliberate", "on purpose"];
 
 pub struct Audit<'a> {
     run: &'a Run<'a>,
@@ -129,7 +131,8 @@ impl<'a> Audit<'a> {
         if is_caught || is_expected || file.starts_with('/') {
             return;
         }
-        if is_assertion || is_in_body {
+        let message = panic.message.to_lowercase();
+        if is_assertion || is_in_body && !MEANT.iter().any(|word| message.contains(word)) {
             let detail =
                 format!("{name} passed, and a thread or a task of it panicked at {file}:{}", panic.line);
             findings.failure(Code::AssertionLost, &detail, panic.message);

@@ -91,7 +91,9 @@ fn watch_workspace(derived: &mut Derivation) {
         .filter(|name| *name == "Cargo.toml" || request.arguments.iter().any(|it| it.ends_with(*name)));
     for lock in named.map(|manifest| manifest.replace(".toml", ".lock")) {
         derived.invocation.writes_in_root.extend((!derived.pins(&lock)).then(|| lock.clone()));
-        derived.watch([lock]);
+        // With `--writes`, the operator lets Cargo bring it up to date.
+        let is_output = request.command.iter().any(|command| command.outputs.contains(&lock));
+        derived.watch((!is_output).then_some(lock));
     }
     for folder in Path::new(&request.root).ancestors().skip(1) {
         // Where the manifest is pinned and the lock file is not, there was none, and Cargo will write it.

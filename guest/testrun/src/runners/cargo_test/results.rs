@@ -220,7 +220,7 @@ impl<'a> Suite<'a> {
             findings.problem(Code::NoInventory, format!("{} {why}", self.source));
         } else if text.contains("error: test failed, to rerun pass ") {
             findings.attempt(test, State::Failed);
-            findings.explain(test, text);
+            findings.explain(test, text.split_once(AS_TYPED).map_or(text, |(_, own)| own.trim_start()));
         } else if run.execution.phases.iter().all(|phase| phase.exit_code.is_some() && !phase.timed_out) {
             findings.attempt(test, State::Passed);
         }

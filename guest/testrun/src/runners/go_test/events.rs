@@ -83,6 +83,8 @@ struct Progress {
     children: Children,
     started: HashSet<String>,
     failed: HashSet<String>,
+    /// The subtests that failed beneath each top-level test that is still running.
+    failed_beneath: HashMap<String, Vec<TestRef>>,
     /// The test binary printed its own last line, which an early exit skips.
     closed: bool,
     result: Option<State>,
@@ -158,6 +160,8 @@ impl Results {
             None => findings
                 .problem(Code::ReportContradictory, format!("{} has tests but no test file", event.package)),
         });
+        let unsettled = self.packages.values().flat_map(|it| it.failed_beneath.values().flatten());
+        unsettled.for_each(|test| findings.attempt(*test, State::Failed));
         let has_stopped = fails_fast && findings.count(State::Failed) > 0;
         for (name, progress) in &self.packages {
             match progress.result {
@@ -190,6 +194,29 @@ impl Results {
 }
 
 impl Progress {
+    /// `t.Run` always hands a failure up. One that stays below is of a harness that the test ran in order to see it
+    /// fail, with `testing.RunTests`.
+    fn settle(
+        &mut self,
+        name: &str,
+        test: TestRef,
+        state: State,
+        is_first_revision: bool,
+        findings: &mut Findings,
+    ) {
+        let top = top_level(name);
+        if state == State::Failed && name != top && self.running.contains_key(top) && !is_first_revision {
+            return self.failed_beneath.entry(top.into()).or_default().push(test);
+        }
+        findings.attempt(test, state);
+        let beneath = if state == State::Passed { State::ExpectedFailure } else { State::Failed };
+        self.failed_beneath
+            .remove(name)
+            .into_iter()
+            .flatten()
+            .for_each(|test| findings.attempt(test, beneath));
+    }
+
     fn take(&mut self, event: &Event, is_first_revision: bool, findings: &mut Findings) {
         let name = &*event.test;
         if name.is_empty() {
@@ -221,7 +248,7 @@ impl Progress {
             if !is_first_revision && self.failed.contains(name) {
                 state = State::Failed;
             }
-            findings.attempt(test, state);
+            self.settle(name, test, state, is_first_revision, findings);
             event.elapsed.into_iter().for_each(|seconds| findings.time(test, seconds * 1000.0));
             self.failed.extend((state == State::Failed).then(|| name.into()));
             if state != State::Passed {

@@ -121,6 +121,11 @@ fn set_surroundings(derived: &mut Derivation) {
         // The request's timeout governs, and not Go's own ten minutes.
         derived.suggest("GOFLAGS", "-timeout=0");
     }
+    // The operator's cache cannot be written from a confined run, and Go does not work without one.
+    if request.confine && derived.revision > 1 {
+        derived.set("GOCACHE", derived.path("tmp/go-build"));
+        derived.extended.push("GOCACHE");
+    }
     // Go turns cgo off, and drops its tests without a word, if it finds no C compiler on PATH.
     let may_use_cgo =
         derived.revision > 1 && request.environment.get("CGO_ENABLED").is_none_or(|it| it != "0");

@@ -23,6 +23,7 @@ pub const PROFILE: Profile = Profile {
     qualified: "GoogleTest 1.12.1, GCC 12.2; Linux x86-64",
     rests_on: "a listing phase, and a JUnit case with a start time for each listed test",
     unobserved: &[
+        ("late-test", "a test that another registers while it runs"),
         ("assertions-off", "C's own `assert`, in a program that was built with NDEBUG"),
         ("other-source", "whether the program was built from the pinned source"),
     ],

@@ -11,6 +11,7 @@ use command::Arguments;
 use probate_protocol::testrun::{
     Answer,
     plan::{Output, When},
+    request::Request,
 };
 use serde::Deserialize;
 
@@ -53,7 +54,6 @@ pub const PROFILE: Profile = Profile {
     read,
 };
 
-const REPORT: &str = "nextest/probate/junit.xml";
 /// The steps that ask Cargo for the members, and for every package.
 const WORKSPACE: &str = "workspace";
 const PACKAGES: &str = "packages";
@@ -74,18 +74,20 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     }
     derived
         .watch(typed.parsed.iter().filter(|it| it.is(&["--config-file"])).filter_map(|it| it.value.clone()));
-    // A JSON string is a TOML string too. The profile inherits the project's default one, with its retries.
-    let [store, report] = ["nextest", REPORT].map(|name| serde_json::Value::from(derived.path(name)));
-    let mut settings = format!(
-        "[store]\ndir = {store}\n\n[profile.probate.junit]\npath = {report}\nstore-success-output = true\n"
-    );
-    if let Some(parent) = typed.profile.as_deref().filter(|name| *name != "default") {
-        settings += &format!("\n[profile.probate]\ninherits = {}\n", serde_json::Value::from(parent));
+    let profile = profile_of(request, derived.revision);
+    if !profile.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_')) {
+        return Err(format!("{profile:?} is not the name of a nextest profile"));
     }
+    // A JSON string is a TOML string too.
+    let [store, report] = ["nextest", &format!("nextest/{profile}/junit.xml")]
+        .map(|name| serde_json::Value::from(derived.path(name)));
+    let settings = format!(
+        "[store]\ndir = {store}\n\n[profile.{profile}.junit]\npath = {report}\nstore-success-output = true\n"
+    );
     let settings = derived.file("nextest.toml", settings);
-    shared.extend(args(["--profile=probate", &format!("--tool-config-file=probate:{settings}")]));
+    shared.extend([format!("--profile={profile}"), format!("--tool-config-file=probate:{settings}")]);
     derived.set("NEXTEST_FLAKY_RESULT", "pass");
-    derived.collect("nextest/probate", ".xml");
+    derived.collect(&format!("nextest/{profile}"), ".xml");
 
     let mut filtersets: Vec<String> = request.selectors.iter().map(|selector| filterset(selector)).collect();
     filtersets.extend(typed.filtersets.clone());
@@ -136,6 +138,14 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         cargo::add_audit(derived, PACKAGES);
     }
     Ok(())
+}
+
+/// A profile of ours inherits the project's default one, but can inherit no other. So a named one is added to.
+fn profile_of(request: &Request, revision: u32) -> String {
+    Arguments::of(request)
+        .profile
+        .filter(|name| revision > 1 && name != "default")
+        .unwrap_or("probate".into())
 }
 
 fn is_filterset(selector: &str) -> bool {
@@ -209,7 +219,11 @@ fn read(run: &Run, findings: &mut Findings) {
     let audit = (run.plan.revision > 1)
         .then(|| Audit::new(run, &excerpts::printed(run, WORKSPACE, findings).unwrap_or_default(), findings));
     let binaries = audit.as_ref().map(|audit| binaries(run, &listing, audit)).unwrap_or_default();
-    let Some(report) = run.report(REPORT, findings) else { return };
+    // The project's own name for the report goes before ours.
+    let folder = format!("nextest/{}/", profile_of(&run.plan.request, run.plan.revision));
+    let own = run.reports.keys().find(|name| run.plan.revision > 1 && name.starts_with(&folder));
+    let name = own.map_or(format!("{folder}junit.xml"), |name| name.to_string());
+    let Some(report) = run.report(&name, findings) else { return };
     let outcome = junit::read(report, |case| {
         // If one fails, no test runs.
         if case.class.starts_with("@setup-script:") {
@@ -236,7 +250,7 @@ fn read(run: &Run, findings: &mut Findings) {
         }
     });
     if let Err(why) = outcome {
-        findings.problem(Code::ReportMalformed, format!("{REPORT} {why}"));
+        findings.problem(Code::ReportMalformed, format!("{name} {why}"));
     }
     if let Some(audit) = audit {
         audit.check_warnings(&uncoloured(&String::from_utf8_lossy(printed)), findings);
