@@ -45,7 +45,7 @@ def _seek_before_start(error: Exception, original: Correction, stream: io.BytesI
 def _seek_back(original: Correction, stream: io.BufferedReader, target: int, whence: int = 0, /) -> Any:
     """Where the file refuses, RustPython has already dropped what was in the buffer."""
     if target < 0 and whence == 0:
-        stream.raw.seek(target)
+        stream.raw.seek(target, whence)
     return original(stream, target, whence)
 
 
