@@ -6,6 +6,7 @@
 //! | `version` | `id` | the runner's version, where `begin` could not know it |
 //! | `suite` | `key`, `id` | another report, whose name starts with `key`, must have results for this |
 //! | `declared` | `id`, `path`, `line`, `suspicion` | where a test of another report is; with `suspicion`, a suspect unless it has a result |
+//! | `retried` | `id` | another report calls the failed attempts at this test skipped |
 //! | `test` | `key`, `id`, `path`, `line` | a test exists; `key` defaults to `id`, and is unique in the file |
 //! | `passed`, `failed`, `skipped`, `xfailed` | `key`, `text`, `ms`, `kind`, `path`, `line` | one attempt at an announced test; `kind` is a [`Failure`] |
 //! | `problem` | `code`, `id`, `text` | any other [`Code`] |
@@ -45,6 +46,7 @@ enum Kind {
     Version,
     Suite,
     Declared,
+    Retried,
     Test,
     Passed,
     Failed,
@@ -101,6 +103,7 @@ pub struct Suites {
     /// The `key` and the `id` of each `suite` event.
     pub due: Vec<(String, String)>,
     pub declared: Vec<Declared>,
+    pub retried: Vec<String>,
 }
 
 pub struct Declared {
@@ -163,6 +166,7 @@ fn read_file(
                 let (id, path) = (line.id.into(), line.path.into());
                 suites.declared.push(Declared { id, path, line: line.line, suspicion: line.suspicion });
             }
+            Kind::Retried => suites.retried.push(line.id.into()),
             Kind::Test => {
                 let test = findings.announce(&*line.id);
                 findings.locate(test, &line.path, line.line);

@@ -75,10 +75,10 @@ final class Futures implements ClassFileTransformer {
             } else if (GIVEN_OUTCOME.contains(method.name) || PROMISE_ASKS.contains(method.name)) {
                 boolean isGiven = GIVEN_OUTCOME.contains(method.name);
                 code.write(new byte[] {ALOAD, (byte) (isGiven && !isStatic ? 1 : 0)});
-                if (!method.descriptor.startsWith("(Ljava/lang/Object;")) {
+                if (!isGiven) {
                     refer(GETFIELD, FIELD, PROMISE, "result", "Ljava/lang/Object;");
                 }
-                tell("asked");
+                tell(isGiven && !method.descriptor.startsWith("(Ljava/lang/Object;") ? "askedOf" : "asked");
             } else if (!encodes) {
                 continue;
             }

@@ -12,6 +12,7 @@ import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * The agent in the JVM of the tests. It notes each assertion that ends a thread, or that is put into a future, and
@@ -83,12 +84,30 @@ public final class Watcher extends Thread implements Thread.UncaughtExceptionHan
     public static void asked(Object holder) {
         if (holdsAny) {
             synchronized (HOLDERS) {
-                String key = HOLDERS.remove(holder);
-                if (key != null) {
-                    note("seen", key, "", "");
+                if (HOLDERS.containsKey(holder) && !isOnlyAwaited()) {
+                    note("seen", HOLDERS.remove(holder), "", "");
                 }
             }
         }
+    }
+
+    /** For Java 8, where the future is null if another thread came first. The patched method does the rest. */
+    public static void askedOf(Object future) {
+        if (holdsAny && future != null) {
+            ((CompletableFuture<?>) future).isCompletedExceptionally();
+        }
+    }
+
+    /** `invokeAll` waits for a task by asking for its outcome, and drops the answer. */
+    private static boolean isOnlyAwaited() {
+        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+            if (!frame.getClassName().matches("(probate|java\\.util\\.concurrent)\\..*")) {
+                break;
+            } else if (frame.getMethodName().equals("invokeAll")) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** A task that is cancelled often answers the interrupt with `new AssertionError(e)`, which asserts nothing. */

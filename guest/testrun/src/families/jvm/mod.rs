@@ -131,5 +131,9 @@ pub fn check_selectors(run: &Run, findings: &mut Findings) {
 /// The class, and the method without its parameters or its number.
 pub fn split(id: &str) -> (&str, &str) {
     let (class, rest) = id.split_once('#').unwrap_or((id, ""));
-    (class, rest.split(['(', '{', '[', ' ']).next().unwrap_or(rest))
+    (class, bare_method(rest))
+}
+
+pub fn bare_method(name: &str) -> &str {
+    name.split(['(', '{', '[', ' ']).next().unwrap_or(name)
 }

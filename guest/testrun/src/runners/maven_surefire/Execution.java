@@ -1,6 +1,7 @@
 package probate;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static probate.Build.REPORT;
 
 import java.io.BufferedReader;
@@ -15,12 +16,16 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** One execution of Surefire or Failsafe: it gives the forks their agent, and keeps the reports that they wrote. */
 final class Execution {
     static final AtomicInteger REPORTS = new AtomicInteger();
     private static final AtomicInteger COUNT = new AtomicInteger();
+    private static final String TESTNG_REPORT = "testng-results.xml";
+    private static final Pattern TESTNG_ELEMENT = Pattern.compile(" *<(class|test-method)(?: .*?)? name=\"([^\"]*)\"");
+    private static final Pattern OUTPUT = Pattern.compile(" *<(system-out|system-err)><!\\[CDATA\\[");
     private static final Pattern BROKEN_FORK = Pattern.compile("timeout=\"true\"|<failureMessage>\\s*[^<\\s]");
 
     /** The next execution may have a class of the same name. */
@@ -34,11 +39,9 @@ final class Execution {
     Execution(Mojo mojo) throws ReflectiveOperationException, IOException {
         this.mojo = mojo;
         if (!Build.IS_TYPED) {
-            mojo.set("setReportsDirectory", File.class, own.toFile());
+            mojo.set("reportsDirectory", own.toFile());
         }
-        if (mojo.is("isDisableXmlReport")) {
-            mojo.set("setDisableXmlReport", boolean.class, false);
-        }
+        mojo.set("disableXmlReport", false);
         folder = (File) mojo.get("getReportsDirectory");
         summary = (File) mojo.get("getSummaryFile");
         earlier = written();
@@ -54,14 +57,18 @@ final class Execution {
         } else {
             String agent = "-javaagent:" + Sightings.pack(Report.FOLDER) + "=" + own;
             // It comes first, since another agent may load the classes that it patches.
-            mojo.set("setArgLine", String.class, "\"" + agent + "\" " + mojo.text("getArgLine"));
+            mojo.set("argLine", "\"" + agent + "\" " + mojo.text("getArgLine"));
         }
     }
 
     /** False if Failsafe, which fails no build itself, says that a fork did not finish. */
     boolean finish() throws IOException {
         for (Map.Entry<Path, FileTime> report : written().entrySet()) {
-            if (!report.getValue().equals(earlier.get(report.getKey()))) {
+            if (report.getValue().equals(earlier.get(report.getKey()))) {
+                continue;
+            } else if (report.getKey().endsWith(TESTNG_REPORT)) {
+                noteRetries(report.getKey());
+            } else {
                 keep(report.getKey());
             }
         }
@@ -72,26 +79,47 @@ final class Execution {
 
     private Map<Path, FileTime> written() throws IOException {
         Map<Path, FileTime> found = new TreeMap<>();
-        File[] reports = folder.listFiles((parent, name) -> name.startsWith("TEST-") && name.endsWith(".xml"));
+        File[] reports = folder.listFiles((parent, name) -> name.startsWith("TEST-") && name.endsWith(".xml") || name.equals(TESTNG_REPORT));
         for (File report : reports == null ? new File[0] : reports) {
             found.put(report.toPath(), Files.getLastModifiedTime(report.toPath()));
         }
         return found;
     }
 
-    /** Without the system properties, which may hold the operator's secrets. */
+    /** Only TestNG's own report tells an attempt that was retried from a skip. */
+    private static void noteRetries(Path report) throws IOException {
+        try (BufferedReader in = Files.newBufferedReader(report, ISO_8859_1)) {
+            String type = "";
+            for (String line; (line = in.readLine()) != null; ) {
+                Matcher element = TESTNG_ELEMENT.matcher(line);
+                if (element.lookingAt() && element.group(1).equals("class")) {
+                    type = element.group(2);
+                } else if (element.lookingAt() && line.contains(" retried=\"true\"")) {
+                    REPORT.emit("retried", "id", new String((type + "#" + element.group(2)).getBytes(ISO_8859_1), UTF_8));
+                }
+            }
+        }
+    }
+
+    /** Without the system properties, which may hold the operator's secrets, or the tests' output, which has no bound. */
     private void keep(Path report) throws IOException {
         Path kept = Report.FOLDER.resolve("reports").resolve(prefix + report.getFileName().toString().substring(5));
         try (BufferedReader in = Files.newBufferedReader(report, ISO_8859_1); Writer out = Files.newBufferedWriter(kept, ISO_8859_1)) {
             boolean isHead = true;
-            boolean isLeftOut = false;
+            String leftOutUntil = null;
             for (String line; (line = in.readLine()) != null; ) {
                 isHead &= !line.contains("<testcase");
-                isLeftOut |= isHead && line.trim().equals("<properties>");
-                if (!isLeftOut) {
-                    out.write(line + "\n");
+                Matcher output = OUTPUT.matcher(line);
+                if (leftOutUntil == null && isHead && line.trim().equals("<properties>")) {
+                    leftOutUntil = "</properties>";
+                } else if (leftOutUntil == null && output.lookingAt()) {
+                    leftOutUntil = "]]></" + output.group(1) + ">";
                 }
-                isLeftOut &= !line.trim().equals("</properties>");
+                if (leftOutUntil == null) {
+                    out.write(line + "\n");
+                } else if (line.endsWith(leftOutUntil)) {
+                    leftOutUntil = null;
+                }
             }
         }
         REPORTS.incrementAndGet();

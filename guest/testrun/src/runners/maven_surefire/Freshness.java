@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.zip.CRC32;
+import org.apache.maven.model.Resource;
 import org.apache.maven.project.MavenProject;
 
 /**
@@ -82,10 +83,29 @@ final class Freshness {
     }
 
     private static List<Path> classes(MavenProject module) {
-        List<Path> files = Report.files(Paths.get(module.getBuild().getOutputDirectory()));
-        files.addAll(Report.files(Paths.get(module.getBuild().getTestOutputDirectory())));
-        files.removeIf(file -> !file.toString().endsWith(".class") || file.toString().endsWith("-info.class"));
+        List<Path> files = compiled(module, module.getBuild().getOutputDirectory(), module.getResources());
+        files.addAll(compiled(module, module.getBuild().getTestOutputDirectory(), module.getTestResources()));
         return files;
+    }
+
+    /** A class among the resources is only copied, and not again while it is the same. */
+    private static List<Path> compiled(MavenProject module, String output, List<Resource> resources) {
+        Path folder = Paths.get(output);
+        List<Path> files = Report.files(folder);
+        files.removeIf(file -> !file.toString().endsWith(".class") || file.toString().endsWith("-info.class"));
+        for (Resource resource : resources) {
+            Path origin = module.getBasedir().toPath().resolve(resource.getDirectory());
+            files.removeIf(file -> isCopy(file, origin.resolve(folder.relativize(file))));
+        }
+        return files;
+    }
+
+    private static boolean isCopy(Path file, Path resource) {
+        try {
+            return Files.exists(resource) && Arrays.equals(Files.readAllBytes(file), Files.readAllBytes(resource));
+        } catch (IOException error) {
+            return false;
+        }
     }
 
     private static String checksum(MavenProject module, List<String> sourceFolders) throws IOException {

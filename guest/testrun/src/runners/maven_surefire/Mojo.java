@@ -1,5 +1,6 @@
 package probate;
 
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Collection;
@@ -43,7 +44,25 @@ final class Mojo {
         return value instanceof Collection ? (Collection<?>) value : value == null ? Collections.emptyList() : Collections.singleton(value);
     }
 
-    <T> void set(String name, Class<T> type, T value) throws ReflectiveOperationException {
-        target.getClass().getMethod(name, type).invoke(target, value);
+    /** As it was configured, which a getter may not show. */
+    String parameter(String name) throws ReflectiveOperationException {
+        return Objects.toString(field(name).get(target), "").trim();
+    }
+
+    /** A parameter keeps its name from version to version. Its setter comes and goes. */
+    void set(String name, Object value) throws ReflectiveOperationException {
+        field(name).set(target, value);
+    }
+
+    private Field field(String name) throws NoSuchFieldException {
+        for (Class<?> type = target.getClass(); type != null; type = type.getSuperclass()) {
+            for (Field field : type.getDeclaredFields()) {
+                if (field.getName().equals(name)) {
+                    field.setAccessible(true);
+                    return field;
+                }
+            }
+        }
+        throw new NoSuchFieldException(name);
     }
 }

@@ -27,6 +27,7 @@ public final class Reactor extends AbstractMavenLifecycleParticipant {
     private static final String[] FILTERS = {
         "groups", "excludedGroups", "skipITs", "surefire.includes", "surefire.excludes", "surefire.includesFile",
         "surefire.excludesFile", "surefire.suiteXmlFiles", "surefire.includeJUnit5Engines", "surefire.excludeJUnit5Engines",
+        "failsafe.includes", "failsafe.excludes", "failsafe.includesFile", "failsafe.excludesFile", "failsafe.suiteXmlFiles",
     };
 
     @Override

@@ -5,6 +5,7 @@ import static probate.Build.REPORT;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Paths;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -30,6 +31,8 @@ public final class Surefire implements MojoExecutionListener {
     private static final Set<MavenProject> TESTED = ConcurrentHashMap.newKeySet();
     /** For a module in which Surefire was told to skip: whether it had test classes to run. */
     private static final Map<MavenProject, Boolean> SKIPPED = new ConcurrentHashMap<>();
+    /** By module and goal, the project's own choice of tests. Empty once an execution has run without one. */
+    private static final Map<MavenProject, Map<Boolean, String>> FOCUS = new ConcurrentHashMap<>();
     private static final Set<Throwable> REPORTED = ConcurrentHashMap.newKeySet();
 
     private static String goal(MojoExecution execution) {
@@ -43,7 +46,7 @@ public final class Surefire implements MojoExecutionListener {
         try {
             // With this setting, a fork that died is ignored too. The other modules still run, as they would have.
             if ((goal.equals(UNIT) || goal.equals(VERIFY)) && mojo.is("isTestFailureIgnore")) {
-                mojo.set("setTestFailureIgnore", boolean.class, false);
+                mojo.set("testFailureIgnore", false);
                 event.getSession().getRequest().setReactorFailureBehavior(MavenExecutionRequest.REACTOR_FAIL_AT_END);
             }
             if (goal.equals(UNIT) || goal.equals(INTEGRATION)) {
@@ -78,6 +81,8 @@ public final class Surefire implements MojoExecutionListener {
         if (isUnit || !scan.found.isEmpty()) {
             TESTED.add(module);
         }
+        FOCUS.computeIfAbsent(module, it -> new HashMap<>())
+                .merge(isUnit, scan.isFocused() ? scan.selection : "", (earlier, next) -> earlier.isEmpty() ? earlier : next);
         Build.noteSources(module);
         if (!scan.found.isEmpty()) {
             Installed.check(module, Paths.get(event.getSession().getLocalRepository().getBasedir()));
@@ -117,8 +122,10 @@ public final class Surefire implements MojoExecutionListener {
         }
     }
 
-    /** A module passes without its tests under `skipTests`, `maven.test.skip`, or an execution bound to no phase. */
+    /** A module passes without its tests under `test`, `skipTests`, `maven.test.skip`, or an execution bound to no phase. */
     static void checkItRan(MavenProject module) {
+        FOCUS.getOrDefault(module, new HashMap<>()).values().stream().filter(selection -> !selection.isEmpty())
+                .forEach(selection -> REPORT.emit("focus", "id", module.getArtifactId() + " sets `test` to " + selection));
         if (!TESTED.contains(module) && SKIPPED.computeIfAbsent(module, Surefire::hasTestSource)) {
             REPORT.emit("focus", "id", module.getArtifactId() + " has tests, and its build skips them");
         }

@@ -1,5 +1,6 @@
 //! Maven, with an extension that watches Surefire and Failsafe, and brings their reports into the report folder.
 
+mod attempts;
 mod command;
 mod invocation;
 
@@ -8,6 +9,7 @@ use std::{
     path::Path,
 };
 
+use self::attempts::{Retries, origin, without_suffix};
 use crate::{
     families::jvm,
     findings::{Findings, State, TestRef},
@@ -23,7 +25,8 @@ use crate::{
 pub const PROFILE: Profile = Profile {
     id: "maven-surefire",
     revisions: &[1, 2],
-    qualified: "Surefire 2.22.3 and 3.5.2, Maven 3.8.7 and 3.9.16, JUnit 4.13.2 and 5.9.2, OpenJDK 17; Linux x86-64",
+    qualified: "Surefire 2.10 / 2.12.4 / 2.22.3 / 3.5.2 / 3.6.1, Maven 3.8.7 and 3.9.16, JUnit 4.13.2 and 5.9.2, \
+                TestNG 7.10.2, OpenJDK 17; Linux x86-64",
     rests_on: "an extension that announces each module's test classes and marks the end, a result in each class, \
                and Surefire's own check that each fork finished",
     unobserved: &[],
@@ -50,6 +53,7 @@ fn read(run: &Run, findings: &mut Findings) {
     check_extension(run, findings);
     let suites = events::read_with_suites(run, findings);
     let places: HashMap<&str, &Declared> = suites.declared.iter().map(|it| (it.id.as_str(), it)).collect();
+    let retried = suites.retried.iter().map(|id| jvm::split(id)).collect();
     // A report's name starts with the number of the execution that wrote it: `file-00001-`.
     let (mut reported, mut empty) = (HashSet::new(), HashSet::new());
     for (name, report) in run.reports.iter().filter(|(name, _)| name.ends_with(".xml")) {
@@ -57,15 +61,21 @@ fn read(run: &Run, findings: &mut Findings) {
         // A case may bear a display name, but the file bears the class's.
         let own = name.strip_prefix(&format!("reports/{execution}")).and_then(|it| it.strip_suffix(".xml"));
         let mut classes = HashSet::new();
-        junit::read_tests(name, report, &[], findings, |findings, case| {
-            classes.insert(case.class.split(['$', '(']).next().unwrap_or_default().to_owned());
-            let method = jvm::split(&format!("#{}", case.name)).1.to_owned();
-            let place =
-                [&*case.class].into_iter().chain(own).find_map(|it| places.get(&*format!("{it}#{method}")));
+        let mut note = |findings: &mut Findings, case: junit::Case| {
+            let (class, method) = origin(&case);
+            classes.insert(class.split('$').next().unwrap_or_default().to_owned());
+            let owners = [class].into_iter().chain(own);
+            let ids = owners.clone().map(|it| format!("{it}#{method}")).chain(owners.map(String::from));
+            let place = { ids }.find_map(|id| places.get(&*id));
             if let Some((test, place)) = record(&case, findings).zip(place) {
                 findings.locate(test, &place.path, place.line);
             }
+        };
+        let mut retries = Retries::new(&retried);
+        junit::read_tests(name, report, &[], findings, |findings, case| {
+            retries.join(case).into_iter().for_each(|case| note(findings, case));
         });
+        retries.rest().for_each(|case| note(findings, case));
         if classes.is_empty() {
             empty.extend(own.map(|class| (execution.clone(), class.to_owned())));
         } else {
@@ -122,7 +132,12 @@ fn record(case: &junit::Case, findings: &mut Findings) -> Option<TestRef> {
 
 /// Another execution, or a suite, may have run what one execution passed over.
 fn note_suspects(declared: &[Declared], reported: &HashSet<(String, String)>, findings: &mut Findings) {
-    let results: HashSet<(&str, &str)> = findings.tests.iter().map(|test| jvm::split(&test.id)).collect();
+    let results: HashSet<(&str, &str)> = findings
+        .tests
+        .iter()
+        .map(|test| jvm::split(&test.id))
+        .map(|(class, method)| (without_suffix(class), method))
+        .collect();
     let classes: HashSet<&str> =
         results.iter().map(|it| it.0).chain(reported.iter().map(|it| it.1.as_str())).collect();
     let has_result = |id: &str| match jvm::split(id) {
