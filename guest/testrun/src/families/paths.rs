@@ -2,7 +2,11 @@
 
 use std::{collections::HashSet, path::Path};
 
-use crate::{findings::Findings, problem::Code, run::Run};
+use crate::{
+    findings::Findings,
+    problem::{Code, Suspicion},
+    run::Run,
+};
 
 /// The selector as a path, which no runner takes for a filter, a URL or a command.
 pub fn argument(selector: &str) -> String {
@@ -24,6 +28,23 @@ pub fn check_selectors<'a>(
     for selector in selectors {
         if !reached.contains(Path::new(&run.name_of(selector))) {
             findings.problem(Code::SelectorUnmatched, selector);
+        }
+    }
+}
+
+/// A file with tests in a folder that was named is left out for its name alone. That is a suspect, and no choice.
+pub fn suspect_misnamed(run: &Run, folders: &[String], suffix: &str, findings: &mut Findings) {
+    if findings.codes().any(Code::leaves_gaps) {
+        return;
+    }
+    let folders: HashSet<String> = folders.iter().map(|path| run.name_of(path)).collect();
+    let known: HashSet<String> =
+        findings.loaded.iter().chain(&findings.excused).map(|it| run.name_of(it)).collect();
+    for (name, line) in &run.execution.marked {
+        let mut above = Path::new(name).ancestors().skip(1).filter_map(Path::to_str);
+        if !name.ends_with(suffix) && !known.contains(name) && above.any(|it| folders.contains(it)) {
+            findings.suspect(Suspicion::FileWithoutTests, name, Some(*line), "");
+            findings.excused.insert(name.clone());
         }
     }
 }

@@ -135,6 +135,8 @@ fn read(run: &Run, findings: &mut Findings) {
             .problem(code, format!("{} of the {planned} planned tests gave no result", planned - results));
     } else if !findings.has(Code::SuiteFailed) {
         paths::check_selectors(run, &run.plan.request.selectors, findings);
+        let (_, places) = command::split(&run.plan.request.arguments).unwrap_or_default();
+        paths::suspect_misnamed(run, &places, ".bats", findings);
     }
 }
 

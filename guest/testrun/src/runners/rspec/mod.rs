@@ -5,7 +5,7 @@ use probate_protocol::testrun::{Answer, plan::Output, request::Request};
 use crate::{
     command::{Flags, Start, Surroundings, file_name},
     derivation::{Derivation, revised},
-    families::ruby,
+    families::{paths, ruby},
     findings::Findings,
     formats::events,
     profile::{CommandLine, Drafting, Field, Profile, Sharding},
@@ -172,4 +172,10 @@ fn read(run: &Run, findings: &mut Findings) {
     // Outside the folders of tests, `describe` is any library's word.
     let is_other = |name: &&String| !name.contains("spec") && !name.contains("test");
     findings.excused.extend(run.execution.marked.keys().filter(is_other).cloned());
+    let typed = FLAGS.parse(&run.plan.request.arguments);
+    if !typed.iter().any(|it| it.is(&["-P", "--pattern", "--exclude-pattern"])) {
+        let places: Vec<String> =
+            typed.into_iter().filter(|it| it.flag.is_none()).flat_map(|it| it.words).collect();
+        paths::suspect_misnamed(run, &places, "_spec.rb", findings);
+    }
 }

@@ -19,7 +19,7 @@ module Probate
         line = text.lines.index { |each| each.match?(GROUP) }
         @report.suspect(:FILE_WITHOUT_TESTS, [path, line + 1], "") if line && !shared?(text)
       end
-      excuse if whole
+      excuse(whole)
     end
 
     private
@@ -29,7 +29,7 @@ module Probate
     end
 
     # Those that the options leave out, that only share examples, or that are Minitest's.
-    def excuse
+    def excuse(whole)
       excluded = @configuration.exclude_pattern.to_s.split(/,(?![^{]*})/).flat_map do |glob|
         Dir.glob([glob.strip, File.join(@configuration.default_path, glob.strip)]).map { |path| File.expand_path(path, ROOT) }
       end
@@ -40,7 +40,7 @@ module Probate
         next if @report.loaded?(path)
 
         text = Checks.text_of(path)
-        chosen = !usual && name.end_with?("_spec.rb")
+        chosen = whole && !usual && name.end_with?("_spec.rb")
         @report.emit(:excused, path: name) if chosen || shared?(text) || text.match?(/minitest|test_helper/i)
       end
     end
