@@ -22,6 +22,8 @@ pub fn record(folder: &Path, plan: &Value, receipt: &Value, reports: &Path) -> R
     let swaps = [
         (name.strip_prefix(PREFIX).unwrap().into(), "000000".into()),
         (text(&folder.with_file_name(first_word)), format!("/cases/{first_word}")),
+        // A plan may watch a file in each folder above the root.
+        (format!("\"{}/", text(folder.parent().unwrap())), "\"/cases/".into()),
         (text(&tools.canonicalize().unwrap()), "/tools".into()),
         (text(&tools), "/tools".into()),
         (text(&env::home_dir().unwrap()) + "/", "/home/".into()),

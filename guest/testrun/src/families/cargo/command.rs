@@ -50,7 +50,6 @@ pub fn recognise(
         leading: leading.into(),
         arguments: [flags, &rest[subcommand.len()..]].concat(),
         tools: surroundings.find(SHELL).map(|path| (SHELL.into(), path)).into_iter().collect(),
-        ..Start::default()
     }))
 }
 

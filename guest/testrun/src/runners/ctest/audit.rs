@@ -89,10 +89,12 @@ pub fn check(run: &Run, commands: &[&[String]], findings: &mut Findings) {
                 );
             }
             // A file that a list names, or may find, is left out on purpose.
-            None if !compiled.is_empty() && !compiled.contains(name) && !excerpts::is_foreign(name) => {
-                if !words.contains(stem) && !words.contains("GLOB") && !words.contains("GLOB_RECURSE") {
-                    continue;
-                }
+            None if !compiled.is_empty()
+                && !compiled.contains(name)
+                && !excerpts::is_foreign(name)
+                && [stem, "GLOB", "GLOB_RECURSE"].iter().all(|word| !words.contains(word)) =>
+            {
+                continue;
             }
             _ => {}
         }

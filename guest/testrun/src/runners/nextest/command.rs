@@ -105,8 +105,8 @@ impl Arguments {
 
     /// A pass on a retry is FLAKY whatever nextest makes of it, and a shard may be dealt nothing.
     pub fn for_the_run(&self, is_shard: bool) -> Vec<String> {
-        let mut kept =
-            words(&self.parsed, |it| !it.is(&["--flaky-result"]) && !(is_shard && it.is(&["--no-tests"])));
+        let ours = &["--flaky-result", "--no-tests"][..=usize::from(is_shard)];
+        let mut kept = words(&self.parsed, |it| !it.is(ours));
         kept.extend(is_shard.then(|| "--no-tests=pass".into()));
         kept
     }

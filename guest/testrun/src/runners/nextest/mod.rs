@@ -16,7 +16,7 @@ use probate_protocol::testrun::{
 use serde::Deserialize;
 
 use crate::{
-    derivation::{Derivation, args},
+    derivation::Derivation,
     families::{
         cargo::{
             self,
