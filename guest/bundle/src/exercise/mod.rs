@@ -67,7 +67,7 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
         ),
         created_at: records::timestamp(host.job.created_at),
         input_mode: microcosm::input_mode(&suite.id, inputs.is_fixture),
-        options: Some(probate_protocol::bundle::Options::of(&host.job, options)),
+        options: Some(probate_protocol::bundle::Options::of(host.job, options)),
         claims: suite.claims,
         digests: Digests {
             bundle: inputs.bundle.digest(),
