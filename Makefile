@@ -8,6 +8,8 @@ CHECKERS = $(abspath $(TOOLS))/checkers/bin
 LOCKED = --locked --ignore-rust-version
 # What runs natively and embeds no guest.
 NATIVE = $(addprefix --package=probate-,protocol common python bundle testrun judge sidecar)
+# Linted apart from those, whose features would have Cranelift built a second time.
+HOST = --package=probate $(addprefix --package=probate-,cli library sandbox guests guests-wasm puppet)
 # The pinned test runs have targets of their own, since they need real runners.
 END_TO_END = $(addprefix --test=,$(filter-out common testrun,$(notdir $(wildcard tests/*))))
 
@@ -49,7 +51,8 @@ differential: build tools
 
 lint: build tools
 	cargo fmt --check --all
-	cargo clippy --release $(LOCKED) --workspace --exclude=probate-subject --all-targets -- -D warnings
+	cargo clippy $(LOCKED) $(NATIVE) --all-targets -- -D warnings
+	cargo clippy --release --locked $(HOST) --all-targets -- -D warnings
 	cargo clippy --profile=guest $(LOCKED) --package=probate-subject --target=wasm32-wasip1 \
 		--target-dir="$(TARGET_DIR)/guest" -- -D warnings
 	scripts/lint-python "$(CHECKERS)"

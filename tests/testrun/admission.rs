@@ -10,7 +10,7 @@ use std::{
             net::UnixStream,
         },
     },
-    process::{Command, Stdio},
+    process::Command,
 };
 
 use serde_json::{Value, json};
