@@ -144,3 +144,15 @@ fn the_workers_of_a_killed_batch_die_with_it() {
     assert!(pauses().any(|()| have_gone()));
     assert!(!world.path("out/summary.json").exists());
 }
+
+#[test]
+fn a_check_of_one_bundle_takes_away_the_summary_of_many() {
+    let world = World::new();
+    world.bundle("a", EVEN);
+    world.bundle("b", EVEN);
+    world.probate("check a b --suite suite.toml --out out").is(0, "");
+    world.probate("merge out").is(0, "");
+    world.bundle("a", GUTTED);
+    world.probate("check a --suite suite.toml --out out").is(1, "");
+    world.probate("merge out").is(2, "summary.json");
+}

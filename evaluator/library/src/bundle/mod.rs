@@ -29,6 +29,7 @@ use crate::{
     event::Observer,
     files::{
         clerk::{Clerk, Duties},
+        outputs::{OutputKind, withdraw},
         paths, records, write,
     },
     options::{Check, Init, Inspect, Pack, Run, Schema, ValidateBundle},
@@ -37,6 +38,8 @@ use crate::{
 
 pub fn check(check: Check, observer: Observer) -> Result<Outcome, Error> {
     let bundle = paths::input_folder(&check.bundle);
+    // A pattern that once named many bundles may now name one.
+    check.out.iter().for_each(|out| withdraw(OutputKind::Summary, &out.join("summary.json"), &[bundle]));
     let inputs = check.shared_inputs().chain([bundle]).map(Into::into).collect();
     let mut clerk = Clerk::start(&Duties { outputs: check.reports.outputs(), inputs, places: None })?;
     let formats = check.reports.formats();
