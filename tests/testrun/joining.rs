@@ -88,3 +88,52 @@ fn one_verdict_misses_no_suite() {
             && !project.root.join(".probate/summary.json").exists()
     );
 }
+
+#[test]
+fn shards_must_be_of_one_command_but_for_their_numbers_and_outputs() {
+    let project = Project::new("pytest", [("test_x.py", FOUR)]);
+    project.expect("test --shard 1/2 --out ../1 -- env DB=pg14 PART=1 pytest --junitxml=a.xml", 0, "");
+    for (command, code, words) in [
+        ("DB=pg14 PART=2 pytest --junitxml=b.xml", 0, "PASSED: 4 passed"),
+        ("DB=pg15 PART=2 pytest --junitxml=b.xml", 1, "their commands"),
+        ("DB=pg14 PART=2 pytest --junitxml=b.xml -Werror", 1, "their commands"),
+    ] {
+        project.expect(&format!("test --shard 2/2 --out ../2 -- env {command}"), 0, "");
+        project.expect("merge ../1 ../2", code, words);
+    }
+}
+
+#[test]
+fn shards_of_a_part_of_a_repository_must_be_of_one_commit() {
+    let project = Project::new("unittest", [("a/test_x.py", FOUR), ("shared", "")]);
+    ["init -q", "add .", "commit -qm first"].into_iter().for_each(|words| drop(project.git(words)));
+    let shard = |part| {
+        project.expect(
+            &format!("test --root a --shard {part}/2 --out ../{part} -- python -m unittest"),
+            0,
+            "",
+        )
+    };
+    [1, 2].into_iter().for_each(shard);
+    project.expect("merge ../1 ../2", 0, "PASSED: 4 passed");
+    write(&project.root.join("shared"), "changed");
+    project.git("commit -qam second");
+    shard(2);
+    project.expect("merge ../1 ../2", 1, "their commits");
+}
+
+#[test]
+fn files_outside_the_suites_are_held_to_as_well() {
+    let suites = "[[suite]]\nname = 'a'\nfolder = 'a'\ncommand = 'python -m unittest'\n";
+    let project = Project::new("unittest", [("probate.toml", suites), ("a/test_x.py", FOUR), ("shared", "")]);
+    let shard = |part| project.expect(&format!("test --all --shard {part}/2 --out ../{part}"), 0, "");
+    shard(1);
+    project.expect("verify ../1 --exact-tree", 0, "verified");
+    write(&project.root.join("b/test_x.py"), FOUR);
+    project.expect("verify ../1 --root .", 0, "verified");
+    project.expect("verify ../1 --exact-tree", 1, "b/test_x.py");
+    write(&project.root.join("shared"), "changed");
+    project.expect("verify ../1 --root .", 1, "shared is not the file");
+    shard(2);
+    project.expect("merge ../1 ../2", 1, "outside their suites: b/test_x.py, shared");
+}

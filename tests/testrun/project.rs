@@ -205,6 +205,14 @@ impl Project {
         assert!(found == code && said.contains(text), "`{words}` exited {found}: {said}");
     }
 
+    pub fn git(&self, words: &str) -> String {
+        let mut git = Command::new("git");
+        git.current_dir(&self.root).args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
+        let output = git.args(words.split(' ')).output().unwrap();
+        assert!(output.status.success(), "{}", stderr(&output));
+        String::from_utf8(output.stdout).unwrap().trim().into()
+    }
+
     /// `probate test`, typed in the root with the runner on `PATH`.
     pub fn typed(&self) -> Command {
         let mut command = self.in_root();

@@ -1,9 +1,6 @@
 //! `probate test -- COMMAND`: its folder, its environment, its output, its reports, and what `verify` makes of it.
 
-use std::{
-    fs,
-    process::{Command, Stdio},
-};
+use std::{fs, process::Stdio};
 
 use crate::project::{Project, read_json, stderr, write};
 
@@ -11,14 +8,6 @@ const TWO: &str = "def test_a(): pass\ndef test_b(): pass\n";
 
 fn project(tests: &str) -> Project {
     Project::new("pytest", [("test_x.py", tests)])
-}
-
-fn git(project: &Project, words: &str) -> String {
-    let mut git = Command::new("git");
-    git.current_dir(&project.root).args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
-    let output = git.args(words.split(' ')).output().unwrap();
-    assert!(output.status.success(), "{}", stderr(&output));
-    String::from_utf8(output.stdout).unwrap().trim().into()
 }
 
 #[test]
@@ -103,15 +92,15 @@ fn a_reader_that_stalls_does_not_stall_the_timeout() {
 #[test]
 fn the_receipt_names_the_commit_and_verify_holds_the_tree_to_it() {
     let project = Project::new("pytest", [("test_x.py", TWO), (".gitignore", "__pycache__\nconftest.py\n")]);
-    ["init -q", "add .", "commit -qm first"].into_iter().for_each(|words| drop(git(&project, words)));
+    ["init -q", "add .", "commit -qm first"].into_iter().for_each(|words| drop(project.git(words)));
     let differs = || {
         project.expect("test --junit junit.xml -- pytest", 0, "Commit: ");
         let commit = read_json(&project.root.join(".probate/receipt.json"))["commit"].clone();
-        assert_eq!(commit["id"], git(&project, "rev-parse HEAD"));
+        assert_eq!(commit["id"], project.git("rev-parse HEAD"));
         commit["treeDiffers"].as_bool().unwrap()
     };
     assert!(!differs() && !differs());
-    assert_eq!(git(&project, "status --porcelain"), "?? junit.xml");
+    assert_eq!(project.git("status --porcelain"), "?? junit.xml");
     project.expect("verify .probate --exact-tree --whole-suite", 0, "no other file");
     write(&project.root.join("test_new.py"), TWO);
     project.expect("verify .probate --root .", 0, "");
@@ -122,7 +111,7 @@ fn the_receipt_names_the_commit_and_verify_holds_the_tree_to_it() {
     fs::rename(project.root.join("test_new.py"), project.root.join("conftest.py")).unwrap();
     assert!(differs());
     fs::remove_file(project.root.join("conftest.py")).unwrap();
-    git(&project, "update-index --assume-unchanged test_x.py");
+    project.git("update-index --assume-unchanged test_x.py");
     write(&project.root.join("test_x.py"), "def test_a(): pass\n");
     assert!(differs());
 }
@@ -197,4 +186,26 @@ fn a_request_can_be_drafted_from_a_command_and_reviewed() {
     let receipt = project.run();
     assert_eq!((receipt.verdict(), receipt.column("tests", "id")), ("PASSED", vec!["test_x.py::test_b"]));
     assert_eq!(receipt.json["planReviewed"], true);
+}
+
+#[test]
+fn a_tracked_file_is_pinned_though_gitignore_names_it() {
+    let files = [("test_x.py", TWO), (".gitignore", "lib/\n"), ("lib/tracked", ""), ("lib/built", "")];
+    let project = Project::new("pytest", files);
+    ["init -q", "add .", "add -f lib/tracked"].into_iter().for_each(|words| drop(project.git(words)));
+    project.expect("test -- pytest", 0, "PASSED");
+    write(&project.root.join("lib/built"), "anew");
+    project.expect("verify .probate --exact-tree", 0, "verified");
+    write(&project.root.join("lib/tracked"), "changed");
+    project.expect("verify .probate --exact-tree", 1, "lib/tracked");
+}
+
+#[test]
+fn evidence_that_an_upload_stripped_of_its_mark_is_no_added_file() {
+    let project = project(TWO);
+    project.expect("test --out evidence -- pytest", 0, "PASSED");
+    fs::remove_file(project.root.join("evidence/.gitignore")).unwrap();
+    project.expect("verify evidence --exact-tree", 0, "verified");
+    write(&project.root.join("evidence/test_y.py"), TWO);
+    project.expect("verify evidence --exact-tree", 1, "evidence/test_y.py");
 }

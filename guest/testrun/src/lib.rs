@@ -3,7 +3,7 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | `command`, `recognise` | understand a typed command; tell a project's runner from its files |
-//! | [`suites`] | reads `probate.toml` |
+//! | [`suites`], `tracked` | read `probate.toml`; read git's index |
 //! | `request` | reads and checks what the operator asks for |
 //! | `plan`, `derivation`, `review` | derive the invocation, admit a plan, and show it |
 //! | `steps`, `shard` | what runs beside the runner; one part of a run |
@@ -39,6 +39,7 @@ mod shard;
 mod steps;
 pub mod suites;
 mod summary;
+mod tracked;
 mod verdict;
 
 use std::io;
@@ -85,6 +86,7 @@ pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
         Job::PlanAndAdmit { executable, judge } => {
             reply(host, make_plan(document, tools, executable, Some(judge)))
         }
+        Job::Tracked { folder } => reply(host, Ok((tracked::beneath(&folder, document), vec![]))),
         Job::Suites => reply(host, suites::read(document).map(|suites| (suites, vec![]))),
         Job::Admit { approve, executable, judge } => {
             reply(host, plan::admit(document, tools, approve, &executable, judge))

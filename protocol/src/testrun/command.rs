@@ -48,6 +48,9 @@ pub struct Understood {
 /// The file that names a repository's suites.
 pub const SUITES_FILE: &str = "probate.toml";
 
+/// What is not among the [`SHARED`](kept::SHARED) files, as in `probate test --all | tee test.log`.
+pub const LOGS: &str = "*.log";
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Suite {
     /// One part of a path.
@@ -67,5 +70,7 @@ pub mod kept {
     pub const RECEIPT: &str = "receipt.json";
     pub const REPORTS: &str = "reports";
     pub const SUITES: &str = "suites";
+    /// The digests of the files that lie in no suite's folder, by name.
+    pub const SHARED: &str = "shared.json";
     pub const SUMMARY: &str = "summary.json";
 }

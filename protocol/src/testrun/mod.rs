@@ -40,6 +40,8 @@ pub enum Job {
     UnderstandScript { root: String },
     /// Blob: the [`command::SUITES_FILE`]. Answer: each [`command::Suite`].
     Suites,
+    /// Blob: git's index. Answer: the names of the files that it has beneath `folder`.
+    Tracked { folder: String },
     /// Blobs: receipts of an earlier run. Answer: `request`'s shard, with its units balanced by their durations.
     /// If it says `listing`, the plan for that must be run, and this asked again with the receipt as `listed`,
     /// which is then the last blob.

@@ -88,6 +88,9 @@ pub struct Command {
     /// What the run writes in the root, which is not pinned. A `*` stands for any text.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub outputs: Vec<String>,
+    /// The root is only a part of a git checkout.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub in_subfolder: bool,
 }
 
 /// One part of a run. Its tests are dealt out in units: single tests or whole files, as the runner allows.

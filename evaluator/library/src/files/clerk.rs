@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     outputs::{self, Output},
     paths, project, read,
+    run_folder::RunFolder,
 };
 use crate::{
     confine,
@@ -137,11 +138,16 @@ pub fn serve(caller: &Caller) -> io::Result<()> {
         match errand {
             Errand::Publish => caller.answer(|_| Ok((reserved.publish(&texts)?, Blobs::new()))),
             Errand::Tree(folder) => caller.answer(|_| {
-                let root = duties.places.as_ref().and_then(|places| places.folder(&Place::Root));
-                let beneath = root.ok_or_else(ungranted)?.join(&folder);
+                let places = duties.places.as_ref().ok_or_else(ungranted)?;
+                let beneath = places.folder(&Place::Root).ok_or_else(ungranted)?.join(&folder);
                 let is_beneath = folder.is_empty() || RelativePath::try_from(folder).is_ok();
                 let beneath = is_beneath.then_some(beneath).ok_or_else(ungranted)?;
-                Ok((project::names(&paths::resolved(&beneath))?, Blobs::new()))
+                // An upload may have dropped the mark that has git ignore it.
+                let folders = places.records.iter().map(|it| RunFolder(paths::resolved(it)));
+                let is_apart =
+                    |it: &RunFolder| places.root.as_ref().is_some_and(|root| paths::resolved(root) != it.0);
+                let evidence: Vec<_> = folders.filter(is_apart).flat_map(|it| it.own_paths()).collect();
+                Ok((project::names(&paths::resolved(&beneath), &evidence)?, Blobs::new()))
             }),
             Errand::Look { place, names, keep } => caller.answer(|_| {
                 let folder = duties.places.as_ref().and_then(|places| places.folder(&place));

@@ -1,8 +1,8 @@
 //! Finds and hashes the files of a project, for a drafted request.
 
 use std::{
-    collections::BTreeMap,
-    fs::{File, Metadata},
+    collections::{BTreeMap, HashSet},
+    fs::{self, File, Metadata},
     io::{ErrorKind, Read},
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
@@ -10,7 +10,7 @@ use std::{
 };
 
 use ignore::{DirEntry, WalkBuilder};
-use probate_protocol::{Sha256, ci::Format, testrun::plan::fits};
+use probate_protocol::{Sha256, bundle::RelativePath, ci::Format, testrun::plan::fits};
 
 use crate::{
     error::{Code, Error},
@@ -28,7 +28,7 @@ const MIN_SHARE: usize = 500;
 pub struct Inputs<'a> {
     pub root: &'a Path,
     /// Files that Probate is writing, which would be out of date as soon as they were pinned.
-    pub outputs: Vec<Metadata>,
+    outputs: Vec<Metadata>,
     /// For a typed command, patterns of those that it writes. Probate's earlier reports are then left out too.
     pub written: Option<&'a [String]>,
     pub pins: BTreeMap<String, Sha256>,
@@ -43,7 +43,8 @@ pub struct Entry {
 pub fn walk(root: &Path) -> Result<Vec<Entry>, Error> {
     let in_repository = root.ancestors().any(|folder| folder.join(".git").exists());
     let mut walk = WalkBuilder::new(root);
-    walk.hidden(false).ignore(false).git_global(false).follow_links(true).filter_entry(is_own);
+    walk.hidden(false).ignore(false).git_global(false).follow_links(true);
+    walk.filter_entry(|entry| is_own(entry.path(), is_folder(entry)));
     walk.require_git(in_repository).parents(in_repository);
     let mut found = Vec::new();
     for entry in walk.build() {
@@ -57,16 +58,40 @@ pub fn walk(root: &Path) -> Result<Vec<Entry>, Error> {
         }
     }
     found.sort_unstable_by(|a, b| (a.depth(), a.path().as_os_str()).cmp(&(b.depth(), b.path().as_os_str())));
-    let entry = |it: DirEntry| Entry {
-        is_folder: it.file_type().is_some_and(|kind| kind.is_dir()),
-        path: it.into_path(),
-    };
+    let entry = |it: DirEntry| Entry { is_folder: is_folder(&it), path: it.into_path() };
     Ok(found.into_iter().map(entry).collect())
 }
 
-/// The names of the files that a draft would pin, but for the reports that Probate has written since.
-pub fn names(root: &Path) -> Result<Vec<String>, Error> {
-    let is_ours = |path: &Path| is_report(path) || read::starts_with(path, PLAN_START);
+/// The index of the git checkout that holds `root`, and where in the checkout that lies.
+pub fn git_index(root: &Path) -> Option<(Vec<u8>, String)> {
+    let top = root.ancestors().find(|folder| folder.join(".git").exists())?;
+    // In a worktree or a submodule it is a file, which names the folder.
+    let link = fs::read_to_string(top.join(".git")).unwrap_or(".git".into());
+    let index = top.join(link.trim_start_matches("gitdir:").trim()).join("index");
+    Some((read::evidence("git's index", &index).ok()?, root.strip_prefix(top).ok()?.to_str()?.into()))
+}
+
+/// Adds the files among `names` that only `.gitignore` kept from the walk.
+pub fn add_ignored(root: &Path, entries: &mut Vec<Entry>, names: Vec<String>) {
+    let walked: HashSet<_> = entries.iter().map(|it| it.path.as_os_str()).collect();
+    let paths =
+        names.into_iter().filter_map(|name| Some(root.join(RelativePath::try_from(name).ok()?.as_str())));
+    let is_missed = |path: &PathBuf| {
+        !walked.contains(path.as_os_str())
+            && path.ancestors().take_while(|it| *it != root).all(|it| is_own(it, it != path))
+    };
+    let missed: Vec<_> = paths.filter(is_missed).map(|path| Entry { path, is_folder: false }).collect();
+    entries.extend(missed);
+}
+
+/// The names of the files that a draft would pin, but for the reports that Probate has written since, and
+/// what lies in `evidence`.
+pub fn names(root: &Path, evidence: &[PathBuf]) -> Result<Vec<String>, Error> {
+    let is_ours = |path: &Path| {
+        evidence.iter().any(|it| path.starts_with(it))
+            || is_report(path)
+            || read::starts_with(path, PLAN_START)
+    };
     let files = walk(root)?.into_iter().map(|it| it.path).filter(|path| path.is_file() && !is_ours(path));
     Ok(files.filter_map(|path| Some(path.strip_prefix(root).ok()?.to_string_lossy().into())).collect())
 }
@@ -78,7 +103,13 @@ fn is_report(path: &Path) -> bool {
         && kinds.iter().any(|kind| kind.made(path))
 }
 
-impl Inputs<'_> {
+impl<'a> Inputs<'a> {
+    pub fn new(root: &'a Path, out: Option<&Path>, written: Option<&'a [String]>) -> Self {
+        let outputs = ["/dev/stdout", "/dev/stderr"].map(Path::new).into_iter().chain(out);
+        let outputs = outputs.filter_map(|path| path.metadata().ok()).collect();
+        Self { root, outputs, written, pins: BTreeMap::new() }
+    }
+
     /// Pins the files among `entries`, and in each folder among them any file named in `configuration`.
     pub fn pin_all(&mut self, entries: &[Entry], configuration: &[String]) -> Result<(), Error> {
         let pin = |entry: &Entry| match entry.is_folder {
@@ -134,8 +165,11 @@ impl Inputs<'_> {
     }
 }
 
-fn is_own(entry: &DirEntry) -> bool {
-    let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-    let is_marked = is_folder && SKIPPED_IF_HOLDING.iter().any(|name| entry.path().join(name).exists());
-    !is_marked && SKIPPED.iter().all(|name| entry.file_name() != *name)
+fn is_folder(entry: &DirEntry) -> bool {
+    entry.file_type().is_some_and(|kind| kind.is_dir())
+}
+
+fn is_own(path: &Path, is_folder: bool) -> bool {
+    let is_marked = is_folder && SKIPPED_IF_HOLDING.iter().any(|name| path.join(name).exists());
+    !is_marked && SKIPPED.iter().all(|name| path.file_name() != Some(name.as_ref()))
 }

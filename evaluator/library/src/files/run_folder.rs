@@ -19,11 +19,12 @@ const MARK: (&str, &str) = (".gitignore", "# Evidence of `probate test`. The nex
 /// Prettier reads only the topmost `.gitignore`, so a test script's `prettier --check .` would fail on the evidence.
 const UNFORMATTED: (&str, &str) = (".prettierrc", "{ \"parser\": \"babel\", \"requirePragma\": true }\n");
 /// What says "passed" goes first.
-const OWN: [&str; 8] = [
+const OWN: [&str; 9] = [
     kept::SUMMARY,
     kept::RECEIPT,
     SUITES_FILE,
     kept::SUITES,
+    kept::SHARED,
     kept::PLAN,
     kept::REQUEST,
     kept::REPORTS,

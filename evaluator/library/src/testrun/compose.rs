@@ -21,7 +21,7 @@ use crate::{
     event::{Concern, Observer},
     files::{
         paths,
-        project::{self, Inputs},
+        project::{self, Entry, Inputs},
         read,
     },
     options::TestRequest,
@@ -39,6 +39,15 @@ pub fn typed(judge: &mut Judge, options: &TestRequest, root: &Path) -> Result<Op
     understood.transpose().map_err(|why| Code::InvalidInput.says(why))
 }
 
+/// What git does not ignore, which includes all that it tracks.
+pub fn checkout(judge: &mut Judge, root: &Path) -> Result<Vec<Entry>, Error> {
+    let mut entries = project::walk(root)?;
+    if let Some((index, folder)) = project::git_index(root) {
+        project::add_ignored(root, &mut entries, ask(judge, Job::Tracked { folder }, &[&index])?.0);
+    }
+    Ok(entries)
+}
+
 /// The request, and the executable that it suggests.
 pub fn compose(
     judge: &mut Judge,
@@ -48,7 +57,7 @@ pub fn compose(
     let root = root(&options.root)?;
     let report_dir = report_dir(&options.report_dir, &root)?;
     let understood = typed(judge, &options, &root)?;
-    let entries = project::walk(&root)?;
+    let entries = if understood.is_some() { checkout(judge, &root)? } else { project::walk(&root)? };
     let runner = understood.as_ref().map(|it| it.runner.clone()).or(options.runner);
     let runner = runner.map_or_else(|| recognise::runner(judge, &root, &entries, observer), Ok)?;
     let (mut recipe, _): (Recipe, _) = ask(judge, Job::Recipe { runner: runner.clone() }, &[])?;
@@ -95,11 +104,8 @@ pub fn compose(
         set_config(&mut request, config)?;
     }
 
-    let outputs =
-        [Path::new("/dev/stdout"), Path::new("/dev/stderr")].into_iter().chain(options.out.as_deref());
-    let outputs = outputs.filter_map(|path| path.metadata().ok()).collect();
     let written = request.command.as_ref().map(|command| command.outputs.clone());
-    let mut inputs = Inputs { root: &root, outputs, written: written.as_deref(), pins: BTreeMap::new() };
+    let mut inputs = Inputs::new(&root, options.out.as_deref(), written.as_deref());
     inputs.pin_all(&entries, &recipe.configuration)?;
     // What the operator names, and what the runner looks for by name, is pinned whatever else is said of it.
     inputs.written = None;

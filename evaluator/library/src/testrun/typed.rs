@@ -11,7 +11,7 @@ use probate_protocol::{
     terminal::escape_controls,
     testrun::{
         Job, Planned,
-        command::{SUITES_FILE, Suite, kept},
+        command::{LOGS, SUITES_FILE, Suite, kept},
         execution::{Content, Execution},
         request::{Request, Tool},
     },
@@ -34,7 +34,9 @@ use crate::{
     evidence::join::Joining,
     files::{
         outputs::{self, Reserved},
-        paths, read,
+        paths,
+        project::Inputs,
+        read,
         run_folder::RunFolder,
     },
     options::{Reports, Sources, Test, TestRequest},
@@ -116,6 +118,7 @@ impl Runner<'_> {
         }
         folder.mark()?;
         folder.put(SUITES_FILE, text)?;
+        folder.put(kept::SHARED, self.pin_shared(root, suites)?.as_bytes())?;
         for (suite, durations) in suites.iter().zip(durations) {
             (self.observer)(Event::Suite { name: suite.name.clone() });
             let own = RunFolder(folder.0.join(kept::SUITES).join(&suite.name));
@@ -146,6 +149,17 @@ impl Runner<'_> {
         };
         let (summary, report_dir) = (lines.iter().map(line).collect(), folder.0.display().to_string());
         Ok(Tested { exit: joined.exit, summary, report_dir, reports: Ok(()) })
+    }
+
+    /// Any suite may read a file that lies in the folder of none.
+    fn pin_shared(&mut self, root: &Path, suites: &[Suite]) -> Result<String, Error> {
+        let folders: Vec<_> = suites.iter().map(|suite| root.join(&suite.folder)).collect();
+        let mut entries = compose::checkout(&mut self.judge, root)?;
+        entries.retain(|entry| !folders.iter().any(|folder| entry.path.starts_with(folder)));
+        let logs = [LOGS.into()];
+        let mut inputs = Inputs::new(root, None, Some(&logs));
+        inputs.pin_all(&entries, &[])?;
+        json(&inputs.pins)
     }
 
     fn draft(&mut self, root: &Path, suite: Option<&Suite>) -> Result<Drafted, Error> {

@@ -68,6 +68,10 @@ impl Ledger {
         self.differences.push(text.into());
     }
 
+    pub fn was_added(&mut self, name: &str) {
+        self.differs(format!("--root: {name} was not there, or not pinned, when the tests ran"));
+    }
+
     pub fn lacks(&mut self, text: impl Into<String>) {
         self.absent.push(text.into());
     }

@@ -8,6 +8,7 @@
 //! | `first_release` | what is special about that release's records |
 //! | `scope` | which commit, which tree, and how much of the suite |
 //! | `join`, `joined` | many runs as one: whether they make a whole, and how that is shown |
+//! | `shards`, `shared` | the parts of one suite; the files outside all suites |
 //! | `link`, `linked` | whether the bytes that were checked are the bytes that were tested |
 //! | `statement`, `envelope` | the in-toto statement, and the Sigstore bundle around it |
 //! | `attestation` | checks one of those |
@@ -26,6 +27,8 @@ mod receipt;
 mod records;
 mod replay;
 mod scope;
+mod shards;
+mod shared;
 mod statement;
 
 use std::io;

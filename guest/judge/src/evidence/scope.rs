@@ -57,8 +57,7 @@ impl Scope {
             let (pinned, before): (HashSet<_>, _) = (pinned.collect(), ledger.faults());
             for name in host.tree()? {
                 if !pinned.contains(name.as_str()) && !self.outputs.iter().any(|it| fits(it, &name)) {
-                    ledger
-                        .differs(format!("--root: {name} was not there, or not pinned, when the tests ran"));
+                    ledger.was_added(&name);
                 }
             }
             if ledger.faults() == before {

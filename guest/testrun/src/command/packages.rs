@@ -97,14 +97,37 @@ pub fn task(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<
         .unwrap_or_else(|why| Some(Task::Opaque(why))))
 }
 
+/// From the environment, or else from the project's `.npmrc`.
+fn setting(name: &str, surroundings: &mut Surroundings) -> Option<String> {
+    let variable = format!("npm_config_{}", name.replace('-', "_"));
+    let inherited =
+        surroundings.variable(&variable).or_else(|| surroundings.variable(&variable.to_uppercase()));
+    inherited.or_else(|| {
+        let text = surroundings.text(".npmrc")?;
+        let mut lines = text.trim_start_matches('\u{feff}').lines().filter_map(|line| line.split_once('='));
+        let value = lines.rfind(|(key, _)| key.trim() == name)?.1.trim();
+        let quoted = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
+        Some(quoted.unwrap_or_else(|| value.split([';', '#']).next().unwrap_or(value).trim()).into())
+    })
+}
+
+/// The variable that npm and pnpm set for whatever they start.
+pub fn node_options(manager: &str, surroundings: &mut Surroundings) -> Answer<Option<(String, String)>> {
+    let is_read = matches!(file_name(manager), "npm" | "npx" | "pnpm");
+    match setting("node-options", surroundings).filter(|it| is_read && !it.is_empty()) {
+        Some(value) if value.contains("${") => Err(format!(
+            "`node-options` in .npmrc holds a variable, `{value}`; set NODE_OPTIONS yourself, and type the runner's command"
+        )),
+        value => Ok(value.map(|value| ("NODE_OPTIONS".into(), value))),
+    }
+}
+
 fn runs_hooks(manager: &str, surroundings: &mut Surroundings) -> bool {
-    let settings = surroundings.text(".npmrc").unwrap_or_default().replace([' ', '\t'], "");
-    let says = |setting: &str| settings.lines().any(|line| line == setting);
     match manager {
         // Yarn has had none since version 2, whose file this is.
         "yarn" => surroundings.target(".yarnrc.yml").is_none(),
-        "pnpm" => !says("enable-pre-post-scripts=false"),
-        _ => !says("ignore-scripts=true"),
+        "pnpm" => setting("enable-pre-post-scripts", surroundings).is_none_or(|it| it != "false"),
+        _ => setting("ignore-scripts", surroundings).is_none_or(|it| it != "true"),
     }
 }
 

@@ -72,6 +72,7 @@ fn a_script_is_expanded_as_sh_would() {
         "a|b|a b|$A|a b"
     );
     assert_eq!(arguments("npm test", "mocha $PWD/x # && jest"), "/project/x");
+    assert_eq!(arguments("npm test", r#"mocha -j${UNSET:-2} "${NODE_PATH:-x}""#), "-j2|a b");
 }
 
 #[test]
@@ -140,6 +141,24 @@ fn hooks_run_only_where_the_manager_runs_them() {
 }
 
 #[test]
+fn the_node_options_of_npmrc_reach_the_runner() {
+    let options = |typed, script: &str, settings| {
+        let manifest = json!({"scripts": {"test": script}}).to_string();
+        let found = in_project(typed, &[("package.json", &manifest), (".npmrc", settings)]);
+        found.map(|mut found| found.environment.remove("NODE_OPTIONS").unwrap_or_default())
+    };
+    assert_eq!(options("npm test", "jest", "node-options = -r ./a.js ; why\r\n").unwrap(), "-r ./a.js");
+    assert_eq!(options("npx jest", "", "node-options=\"--a=b\"").unwrap(), "--a=b");
+    assert_eq!(
+        options("pnpm test", "NODE_OPTIONS=\"$NODE_OPTIONS --b\" jest", "node-options=--a").unwrap(),
+        "--a --b"
+    );
+    assert_eq!(options("jest", "", "node-options=--a").unwrap(), "");
+    assert_eq!(options("npm test", "jest", "; node-options=--a").unwrap(), "");
+    assert!(options("npm test", "jest", "node-options=${A}").is_err());
+}
+
+#[test]
 fn what_cannot_be_run_as_it_is_written_is_refused() {
     for (typed, script, words) in [
         ("npm test", "jest || true", "`||`"),
@@ -148,6 +167,8 @@ fn what_cannot_be_run_as_it_is_written_is_refused() {
         ("npm test", "jest $(cat files)", "needs a shell"),
         ("npm test", "jest $npm_package_config_files", "needs a shell"),
         ("npm test", "KEY=$TOKEN jest", "needs a shell"),
+        ("npm test", "KEY=${TOKEN:-none} jest", "needs a shell"),
+        ("npm test", "jest ${UNSET:-$(cat files)}", "needs a shell"),
         ("npm test", "export KEY=$TOKEN && jest", "changes the shell"),
         ("npm test", "jest && mocha", "two suites"),
         ("npm test", "cd web && jest", "changes the shell"),

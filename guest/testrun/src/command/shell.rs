@@ -83,9 +83,10 @@ pub fn words(command: &str, surroundings: &mut Surroundings) -> Words {
             (' ' | '\t' | '\n', None) => {
                 words.extend(word.take().into_iter().flat_map(|it| expand(&it, surroundings)))
             }
-            ('$', None | Some('"')) if let Some((name, length)) = variable(&command[at + 1..]) => {
+            ('$', None | Some('"')) if let Some((name, default, length)) = variable(&command[at + 1..]) => {
                 resume = at + 1 + length;
-                let value = value_of(name, surroundings);
+                let value =
+                    value_of(name, surroundings).map(|it| if it.is_empty() { default.into() } else { it });
                 beyond = beyond.or(value.is_none().then_some(c));
                 let so_far: String = word.iter().flatten().map(|(c, _)| c).collect();
                 let is_assigned =
@@ -147,12 +148,16 @@ fn value_of(name: &str, surroundings: &mut Surroundings) -> Option<String> {
     }
 }
 
-/// The name after a `$`, and how many bytes it takes up.
-fn variable(text: &str) -> Option<(&str, usize)> {
-    let (inner, braces) = text.strip_prefix('{').map_or((text, 0), |inner| (inner, 2));
-    let length = inner.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(inner.len());
-    (length > 0 && (braces == 0 || inner[length..].starts_with('}')))
-        .then(|| (&inner[..length], length + braces))
+/// The name after a `$`, the plain default of a `${NAME:-default}`, and how many bytes they take up.
+fn variable(text: &str) -> Option<(&str, &str, usize)> {
+    let Some(inner) = text.strip_prefix('{') else {
+        let length = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len());
+        return (length > 0).then(|| (&text[..length], "", length));
+    };
+    let (inner, _) = inner.split_once('}')?;
+    let (name, default) = inner.split_once(":-").unwrap_or((inner, ""));
+    let is_plain = !default.contains(['$', '`', '"', '\'', '\\', '~']);
+    (is_name(name) && is_plain).then_some((name, default, inner.len() + 2))
 }
 
 /// A pattern that fits nothing stays as it is, and `**` is no more than `*`.

@@ -84,14 +84,15 @@ pub(super) fn understand(
         tools.insert(SHELL.into(), surroundings.program("sh")?);
     }
     let root = surroundings.root.clone();
-    if Path::new(&root)
+    let depth = Path::new(&root)
         .ancestors()
-        .any(|it| surroundings.target(&it.join(".git").display().to_string()).is_some())
-    {
+        .position(|it| surroundings.target(&it.join(".git").display().to_string()).is_some());
+    if depth.is_some() {
         tools.extend(surroundings.find("git").map(|path| (GIT.into(), path)));
     }
     let executable = start.remove(0);
-    let command = Command { typed, leading: start, outputs, ..command };
+    let in_subfolder = depth.is_some_and(|depth| depth > 0);
+    let command = Command { typed, leading: start, outputs, in_subfolder, ..command };
     Ok(Understood { runner: profile.id.into(), executable, arguments, environment, tools, command })
 }
 
@@ -136,13 +137,22 @@ fn peel(words: &[String], depth: usize, surroundings: &mut Surroundings) -> Answ
     }
     if let Some(task) = packages::task(words, surroundings)? {
         surroundings.path_first = packages::program_folders(surroundings);
+        let node_options = packages::node_options(first, surroundings)?;
+        let outer = surroundings.assigned.len();
+        surroundings.assigned.extend(node_options.clone());
         let mut found = match task {
             Task::Opaque(why) if depth == 0 => return Err(why),
             Task::Opaque(_) => None,
             Task::Program(words) => peel(&words, depth + 1, surroundings)?,
             Task::Scripts { names, added, hooks } => scripts(&names, &added, hooks, depth, surroundings)?,
         };
-        found.iter_mut().for_each(|found| found.command.path_first = surroundings.path_first.clone());
+        surroundings.assigned.truncate(outer);
+        if let Some(found) = &mut found {
+            found.command.path_first = surroundings.path_first.clone();
+            if let Some((name, value)) = node_options {
+                found.environment.entry(name).or_insert(value);
+            }
+        }
         return Ok(found);
     }
     for profile in PROFILES {
