@@ -87,25 +87,25 @@ class Bench:
         words: Words = [self.probate, "check", checkout / BUNDLE, "--with", siblings]
         cached = Command([*words, "--cache", self.work / "cache"], 3)
         peer, first, again = interleaved(ROUNDS, self.peer(siblings, THREE_CALLS), Command(words, 3), cached)
-        compare("the real bundle, first sight", first, peer, 1.0)
-        compare("the same again with `--cache`", again, peer, 0.4)
+        compare("the real bundle, first sight", first, peer)
+        compare("the same again with `--cache`", again, peer)
 
         flags: Words = ["validate-bundle", "--input", checkout / BUNDLE, "--out"]
         environment = {"PYTHONPATH": str(checkout / "src"), "PYTHONPYCACHEPREFIX": str(self.work / "pyc")}
         module = "microcosm_core.organs.batch8_validator_checker_capsule"
         theirs = Command([sys.executable, "-m", module, *flags, self.work / "theirs"], 0, environment)
         peer, ours = interleaved(ROUNDS, theirs, Command([self.probate, *flags, self.work / "ours"]))
-        compare("`validate-bundle`, beside Microcosm's own", ours, peer, 0.25)
+        compare("`validate-bundle`, beside Microcosm's own", ours, peer)
 
     def small_bundles(self) -> None:
-        for label, source, call, argument, target in (
-            ("a one-function bundle", ONE_FUNCTION, "is_even", 2, 1.0),
-            ("loops and regular expressions", LOOPS, "count", 50_000, None),
+        for label, source, call, argument in (
+            ("a one-function bundle", ONE_FUNCTION, "is_even", 2),
+            ("loops and regular expressions", LOOPS, "count", 50_000),
         ):
             command, folder = self.check({"__init__.py": source}, probe(call, f"[{argument}]"))
             peer = self.peer(folder, f"import sample; sample.{call}({argument})")
             ours, theirs = interleaved(ROUNDS, command, peer)
-            compare(label, ours, theirs, target)
+            compare(label, ours, theirs)
 
     def many_probes(self, count: int, *flags: str) -> Command:
         rows = ", ".join(f"{{ args = [{2 * number}] }}" for number in range(count))
@@ -115,8 +115,8 @@ class Bench:
 
     def probes(self) -> None:
         one, many = interleaved(7, self.many_probes(1, "--jobs", "1"), self.many_probes(1001, "--jobs", "1"))
-        row("each further trivial probe, with `--jobs 1`", f"{many.seconds - one.seconds:.2f} ms", "", "1 ms")
-        row("1,000 small probes", show(interleaved(7, self.many_probes(1000))[0]), "", "3 s, 500 MiB")
+        row("each further trivial probe, with `--jobs 1`", f"{many.seconds - one.seconds:.2f} ms", "")
+        row("1,000 small probes", show(interleaved(7, self.many_probes(1000))[0]), "")
 
     def mutants(self) -> None:
         source = "".join(GRADE.format(number=number) for number in range(20))
@@ -129,7 +129,6 @@ class Bench:
             f"{mutants} mutants of a small module",
             f"{mutants / cost.seconds:.0f} a second, {cost.mebibytes:.0f} MiB",
             "",
-            "50 a second, 500 MiB",
         )
 
     def much_source(self, functions: int) -> Command:
@@ -159,7 +158,7 @@ class Bench:
         for label, make, size in ways:
             small, large = interleaved(3, make(size), make(10 * size))
             ratios = f"{large.seconds / small.seconds:.1f} times the time, {large.mebibytes / small.mebibytes:.1f} the memory"
-            row(f"{10 * size:,} {label}, against {size:,}", f"{show(large)}: {ratios}", "", "12 times")
+            row(f"{10 * size:,} {label}, against {size:,}", f"{show(large)}: {ratios}", "")
 
 
 def probe(call: str, args: str) -> str:
@@ -170,14 +169,9 @@ def show(cost: Cost) -> str:
     return f"{cost.seconds * 1000:,.0f} ms, {cost.mebibytes:.0f} MiB"
 
 
-def compare(label: str, ours: Cost, peer: Cost, target: float | None) -> None:
+def compare(label: str, ours: Cost, peer: Cost) -> None:
     ratio = f"{ours.seconds / peer.seconds:.2f} times"
-    row(
-        label,
-        f"{show(ours)}: {ratio}",
-        f"{peer.seconds * 1000:,.0f} ms",
-        f"{target} times" if target else "none",
-    )
+    row(label, f"{show(ours)}: {ratio}", f"{peer.seconds * 1000:,.0f} ms")
 
 
 def row(*cells: str) -> None:
@@ -187,14 +181,14 @@ def row(*cells: str) -> None:
 def main(probate: str, checkout: str = "") -> None:
     if shutil.which("bwrap") is None:
         raise SystemExit("the peer needs bubblewrap: apt-get install bubblewrap")
-    row("Work", "Probate", "Peer", "Target")
-    row(*["---"] * 4)
+    row("Work", "Probate", "Peer")
+    row(*["---"] * 3)
     with tempfile.TemporaryDirectory() as work:
         bench = Bench(probate, Path(work))
         if checkout:
             bench.real_bundle(Path(checkout).resolve())
         else:
-            row("the real bundle", "not measured: set PLECTIS to a checkout", "", "")
+            row("the real bundle", "not measured: set PLECTIS to a checkout", "")
         bench.small_bundles()
         bench.probes()
         bench.mutants()

@@ -55,7 +55,9 @@ def main(probate: str, suites: list[str], work: str) -> None:
     for mebibytes in (1, 2048):
         with chdir(project(work, NOISY.format(mebibytes=mebibytes))):
             cost = once(Command([probate, "test", "--", *PYTEST, "-s"]))
-        print(f"{mebibytes:,} MiB of output: {cost.seconds:.1f} s, and the largest process has {cost.mebibytes:.0f} MiB")
+        print(
+            f"{mebibytes:,} MiB of output: {cost.seconds:.1f} s, and the largest process has {cost.mebibytes:.0f} MiB"
+        )
 
 
 if __name__ == "__main__":

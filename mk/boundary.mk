@@ -10,7 +10,7 @@ bench: bench-confinement bench-limits
 
 lint-boundary:
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
-	cargo clippy $(LOCKED) --manifest-path fuzz/Cargo.toml --target-dir="$(BOUNDARY_TARGET)/fuzz" -- -D warnings
+	cargo clippy $(LOCKED) --manifest-path fuzz/Cargo.toml --target-dir="$(BOUNDARY_TARGET)" -- -D warnings
 	TOOLS="$(TOOLS)" scripts/lint-dependencies
 	scripts/lint-links
 	python3 scripts/import_circles.py
