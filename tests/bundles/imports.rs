@@ -238,3 +238,80 @@ fn a_gap_that_the_import_catches_is_recorded_and_the_probes_run() {
     assert_eq!(strings(&result["exercise"]["imports"][0]["gaps"]), ["ssl", "os", "ctypes"]);
     scratch.probate("check bundle --suite suite.toml").says("did without ssl, os, ctypes");
 }
+
+#[test]
+fn a_placeholder_that_is_never_used_is_still_shown() {
+    let outer = "from .gone import helper\nfrom ssl import wrap_socket\ndef ok():\n    import m.inner\n    return True";
+    let scratch = through(outer, "from . import later");
+    let result = scratch.check("").exits(0).json();
+    assert_eq!(strings(&result["exercise"]["imports"][0]["placeholders"]), ["m.gone", "m.later", "ssl"]);
+    scratch.probate("check bundle --suite suite.toml").says("a placeholder for m.gone, m.later, ssl");
+    through(OK, "from . import never_reached").check("").exits(0).omits("placeholders");
+}
+
+/// Packs a wheel of these files, whose `m/__init__.py` is healthy unless it is among them.
+fn packed_wheel(files: &[(&str, &str)]) -> Scratch {
+    let scratch = wheel(&format!("[z.writestr(*it) for it in {files:?} + [('m-1.dist-info/WHEEL', '')]]"));
+    scratch.probate("pack m-1-py3-none-any.whl --out bundle").exits(0);
+    scratch
+}
+
+#[test]
+fn a_packed_package_gets_no_placeholder_for_a_module_of_its_own() {
+    let packed = |line: &str| packed_wheel(&[("m/__init__.py", &format!("{line}\n{OK}"))]);
+    let scratch = packed("from ._version import version");
+    scratch.check("").gives("not_run").says("`m._version`");
+    scratch.write("extra/m/_version.py", "version = 1");
+    scratch.check("--with extra").exits(0);
+    packed("from . import gone").check("").gives("failed");
+}
+
+#[test]
+fn a_wheel_is_imported_as_it_would_be_once_installed() {
+    let using = |name: &str| {
+        packed_wheel(&[("m/__init__.py", &format!("from {name} import ok")), (&format!("{name}.py"), OK)])
+            .check("")
+    };
+    using("colorsys").gives("failed").says("standard_name");
+    using("resource").gives("not_run").says("standard_name");
+    using("colours").exits(0).omits("notices");
+
+    let naming = |module: &str, files: &[(&str, &str)]| {
+        let scratch = packed_wheel(files);
+        scratch.replace("suite.toml", "module = \"m\"", &format!("module = {module:?}"));
+        scratch.check("")
+    };
+    naming("ipaddress", &[("ipaddress.py", OK)]).finds("PROBATE_MODULE_NOT_LISTED");
+    naming("v", &[("src/v.py", OK)]).finds("PROBATE_MODULE_NOT_LISTED");
+    naming("src.v", &[("src/v.py", OK)]).exits(0);
+    naming("v", &[("src/v.py", OK), ("v.pth", "src")]).exits(0);
+}
+
+#[test]
+fn looking_for_the_systems_zone_files_is_a_gap() {
+    let bodies = [
+        "os.path.isfile('/usr/share/zoneinfo/America/New_York')",
+        "pathlib.Path('/usr/share/zoneinfo/UTC').read_bytes()",
+        "open('/usr/share/zoneinfo/zone.tab')",
+        "[os.path.isfile(f'{it}/UTC') for it in zoneinfo.TZPATH]",
+        "list(os.walk('/usr/share/zoneinfo'))",
+        "os.path.isfile('/usr/share/zoneinfo/Nowhere')",
+        "zoneinfo.ZoneInfo('America/New_York'), zoneinfo.available_timezones()",
+    ];
+    let source =
+        "import os, pathlib, zoneinfo\ndef run(body):\n    try: eval(body)\n    except OSError: pass";
+    let probes =
+        bodies.map(|body| format!("call = 'run'\nargs = [{body:?}]\nexpect = [{{ truthy = false }}]"));
+    check(source, &probes, "").gives("not_run not_run not_run not_run not_run pass pass").says("`zoneinfo`");
+    Scratch::with(&[("m.py", source), ("tzdata/__init__.py", "")], &probes[3..4]).check("").exits(0);
+}
+
+#[test]
+fn pack_does_not_advise_packing_a_module_of_another_system() {
+    let pack = |name: &str| {
+        wheel(&format!("z.writestr('n.py', 'import {name}')"))
+            .probate("pack m-1-py3-none-any.whl --out bundle")
+    };
+    pack("winreg").says("on Linux too").omits("pack it too");
+    pack("yaml").says("pack it too");
+}

@@ -154,3 +154,20 @@ fn a_false_hash_in_record_is_pointed_out() {
         .says("m/false: its hash in RECORD is false")
         .omits("m/true");
 }
+
+#[test]
+fn bytecode_that_is_added_to_a_bundle_is_pointed_out_unless_it_is_an_ordinary_cache() {
+    let scratch = wheel("pass");
+    scratch.probate(PACK).exits(0);
+    let flags = format!("--expect-digest {}", digest(&scratch, "bundle"));
+    let compile = |mode| {
+        scratch.python(&format!(
+            "import py_compile as c; c.compile('bundle/source_modules/m/__init__.py', invalidation_mode=c.PycInvalidationMode.{mode})"
+        ))
+    };
+    compile("TIMESTAMP");
+    scratch.check(&flags).exits(0).omits("notices");
+    compile("UNCHECKED_HASH");
+    scratch.check(&flags).exits(0).says("replaces_source");
+    scratch.probate("inspect bundle").exits(0).says("in place of m/__init__.py");
+}

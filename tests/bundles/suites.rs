@@ -56,3 +56,13 @@ fn state_that_no_probe_asks_for_is_refused() {
     let scratch = Scratch::with(&[("m.py", "def ok(): return True")], &[returns_true("ok")]);
     scratch.check("--state bundle").exits(2).says("would not be used");
 }
+
+#[test]
+fn a_ref_that_was_meant_as_data_is_refused_with_the_way_to_write_it() {
+    let run = |argument: &str| {
+        let probe = format!("call = 'f'\nargs = [{argument}]\nexpect = [{{ len = 1 }}]");
+        crate::support::check("def f(x): return x", &[probe], "")
+    };
+    run("{ '$ref' = '#/a' }").exits(2).says("$dict");
+    run("{ '$dict' = [['$ref', '#/a']] }").exits(0);
+}

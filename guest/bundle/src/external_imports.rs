@@ -90,10 +90,24 @@ pub fn warnings(imports: &[ExternalImport]) -> Vec<Line> {
     let line = |(provider, required, tone, label, advice)| {
         let names: Vec<_> = imports
             .iter()
-            .filter(|it| it.provider == provider && it.required == required)
+            .filter(|it| {
+                it.provider == provider && it.required == required && !stdlib::is_foreign(&it.module)
+            })
             .map(|it| &it.module)
             .collect();
         (!names.is_empty()).then(|| labelled(tone, label, format!("{}: {advice}", some_of(&names, 40))))
     };
-    kinds.into_iter().filter_map(line).collect()
+    let foreign: Vec<_> = imports
+        .iter()
+        .filter(|it| it.required && stdlib::is_foreign(&it.module))
+        .map(|it| &it.module)
+        .collect();
+    let foreign = (!foreign.is_empty()).then(|| {
+        labelled(
+            Tone::Unsure,
+            "missing",
+            format!("{}: Python lacks it on Linux too, so importing it fails", some_of(&foreign, 40)),
+        )
+    });
+    kinds.into_iter().filter_map(line).chain(foreign).collect()
 }

@@ -67,6 +67,11 @@ pub fn is_present(top_level: &str) -> bool {
     lists(PRESENT, top_level)
 }
 
+/// Whether CPython on Linux has a module of this name, which comes before any that is installed.
+pub fn has_top_level(name: &str) -> bool {
+    !name.contains(['/', '.']) && name != "__main__" && (is_present(name) || lacking(name).is_some())
+}
+
 pub fn can_be_shadowed(top_level: &str) -> bool {
     is_present(top_level) && !lists(BUILT_IN, top_level) && !top_level.starts_with('_')
 }

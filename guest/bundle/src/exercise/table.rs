@@ -39,6 +39,7 @@ pub fn lines(result: &ResultRecord, explain: bool) -> Vec<Line> {
     lines.extend(installation::lines(&result.header.unchecked));
     lines.extend(lazy_passes(result));
     lines.extend(result.exercise.imports.iter().filter_map(caught_gaps));
+    lines.extend(result.exercise.imports.iter().filter_map(placeholders));
     lines.extend(cases(&result.negative_case_semantics));
     lines.extend(result.coverage.iter().filter(|it| it.functions_defined > 0).flat_map(coverage));
     lines.extend(result.mutation.iter().flat_map(mutation));
@@ -190,6 +191,13 @@ fn caught_gaps(record: &ImportRecord) -> Option<Line> {
         let text =
             format!("importing {module} did without {gaps}, which the subject lacks in whole or in part");
         labelled(Tone::Unsure, "gap", text)
+    })
+}
+
+fn placeholders(record: &ImportRecord) -> Option<Line> {
+    (record.import.status == ProbeStatus::Pass && !record.placeholders.is_empty()).then(|| {
+        let (module, missing) = (&record.module, some_of(&Vec::from_iter(&record.placeholders), 6));
+        labelled(Tone::Unsure, "missing", format!("{module} ran with a placeholder for {missing}"))
     })
 }
 

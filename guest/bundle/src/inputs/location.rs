@@ -4,7 +4,9 @@ use probate_protocol::bundle::{Content, Mount, RelativePath, SealedFile};
 
 use crate::{
     finding::{self, Finding},
+    folder::SOURCE_FOLDER,
     manifest::Bundle,
+    stdlib,
 };
 
 pub struct Location {
@@ -30,6 +32,18 @@ impl Location {
             return Err(finding::MODULE_NOT_LISTED
                 .about(module, format!("no listed file ends in {stem}.py or {stem}/__init__.py")));
         };
+        if bundle.holds_a_wheel() {
+            let top = module.split('.').next().unwrap_or_default();
+            let refuse = |why: String| {
+                Err(finding::MODULE_NOT_LISTED.about(module, format!("once the wheel is installed, {why}")))
+            };
+            if stdlib::has_top_level(top) {
+                return refuse(format!("`{top}` is the standard module, and not {file}"));
+            }
+            if root != format!("{SOURCE_FOLDER}/") && !bundle.can_add_roots() {
+                return refuse(format!("{file} cannot be imported by this name"));
+            }
+        }
         match found.iter().find(|other| other.0 == depth && other.1 != root) {
             Some((.., other)) => {
                 Err(finding::IMPORT_ROOT_AMBIGUOUS.about(module, format!("could be {file} or {other}")))

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use probate_protocol::Sha256;
+use probate_protocol::{Sha256, bundle::RelativePath};
 
-use crate::records::unchecked::{Notice, NoticeKind};
+use crate::{
+    records::unchecked::{Notice, NoticeKind},
+    stdlib,
+};
 
 /// `others` would be installed too, and are not in the bundle.
 pub fn notices<'a>(packed: &BTreeMap<&'a str, Sha256>, others: impl Iterator<Item = &'a str>) -> Vec<Notice> {
@@ -30,7 +33,22 @@ pub fn notices<'a>(packed: &BTreeMap<&'a str, Sha256>, others: impl Iterator<Ite
             ));
         }
     }
+    for path in packed.keys() {
+        let top = path.strip_suffix("/__init__.py").or(path.strip_suffix(".py"));
+        notices.extend(top.filter(|it| stdlib::has_top_level(it)).map(|name| {
+            NoticeKind::StandardName.about(
+                path,
+                format!("once this is installed, `import {name}` gives the standard module instead"),
+            )
+        }));
+    }
     notices
+}
+
+/// Bytecode as Python and pip write it, which is not loaded once its source has another time.
+pub fn is_ordinary_cache(path: &RelativePath, bytes: &[u8]) -> bool {
+    let is_tied_to_a_time = bytes.len() >= 16 && bytes[2..8] == *b"\r\n\0\0\0\0";
+    is_tied_to_a_time && path.names().nth_back(1) == Some("__pycache__") && path.as_str().ends_with(".pyc")
 }
 
 /// A wheel's data is installed beneath the prefix, from where a path can lead back among the modules.

@@ -25,10 +25,12 @@ use crate::records::unchecked::{LeftOut, LeftOutKind, Notice, Unchecked};
 /// Notices of one kind, on the terminal.
 const SHOWN: usize = 20;
 
-/// `packed` has the bundle's files, whose bytes `read` gives. `beside` has each `RECORD` that is not among them.
+/// `packed` has the bundle's files, whose bytes `read` gives, and `unlisted` the bytecode that lies among them.
+/// `beside` has each `RECORD` that is not among them.
 pub fn notices(
     packed: &BTreeMap<&str, Sha256>,
     left_out: &[LeftOut],
+    unlisted: &[&str],
     beside: &[Vec<u8>],
     read: &mut dyn FnMut(&str) -> io::Result<Vec<u8>>,
 ) -> io::Result<Vec<Notice>> {
@@ -36,7 +38,7 @@ pub fn notices(
     beside.iter().for_each(|record| hashes.add(record));
     // Such a `RECORD` also shows what was installed beside the source.
     let others = hashes.paths().filter(|path| !path.contains("__pycache__/"));
-    let others = others.chain(left_out.iter().map(|it| it.path.as_str()));
+    let others = others.chain(left_out.iter().map(|it| it.path.as_str())).chain(unlisted.iter().copied());
     let mut notices = loading::notices(packed, others);
     for path in packed.keys().filter(|path| record_file::is_record(path)) {
         hashes.add(&read(path)?);

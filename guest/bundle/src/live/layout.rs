@@ -71,9 +71,15 @@ pub fn package_of(path: &str) -> Vec<&str> {
 impl Layout {
     pub fn new(inputs: &Inputs, location: &Location, module: &str) -> Self {
         let (root, bundle) = (location.root.as_str(), &inputs.bundle);
+        let is_installed = bundle.holds_a_wheel();
+        let loses_to_a_standard_module = |path: &str| {
+            let stem = path.strip_prefix(root).and_then(|it| it.strip_suffix(".py"));
+            is_installed && stem.and_then(|it| it.split('/').next()).is_some_and(stdlib::has_top_level)
+        };
         let mut mounts: BTreeMap<_, _> = bundle
             .listed
             .iter()
+            .filter(|(path, _)| !loses_to_a_standard_module(path.as_str()))
             .map(|(path, file)| (path.to_string(), mount(path.as_str(), *file)))
             .collect();
         let mut names = Names::default();
@@ -190,6 +196,13 @@ impl Layout {
         }
     }
 
+    /// Whether `module` is compiled, or is a package of something that is.
+    fn holds_compiled(&self, module: &str) -> bool {
+        let within = format!("{module}.");
+        self.compiled.contains(module)
+            || self.compiled.range(within.clone()..).next().is_some_and(|it| it.starts_with(&within))
+    }
+
     /// The modules for which `import`, in the file at `path`, gets placeholders, and the globals that will hold them.
     fn absent<'a>(&self, bundle: &Bundle, path: &str, import: &'a Import) -> (Vec<String>, Vec<&'a String>) {
         let package = package_of(path);
@@ -197,8 +210,11 @@ impl Layout {
         let top = wanted.split('.').next().unwrap_or_default();
         let is_own = package.first() == Some(&top);
         let is_standard = !is_own && self.names.first_missing(top).is_some();
+        // `pack` takes all of a package, so what that lacks is lacking on CPython too, unless it is compiled.
+        let is_whole = bundle.manifest.is_packed
+            && bundle.listed.contains_key(format!("{}{top}/__init__.py", self.root).as_str());
         let missing = |dotted: &str| match is_own {
-            true => self.names.first_missing(dotted),
+            true => self.names.first_missing(dotted).filter(|it| !is_whole || self.holds_compiled(it)),
             false => stdlib::lacking(dotted).filter(|_| is_standard).map(Into::into),
         };
         if let Some(module) = missing(&wanted) {

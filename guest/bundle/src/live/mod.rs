@@ -124,8 +124,9 @@ pub fn run(
         );
         let evidence = host.import(layout.mounts.values().cloned().collect(), &request, None)?;
         let import = context.import(host, &evidence)?;
-        ran.imports.push(import.import_record(module));
+        let mut record = import.import_record(module);
         if import.status != ProbeStatus::Pass {
+            ran.imports.push(record);
             settle(&import);
             continue;
         }
@@ -139,9 +140,11 @@ pub fn run(
             for (&index, evidence) in batch.iter().zip(&evidence) {
                 let probe = &suite.probes[index];
                 ran.probes[index] = context.probe(host, probe, evidence)?;
+                record.placeholders.append(&mut ran.probes[index].placeholders);
                 ran.probes[index].seen.take_if(|_| !copied.contains(probe.id.as_str()));
             }
         }
+        ran.imports.push(record);
         ran.groups.push(Group { module: module.into(), layout, probes: runnable, import });
     }
     Ok(ran)

@@ -3,7 +3,10 @@
 //! What the host witnessed is weighed first, and can only fail it. The subject's answer can then make
 //! it pass only by meeting the expectations, and anything else that it claims is `failed` or `not_run`.
 
-use std::{collections::HashSet, io};
+use std::{
+    collections::{BTreeSet, HashSet},
+    io,
+};
 
 use probate_common::{json, wording::count};
 use probate_protocol::{
@@ -31,6 +34,9 @@ const ANSWER_DEPTH: usize = 6 * VALUE_DEPTH + 16;
 
 /// More than there are modules to name.
 const MAX_GAPS: usize = 256;
+
+/// Among the subject's gaps, this marks a module that got a placeholder.
+const PLACEHOLDER: &str = "placeholder:";
 
 /// Something that CPython has on Linux, and the subject lacks.
 #[derive(Clone, PartialEq)]
@@ -71,6 +77,8 @@ pub struct Verdict {
     pub seen: Option<Seen>,
     /// Those that an import met, and went on without.
     gaps: Vec<Gap>,
+    /// The modules that got one, used or not.
+    pub placeholders: BTreeSet<String>,
     /// For `--explain`: unfiltered, and so for the terminal alone.
     explanation: Vec<String>,
 }
@@ -87,6 +95,7 @@ impl Verdict {
             called: Vec::new(),
             seen: None,
             gaps: Vec::new(),
+            placeholders: BTreeSet::new(),
             explanation: Vec::new(),
         }
     }
@@ -110,7 +119,12 @@ impl Verdict {
 
     pub fn import_record(&self, module: &str) -> ImportRecord {
         let gaps = self.gaps.iter().map(|gap| gap.name().into()).collect();
-        ImportRecord { module: module.into(), import: self.probe_record("import"), gaps }
+        ImportRecord {
+            module: module.into(),
+            import: self.probe_record("import"),
+            gaps,
+            placeholders: self.placeholders.clone(),
+        }
     }
 }
 
@@ -249,12 +263,21 @@ impl<'a> Context<'a> {
             called: observation.as_ref().map(|it| self.functions.reported(&it.called)).unwrap_or_default(),
             seen: None,
             gaps: Vec::new(),
+            placeholders: observation.as_ref().map(|it| self.placeholders_made(it)).unwrap_or_default(),
             explanation: if self.explain {
                 disclose::explain(observation.as_ref(), &witness.output)
             } else {
                 Vec::new()
             },
         })
+    }
+
+    /// By names from the judge's own list.
+    fn placeholders_made(&self, observation: &Observation) -> BTreeSet<String> {
+        let claimed: HashSet<_> =
+            observation.gaps.iter().filter_map(|it| it.strip_prefix(PLACEHOLDER)).collect();
+        let possible = self.layout.placeholders.iter().flat_map(|site| &site.modules);
+        possible.filter(|it| claimed.contains(it.as_str())).cloned().collect()
     }
 
     fn placeholder(&self, observation: &Observation) -> Option<Shortfall> {
@@ -277,7 +300,7 @@ impl<'a> Context<'a> {
     /// What the subject says it lacked, by names from the judge's own lists.
     fn gaps(&mut self, host: &mut Host, observation: &Observation) -> io::Result<Vec<Gap>> {
         let mut gaps = Vec::new();
-        for claimed in observation.gaps.iter().take(MAX_GAPS) {
+        for claimed in observation.gaps.iter().filter(|it| !it.starts_with(PLACEHOLDER)).take(MAX_GAPS) {
             let mut candidates: Vec<_> = stdlib::failing_on(claimed).collect();
             candidates.sort_by_key(|name| (name.starts_with('_'), name.contains('.'), name != claimed));
             let mut module = candidates.first().copied();

@@ -21,7 +21,7 @@ use crate::{
     finding::{self, Finding},
     folder::{self, Folder, SOURCE_FOLDER},
     host::Host,
-    installation::{self, data_files},
+    installation::{self, data_files, loading},
     microcosm::codes,
     records::{
         manifest::{ManifestRecord, ModuleRecord},
@@ -113,9 +113,17 @@ impl Bundle {
             modules.extend(module.map(|module| (path.clone(), module)));
             Ok(())
         })?;
+        let mut unlisted = Vec::new();
+        let bytecode =
+            folder.iter().flat_map(Folder::files).filter(|(path, _)| path.as_str().ends_with(".pyc"));
+        host.read_each(bytecode, |_, path, bytes| {
+            let beneath = path.as_str().strip_prefix(&root);
+            unlisted.extend(beneath.filter(|_| !loading::is_ordinary_cache(path, &bytes)));
+            Ok(())
+        })?;
         let mut read = |path: &str| host.read(listed[format!("{root}{path}").as_str()]);
         unchecked.left_out.clone_from(&manifest.left_out);
-        unchecked.notices = installation::notices(&packed, &manifest.left_out, &[], &mut read)?;
+        unchecked.notices = installation::notices(&packed, &manifest.left_out, &unlisted, &[], &mut read)?;
         let importers = modules.iter().filter(|_| !data.is_empty());
         let imported = data_files::Imported::by(
             importers.filter_map(|(path, module)| Some((path.as_str().strip_prefix(&root)?, module))),
@@ -133,6 +141,23 @@ impl Bundle {
             Some(folder) => folder.scan(host, forbidden, |path| !listed.contains_key(path), findings),
             None => Ok(()),
         }
+    }
+
+    /// The names of the files that `pack` put at the import root or beneath it.
+    fn packed_paths(&self) -> impl Iterator<Item = &str> {
+        let listed = self.listed.keys().filter(|_| self.manifest.is_packed);
+        listed.filter_map(|path| path.as_str().strip_prefix(SOURCE_FOLDER)?.strip_prefix('/'))
+    }
+
+    /// Whether it was packed from a wheel, and so is to be imported as it would be once installed.
+    pub fn holds_a_wheel(&self) -> bool {
+        self.packed_paths()
+            .any(|path| path.strip_suffix(".dist-info/WHEEL").is_some_and(|it| !it.contains('/')))
+    }
+
+    /// Whether a `.pth` file could put a deeper folder on an installation's `sys.path`.
+    pub fn can_add_roots(&self) -> bool {
+        self.packed_paths().any(|path| path.ends_with(".pth") && !path.contains('/'))
     }
 
     pub fn digest(&self) -> Option<Sha256> {

@@ -35,6 +35,8 @@ pub struct Manifest {
     pub import_class: Option<String>,
     /// What `pack` notes, for the commands that have no suite to find the import root by.
     pub import_root: Option<RelativePath>,
+    /// Whether `pack` wrote it.
+    pub is_packed: bool,
     pub declared_count: Option<u64>,
     pub rows: Vec<Row>,
     pub left_out: Vec<LeftOut>,
@@ -110,8 +112,9 @@ impl Manifest {
         read.import_class = manifest.get("source_import_class").and_then(Value::as_str).map(Into::into);
         read.import_root = manifest.get("import_root").and_then(Value::as_str).and_then(RelativePath::tidy);
         read.declared_count = top.number("module_count");
+        read.is_packed = manifest.get("schema_version").is_some_and(|version| version == PACKED_FORMAT);
         // In another tool's manifest the key is that tool's own.
-        if manifest.get("schema_version").is_some_and(|version| version == PACKED_FORMAT) {
+        if read.is_packed {
             let kind = "a list of files, each with a `path`, a `kind` and a `sha256`";
             read.left_out =
                 top.get("left_out", kind, |list| left_out(list, limits.folder_files)).unwrap_or_default();

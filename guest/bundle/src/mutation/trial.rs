@@ -189,9 +189,9 @@ impl Trial<'_> {
         for &(mutant, index) in round {
             let (mutant, probe) = (&mutants[mutant], &self.suite.probes[index]);
             if patched {
-                requests.push(Request::Patch(
-                    mutant.patch(&self.group.layout.mounts[mutant.function.path.as_str()].watched),
-                ));
+                let mount = self.group.layout.mounts.get(mutant.function.path.as_str());
+                let watched = mount.map_or(&[][..], |it| &it.watched);
+                requests.push(Request::Patch(mutant.patch(watched)));
             }
             requests.push(Request::Call(probe.call.clone()));
             orders.push(ProbeSpec {

@@ -7,7 +7,7 @@ use probate_protocol::{Sha256, bundle::RelativePath};
 use crate::{
     finding::{self, Finding},
     folder::is_litter,
-    installation::record_file::installed,
+    installation::{loading::is_ordinary_cache, record_file::installed},
     records::unchecked::{LeftOut, LeftOutKind},
 };
 
@@ -43,11 +43,7 @@ impl Contents {
 
     /// A cache that is tied to its source's time differs on each machine, so listing it would make every digest new.
     pub fn add_from_folder(&mut self, path: RelativePath, bytes: Vec<u8>) {
-        let is_tied_to_a_time = bytes.len() >= 16 && bytes[2..8] == *b"\r\n\0\0\0\0";
-        if is_tied_to_a_time
-            && path.names().nth_back(1) == Some("__pycache__")
-            && path.as_str().ends_with(".pyc")
-        {
+        if is_ordinary_cache(&path, &bytes) {
             self.caches += 1;
         } else {
             self.add(path, bytes);

@@ -116,7 +116,13 @@ fn unchecked_lines(contents: &Contents, data: &BTreeSet<RelativePath>) -> io::Re
     let left_out: Vec<_> = contents.left_out.iter().cloned().collect();
     let beside: Vec<_> = contents.records.iter().map(|(.., record)| record.clone()).collect();
     let mut notices =
-        installation::notices(&packed, &left_out, &beside, &mut |path| Ok(contents.files[path].clone()))?;
+        installation::notices(
+            &packed,
+            &left_out,
+            &[],
+            &beside,
+            &mut |path| Ok(contents.files[path].clone()),
+        )?;
     notices.extend(data.iter().map(|path| data_files::notice(path.as_str())));
 
     let has_native = left_out.iter().any(|it| it.kind == LeftOutKind::Native);

@@ -23,6 +23,7 @@ pub struct ResultRecord {
     pub created_at: String,
     pub input_mode: String,
     /// Absent in the first release.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub options: Option<Options>,
     pub claims: Claims,
     pub counts: Counts,
@@ -104,6 +105,10 @@ pub struct ImportRecord {
     /// caught the error may have taken another branch than it would on CPython.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gaps: Vec<String>,
+    /// The missing modules that got a placeholder, in the import or in a probe. CPython would have run each
+    /// of them, or failed to import it.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub placeholders: BTreeSet<String>,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -17,8 +17,8 @@ pub struct BodyScan {
 
 /// These hold the sender's names. The other strings are the judge's or the operator's, and a
 /// pattern such as `[0-9a-f]{32}` should not mistake a digest for a secret.
-const SENDERS_KEYS: [&str; 7] =
-    ["path", "subject_id", "message", "reason", "function", "never_called", "gaps"];
+const SENDERS_KEYS: [&str; 8] =
+    ["path", "subject_id", "message", "reason", "function", "never_called", "gaps", "placeholders"];
 
 /// The record as text, and how many strings were withheld from it.
 pub fn render(record: &impl Serialize, forbidden: &[Regex]) -> (String, usize) {

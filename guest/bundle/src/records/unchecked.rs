@@ -60,6 +60,8 @@ pub enum NoticeKind {
     ReplacesSource,
     /// A `.py` file that does not parse, and is carried as data.
     NotPython,
+    /// Once it is installed, a standard module of the same name is imported instead.
+    StandardName,
 }
 
 impl NoticeKind {

@@ -76,10 +76,11 @@ impl<'a> Context<'a> {
     }
 
     fn form(&mut self, form: &str, content: &'a Literal) -> Result<Value, String> {
+        let as_data = || format!("write a dict with that one key as {{ \"$dict\" = [[\"{form}\", ...]] }}");
         let takes = |what: &str| format!("`{form}` takes {what}");
         Ok(match (form, content) {
             ("$tree" | "$state" | "$ref", _) if self.is_expectation => {
-                return Err(format!("`{form}` can be an argument, and cannot be expected"));
+                return Err(format!("`{form}` can be an argument, and cannot be expected; {}", as_data()));
             }
             ("$none", Literal::Bool(true)) => Value::None,
             ("$state", Literal::Bool(true)) => {
@@ -108,7 +109,10 @@ impl<'a> Context<'a> {
                 )
             }
             ("$int", Literal::Str(text)) => Value::Int(integer(text).ok_or_else(|| takes("decimal digits"))?),
-            ("$ref", Literal::Str(path)) => Value::Reference(self.reference(path.trim_start_matches('$'))?),
+            ("$ref", Literal::Str(path)) => Value::Reference(
+                self.reference(path.trim_start_matches('$'))
+                    .map_err(|why| format!("{why}; {}", as_data()))?,
+            ),
             ("$value", Literal::Str(name)) => {
                 let found = self
                     .values
@@ -129,9 +133,7 @@ impl<'a> Context<'a> {
             ("$set" | "$tuple" | "$dict", _) => return Err(takes("an array")),
             ("$bytes" | "$int" | "$ref" | "$value", _) => return Err(takes("a string")),
             _ => {
-                return Err(format!(
-                    "`{form}` is not one of {FORMS}; write a dict with that one key as {{ \"$dict\" = [[\"{form}\", ...]] }}"
-                ));
+                return Err(format!("`{form}` is not one of {FORMS}; {}", as_data()));
             }
         })
     }

@@ -12,7 +12,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from . import gaps, importer, objects, placeholders, platform, preload
-from .corrections import word_size
+from .corrections import word_size, zones
 
 decode_source = importlib.util.decode_source
 gaps_met = gaps.take
@@ -35,6 +35,7 @@ def start(
     patchable: bool,
 ) -> None:
     importer.open_root(root, shadows)
+    zones.prefer_the_package(root)
     gaps.compiled.update(compiled)
     placeholders.install(sites)
     importlib.import_module(name)

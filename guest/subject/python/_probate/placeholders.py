@@ -32,6 +32,8 @@ class Placeholder:
 
     def __init__(self, module: str) -> None:
         object.__setattr__(self, "module", module)
+        # The judge tells this from a gap by its prefix.
+        gaps.note(f"placeholder:{module}")
 
     def __getattribute__(self, name: str) -> Placeholder:
         if importing and not name.startswith("__"):
