@@ -251,7 +251,9 @@ fn a_placeholder_that_is_never_used_is_still_shown() {
 
 /// Packs a wheel of these files, whose `m/__init__.py` is healthy unless it is among them.
 fn packed_wheel(files: &[(&str, &str)]) -> Scratch {
-    let scratch = wheel(&format!("[z.writestr(*it) for it in {files:?} + [('m-1.dist-info/WHEEL', '')]]"));
+    let record: String = files.iter().map(|(name, _)| format!("{name},,\n")).collect();
+    let scratch =
+        wheel(&format!("[z.writestr(*it) for it in {files:?} + [('m-1.dist-info/RECORD', {record:?})]]"));
     scratch.probate("pack m-1-py3-none-any.whl --out bundle").exits(0);
     scratch
 }
@@ -285,6 +287,12 @@ fn a_wheel_is_imported_as_it_would_be_once_installed() {
     naming("v", &[("src/v.py", OK)]).finds("PROBATE_MODULE_NOT_LISTED");
     naming("src.v", &[("src/v.py", OK)]).exits(0);
     naming("v", &[("src/v.py", OK), ("v.pth", "src")]).exits(0);
+
+    let scratch = packed_wheel(&[("dependency.py", "")]);
+    scratch.write("src/v.py", OK);
+    scratch.replace("suite.toml", "module = \"m\"", "module = \"v\"");
+    scratch.probate("pack src m-1-py3-none-any.whl --out mixed").exits(0);
+    scratch.probate("check mixed --suite suite.toml").exits(0);
 }
 
 #[test]

@@ -32,7 +32,7 @@ impl Location {
             return Err(finding::MODULE_NOT_LISTED
                 .about(module, format!("no listed file ends in {stem}.py or {stem}/__init__.py")));
         };
-        if bundle.holds_a_wheel() {
+        if bundle.wheel_files.contains(file.as_str()) {
             let top = module.split('.').next().unwrap_or_default();
             let refuse = |why: String| {
                 Err(finding::MODULE_NOT_LISTED.about(module, format!("once the wheel is installed, {why}")))

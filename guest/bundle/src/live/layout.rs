@@ -71,10 +71,10 @@ pub fn package_of(path: &str) -> Vec<&str> {
 impl Layout {
     pub fn new(inputs: &Inputs, location: &Location, module: &str) -> Self {
         let (root, bundle) = (location.root.as_str(), &inputs.bundle);
-        let is_installed = bundle.holds_a_wheel();
         let loses_to_a_standard_module = |path: &str| {
             let stem = path.strip_prefix(root).and_then(|it| it.strip_suffix(".py"));
-            is_installed && stem.and_then(|it| it.split('/').next()).is_some_and(stdlib::has_top_level)
+            bundle.wheel_files.contains(path)
+                && stem.and_then(|it| it.split('/').next()).is_some_and(stdlib::has_top_level)
         };
         let mut mounts: BTreeMap<_, _> = bundle
             .listed

@@ -3,7 +3,10 @@
 mod claims;
 mod rows;
 
-use std::{collections::BTreeMap, io};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io,
+};
 
 pub use claims::line_count;
 use probate_common::{False, Status};
@@ -21,7 +24,7 @@ use crate::{
     finding::{self, Finding},
     folder::{self, Folder, SOURCE_FOLDER},
     host::Host,
-    installation::{self, data_files, loading},
+    installation::{self, data_files, loading, record_file},
     microcosm::codes,
     records::{
         manifest::{ManifestRecord, ModuleRecord},
@@ -39,7 +42,9 @@ pub struct Bundle {
     pub manifest: Manifest,
     /// The files that are listed and present. The subject sees no others.
     pub listed: BTreeMap<RelativePath, SealedFile>,
-    /// Those of them that are Python and parse, once [`Bundle::examine`] has run.
+    /// Those of them that came from a wheel, and so are imported as they would be once it is installed.
+    pub wheel_files: BTreeSet<String>,
+    /// Those of the listed files that are Python and parse, once [`Bundle::examine`] has run.
     pub modules: BTreeMap<RelativePath, Module>,
     /// Filled in by [`Bundle::examine`].
     pub unchecked: Unchecked,
@@ -77,6 +82,7 @@ impl Bundle {
             bundle.manifest = Manifest::read(&manifest, &folder, host, has_root, &mut bundle.findings)?;
             bundle.listed =
                 bundle.manifest.rows.iter().filter_map(|row| row.path.clone().zip(row.file)).collect();
+            bundle.wheel_files = bundle.find_wheel_files(host)?;
         }
         bundle.folder = Some(folder);
         Ok(bundle)
@@ -149,10 +155,16 @@ impl Bundle {
         listed.filter_map(|path| path.as_str().strip_prefix(SOURCE_FOLDER)?.strip_prefix('/'))
     }
 
-    /// Whether it was packed from a wheel, and so is to be imported as it would be once installed.
-    pub fn holds_a_wheel(&self) -> bool {
-        self.packed_paths()
-            .any(|path| path.strip_suffix(".dist-info/WHEEL").is_some_and(|it| !it.contains('/')))
+    /// The files that the `RECORD` of a packed wheel lists.
+    fn find_wheel_files(&self, host: &mut Host) -> io::Result<BTreeSet<String>> {
+        let mut files = BTreeSet::new();
+        for path in self.packed_paths().filter(|path| record_file::is_record(path)) {
+            let record = host.read(self.listed[format!("{SOURCE_FOLDER}/{path}").as_str()])?;
+            let record = String::from_utf8_lossy(&record);
+            let installed = record_file::rows(&record).filter_map(|(path, _)| record_file::installed(&path));
+            files.extend(installed.map(|path| format!("{SOURCE_FOLDER}/{path}")));
+        }
+        Ok(files)
     }
 
     /// Whether a `.pth` file could put a deeper folder on an installation's `sys.path`.
