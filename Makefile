@@ -13,7 +13,7 @@ HOST = --package=probate $(addprefix --package=probate-,cli library sandbox gues
 # The pinned test runs have targets of their own, since they need real runners.
 END_TO_END = $(addprefix --test=,$(filter-out common testrun,$(notdir $(wildcard tests/*))))
 
-.PHONY: build dev quick setup tools demo demo-bundles test test-units test-end-to-end differential lint bench bench-bundles schemas
+.PHONY: build dev quick setup tools demo demo-bundles test test-units test-end-to-end differential lint lint-native bench bench-bundles schemas
 
 build: setup
 	cargo build --release --locked
@@ -49,13 +49,16 @@ test-end-to-end: build tools
 differential: build tools
 	"$(TOOLS)/runners/cpython314/bin/python" -B tests/bundles/cpython/compare.py "$(PROBATE)" $(DIFFERENTIAL)
 
-lint: build tools
+# What needs no build of the guests.
+lint-native: tools
 	cargo fmt --check --all
 	cargo clippy $(LOCKED) $(NATIVE) --all-targets -- -D warnings
+	scripts/lint-python "$(CHECKERS)"
+
+lint: lint-native build
 	cargo clippy --release --locked $(HOST) --all-targets -- -D warnings
 	cargo clippy --profile=guest $(LOCKED) --package=probate-subject --target=wasm32-wasip1 \
 		--target-dir="$(TARGET_DIR)/guest" -- -D warnings
-	scripts/lint-python "$(CHECKERS)"
 
 bench: bench-bundles bench-testrun bench-batch
 

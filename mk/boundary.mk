@@ -3,9 +3,9 @@
 FUZZ_SECONDS ?= 300
 BOUNDARY_TARGET = $(or $(CARGO_TARGET_DIR),target)
 
-.PHONY: lint lint-boundary audit fuzz check-reproducible bench bench-confinement bench-limits
+.PHONY: lint-boundary audit fuzz check-reproducible bench bench-confinement bench-limits
 
-lint: lint-boundary
+lint-native: lint-boundary
 bench: bench-confinement bench-limits
 
 lint-boundary:
