@@ -3,6 +3,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    ffi::OsString,
     fs::{self, File, Metadata},
     io,
     os::unix::fs::{MetadataExt, OpenOptionsExt},
@@ -24,9 +25,10 @@ const SETTLED_SECONDS: i64 = 60;
 pub struct Pins {
     /// Programs that have long been as they are. They are large, and are hashed again only if their stamp moves.
     settled: BTreeSet<PathBuf>,
-    files: BTreeMap<PathBuf, (Sha256, Stamp)>,
+    /// By bytes, which compare much faster than paths do.
+    files: BTreeMap<OsString, (Sha256, Stamp)>,
     /// Each step on the way to a pinned file. A symlink has a stamp; a folder is left to `rename_watch`.
-    steps: BTreeMap<PathBuf, Option<Stamp>>,
+    steps: BTreeMap<OsString, Option<Stamp>>,
     renames: RenameWatch,
 }
 
@@ -74,7 +76,7 @@ impl Pins {
 
     fn note_steps(&mut self, path: &Path) {
         for step in path.ancestors() {
-            if self.steps.contains_key(step) {
+            if self.steps.contains_key(step.as_os_str()) {
                 return;
             }
             let Ok(metadata) = step.symlink_metadata() else { continue };
@@ -92,12 +94,16 @@ impl Pins {
     }
 
     pub fn has_link_on_the_way(&self, path: &Path) -> bool {
-        path.ancestors().any(|step| matches!(self.steps.get(step), Some(Some(_))))
+        path.ancestors().any(|step| matches!(self.steps.get(step.as_os_str()), Some(Some(_))))
     }
 
     /// The pinned files, and every step on the way to one, that are not beneath `root`.
     pub fn paths_outside(&self, root: &Path) -> impl Iterator<Item = PathBuf> {
-        self.files.keys().chain(self.steps.keys()).filter(move |path| !path.starts_with(root)).cloned()
+        self.files
+            .keys()
+            .chain(self.steps.keys())
+            .map(PathBuf::from)
+            .filter(move |path| !path.starts_with(root))
     }
 
     pub fn watches_folders(&self) -> bool {
@@ -107,12 +113,14 @@ impl Pins {
     pub fn drift(&self) -> Vec<Drift> {
         let mut changes = BTreeMap::new();
         for (link, stamp) in &self.steps {
+            let link = Path::new(link);
             if stamp.is_some() && link.symlink_metadata().ok().map(Stamp::from) != *stamp {
-                changes.insert(link.as_path(), Change::Touched);
+                changes.insert(link, Change::Touched);
             }
         }
         changes.extend(self.renames.moved().into_iter().map(|folder| (folder, Change::Touched)));
         for (path, (pinned, stamp)) in &self.files {
+            let path = Path::new(path);
             if self.settled.contains(path) && path.metadata().ok().map(Stamp::from) == Some(*stamp) {
                 continue;
             }
