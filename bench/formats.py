@@ -44,12 +44,20 @@ def tap(probate: str, work: str, names: list[str]) -> Project:
 
 
 def libtest(probate: str, work: str, names: list[str]) -> Project:
-    head = "     Running unittests src/lib.rs (deps/p-0)\n"
-    listed = "".join(f"{name}: test\n" for name in names)
-    ran = "".join(f"test {name} ... ok\n" for name in names)
+    built = {
+        "package_id": "path+file:///p#0.1.0",
+        "manifest_path": "Cargo.toml",
+        "executable": "deps/p-0",
+        "target": {"name": "p", "kind": ["lib"], "src_path": "lib.rs"},
+        "profile": {"test": True, "debug_assertions": True},
+    }
+    head = f'{json.dumps(built)}\n{{"reason":"build-finished"}}\n     Running unittests lib.rs (deps/p-0)\n'
+    workspace = json.dumps({"packages": [], "workspace_root": "."})
+    listed = "".join(f"{name}: test\n" for name in names) + f"\n{len(names)} tests, 0 benchmarks\n"
+    ran = f"running {len(names)} tests\n" + "".join(f"test {name} ... ok\n" for name in names)
     ran += f"test result: ok. {len(names)} passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; in 1s\n"
-    files = printing({"--ignored": head + "0 tests, 0 benchmarks\n", "--list": head + listed, "": head + ran})
-    return Project(probate, work, "cargo-test", files | {"Cargo.toml": ""})
+    files = printing({"--no-deps": workspace, "--list": head + listed, "": head + ran})
+    return Project(probate, work, "cargo-test", files | {"Cargo.toml": "", "lib.rs": ""})
 
 
 def go(probate: str, work: str, names: list[str]) -> Project:
@@ -63,7 +71,10 @@ def go(probate: str, work: str, names: list[str]) -> Project:
     listed = "".join(event("output", Output=name + "\n") for name in names)
     ran = "".join(map(test, names)) + event("output", Output="PASS\n") + event("pass")
     package = json.dumps({"ImportPath": "m", "Dir": ".", "TestGoFiles": ["x_test.go"]})
-    files = printing({"-json=": package, "-list": listed, "": ran})
+    settings = json.dumps({"GOVERSION": "go1.26.3", "GOFLAGS": "", "CGO_ENABLED": "0", "CC": ""})
+    files = printing({"GOVERSION": settings, "-json=": package, "-list": listed, "": ran})
+    # Go would start a script of the profile's, which writes this report.
+    files["runner"] = files["runner"].replace("case", ": >../out/reports/outline.txt\ncase")
     return Project(probate, work, "go-test", files | {"x_test.go": ""})
 
 
