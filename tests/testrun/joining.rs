@@ -96,6 +96,7 @@ fn shards_must_be_of_one_command_but_for_their_numbers_and_outputs() {
     for (command, code, words) in [
         ("DB=pg14 PART=2 pytest --junitxml=b.xml", 0, "PASSED: 4 passed"),
         ("DB=pg15 PART=2 pytest --junitxml=b.xml", 1, "their commands"),
+        ("DB=pg24 PART=2 pytest --junitxml=b.xml", 1, "their commands"),
         ("DB=pg14 PART=2 pytest --junitxml=b.xml -Werror", 1, "their commands"),
     ] {
         project.expect(&format!("test --shard 2/2 --out ../2 -- env {command}"), 0, "");

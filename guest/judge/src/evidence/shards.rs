@@ -129,11 +129,11 @@ fn are_alike(a: &Request, b: &Request) -> bool {
         typed.iter().chain(&request.arguments).map(portable).collect::<Vec<String>>()
     });
     let [own_a, own_b] = [a, b].map(|it| it.shard.as_ref().map_or(1, |shard| shard.index).to_string());
+    // Only a whole number can be a shard's: `py311` is not `py312`.
     let is_alike = |(a, b): (&String, &String)| {
-        a == b
-            || a.match_indices(&own_a)
-                .any(|(at, own)| *b == [&a[..at], &own_b, &a[at + own.len()..]].concat())
-            || a.replace(&own_a, &own_b) == *b
+        let [a, b] = [a, b].map(|it| it.as_bytes().chunk_by(|x, y| x.is_ascii_digit() == y.is_ascii_digit()));
+        a.clone().count() == b.clone().count()
+            && a.zip(b).all(|(a, b)| a == b || (a, b) == (own_a.as_bytes(), own_b.as_bytes()))
     };
     words_a.len() == words_b.len() && words_a.iter().zip(&words_b).all(is_alike)
 }
