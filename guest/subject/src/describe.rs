@@ -22,6 +22,8 @@ type Described<T> = Result<T, Unobservable>;
 /// The least that a value adds to an answer, beside its text.
 const VALUE_OVERHEAD: usize = 7;
 
+const MESSAGE_CHARS: usize = 16 << 10;
+
 /// The most items that an answer could hold.
 pub const MAX_ITEMS: usize = OBSERVATION_BYTES / VALUE_OVERHEAD;
 
@@ -81,12 +83,26 @@ impl<'a> Describer<'a> {
         self.enclosing_objects += 1;
         let described = self.within(object, |this| this.contents(&parts, asked, builtin));
         self.enclosing_objects -= 1;
-        Ok(Object {
-            classes,
-            truthy: self.part(&parts, "truthy")?,
-            len: self.part(&parts, "length")?,
-            ..described?
-        })
+        let (truthy, len) = (self.part(&parts, "truthy")?, self.part(&parts, "length")?);
+        let mut described = Object { classes, truthy, len, ..described? };
+        if asked.whole && described.plain.is_none() && described.fields.is_none() {
+            described.attributes.extend(self.text_of(object)?);
+        }
+        Ok(described)
+    }
+
+    /// Its `str()`, as an attribute. An exception may quote the whole of a large input, so that is cut short.
+    fn text_of(&mut self, object: &PyObjectRef) -> Described<Option<(String, Value)>> {
+        let vm = self.python.vm;
+        let Ok(text) = object.str(vm) else { return Ok(None) };
+        let most = if object.fast_isinstance(vm.ctx.exceptions.base_exception_type) {
+            MESSAGE_CHARS
+        } else {
+            usize::MAX
+        };
+        let text: String = text.as_wtf8().to_string_lossy().chars().take(most).collect();
+        self.spend(text.len())?;
+        Ok(Some((TEXTS[0].to_owned(), Value::Str(text))))
     }
 
     fn contents(&mut self, parts: &PyObjectRef, asked: &Asked, builtin: Option<Value>) -> Described<Object> {

@@ -15,6 +15,10 @@ pub struct Look {
     /// Its items matter, so an iterator has to be read.
     pub items: bool,
     pub truth: bool,
+    /// It will be shown, with all that it holds: each iterator is read, and an object that shows nothing else
+    /// gives its `str()`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub whole: bool,
     /// By key, index or attribute.
     pub named: BTreeMap<String, Look>,
     /// In each of its items.

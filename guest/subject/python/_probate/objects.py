@@ -86,6 +86,11 @@ def note_read(iterator: object, items: object) -> None:
     _read[id(iterator)] = iterator, items
 
 
+def forget_read() -> None:
+    """An instance may serve call after call, and would otherwise keep every iterator."""
+    _read.clear()
+
+
 def items_read(iterator: object) -> Any:
     return _read[id(iterator)][1]
 

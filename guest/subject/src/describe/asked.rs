@@ -6,13 +6,15 @@ pub struct Asked<'a> {
     looks: Vec<&'a Look>,
     /// Here, or anywhere above.
     pub compared: bool,
+    /// The same.
+    pub whole: bool,
     /// It is what the call returned, and not a part of that.
     pub is_result: bool,
 }
 
 impl<'a> Asked<'a> {
     pub fn new(look: &'a Look) -> Self {
-        Self { looks: vec![look], compared: look.compared, is_result: false }
+        Self { looks: vec![look], compared: look.compared, whole: look.whole, is_result: false }
     }
 
     pub fn result(look: &'a Look) -> Self {
@@ -34,7 +36,7 @@ impl<'a> Asked<'a> {
     /// No pointer leads into a dict's key, but `contains` compares it.
     pub fn key(&self) -> Self {
         let compared = self.compared || self.each().any(|look| look.compared);
-        Self { looks: Vec::new(), compared, is_result: false }
+        Self { looks: Vec::new(), compared, whole: self.whole, is_result: false }
     }
 
     /// A name can come twice.
@@ -51,7 +53,7 @@ impl<'a> Asked<'a> {
     }
 
     pub fn needs_items(&self) -> bool {
-        self.compared || self.looks.iter().any(|look| look.items)
+        self.compared || self.whole || self.looks.iter().any(|look| look.items)
     }
 
     pub fn needs_truth(&self) -> bool {
@@ -63,6 +65,8 @@ impl<'a> Asked<'a> {
     }
 
     fn beneath(&self, looks: Vec<&'a Look>) -> Self {
-        Self { compared: self.compared || looks.iter().any(|look| look.compared), looks, is_result: false }
+        let compared = self.compared || looks.iter().any(|look| look.compared);
+        let whole = self.whole || looks.iter().any(|look| look.whole);
+        Self { looks, compared, whole, is_result: false }
     }
 }
