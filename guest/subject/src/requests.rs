@@ -38,9 +38,16 @@ fn import(request: Import, python: Python) -> Observation {
     code::expect_calls(request.targets);
     let (shadows, compiled) = (list(request.shadows), list(request.compiled));
     let arguments = (request.module, request.root, shadows, compiled, sites, request.patchable);
-    let outcome = match python.drive("start", arguments) {
-        Ok(_) => Ok(Outcome::Returned(Value::None)),
-        Err(error) => ended_by(error, Outcome::Raised, &mut Describer::new(python), request.explain, python),
+    let prepared = run_steps(&request.before, python).map_err(|(_, error)| error);
+    let started = prepared.and_then(|_| python.drive("start", arguments));
+    let describer = &mut Describer::new(python);
+    let outcome = match started.map(|_| run_steps(&request.after, python)) {
+        Ok(Ok(_)) => Ok(Outcome::Returned(Value::None)),
+        Ok(Err((index, error))) => {
+            let outcome = |raised| Outcome::Unprepared { given: Some(index), raised };
+            ended_by(error, outcome, describer, request.explain, python)
+        }
+        Err(error) => ended_by(error, Outcome::Raised, describer, request.explain, python),
     };
     // Room that every probe will need. Growing the memory would cost each of them a new instance.
     drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
@@ -55,17 +62,14 @@ fn call(request: &Call, python: Python) -> Observation {
 type Seen = Result<(Outcome, BTreeMap<usize, Value>), Unobservable>;
 
 fn observe(request: &Call, describer: &mut Describer, python: Python) -> Seen {
-    let mut scope = Scope { python, given: Vec::new() };
     let mut unprepared = |given, error| {
         let outcome = |raised| Outcome::Unprepared { given, raised };
         Ok((ended_by(error, outcome, describer, request.explain, python)?, BTreeMap::new()))
     };
-    for (index, step) in request.given.iter().enumerate() {
-        match prepare(step, &scope).and_then(|prepared| prepared.run_given(python)) {
-            Ok(result) => scope.given.push(result),
-            Err(error) => return unprepared(Some(index), error),
-        }
-    }
+    let scope = match run_steps(&request.given, python) {
+        Ok(scope) => scope,
+        Err((index, error)) => return unprepared(Some(index), error),
+    };
     let prepared = match prepare(&request.step, &scope) {
         Ok(prepared) => prepared,
         Err(error) => return unprepared(None, error),
@@ -84,6 +88,16 @@ fn observe(request: &Call, describer: &mut Describer, python: Python) -> Seen {
         .iter()
         .map(|(&index, look)| Ok((index, describer.argument(&positional[index], look)?)));
     Ok((outcome, arguments.collect::<Result<_, _>>()?))
+}
+
+/// Their results, or the index of the one that raised.
+fn run_steps<'a>(steps: &[Step], python: Python<'a>) -> Result<Scope<'a>, (usize, PyBaseExceptionRef)> {
+    let mut scope = Scope { python, given: Vec::new() };
+    for (index, step) in steps.iter().enumerate() {
+        let result = prepare(step, &scope).and_then(|prepared| prepared.run_given(python));
+        scope.given.push(result.map_err(|error| (index, error))?);
+    }
+    Ok(scope)
 }
 
 struct Prepared {

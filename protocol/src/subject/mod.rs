@@ -39,6 +39,10 @@ pub struct Import {
     pub compiled: Vec<String>,
     /// Names in `module` that are about to be called, so that compiling them can start early.
     pub targets: BTreeSet<String>,
+    /// Calls into the driver that prepare it: for a script, for tests, or with a scratch folder.
+    pub before: Vec<Step>,
+    /// The suite's set-up. Their results are what [`Origin::Given`] refers to.
+    pub after: Vec<Step>,
     /// Whether a [`Patch`] may follow.
     pub patchable: bool,
     pub explain: bool,
@@ -154,7 +158,8 @@ pub struct Driven {
 pub enum Outcome {
     Returned(Value),
     Raised(Raised),
-    /// The call never began: a `given` step, an argument or the look-up of the target raised.
+    /// The call never began: a `given` step, an argument or the look-up of the target raised. In an import,
+    /// a step of the set-up did.
     Unprepared {
         given: Option<usize>,
         raised: Raised,
