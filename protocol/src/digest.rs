@@ -30,9 +30,10 @@ impl FromStr for Sha256 {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let text = text.trim().to_ascii_lowercase();
+        let text = text.trim();
+        let named = text.split_at_checked(7).filter(|(name, _)| name.eq_ignore_ascii_case("sha256:"));
         let mut bytes = [0; 32];
-        hex::decode_to_slice(text.strip_prefix("sha256:").unwrap_or(&text), &mut bytes)
+        hex::decode_to_slice(named.map_or(text, |(_, digits)| digits), &mut bytes)
             .map_err(|_| "a SHA-256 digest is 64 hex digits")?;
         Ok(Self(bytes))
     }
@@ -40,7 +41,9 @@ impl FromStr for Sha256 {
 
 impl fmt::Display for Sha256 {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&hex::encode(self.0))
+        let mut digits = [0; 64];
+        hex::encode_to_slice(self.0, &mut digits).map_err(|_| fmt::Error)?;
+        f.write_str(str::from_utf8(&digits).map_err(|_| fmt::Error)?)
     }
 }
 

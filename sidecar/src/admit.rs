@@ -93,21 +93,17 @@ pub fn check(order: &RunOrder, blobs: Blobs) -> Result<Approved, Refusal> {
         }
     }
     let executable = Executable::new(file, &plan.executable.executable, &plan)?;
+    let inputs = request.input_files.iter().chain(&request.outside_files);
+    let mut linked =
+        pins.add_all("input file", inputs.map(|(name, pin)| (root.join(name), *pin)).collect())?;
+    for (name, sha256) in request.config.iter().zip(request.config_sha256) {
+        pins.add("config", &root.join(name), sha256)?;
+        linked.push(root.join(name));
+    }
     let mut link_targets = BTreeSet::new();
-    let inputs = request
-        .input_files
-        .iter()
-        .chain(&request.outside_files)
-        .map(|(name, sha256)| ("input file", name, *sha256));
-    let config =
-        request.config.iter().zip(request.config_sha256).map(|(name, sha256)| ("config", name, sha256));
-    for (role, name, sha256) in inputs.chain(config) {
-        let path = root.join(name);
-        pins.add(role, &path, sha256)?;
-        if role == "config" || pins.has_link_on_the_way(&path) {
-            let target = path.canonicalize().map_err(Refusal::file(role, &path))?;
-            link_targets.extend((target != path).then(|| target.display().to_string()));
-        }
+    for path in linked {
+        let target = path.canonicalize().map_err(Refusal::file("input file", &path))?;
+        link_targets.extend((target != path).then(|| target.display().to_string()));
     }
     Ok(Approved {
         files: blobs.collect(),

@@ -14,7 +14,10 @@ use std::{
 use nix::fcntl::OFlag;
 use probate_protocol::{
     Sha256,
-    testrun::execution::{Change, Drift},
+    testrun::{
+        execution::{Change, Drift},
+        parallel,
+    },
 };
 
 use crate::{admit::Refusal, rename_watch::RenameWatch};
@@ -24,7 +27,7 @@ const SETTLED_SECONDS: i64 = 60;
 
 pub struct Pins {
     /// Programs that have long been as they are. They are large, and are hashed again only if their stamp moves.
-    settled: BTreeSet<PathBuf>,
+    settled: BTreeSet<OsString>,
     /// By bytes, which compare much faster than paths do.
     files: BTreeMap<OsString, (Sha256, Stamp)>,
     /// Each step on the way to a pinned file. A symlink has a stamp; a folder is left to `rename_watch`.
@@ -62,7 +65,7 @@ impl Pins {
     /// Checks one pin and remembers it. Returns the descriptor that was hashed.
     pub fn add(&mut self, role: &'static str, path: &Path, pinned: Sha256) -> Result<File, Refusal> {
         self.note_steps(path);
-        let (file, found, stamp) = hash(path).map_err(Refusal::file(role, path))?;
+        let (file, found, stamp) = hash(path, OFlag::empty()).map_err(Refusal::file(role, path))?;
         if found != pinned {
             return Err(Refusal::Pin { role, path: path.into(), pinned, found });
         }
@@ -72,6 +75,43 @@ impl Pins {
             self.settled.insert(path.into());
         }
         Ok(file)
+    }
+
+    /// Checks many pins at once. Returns the paths that have a symlink on their way.
+    pub fn add_all(
+        &mut self,
+        role: &'static str,
+        pins: Vec<(PathBuf, Sha256)>,
+    ) -> Result<Vec<PathBuf>, Refusal> {
+        let (mut folder, mut is_linked) = (Path::new(""), false);
+        let mut in_linked_folder = Vec::new();
+        for parent in pins.iter().map(|(path, _)| path.parent().unwrap_or(path)) {
+            if parent.as_os_str() != folder.as_os_str() {
+                self.note_steps(parent);
+                (folder, is_linked) = (parent, self.has_link_on_the_way(parent));
+            }
+            in_linked_folder.push(is_linked);
+        }
+        let stamps = parallel::map(&pins, |(path, pinned)| {
+            let (_, found, stamp) = hash(path, OFlag::O_NOFOLLOW).ok()?;
+            (found == *pinned).then_some(stamp)
+        });
+        let (mut plain, mut linked) = (Vec::new(), Vec::new());
+        for (((path, pinned), stamp), is_linked) in pins.into_iter().zip(stamps).zip(in_linked_folder) {
+            match stamp.filter(|_| !is_linked) {
+                Some(stamp) => plain.push((path.into_os_string(), (pinned, stamp))),
+                // A link is followed, and a fault named, one file at a time.
+                None => {
+                    self.add(role, &path, pinned)?;
+                    linked.extend(self.has_link_on_the_way(&path).then_some(path));
+                }
+            }
+        }
+        // A file that is pinned twice keeps its first stamp.
+        let mut files = BTreeMap::from_iter(plain);
+        files.append(&mut self.files);
+        self.files = files;
+        Ok(linked)
     }
 
     fn note_steps(&mut self, path: &Path) {
@@ -93,7 +133,7 @@ impl Pins {
         }
     }
 
-    pub fn has_link_on_the_way(&self, path: &Path) -> bool {
+    fn has_link_on_the_way(&self, path: &Path) -> bool {
         path.ancestors().any(|step| matches!(self.steps.get(step.as_os_str()), Some(Some(_))))
     }
 
@@ -119,26 +159,26 @@ impl Pins {
             }
         }
         changes.extend(self.renames.moved().into_iter().map(|folder| (folder, Change::Touched)));
-        for (path, (pinned, stamp)) in &self.files {
+        let changed = parallel::map(&Vec::from_iter(&self.files), |&(path, (pinned, stamp))| {
+            let is_settled = self.settled.contains(path);
             let path = Path::new(path);
-            if self.settled.contains(path) && path.metadata().ok().map(Stamp::from) == Some(*stamp) {
-                continue;
+            if is_settled && path.metadata().ok().map(Stamp::from) == Some(*stamp) {
+                return None;
             }
-            let change = match hash(path) {
-                Err(_) => Change::Unreadable,
-                Ok((_, found, _)) if found != *pinned => Change::Content,
-                Ok((_, _, now)) if now != *stamp => Change::Touched,
-                Ok(_) => continue,
-            };
-            changes.insert(path, change);
-        }
+            match hash(path, OFlag::empty()) {
+                Err(_) => Some((path, Change::Unreadable)),
+                Ok((_, found, _)) if found != *pinned => Some((path, Change::Content)),
+                Ok((_, _, now)) => (now != *stamp).then_some((path, Change::Touched)),
+            }
+        });
+        changes.extend(changed.into_iter().flatten());
         changes.into_iter().map(|(path, change)| Drift { path: path.display().to_string(), change }).collect()
     }
 }
 
-fn hash(path: &Path) -> io::Result<(File, Sha256, Stamp)> {
-    // Without this flag, opening a named pipe would wait for ever.
-    let file = File::options().read(true).custom_flags(OFlag::O_NONBLOCK.bits()).open(path)?;
+fn hash(path: &Path, flags: OFlag) -> io::Result<(File, Sha256, Stamp)> {
+    // Without `O_NONBLOCK`, opening a named pipe would wait for ever.
+    let file = File::options().read(true).custom_flags((flags | OFlag::O_NONBLOCK).bits()).open(path)?;
     let metadata = file.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other("not a regular file"));

@@ -90,14 +90,48 @@ fn one_verdict_misses_no_suite() {
 }
 
 #[test]
+fn a_script_with_two_runners_has_one_verdict_that_misses_neither() {
+    let package =
+        r#"{"scripts": {"test": "python -m unittest test_x && touch a.log && python -m unittest test_y"}}"#;
+    let project =
+        Project::new("unittest", [("package.json", package), ("test_x.py", FOUR), ("test_y.py", FOUR)]);
+    project.expect("test -- npm test", 0, "\nPASSED: 8 passed");
+    assert!(project.root.join("a.log").exists());
+    project.expect("verify .probate --require-pass --exact-tree", 0, "verified");
+    project.expect("verify .probate/suites/test --whole-suite", 1, "runner 1 of 2");
+    project.expect("merge .probate/suites/test", 0, "runner 1 of 2");
+    let second = project.root.join(".probate/suites/test+2");
+    fs::remove_dir_all(&second).unwrap();
+    project.expect("verify .probate", 3, "test+2: its receipt");
+    assert!(
+        Command::new("cp")
+            .arg("-R")
+            .arg(second.with_file_name("test"))
+            .arg(&second)
+            .status()
+            .unwrap()
+            .success()
+    );
+    project.expect("verify .probate", 1, "not of runner 2");
+
+    project.expect("test request --report-dir ../reports -- npm test", 2, "starts 2 runners");
+    write(&project.root.join("test_y.py"), &FOUR.replacen("pass", "__import__('os')._exit(0)", 1));
+    project.expect("test -- npm test", 3, "\nUNKNOWN");
+    write(&project.root.join("package.json"), &package.replace(" test_x", "").replace(" test_y", " -v"));
+    write(&project.root.join("test_y.py"), FOUR);
+    project.expect("test -- npm test", 0, "\nPASSED: 16 passed");
+    project.expect("verify .probate --whole-suite", 0, "verified");
+}
+
+#[test]
 fn shards_must_be_of_one_command_but_for_their_numbers_and_outputs() {
     let project = Project::new("pytest", [("test_x.py", FOUR)]);
-    project.expect("test --shard 1/2 --out ../1 -- env DB=pg14 PART=1 pytest --junitxml=a.xml", 0, "");
+    project.expect("test --shard 1/2 --out ../1 -- env DB=pg14.1 PART=1 pytest --junitxml=a.xml", 0, "");
     for (command, code, words) in [
-        ("DB=pg14 PART=2 pytest --junitxml=b.xml", 0, "PASSED: 4 passed"),
-        ("DB=pg15 PART=2 pytest --junitxml=b.xml", 1, "their commands"),
-        ("DB=pg24 PART=2 pytest --junitxml=b.xml", 1, "their commands"),
-        ("DB=pg14 PART=2 pytest --junitxml=b.xml -Werror", 1, "their commands"),
+        ("DB=pg14.1 PART=2 pytest --junitxml=b.xml", 0, "PASSED: 4 passed"),
+        ("DB=pg14.2 PART=2 pytest --junitxml=b.xml", 1, "their commands"),
+        ("DB=pg24.1 PART=2 pytest --junitxml=b.xml", 1, "their commands"),
+        ("DB=pg14.1 PART=2 pytest --junitxml=b.xml -Werror", 1, "their commands"),
     ] {
         project.expect(&format!("test --shard 2/2 --out ../2 -- env {command}"), 0, "");
         project.expect("merge ../1 ../2", code, words);

@@ -42,17 +42,23 @@ mod summary;
 mod tracked;
 mod verdict;
 
-use std::io;
+use std::{cell::Cell, io};
 
 use document::{refusal, stored};
 use probate_protocol::{
     Sha256,
-    testrun::{Answer, Job, Judged, Planned, execution::Execution, request::Tool},
+    testrun::{Answer, Job, Judged, Planned, execution::Execution, plan::Plan, request::Tool},
     wire::{Blobs, Channel},
 };
 use receipt::Stamp;
+pub use scope::PART_OF_A_SCRIPT;
 use serde::Serialize;
 pub use shard::Inventory;
+
+thread_local! {
+    /// The plan that is running, with its text and its digest. A large one takes long to read again.
+    static JUST_MADE: Cell<Option<(Vec<u8>, Plan, Sha256)>> = const { Cell::new(None) };
+}
 
 pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
     let (document, rest) = blobs.split_first().map_or((&[][..], &[][..]), |(first, rest)| (first, rest));
@@ -67,15 +73,18 @@ pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
         Job::Recipe { runner } => {
             reply(host, runners::find(&runner).map(|profile| (profile.recipe(), vec![])))
         }
-        Job::Understand { typed, root, inherit } => command::serve(Some(typed), root, inherit, host),
-        Job::UnderstandScript { root } => command::serve(None, root, false, host),
+        Job::Understand { typed, root, inherit, part } => {
+            command::serve(Some(typed), root, inherit, part, host)
+        }
+        Job::UnderstandScript { root } => command::serve(None, root, false, None, host),
         Job::Deal { request, listed } => {
             reply(host, shard::deal(&request, &blobs, listed).map(|it| (it, vec![])))
         }
         Job::Echo => {
-            let read = plan::read(document);
+            // Nothing here is decided, and the plan was checked when it was admitted.
+            let read = serde_json::from_slice(document).map_err(|error| error.to_string());
             reply(host, read.as_ref().map(|_| ((), vec![])).map_err(Clone::clone))?;
-            read.map_or(Ok(()), |(plan, _)| echo::serve(&plan, host))
+            read.map_or(Ok(()), |plan| echo::serve(&plan, host))
         }
         Job::Draft { request, executable } => reply(
             host,
@@ -88,6 +97,7 @@ pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
         }
         Job::Tracked { folder } => reply(host, Ok((tracked::beneath(&folder, document), vec![]))),
         Job::Suites => reply(host, suites::read(document).map(|suites| (suites, vec![]))),
+        Job::AsSuite { typed } => reply(host, Ok(alone(suites::of_one(&typed)))),
         Job::Admit { approve, executable, judge } => {
             reply(host, plan::admit(document, tools, approve, &executable, judge))
         }
@@ -117,8 +127,10 @@ fn make_plan(
     let (plan, digest, text) = plan::make(request, executable)?;
     let admission = admitting.map(|judge| plan::admission(&plan, Stamp { plan: digest, judge }));
     let mut blobs = admission.transpose()?.unwrap_or_default();
+    let planned = Planned { digest, display: review::display(&plan), admitted: plan::facts(&plan) };
+    JUST_MADE.set(admitting.map(|_| (text.clone(), plan, digest)));
     blobs.push(text);
-    Ok((Planned { digest, display: review::display(&plan), admitted: plan::facts(&plan) }, blobs))
+    Ok((planned, blobs))
 }
 
 fn decide(
@@ -128,7 +140,10 @@ fn decide(
     last_output: &str,
     judge: Sha256,
 ) -> Answer<(Judged, Blobs)> {
-    let (plan, digest) = plan::read(plan)?;
+    let (plan, digest) = match JUST_MADE.take() {
+        Some((text, made, digest)) if text == plan => (made, digest),
+        _ => plan::read(plan)?,
+    };
     let judged = rejudge::run(&plan, Stamp { plan: digest, judge }, execution, reports, last_output)?;
     Ok((Judged { exit: judged.exit, summary: judged.summary }, vec![judged.receipt, stored(&judged.texts)?]))
 }

@@ -37,6 +37,12 @@ pub fn read(bytes: &[u8]) -> Answer<Vec<Suite>> {
     suites(bytes).map_err(|why| format!("{SUITES_FILE}: {why}"))
 }
 
+/// The text of a file that names this command alone.
+pub fn of_one(typed: &[String]) -> String {
+    let words: Vec<_> = typed.iter().map(|word| json::quoted(word)).collect();
+    format!("[[suite]]\nname = \"{}\"\ncommand = [{}]\n", Suite::TYPED, words.join(", "))
+}
+
 fn suites(bytes: &[u8]) -> Answer<Vec<Suite>> {
     let text = json::text(bytes).map_err(|error| error.to_string())?;
     let file: File = toml::from_str(text).map_err(|error: toml::de::Error| {

@@ -10,6 +10,9 @@ use super::{Answer, request::Command};
 pub const GIT: &str = "probate-git";
 pub const SHELL: &str = "probate-sh";
 
+/// That one command may start.
+pub const MAX_RUNNERS: usize = 100;
+
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Ask {
     /// Answered with a `Vec<String>`, which is empty if there is no such thing.
@@ -51,7 +54,7 @@ pub const SUITES_FILE: &str = "probate.toml";
 /// What is not among the [`SHARED`](kept::SHARED) files, as in `probate test --all | tee test.log`.
 pub const LOGS: &str = "*.log";
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Suite {
     /// One part of a path.
     pub name: String,
@@ -60,6 +63,16 @@ pub struct Suite {
     pub command: Vec<String>,
     pub strict: bool,
     pub writes: Vec<String>,
+}
+
+impl Suite {
+    /// The name of the suite that a typed command with many runners is kept as.
+    pub const TYPED: &str = "test";
+
+    /// The name of the run of one of its command's runners. No suite's own name has a `+`.
+    pub fn name_of_part(&self, index: u32) -> String {
+        if index == 1 { self.name.clone() } else { format!("{}+{index}", self.name) }
+    }
 }
 
 /// The names in the folder that a typed command leaves. One for many suites has the [`SUITES_FILE`], and such a

@@ -9,10 +9,12 @@
 //! | [`sidecar`] | the conversation between evaluator and sidecar |
 //! | [`execution`] | what the sidecar observed |
 //! | [`limits`] | the bounds on a run |
+//! | [`parallel`] | how evaluator and sidecar share the hashing of many files among the cores |
 
 pub mod command;
 pub mod execution;
 pub mod limits;
+pub mod parallel;
 pub mod plan;
 pub mod request;
 pub mod sidecar;
@@ -35,11 +37,14 @@ pub enum Job {
     /// Answer: a [`Recipe`].
     Recipe { runner: String },
     /// Answered with [`command::Ask`]s. With `inherit`, the variables that steer the runner are taken over.
-    Understand { typed: Vec<String>, root: String, inherit: bool },
+    /// A command that starts many runners is refused, unless `part` says which is meant.
+    Understand { typed: Vec<String>, root: String, inherit: bool, part: Option<u32> },
     /// The same for the project's own test script. A project that has none is refused with no words.
     UnderstandScript { root: String },
     /// Blob: the [`command::SUITES_FILE`]. Answer: each [`command::Suite`].
     Suites,
+    /// Answer: the text of a [`command::SUITES_FILE`] with this command alone.
+    AsSuite { typed: Vec<String> },
     /// Blob: git's index. Answer: the names of the files that it has beneath `folder`.
     Tracked { folder: String },
     /// Blobs: receipts of an earlier run. Answer: `request`'s shard, with its units balanced by their durations.

@@ -171,5 +171,45 @@ impl Phase {
 
 /// What the operator approves: the digest of the document's canonical form (RFC 8785).
 pub fn digest(document: &Value) -> serde_json::Result<Sha256> {
-    serde_json_canonicalizer::to_vec(document).map(|canonical| Sha256::of(&canonical))
+    let canonical = match is_canonical(document) {
+        true => serde_json::to_vec(document)?,
+        false => serde_json_canonicalizer::to_vec(document)?,
+    };
+    Ok(Sha256::of(&canonical))
+}
+
+/// Whether plain compact JSON is the canonical form already. That is several times quicker to write.
+fn is_canonical(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => number.as_u64().is_some_and(|it| it < 1 << 53),
+        Value::Array(items) => items.iter().all(is_canonical),
+        Value::Object(map) => {
+            // From U+E000 on, UTF-8 and UTF-16 put characters in different orders.
+            let sorts_alike = map.keys().all(|key| key.bytes().all(|byte| byte < 0xee));
+            sorts_alike && map.keys().is_sorted() && map.values().all(is_canonical)
+        }
+        _ => true,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::Sha256;
+
+    #[test]
+    fn the_digest_is_of_the_canonical_form_whatever_the_keys_and_numbers() {
+        let controls: String = ('\0'..='\u{a0}').chain(['\u{2028}', '\u{1f600}']).collect();
+        for document in [
+            json!({"b": [1, null, true], "a": {"é": controls, "\n": 0, "a b": 1, "a": 2, "a\"": 3}}),
+            json!({"a": {"\u{fb33}": 1, "\u{1f600}": 2}}),
+            json!([1.0]),
+            json!([1e21]),
+            json!([u64::MAX]),
+        ] {
+            let canonical = serde_json_canonicalizer::to_vec(&document).unwrap();
+            assert_eq!(super::digest(&document).unwrap(), Sha256::of(&canonical), "{document}");
+        }
+    }
 }

@@ -91,6 +91,18 @@ pub struct Command {
     /// The root is only a part of a git checkout.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub in_subfolder: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<Part>,
+}
+
+/// Which runner this is, of a script that starts more than one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Part {
+    /// From 1 to `count`.
+    pub index: u32,
+    pub count: u32,
 }
 
 /// One part of a run. Its tests are dealt out in units: single tests or whole files, as the runner allows.

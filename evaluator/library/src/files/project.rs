@@ -6,11 +6,15 @@ use std::{
     io::{ErrorKind, Read},
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
-    thread,
 };
 
 use ignore::{DirEntry, WalkBuilder};
-use probate_protocol::{Sha256, bundle::RelativePath, ci::Format, testrun::plan::fits};
+use probate_protocol::{
+    Sha256,
+    bundle::RelativePath,
+    ci::Format,
+    testrun::{parallel, plan::fits},
+};
 
 use crate::{
     error::{Code, Error},
@@ -22,8 +26,6 @@ pub const PLAN_START: &str = "{\n  \"profile\": \"probate-test-plan/";
 /// What is installed, built or cached is not the project's own, even without a `.gitignore` to say so.
 const SKIPPED: [&str; 5] = [".git", ".hg", "node_modules", "__pycache__", ".hypothesis"];
 const SKIPPED_IF_HOLDING: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
-/// Fewer files are not worth a thread.
-const MIN_SHARE: usize = 500;
 
 pub struct Inputs<'a> {
     pub root: &'a Path,
@@ -119,18 +121,8 @@ impl<'a> Inputs<'a> {
                 .collect(),
             false => Vec::from_iter(self.digest(&entry.path).transpose()),
         };
-        let share =
-            entries.len().div_ceil(thread::available_parallelism().map_or(1, usize::from)).max(MIN_SHARE);
-        let pins: Vec<Vec<_>> = thread::scope(|scope| {
-            let mut shares = entries.chunks(share).map(|share| || share.iter().flat_map(pin).collect());
-            let own = shares.next();
-            let others: Vec<_> = shares.map(|work| scope.spawn(work)).collect();
-            own.map(|work| work())
-                .into_iter()
-                .chain(others.into_iter().map(|it| it.join().expect("no thread panics")))
-                .collect()
-        });
-        self.pins.extend(pins.into_iter().flatten().collect::<Result<Vec<_>, _>>()?);
+        let pins: Vec<Vec<_>> = parallel::map(entries, pin);
+        self.pins.append(&mut pins.into_iter().flatten().collect::<Result<_, _>>()?);
         Ok(())
     }
 

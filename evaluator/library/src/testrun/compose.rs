@@ -32,9 +32,14 @@ pub fn root(given: &Path) -> Result<PathBuf, Error> {
 }
 
 /// `None` if the options have no command.
-pub fn typed(judge: &mut Judge, options: &TestRequest, root: &Path) -> Result<Option<Understood>, Error> {
+fn typed(
+    judge: &mut Judge,
+    options: &TestRequest,
+    root: &Path,
+    part: Option<u32>,
+) -> Result<Option<Understood>, Error> {
     let (typed, inherit) = (options.command.clone(), !options.typed.hermetic);
-    let job = Job::Understand { typed, root: paths::absolute("--root", root)?, inherit };
+    let job = Job::Understand { typed, root: paths::absolute("--root", root)?, inherit, part };
     let understood = (!options.command.is_empty()).then(|| understand(judge, job, root)).transpose()?;
     understood.transpose().map_err(|why| Code::InvalidInput.says(why))
 }
@@ -54,9 +59,19 @@ pub fn compose(
     options: TestRequest,
     observer: Observer,
 ) -> Result<(Request, Option<Tool>), Error> {
+    compose_part(judge, options, None, observer)
+}
+
+/// The same, where the command may start many runners: `part` says which is meant.
+pub fn compose_part(
+    judge: &mut Judge,
+    options: TestRequest,
+    part: Option<u32>,
+    observer: Observer,
+) -> Result<(Request, Option<Tool>), Error> {
     let root = root(&options.root)?;
     let report_dir = report_dir(&options.report_dir, &root)?;
-    let understood = typed(judge, &options, &root)?;
+    let understood = typed(judge, &options, &root, part)?;
     let entries = if understood.is_some() { checkout(judge, &root)? } else { project::walk(&root)? };
     let runner = understood.as_ref().map(|it| it.runner.clone()).or(options.runner);
     let runner = runner.map_or_else(|| recognise::runner(judge, &root, &entries, observer), Ok)?;
@@ -71,7 +86,7 @@ pub fn compose(
         // Both are for an empty world.
         (recipe.tools, recipe.variables) = Default::default();
     }
-    let part = |it: crate::options::Shard| Shard {
+    let shard = |it: crate::options::Shard| Shard {
         index: it.index,
         count: it.count,
         assigned: BTreeMap::new(),
@@ -93,7 +108,7 @@ pub fn compose(
         confine: options.confine,
         strict: options.strict,
         inherit,
-        shard: options.typed.shard.map(part),
+        shard: options.typed.shard.map(shard),
         ..Request::default()
     };
     match understood {

@@ -3,7 +3,11 @@
 use std::path::PathBuf;
 
 use probate_protocol::{
-    testrun::{Job, command::kept, request::Request},
+    testrun::{
+        Job,
+        command::{Suite, kept},
+        request::Request,
+    },
     wire::{Blobs, slices},
 };
 use probate_sandbox::judge::Judge;
@@ -16,7 +20,10 @@ pub fn durations(paths: &[PathBuf], suite: Option<&str>) -> Result<Blobs, Error>
     let receipt = |path: &PathBuf| match suite {
         _ if !path.is_dir() => Some(path.clone()),
         Some(suite) => Some(path.join(kept::SUITES).join(suite).join(kept::RECEIPT)).filter(|it| it.exists()),
-        None => Some(path.join(kept::RECEIPT)),
+        None => {
+            let of_first_runner = path.join(kept::SUITES).join(Suite::TYPED).join(kept::RECEIPT);
+            Some(if of_first_runner.exists() { of_first_runner } else { path.join(kept::RECEIPT) })
+        }
     };
     paths.iter().filter_map(receipt).map(|path| read::evidence("--durations", &path)).collect()
 }

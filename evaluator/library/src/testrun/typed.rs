@@ -1,7 +1,7 @@
 //! `probate test -- COMMAND` and `--all`: drafts, plans and runs, and keeps the evidence in one folder.
 
 use std::{
-    env,
+    env, mem,
     path::{Path, PathBuf},
 };
 
@@ -57,6 +57,13 @@ struct Drafted {
     scratch: TempDir,
 }
 
+impl Drafted {
+    /// How many its command starts.
+    fn runners(&self) -> u32 {
+        self.request.command.as_ref().and_then(|command| command.part).map_or(1, |part| part.count)
+    }
+}
+
 pub fn run(options: Test, observer: Observer) -> Result<Tested, Error> {
     outputs::withdraw_all(&options.reports.outputs(), &[]);
     let given_root = options.root.as_deref().unwrap_or("".as_ref());
@@ -91,7 +98,13 @@ pub fn run(options: Test, observer: Observer) -> Result<Tested, Error> {
 
 impl Runner<'_> {
     fn one(&mut self, root: &Path, durations: Blobs, folder: &RunFolder) -> Result<Tested, Error> {
-        let drafted = self.draft(root, None)?;
+        let drafted = self.draft_part(root, None, Some(1))?;
+        if drafted.runners() > 1 {
+            let job = Job::AsSuite { typed: self.options.command.clone() };
+            let text = ask::<String>(&mut self.judge, job, &[])?.0.into_bytes();
+            let suites = ask::<Vec<Suite>>(&mut self.judge, Job::Suites, &[&text])?.0;
+            return self.all(root, &suites, &text, vec![durations], folder);
+        }
         let places = self.reserve(&drafted.request, folder)?;
         let (ran, reports) = self.run(drafted, durations, folder, Some(&places))?;
         let report_dir = folder.0.display().to_string();
@@ -112,18 +125,21 @@ impl Runner<'_> {
         };
         // Nothing runs unless every command is understood. Each is drafted again in its turn, since an earlier suite
         // may have written in its folder.
-        for suite in suites {
-            let drafted = self.draft(root, Some(suite)).map_err(|error| named(suite, error))?;
+        let mut runs = Vec::new();
+        for (suite, mut durations) in suites.iter().zip(durations) {
+            let drafted = self.draft_part(root, Some(suite), Some(1)).map_err(|error| named(suite, error))?;
             self.refuse_pinned_outputs(&drafted.request)?;
+            runs.extend((1..=drafted.runners()).map(|part| (suite, part, mem::take(&mut durations))));
         }
         folder.mark()?;
         folder.put(SUITES_FILE, text)?;
         folder.put(kept::SHARED, self.pin_shared(root, suites)?.as_bytes())?;
-        for (suite, durations) in suites.iter().zip(durations) {
-            (self.observer)(Event::Suite { name: suite.name.clone() });
-            let own = RunFolder(folder.0.join(kept::SUITES).join(&suite.name));
-            let ran =
-                self.draft(root, Some(suite)).and_then(|drafted| self.run(drafted, durations, &own, None));
+        for (suite, part, durations) in runs {
+            let name = suite.name_of_part(part);
+            let own = RunFolder(folder.0.join(kept::SUITES).join(&name));
+            (self.observer)(Event::Suite { name });
+            let drafted = self.draft_part(root, Some(suite), Some(part));
+            let ran = drafted.and_then(|drafted| self.run(drafted, durations, &own, None));
             // One that could not start has no receipt, which the verdict then lacks.
             let summary = ran.map_or_else(
                 |error| escape_controls(&format!("Not run: {error}")) + "\n",
@@ -162,7 +178,12 @@ impl Runner<'_> {
         json(&inputs.pins)
     }
 
-    fn draft(&mut self, root: &Path, suite: Option<&Suite>) -> Result<Drafted, Error> {
+    fn draft_part(
+        &mut self,
+        root: &Path,
+        suite: Option<&Suite>,
+        part: Option<u32>,
+    ) -> Result<Drafted, Error> {
         let Test { command, expect, env, tool, confine, strict, timeout, typed, .. } = self.options.clone();
         let temporary =
             Some(env::temp_dir()).filter(|it| !paths::lies_within(it, root)).unwrap_or("/tmp".into());
@@ -182,7 +203,7 @@ impl Runner<'_> {
             ..TestRequest::default()
         };
         options.typed.writes.extend(suite.iter().flat_map(|suite| suite.writes.clone()));
-        let (request, executable) = compose::compose(&mut self.judge, options, self.observer)?;
+        let (request, executable) = compose::compose_part(&mut self.judge, options, part, self.observer)?;
         Ok(Drafted {
             request,
             executable: executable.ok_or(Error::internal("there is no executable"))?,

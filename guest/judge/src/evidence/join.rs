@@ -8,7 +8,7 @@ use probate_protocol::{
     Sha256,
     bundle::Report,
     evidence::{Found, Join, Place, Purpose},
-    testrun::command::{SUITES_FILE, Suite, kept},
+    testrun::command::{MAX_RUNNERS, SUITES_FILE, Suite, kept},
 };
 use probate_testrun::suites;
 
@@ -57,14 +57,30 @@ pub fn run(host: &mut Host, join: &Join) -> Result<(Report, Vec<String>), Stop> 
             }
         };
         for suite in suites {
-            let label = suite.as_ref().map_or(name.into(), |it| {
-                if job.files.len() > 1 { format!("{name}, {}", it.name) } else { it.name.clone() }
-            });
-            let mut own = Ledger::default();
-            let tested = verify(host, index, suite.as_ref(), &mut own)?;
-            ledger.absorb_run(&label, own);
-            let (suite, folder) = suite.map(|it| (it.name, it.folder)).unwrap_or_default();
-            parts.extend(tested.map(|tested| Part { label, suite, folder, tested }));
+            // The first of a command's runners says how many there are.
+            let mut runners = 1;
+            for at in 1..=MAX_RUNNERS as u32 {
+                let suite = suite.as_ref().map(|it| Suite { name: it.name_of_part(at), ..it.clone() });
+                let label = suite.as_ref().map_or(name.into(), |it| {
+                    if job.files.len() > 1 { format!("{name}, {}", it.name) } else { it.name.clone() }
+                });
+                let mut own = Ledger::default();
+                let tested = verify(host, index, suite.as_ref(), &mut own)?;
+                if let (Some(_), Some(Tested { plan, .. })) = (&suite, &tested) {
+                    let part = plan.request.command.as_ref().and_then(|command| command.part);
+                    let (index, count) = part.map_or((1, 1), |it| (it.index, it.count));
+                    runners = if at == 1 { count } else { runners };
+                    if (index, count) != (at, runners) || count as usize > MAX_RUNNERS {
+                        own.differs(format!("the run is not of runner {at} of the {runners} in its script"));
+                    }
+                }
+                ledger.absorb_run(&label, own);
+                let (suite, folder) = suite.map(|it| (it.name, it.folder)).unwrap_or_default();
+                parts.extend(tested.map(|tested| Part { label, suite, folder, tested }));
+                if at >= runners {
+                    break;
+                }
+            }
         }
     }
     if join.purpose == Purpose::Verify {

@@ -9,6 +9,7 @@ use probate_protocol::{
     evidence::{Join, Purpose},
     exit::Exit,
 };
+use probate_testrun::PART_OF_A_SCRIPT;
 use serde::Serialize;
 
 use super::{ledger::Ledger, receipt::Tested};
@@ -85,7 +86,10 @@ impl<'a> Joined<'a> {
         let (mut narrowed, mut suspects) = (BTreeSet::new(), BTreeSet::new());
         for part in &parts {
             let observation = &part.tested.receipt.observation;
-            let stays = |how: &&String| !is_merge || !how.starts_with("shard ");
+            let stays = |how: &&String| {
+                !(is_merge && how.starts_with("shard ")
+                    || !part.suite.is_empty() && how.starts_with(PART_OF_A_SCRIPT))
+            };
             narrowed.extend(observation.narrowed.iter().filter(stays).map(|how| part.of_suite(how)));
             let folder = std::path::Path::new(&part.folder);
             suspects.extend(

@@ -43,8 +43,12 @@ impl Scope {
             let each: Vec<_> = self.suspects.iter().map(Suspect::to_string).collect();
             ledger.note(format!("the run has {}: {}", count(each.len(), "suspect"), some_of(&each, 20)));
         }
-        let how = self.narrowed.join("; ");
-        match (self.narrowed.is_empty(), host.job.whole_suite) {
+        // In a folder of suites, the script's other runners are verified too.
+        let is_joined = host.within.as_ref().is_some_and(|within| !within.evidence.is_empty());
+        let stays = |how: &&String| !(is_joined && how.starts_with(probate_testrun::PART_OF_A_SCRIPT));
+        let narrowed: Vec<_> = self.narrowed.iter().filter(stays).cloned().collect();
+        let how = narrowed.join("; ");
+        match (narrowed.is_empty(), host.job.whole_suite) {
             (true, true) => ledger.holds("no filter, selection or shard narrowed the run"),
             (true, false) => {}
             (false, true) => {
@@ -52,7 +56,7 @@ impl Scope {
             }
             (false, false) => ledger.note(format!("the run was narrowed to a part of the suite: {how}")),
         }
-        ledger.narrowed.extend(self.narrowed.clone());
+        ledger.narrowed.extend(narrowed);
         if host.job.exact_tree {
             let (pinned, before): (HashSet<_>, _) = (pinned.collect(), ledger.faults());
             for name in host.tree()? {

@@ -129,11 +129,21 @@ fn are_alike(a: &Request, b: &Request) -> bool {
         typed.iter().chain(&request.arguments).map(portable).collect::<Vec<String>>()
     });
     let [own_a, own_b] = [a, b].map(|it| it.shard.as_ref().map_or(1, |shard| shard.index).to_string());
-    // Only a whole number can be a shard's: `py311` is not `py312`.
+    // Only a whole number can be a shard's: `py311` is not `py312`, nor is `3.1` `3.2`.
     let is_alike = |(a, b): (&String, &String)| {
-        let [a, b] = [a, b].map(|it| it.as_bytes().chunk_by(|x, y| x.is_ascii_digit() == y.is_ascii_digit()));
-        a.clone().count() == b.clone().count()
-            && a.zip(b).all(|(a, b)| a == b || (a, b) == (own_a.as_bytes(), own_b.as_bytes()))
+        let [a, b] = [a, b].map(|word| numbers_apart(word));
+        a.len() == b.len() && a.iter().zip(b).all(|(a, b)| *a == b || (*a, b) == (&*own_a, &*own_b))
     };
     words_a.len() == words_b.len() && words_a.iter().zip(&words_b).all(is_alike)
+}
+
+/// `word` in pieces, of which each number or version is one.
+fn numbers_apart(word: &str) -> Vec<&str> {
+    let bytes = word.as_bytes();
+    let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
+    let is_within =
+        |at: usize| is_digit(at) || bytes[at] == b'.' && at > 0 && is_digit(at - 1) && is_digit(at + 1);
+    let inner = (1..bytes.len()).filter(|at| is_within(at - 1) != is_within(*at));
+    let cuts: Vec<_> = [0].into_iter().chain(inner).chain([bytes.len()]).collect();
+    cuts.windows(2).map(|cut| &word[cut[0]..cut[1]]).collect()
 }

@@ -11,6 +11,10 @@ use super::{Surroundings, shell::plain_words, understand::understand};
 const FILES: [&str; 4] = ["test/b.js", "test/a.js", "test/.hidden.js", "test/deep/c.js"];
 
 fn in_project(typed: &str, texts: &[(&str, &str)]) -> Answer<Understood> {
+    part_in_project(typed, None, texts)
+}
+
+fn part_in_project(typed: &str, part: Option<u32>, texts: &[(&str, &str)]) -> Answer<Understood> {
     let paths = || FILES.into_iter().chain(texts.iter().map(|(name, _)| *name));
     let ask = |question| match question {
         Question::Program { name, .. } => vec![format!("/bin/{name}")],
@@ -25,7 +29,12 @@ fn in_project(typed: &str, texts: &[(&str, &str)]) -> Answer<Understood> {
             ["NODE_PATH", "TOKEN"].contains(&&*name).then(|| "a b".into()).into_iter().collect()
         }
     };
-    understand(plain_words(typed).unwrap(), true, &mut Surroundings::new("/project".into(), Box::new(ask)))
+    understand(
+        plain_words(typed).unwrap(),
+        true,
+        part,
+        &mut Surroundings::new("/project".into(), Box::new(ask)),
+    )
 }
 
 fn with_scripts(typed: &str, scripts: Value) -> Answer<Understood> {
@@ -51,6 +60,20 @@ fn each_runner_is_found_however_it_is_started() {
         let words = [vec![found.executable], found.command.leading].concat().join(" ");
         assert_eq!((found.runner.as_str(), words.as_str()), (runner, start), "{typed}");
     }
+}
+
+#[test]
+fn each_step_of_a_script_with_many_runners_belongs_to_one_of_them() {
+    let scripts =
+        json!({"scripts": {"test": "lint && A=1 npm run two && report", "two": "jest -i && tsc && mocha"}});
+    let part = |index| part_in_project("npm test", Some(index), &[("package.json", &scripts.to_string())]);
+    let [first, second] = [1, 2].map(|index| part(index).unwrap());
+    assert_eq!((&*first.runner, &*second.runner), ("jest", "mocha"));
+    assert_eq!([first.command.before, first.command.after], [&["lint"][..], &[]]);
+    assert_eq!([second.command.before, second.command.after], [["export A=1; tsc"], ["report"]]);
+    assert_eq!(second.environment["A"], "1");
+    assert_eq!(second.command.part.map(|it| (it.index, it.count)), Some((2, 2)));
+    assert!(part(3).is_err());
 }
 
 #[test]
@@ -170,7 +193,7 @@ fn what_cannot_be_run_as_it_is_written_is_refused() {
         ("npm test", "KEY=${TOKEN:-none} jest", "needs a shell"),
         ("npm test", "jest ${UNSET:-$(cat files)}", "needs a shell"),
         ("npm test", "export KEY=$TOKEN && jest", "changes the shell"),
-        ("npm test", "jest && mocha", "two suites"),
+        ("npm test", "jest && mocha", "starts 2 runners"),
         ("npm test", "cd web && jest", "changes the shell"),
         ("npm test", "npm test", "circle"),
         ("npm test", "run-s 'unit -- --ci'", "does not lead to a runner"),

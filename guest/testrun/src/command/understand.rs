@@ -5,8 +5,8 @@ use std::{collections::BTreeMap, io, path::Path};
 use probate_protocol::{
     testrun::{
         Answer,
-        command::{Ask, GIT, SHELL, Understood},
-        request::Command,
+        command::{Ask, GIT, MAX_RUNNERS, SHELL, Understood},
+        request::{Command, Part},
     },
     wire::Channel,
 };
@@ -37,13 +37,19 @@ struct Found {
 }
 
 /// Without `typed`, the project's own test script is meant.
-pub fn serve(typed: Option<Vec<String>>, root: String, inherit: bool, host: &mut Channel) -> io::Result<()> {
+pub fn serve(
+    typed: Option<Vec<String>>,
+    root: String,
+    inherit: bool,
+    part: Option<u32>,
+    host: &mut Channel,
+) -> io::Result<()> {
     let mut surroundings = Surroundings::through(root, host);
     let has_script = |it: Option<Package>| it.is_some_and(|package| package.scripts.contains_key("test"));
     let understood = match typed {
-        Some(typed) => understand(typed, inherit, &mut surroundings),
+        Some(typed) => understand(typed, inherit, part, &mut surroundings),
         None if Package::read(&mut surroundings).is_ok_and(has_script) => {
-            understand(vec!["npm".into(), "test".into()], inherit, &mut surroundings)
+            understand(vec!["npm".into(), "test".into()], inherit, part, &mut surroundings)
         }
         None => Err(nearest::unfollowed(&mut surroundings).unwrap_or_default()),
     };
@@ -54,14 +60,16 @@ pub fn serve(typed: Option<Vec<String>>, root: String, inherit: bool, host: &mut
 pub(super) fn understand(
     typed: Vec<String>,
     inherit: bool,
+    part: Option<u32>,
     surroundings: &mut Surroundings,
 ) -> Answer<Understood> {
-    let Some(found) = peel(&typed, 0, surroundings)? else {
+    let all = peel(&typed, 0, surroundings)?;
+    if all.is_empty() {
         return Err(not_understood(&typed, surroundings));
-    };
+    }
+    let found = choose(all, part)?;
     let Found { profile, mut start, arguments, mut environment, tools, mut outputs, command } = found;
     let line = profile.command.as_ref().ok_or("the runner takes no command")?;
-    line.flags.check(&arguments)?;
     for name in line.steering.iter().filter(|_| inherit) {
         if let Some(value) = surroundings.variable(name) {
             environment.entry(name.to_string()).or_insert(value);
@@ -96,9 +104,29 @@ pub(super) fn understand(
     Ok(Understood { runner: profile.id.into(), executable, arguments, environment, tools, command })
 }
 
-/// `None` if the words lead to no runner.
-fn peel(words: &[String], depth: usize, surroundings: &mut Surroundings) -> Answer<Option<Found>> {
-    let Some(first) = words.first() else { return Ok(None) };
+/// One of a command's runners, if all of them can be run.
+fn choose(all: Vec<Found>, part: Option<u32>) -> Answer<Found> {
+    for found in &all {
+        found.profile.command.iter().try_for_each(|line| line.flags.check(&found.arguments))?;
+    }
+    let count = all.len() as u32;
+    if count > 1 && part.is_none() {
+        let each: Vec<_> = all.iter().map(|found| found.profile.id).collect();
+        return Err(format!(
+            "the script starts {count} runners ({}), and this needs one. Type that runner's own command",
+            each.join(", ")
+        ));
+    }
+    let index = part.unwrap_or(1);
+    let chosen = (1..).zip(all).find(|(at, _)| *at == index);
+    let (_, mut found) = chosen.ok_or("the package's scripts changed during the run")?;
+    found.command.part = (count > 1).then_some(Part { index, count });
+    Ok(found)
+}
+
+/// The runners that the words lead to, in order.
+fn peel(words: &[String], depth: usize, surroundings: &mut Surroundings) -> Answer<Vec<Found>> {
+    let Some(first) = words.first() else { return Ok(Vec::new()) };
     if depth > MAX_DEPTH {
         return Err("the package's scripts call each other in a circle".into());
     }
@@ -107,7 +135,7 @@ fn peel(words: &[String], depth: usize, surroundings: &mut Surroundings) -> Answ
         let found = peel(&words[1..], depth, surroundings);
         surroundings.assigned.pop();
         let mut found = found?;
-        if let Some(found) = &mut found {
+        for found in &mut found {
             found.environment.entry(name.into()).or_insert(value.into());
             for step in found.command.before.iter_mut().chain(&mut found.command.after) {
                 step.insert_str(0, &format!("export {name}={}; ", shell::quoted(value)));
@@ -129,11 +157,20 @@ fn peel(words: &[String], depth: usize, surroundings: &mut Surroundings) -> Answ
         surroundings.wrapper_finds_programs |= wrapper.finds_programs;
         let found = peel(&words[own..], depth + 1, surroundings);
         surroundings.wrapper_finds_programs = outer;
-        let Some(mut found) = found? else { return Ok(None) };
-        found.tools.push((file_name(&found.start[0]).into(), found.start[0].clone()));
-        found.start = [&[program?], &words[1..own], &found.start].concat();
-        found.outputs.extend(wrapper.outputs.iter().map(|it| it.to_string()));
-        return Ok(Some(found));
+        let mut found = found?;
+        // Each would be measured apart, and then miss a threshold that they meet together.
+        if found.len() > 1 && !wrapper.finds_programs {
+            return Err(format!(
+                "`{first}` measures {} runners at once; type one runner's command",
+                found.len()
+            ));
+        }
+        for found in &mut found {
+            found.tools.push((file_name(&found.start[0]).into(), found.start[0].clone()));
+            found.start = [&[program.clone()?], &words[1..own], &found.start].concat();
+            found.outputs.extend(wrapper.outputs.iter().map(|it| it.to_string()));
+        }
+        return Ok(found);
     }
     if let Some(task) = packages::task(words, surroundings)? {
         surroundings.path_first = packages::program_folders(surroundings);
@@ -142,14 +179,14 @@ fn peel(words: &[String], depth: usize, surroundings: &mut Surroundings) -> Answ
         surroundings.assigned.extend(node_options.clone());
         let mut found = match task {
             Task::Opaque(why) if depth == 0 => return Err(why),
-            Task::Opaque(_) => None,
+            Task::Opaque(_) => Vec::new(),
             Task::Program(words) => peel(&words, depth + 1, surroundings)?,
             Task::Scripts { names, added, hooks } => scripts(&names, &added, hooks, depth, surroundings)?,
         };
         surroundings.assigned.truncate(outer);
-        if let Some(found) = &mut found {
+        for found in &mut found {
             found.command.path_first = surroundings.path_first.clone();
-            if let Some((name, value)) = node_options {
+            if let Some((name, value)) = node_options.clone() {
                 found.environment.entry(name).or_insert(value);
             }
         }
@@ -158,7 +195,7 @@ fn peel(words: &[String], depth: usize, surroundings: &mut Surroundings) -> Answ
     for profile in PROFILES {
         let Some(line) = &profile.command else { continue };
         if let Some(start) = (line.recognise)(words, surroundings)? {
-            return Ok(Some(Found {
+            return Ok(vec![Found {
                 profile,
                 start: [vec![start.program.clone()], start.leading].concat(),
                 arguments: start.arguments,
@@ -166,22 +203,23 @@ fn peel(words: &[String], depth: usize, surroundings: &mut Surroundings) -> Answ
                 tools: start.tools,
                 outputs: Vec::new(),
                 command: Command { program: start.program, ..Command::default() },
-            }));
+            }]);
         }
     }
-    Ok(None)
+    Ok(Vec::new())
 }
 
-/// One command of the scripts must be a runner. The others become steps, of which only the exit status is seen.
+/// A command of the scripts that is no runner becomes a step of the next runner, or else of the last. Of a step, only
+/// the exit status is seen.
 fn scripts(
     names: &[String],
     added: &[String],
     hooks: bool,
     depth: usize,
     surroundings: &mut Surroundings,
-) -> Answer<Option<Found>> {
+) -> Answer<Vec<Found>> {
     let package = Package::read(surroundings)?.unwrap_or_default();
-    let (mut before, mut found) = (Vec::new(), None::<(String, Found)>);
+    let (mut before, mut found) = (Vec::new(), Vec::<Found>::new());
     let mut stateful = None;
     for (name, when) in names.iter().flat_map(|name| ["pre", "", "post"].map(|when| (name, when))) {
         let script = package.scripts.get(&format!("{when}{name}")).filter(|_| hooks || when.is_empty());
@@ -210,7 +248,7 @@ fn scripts(
                 continue;
             }
             let inner = peel(&[&exported[..], &words].concat(), depth + 1, surroundings)?;
-            if let Some(sign) = beyond.filter(|_| inner.is_some()) {
+            if let Some(sign) = beyond.filter(|_| !inner.is_empty()) {
                 return Err(format!(
                     "`{text}` needs a shell for its `{sign}`; type the runner's own command without it"
                 ));
@@ -220,35 +258,34 @@ fn scripts(
             parsed.push((format!("{exports}{text}"), inner, is_stateful));
         }
         surroundings.assigned.truncate(outer);
-        if parsed.iter().all(|(_, inner, _)| inner.is_none()) {
-            parsed = vec![(script.clone(), None, false)];
+        if parsed.iter().all(|(_, inner, _)| inner.is_empty()) {
+            parsed = vec![(script.clone(), Vec::new(), false)];
         }
         for (text, inner, is_stateful) in parsed {
             stateful = stateful.or(is_stateful.then(|| text.clone()));
-            match (inner, &mut found) {
-                (Some(_), Some((first, _))) => {
-                    return Err(format!(
-                        "the script runs two suites, `{first}` and `{text}`. Type one of them, or name each in \
-                         probate.toml and use --all"
-                    ));
+            if inner.is_empty() {
+                before.push(text);
+            }
+            for mut inner in inner {
+                inner.command.before.splice(..0, before.drain(..));
+                if inner.command.script_variables.is_empty() {
+                    inner.command.script_variables = package.variables(&format!("{when}{name}"));
                 }
-                (Some(mut inner), None) => {
-                    inner.command.before.splice(..0, before.drain(..));
-                    if inner.command.script_variables.is_empty() {
-                        inner.command.script_variables = package.variables(&format!("{when}{name}"));
-                    }
-                    found = Some((text, inner));
-                }
-                (None, Some((_, found))) => found.command.after.push(text),
-                (None, None) => before.push(text),
+                found.push(inner);
+            }
+            if found.len() > MAX_RUNNERS {
+                return Err(format!("the scripts start more than {MAX_RUNNERS} runners"));
             }
         }
+    }
+    if let Some(last) = found.last_mut() {
+        last.command.after.extend(before);
     }
     match stateful {
         Some(text) => Err(format!(
             "the script's `{text}` changes the shell; do that yourself, and type the runner's command"
         )),
-        None => Ok(found.map(|(_, found)| found)),
+        None => Ok(found),
     }
 }
 
@@ -256,7 +293,7 @@ fn scripts(
 fn holds_runner(script: &str, depth: usize, surroundings: &mut Surroundings) -> bool {
     script.split([';', '\n', '&', '|']).any(|part| {
         let words = shell::words(part, surroundings).words;
-        peel(&words, depth + 1, surroundings).map_or(true, |found| found.is_some())
+        peel(&words, depth + 1, surroundings).map_or(true, |found| !found.is_empty())
     })
 }
 
