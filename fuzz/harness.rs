@@ -98,8 +98,12 @@ fn check(mutate: bool) -> Command {
         state: State::Absent,
         with_count: 0,
         skip: Vec::new(),
+        deny: Default::default(),
         mutate,
+        mutation: bundle::Mutation { also: bundle::Mutants::ALL.into(), ..Default::default() },
+        extent: bundle::Extent::AsRecorded(None),
         explain: true,
+        page: true,
         uses_cache: false,
         print: Print::Table,
     })
@@ -135,6 +139,8 @@ fn converse(
         ending: Ending::Answered,
         refused_writes: 0,
         files_opened: 0,
+        clock_reads: 0,
+        outside: Default::default(),
         micros: 1,
         output: String::new(),
     };

@@ -66,7 +66,11 @@ pub struct Flags {
     /// How many `--with` folders there were.
     pub with: usize,
     pub skip: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub deny: BTreeSet<crate::bundle::Attempt>,
     pub mutate: bool,
+    #[serde(default, skip_serializing_if = "crate::bundle::Mutation::is_default")]
+    pub mutation: crate::bundle::Mutation,
     pub limits: crate::limits::Limits,
 }
 

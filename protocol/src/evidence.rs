@@ -105,7 +105,7 @@ pub enum Found {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Replay {
     /// The recorded run. The blobs of the answer are its four records.
-    Records { options: Options, created_at: u64 },
+    Records { options: Box<Options>, created_at: u64 },
     /// `inspect --json`. The blob is what it would print.
     Inspection,
 }

@@ -54,6 +54,7 @@ fn withdraw_outputs(arguments: &[OsString]) {
             (Some("--junit"), _) => (OutputKind::Report(Format::Junit), None),
             (Some("--sarif"), _) => (OutputKind::Report(Format::Sarif), None),
             (Some("--markdown"), _) => (OutputKind::Report(Format::Markdown), None),
+            (Some("--html"), _) => (OutputKind::Page, None),
             (Some("--out"), Some("check")) => (OutputKind::Summary, Some("summary.json")),
             (Some("--out"), Some("merge")) => (OutputKind::Summary, None),
             (Some("--out"), Some("attest")) => (OutputKind::Attestation, None),

@@ -109,6 +109,8 @@ impl Subject {
             ending,
             refused_writes: state.refused_writes,
             files_opened: state.files_opened,
+            clock_reads: state.clock_reads,
+            outside: state.outside.clone(),
             micros: (processor_time() - started).saturating_sub(state.compiling).as_micros() as u64,
             output: String::from_utf8_lossy(&state.output).into_owned(),
         };

@@ -6,6 +6,7 @@ use std::{
 };
 
 use probate_protocol::{
+    bundle::Outside,
     limits::{Limit, Limits},
     subject::Deferred,
 };
@@ -56,6 +57,8 @@ pub struct SubjectState {
     pub clock: Clock,
     pub refused_writes: u64,
     pub files_opened: u64,
+    pub clock_reads: u64,
+    pub outside: Outside,
     pub output: Vec<u8>,
     /// Absent in the instances that compile.
     pub compiler: Option<Arc<dyn Bytecode>>,
@@ -79,6 +82,8 @@ impl SubjectState {
             clock: from.clock,
             refused_writes: 0,
             files_opened: 0,
+            clock_reads: 0,
+            outside: Outside::default(),
             output: Vec::new(),
             compiler,
             deadline: Instant::now() + Duration::from_secs_f64(limits.probe_seconds),

@@ -1,12 +1,12 @@
 //! The judge's side of each [`Ask`].
 
-use std::io;
+use std::{collections::BTreeSet, io};
 
 use probate_protocol::{
     Sha256,
     bundle::{
-        Ask, Conclusion, Job, Kind, Mount, ProbeSpec, Progress, RelativePath, SealedFile, Sealing, Source,
-        Witness,
+        Ask, Attempt, Command, Conclusion, Job, Kind, Mount, ProbeSpec, Progress, RelativePath, SealedFile,
+        Sealing, Source, Time, Witness,
     },
     limits::MIB,
     subject::Request,
@@ -138,6 +138,16 @@ impl<'a> Host<'a> {
             return Err(io::Error::other("the host did not run every probe"));
         }
         Ok(witnesses.into_iter().zip(answers).map(|(witness, answer)| Evidence { witness, answer }).collect())
+    }
+
+    pub fn time(&mut self) -> io::Result<Time> {
+        Ok(self.ask(Ask::Time, &[])?.0)
+    }
+
+    /// What `--deny` names.
+    pub fn denied(&self) -> &'a BTreeSet<Attempt> {
+        static NOTHING: BTreeSet<Attempt> = BTreeSet::new();
+        if let Command::Exercise(exercise) = &self.job.command { &exercise.deny } else { &NOTHING }
     }
 
     pub fn progress(&mut self, progress: Progress) -> io::Result<()> {

@@ -175,6 +175,7 @@ fn observation(seen: Seen, driven: Driven, python: Python) -> Observation {
         driven,
         placeholder: text(python.drive("finish", ()), python),
         gaps: python.drive("gaps_met", ()).and_then(|met| met.try_into_value(python.vm)).unwrap_or_default(),
+        tried: python.drive("tried", ()).and_then(|all| all.try_into_value(python.vm)).unwrap_or_default(),
         called: code::newly_called(),
     }
 }

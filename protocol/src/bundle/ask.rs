@@ -48,6 +48,8 @@ pub enum Ask {
     Delegate,
     /// Answered with the blob that each of them made of its part, which is empty if it failed.
     Gather,
+    /// Answered with the [`Time`]. The judge has no clock of its own.
+    Time,
     /// Not answered.
     Progress(Progress),
     Conclude(Conclusion),
@@ -140,10 +142,28 @@ pub struct Witness {
     pub ending: Ending,
     pub refused_writes: u64,
     pub files_opened: u64,
+    pub clock_reads: u64,
+    pub outside: Outside,
     /// Only for a mutant's budget. No record holds it.
     pub micros: u64,
     /// The start of standard output and error, under `--explain`.
     pub output: String,
+}
+
+/// The look-ups of paths outside what the subject was given.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Outside {
+    pub count: u64,
+    /// The first few paths, under `--explain`.
+    pub first: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Time {
+    /// Since the job began.
+    pub spent_micros: u64,
+    /// Until `--total-timeout` ends it.
+    pub left_micros: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::RelativePath;
 use crate::exit::Exit;
 
+/// How a page for `--html` begins. The host replaces no other file with one.
+pub const PAGE_START: &str = "<!doctype html>\n<!-- Made by Probate. -->\n";
+
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Conclusion {
     /// The operator's own input is at fault.

@@ -2,10 +2,14 @@
 //! [`Ask`], the host answers, and the last one holds the [`Conclusion`].
 
 mod ask;
+mod choices;
 mod conclusion;
 mod path;
 
+use std::collections::BTreeSet;
+
 pub use ask::*;
+pub use choices::*;
 pub use conclusion::*;
 pub use path::RelativePath;
 use serde::{Deserialize, Serialize};
@@ -55,8 +59,13 @@ pub struct Exercise {
     pub state: State,
     pub with_count: usize,
     pub skip: Vec<String>,
+    pub deny: BTreeSet<Attempt>,
     pub mutate: bool,
+    pub mutation: Mutation,
+    pub extent: Extent,
     pub explain: bool,
+    /// Whether `--html` wants a page, which is then the conclusion's last blob.
+    pub page: bool,
     pub uses_cache: bool,
     pub print: Print,
 }
@@ -93,7 +102,14 @@ pub struct Options {
     pub entry: EntryPoint,
     pub without_state: bool,
     pub skip: Vec<String>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub deny: BTreeSet<Attempt>,
     pub mutate: bool,
+    #[serde(default, skip_serializing_if = "Mutation::is_default")]
+    pub mutation: Mutation,
+    /// Where time ran out: how many mutants had been tried. A replay stops there too, whatever its speed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stopped_after: Option<u64>,
     pub expect_digest: Option<Sha256>,
     /// Every result that has options has these.
     pub limits: Option<Limits>,
@@ -105,7 +121,10 @@ impl Options {
             entry: exercise.entry,
             without_state: exercise.state == State::Excused,
             skip: exercise.skip.clone(),
+            deny: exercise.deny.clone(),
             mutate: exercise.mutate,
+            mutation: exercise.mutation.clone(),
+            stopped_after: None,
             expect_digest: job.expect_digest,
             limits: Some(job.limits),
         }

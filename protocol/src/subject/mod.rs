@@ -141,6 +141,9 @@ pub struct Observation {
     /// caught the error: a module, or a part of one as `os.getuid`.
     #[serde(default)]
     pub gaps: Vec<String>,
+    /// Attempts that never reach the host. Each is a kind, a count and what was tried, with spaces between.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tried: Vec<String>,
     /// The first lines of the functions that ran for the first time, by file.
     pub called: BTreeMap<String, BTreeSet<u32>>,
 }

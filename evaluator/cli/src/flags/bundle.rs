@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use probate_library::options::{self, Shard};
 
-use super::shared::{Limits, Live, Reading, Reports, Wall};
+use super::{
+    mutation::{Deny, Mutation},
+    shared::{Limits, Live, Reading, Reports, Wall},
+};
 
 const MANY: &str = "Many bundles";
 
@@ -44,6 +47,8 @@ pub struct Check {
     /// Leave out one probe, by its id
     #[arg(long, value_name = "PROBE")]
     skip: Vec<String>,
+    #[command(flatten)]
+    deny: Deny,
     /// Test the suite: small breaking edits to the validator must each fail a probe
     #[arg(long)]
     mutate: bool,
@@ -56,10 +61,15 @@ pub struct Check {
     /// Show observed values and tracebacks, which no record holds
     #[arg(long)]
     explain: bool,
+    /// Write one page for people, with the source, what ran, observed values and surviving mutants
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     live: Live,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    mutation: Mutation,
     /// A file with a bundle on each line, then perhaps a tab and its suite
     #[arg(long, value_name = "FILE", help_heading = MANY)]
     list: Option<PathBuf>,
@@ -158,7 +168,10 @@ impl From<Check> for options::CheckMany {
             suite,
             without_state,
             skip,
+            deny,
             mutate,
+            mutation,
+            html,
             out,
             json,
             explain,
@@ -172,7 +185,10 @@ impl From<Check> for options::CheckMany {
             suite,
             without_state,
             skip,
+            deny: deny.into(),
             mutate,
+            mutation: mutation.into(),
+            html,
             out,
             json,
             explain,

@@ -13,6 +13,7 @@ macro_rules! into_options {
 
 pub mod bundle;
 pub mod evidence;
+mod mutation;
 mod shared;
 pub mod testrun;
 

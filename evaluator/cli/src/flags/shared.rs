@@ -108,7 +108,7 @@ impl From<Wall> for bool {
     }
 }
 
-fn seconds(text: &str) -> Result<f64, &'static str> {
+pub fn seconds(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()
         .filter(|seconds| options::Limits::is_time(*seconds))

@@ -23,7 +23,9 @@ use crate::{
         paths::{folder_of, input_folder, lies_within},
         read,
     },
-    options::{Check, Init, Inspect, Live, Pack, Reading, Recorded, Run, Schema, ValidateBundle},
+    options::{
+        self, Check, Init, Inspect, Live, Mutation, Pack, Reading, Recorded, Run, Schema, ValidateBundle,
+    },
 };
 
 pub struct Grant {
@@ -50,11 +52,22 @@ impl Grant {
         if options.without_state && options.live.state.is_some() {
             return Err(Code::InvalidOption.says("--without-state cannot be used with --state"));
         }
+        let Mutation { sample, seconds, min_score, .. } = options.mutation;
+        if sample == Some(0)
+            || seconds.is_some_and(|it| !options::Limits::is_time(it))
+            || min_score.is_some_and(|it| !(0.0..=100.0).contains(&it))
+        {
+            let why = "--mutate-sample and --mutate-seconds must be above 0, and --min-score from 0 to 100";
+            return Err(Code::InvalidOption.says(why));
+        }
         let exercise = Exercise {
+            mutate: options.mutates(),
+            mutation: options.mutation,
+            deny: options.deny,
+            page: options.html.is_some(),
             suite: options.suite.as_ref().map(|path| path.display().to_string()),
             state: if options.without_state { bundle::State::Excused } else { bundle::State::Absent },
             skip: options.skip,
-            mutate: options.mutate,
             explain: options.explain,
             ..exercise(EntryPoint::Check, if options.json { Print::Result } else { Print::Table })
         };
@@ -209,7 +222,11 @@ fn exercise(entry: EntryPoint, print: Print) -> Exercise {
         state: bundle::State::Absent,
         with_count: 0,
         skip: Vec::new(),
+        deny: Default::default(),
         mutate: false,
+        mutation: Mutation::default(),
+        extent: Default::default(),
+        page: false,
         explain: false,
         uses_cache: false,
     }

@@ -2,11 +2,11 @@
 
 use std::{
     env,
-    time::{Duration, SystemTime},
+    time::{Duration, Instant, SystemTime},
 };
 
 use probate_protocol::{
-    bundle::{Ask, Command, Conclusion, Confinement, Job, RelativePath, Source},
+    bundle::{Ask, Command, Conclusion, Confinement, Job, RelativePath, Source, Time},
     wire::{Blobs, slices},
 };
 use probate_sandbox::{
@@ -46,7 +46,7 @@ pub fn serve(
         crashed_on: None,
     };
     let compiler = Compiler::new(grant.limits, grant.cache.take(), grant.jobs - 1);
-    let explain = matches!(&grant.command, Command::Exercise(exercise) if exercise.explain);
+    let explain = matches!(&grant.command, Command::Exercise(exercise) if exercise.explain || exercise.page);
     let probes = Probes::new(&compiler, grant.jobs, explain, grant.deadline, observer);
     let mut host = Host { grant, probes, parsing: None };
     let mut concluded = host.converse(&job);
@@ -79,6 +79,7 @@ struct Host<'a> {
 impl Host<'_> {
     fn converse(&mut self, job: &Job) -> Result<(Conclusion, Blobs), Hosting> {
         let Grant { suite, store, state, jobs, limits, deadline, .. } = &mut self.grant;
+        let (began, micros) = (Instant::now(), |it: Duration| it.as_micros() as u64);
         let timeout = Duration::from_secs_f64(limits.probe_seconds);
         let usual = JudgeLimits {
             step: timeout.max(JudgeLimits::DEFAULT.step),
@@ -128,6 +129,13 @@ impl Host<'_> {
                 Ask::Assistants => judge.send(&workers.start(*jobs - 1)?, &[])?,
                 Ask::Delegate => workers.delegate(&blobs)?,
                 Ask::Gather => judge.send(&(), &slices(&workers.gather()?))?,
+                Ask::Time => {
+                    let left = deadline.saturating_duration_since(Instant::now());
+                    judge.send(
+                        &Time { spent_micros: micros(began.elapsed()), left_micros: micros(left) },
+                        &[],
+                    )?
+                }
                 Ask::Progress(progress) => self.probes.expect(&progress),
                 Ask::Conclude(conclusion) => return Ok((conclusion, blobs)),
             }

@@ -29,7 +29,7 @@ use crate::{
     event::Observer,
     files::{
         clerk::{Clerk, Duties},
-        outputs::{OutputKind, withdraw},
+        outputs::{Output, OutputKind, withdraw},
         paths, records, write,
     },
     options::{Check, Init, Inspect, Pack, Run, Schema, ValidateBundle},
@@ -41,19 +41,19 @@ pub fn check(check: Check, observer: Observer) -> Result<Outcome, Error> {
     // A pattern that once named many bundles may now name one.
     check.out.iter().for_each(|out| withdraw(OutputKind::Summary, &out.join("summary.json"), &[bundle]));
     let inputs = check.shared_inputs().chain([bundle]).map(Into::into).collect();
-    let mut clerk = Clerk::start(&Duties { outputs: check.reports.outputs(), inputs, places: None })?;
+    let page = check.html.clone().map(|path| Output { kind: OutputKind::Page, path });
+    let outputs = check.reports.outputs().into_iter().chain(page).collect();
+    let mut clerk = Clerk::start(&Duties { outputs, inputs, places: None })?;
     let formats = check.reports.formats();
     let of = Rendered::Result {
         bundle: bundle.display().to_string(),
         current_folder: paths::current_folder(),
         location: reports::location(bundle, check.suite.as_deref()),
     };
-    let outcome = carry_out(Grant::check(check)?, observer)?;
-    clerk.publish(&reports::render(
-        of,
-        formats,
-        &[outcome.record.as_deref().unwrap_or_default().as_bytes()],
-    )?)?;
+    let pages = usize::from(check.html.is_some());
+    let (outcome, pages) = carry_out_keeping(pages, Grant::check(check)?, observer)?;
+    let record = outcome.record.as_deref().unwrap_or_default();
+    clerk.publish(&[reports::render(of, formats, &[record.as_bytes()])?, pages].concat())?;
     Ok(outcome)
 }
 
@@ -88,12 +88,18 @@ pub fn conclude(grant: Grant, observer: Observer) -> Result<(Report, Blobs), Err
 }
 
 fn carry_out(grant: Grant, observer: Observer) -> Result<Outcome, Error> {
+    Ok(carry_out_keeping(0, grant, observer)?.0)
+}
+
+/// The last `kept` blobs are for the clerk to write, and are handed back.
+fn carry_out_keeping(kept: usize, grant: Grant, observer: Observer) -> Result<(Outcome, Blobs), Error> {
     let wall = confine::to(&grant.allowed, grant.require_confinement, observer)?;
     let (out, sign_off) = (grant.out.clone(), grant.sign_off.clone());
-    let (report, blobs) = judge(grant, &wall, observer)?;
+    let (report, mut blobs) = judge(grant, &wall, observer)?;
+    let kept = blobs.split_off(blobs.len().saturating_sub(kept));
     out.iter().try_for_each(|out| store(&report.files, &blobs, out, sign_off.as_deref()))?;
     let record = blobs.first().filter(|_| matches!(report.files, Files::Records { .. }));
-    Ok(Outcome::new(report, record))
+    Ok((Outcome::new(report, record), kept))
 }
 
 fn judge(grant: Grant, wall: &Wall, observer: Observer) -> Result<(Report, Blobs), Error> {

@@ -165,6 +165,7 @@ impl<'a> Probes<'a> {
     fn told(&self, (mut witness, answer): Ran) -> Ran {
         if !self.explain {
             witness.output.clear();
+            witness.outside.first.clear();
         }
         (witness, answer)
     }

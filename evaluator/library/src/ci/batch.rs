@@ -48,6 +48,8 @@ pub fn run(
     let shard = shard.unwrap_or(Shard::WHOLE);
     if check.explain || check.reading.expect_digest.is_some() {
         return Err(Code::InvalidOption.says("--explain and --expect-digest are for one bundle at a time"));
+    } else if check.html.is_some() {
+        return Err(Code::InvalidOption.says("--html is for one bundle at a time"));
     } else if !check.bundle.as_os_str().is_empty() || !shard.is_valid() {
         return Err(
             Code::InvalidOption.says("name every bundle in `bundles` or `list`, and a shard that can exist")
@@ -58,7 +60,9 @@ pub fn run(
         state: check.live.state.is_some(),
         with: check.live.with.len(),
         skip: check.skip.iter().cloned().collect(),
-        mutate: check.mutate,
+        deny: check.deny.clone(),
+        mutate: check.mutates(),
+        mutation: check.mutation.clone(),
         limits: check.reading.limits.resolve()?,
     };
     let batch = Batch {
@@ -139,7 +143,7 @@ fn check_one(
     observer: Observer,
 ) -> Result<Vec<u8>, Error> {
     let (bundle, suite) = (entry.bundle.clone().into(), entry.suite.clone().map(Into::into));
-    let mut check = Check { bundle, suite, out: None, ..whole.clone() };
+    let mut check = Check { bundle, suite, out: None, json: true, ..whole.clone() };
     check.live.jobs = Some(NonZeroUsize::MIN);
     if let Some(deadline) = deadline {
         let left = deadline.checked_duration_since(Instant::now()).filter(|left| !left.is_zero());

@@ -4,7 +4,7 @@
 use std::io;
 
 use probate_protocol::{
-    bundle::{EntryPoint, Output},
+    bundle::{Command, EntryPoint, Extent, Output},
     evidence::Replay,
     wire::Blobs,
 };
@@ -64,7 +64,9 @@ fn grant(sources: Sources, replay: Replay) -> Result<Grant, Error> {
             suite,
             without_state: options.without_state,
             skip: options.skip,
+            deny: options.deny,
             mutate: options.mutate,
+            mutation: options.mutation,
             live,
             reading,
             ..Check::default()
@@ -73,5 +75,8 @@ fn grant(sources: Sources, replay: Replay) -> Result<Grant, Error> {
         EntryPoint::ValidateBundle => Grant::validate(ValidateBundle { recorded, reading }),
     }?;
     grant.created_at = Some(created_at);
+    if let Command::Exercise(exercise) = &mut grant.command {
+        exercise.extent = Extent::AsRecorded(options.stopped_after);
+    }
     Ok(grant)
 }

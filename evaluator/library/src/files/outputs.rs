@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use probate_protocol::ci::Format;
+use probate_protocol::{bundle::PAGE_START, ci::Format};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -33,6 +33,7 @@ pub enum OutputKind {
     Report(Format),
     Summary,
     Attestation,
+    Page,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -64,6 +65,7 @@ impl OutputKind {
             Self::Report(Format::Junit) => "--junit",
             Self::Report(Format::Sarif) => "--sarif",
             Self::Report(Format::Markdown) => "--markdown",
+            Self::Page => "--html",
             Self::Summary | Self::Attestation => "--out",
         }
     }
@@ -80,6 +82,7 @@ impl OutputKind {
                     || stamped(SARIF_START, "\"name\": \"Probate\"")
                     || stamped(SARIF_START, "\"caveat\": ")
             }
+            Self::Page => start.starts_with(PAGE_START),
             Self::Summary => start.starts_with(SUMMARY_START),
             Self::Attestation => start.starts_with(ATTESTATION_START),
         }
@@ -125,7 +128,7 @@ fn admit(Output { kind, path }: &Output) -> Result<(), Error> {
             && holds_other_than(path, &[SARIF_START, "<?xml", "## "])
     };
     match kind {
-        OutputKind::Report(_)
+        OutputKind::Report(_) | OutputKind::Page
             if RECORDS.iter().any(|end| path.to_string_lossy().ends_with(end)) || is_data() =>
         {
             refusal(format!(
@@ -139,6 +142,10 @@ fn admit(Output { kind, path }: &Output) -> Result<(), Error> {
         }
         OutputKind::Attestation if holds_other_than(path, &[ATTESTATION_START]) => {
             Err(occupied("--out", path))
+        }
+        // A stream holds nothing to lose.
+        OutputKind::Page if path.is_file() && holds_other_than(path, &[PAGE_START]) => {
+            Err(occupied("--html", path))
         }
         _ => Ok(()),
     }

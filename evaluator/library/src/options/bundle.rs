@@ -1,6 +1,7 @@
 //! The options of the commands that read a bundle.
 
 use std::{
+    collections::BTreeSet,
     num::NonZeroUsize,
     path::{Path, PathBuf},
     thread,
@@ -9,7 +10,7 @@ use std::{
 use probate_protocol::{Sha256, ci::Shard};
 use serde::{Deserialize, Serialize};
 
-use super::{limits::Limits, raw_path};
+use super::{Attempt, Mutation, limits::Limits, raw_path};
 
 /// Runs a bundle's checkers in the sandbox, against a suite.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -23,7 +24,13 @@ pub struct Check {
     pub without_state: bool,
     /// The ids of probes to leave out.
     pub skip: Vec<String>,
+    pub deny: BTreeSet<Attempt>,
     pub mutate: bool,
+    /// Anything but the default implies `mutate`.
+    pub mutation: Mutation,
+    /// The file for a page that people can read.
+    #[serde(with = "raw_path")]
+    pub html: Option<PathBuf>,
     /// The folder for the four records.
     #[serde(with = "raw_path")]
     pub out: Option<PathBuf>,
@@ -149,6 +156,10 @@ pub struct Reports {
 }
 
 impl Check {
+    pub(crate) fn mutates(&self) -> bool {
+        self.mutate || !self.mutation.is_default()
+    }
+
     /// What is read for every bundle.
     pub(crate) fn shared_inputs(&self) -> impl Iterator<Item = &Path> {
         self.suite.iter().chain(&self.live.state).chain(&self.live.with).map(PathBuf::as_path)

@@ -11,5 +11,8 @@ mod testrun;
 pub use bundle::*;
 pub use evidence::*;
 pub use limits::*;
-pub use probate_protocol::ci::Shard;
+pub use probate_protocol::{
+    bundle::{Attempt, Mutants, Mutation},
+    ci::Shard,
+};
 pub use testrun::*;

@@ -78,6 +78,7 @@ pub fn link(linker: &mut Linker<SubjectState>) -> wasmtime::Result<()> {
             serve(&mut caller, |state, memory| {
                 let now = state.clock.read(id.try_into()?);
                 state.clock.advance(STEP);
+                state.clock_reads += 1;
                 Ok(memory.write(GuestPtr::new(out), now)?)
             })
         },

@@ -13,7 +13,7 @@ use wiggle::{GuestMemory, GuestPtr};
 
 use super::{
     call::{Failure, MODULE, buffer, serve, transfer},
-    writes,
+    outside, writes,
 };
 use crate::{
     sealed::{
@@ -26,15 +26,22 @@ use crate::{
 const PATH_BYTES: u32 = 4096;
 
 fn find(
-    files: &mut Files,
+    state: &mut SubjectState,
     memory: &GuestMemory,
     fd: u32,
     flags: u32,
     path: (u32, u32),
+    is_opened: bool,
 ) -> Result<(String, Node), Failure> {
     (path.1 <= PATH_BYTES).then_some(()).ok_or(Errno::Nametoolong)?;
     let follow_last = Lookupflags::try_from(flags)?.contains(Lookupflags::SYMLINK_FOLLOW);
-    Ok(files.find(fd, &memory.as_cow_str(GuestPtr::new(path))?, follow_last)?)
+    let path = memory.as_cow_str(GuestPtr::new(path))?;
+    let found = state.files.find(fd, &path, follow_last);
+    // Whatever else is found was given.
+    if found.as_ref().ok().is_none_or(|(place, _)| matches!(place.as_str(), "" | "/dev")) {
+        outside::note(state, fd, &path, is_opened);
+    }
+    Ok(found?)
 }
 
 /// Fills `out` with directory entries from the `cookie`th on; the last may be cut short.
@@ -125,7 +132,7 @@ fn link_paths(linker: &mut Linker<SubjectState>) -> wasmtime::Result<()> {
          out| {
             serve(&mut caller, |state, memory| {
                 let flags = Oflags::from_bits_truncate(flags as u16);
-                let found = find(&mut state.files, memory, fd, lookup, (path, len));
+                let found = find(state, memory, fd, lookup, (path, len), true);
                 let would_write = flags.intersects(Oflags::CREAT | Oflags::EXCL | Oflags::TRUNC)
                     || Fdflags::from_bits_truncate(fd_flags as u16).contains(Fdflags::APPEND)
                     || Rights::from_bits_truncate(rights).contains(Rights::FD_WRITE);
@@ -145,7 +152,7 @@ fn link_paths(linker: &mut Linker<SubjectState>) -> wasmtime::Result<()> {
         "path_filestat_get",
         |mut caller: Caller<SubjectState>, fd, lookup, path, len, out| {
             serve(&mut caller, |state, memory| {
-                let (path, node) = find(&mut state.files, memory, fd, lookup, (path, len))?;
+                let (path, node) = find(state, memory, fd, lookup, (path, len), false)?;
                 Ok(memory.write(GuestPtr::new(out), status(&path, &node, state.clock.start()))?)
             })
         },
@@ -155,7 +162,7 @@ fn link_paths(linker: &mut Linker<SubjectState>) -> wasmtime::Result<()> {
         "path_readlink",
         |mut caller: Caller<SubjectState>, fd, path, len, out, room, used| {
             serve(&mut caller, |state, memory| {
-                let (_, Node::Link(target)) = find(&mut state.files, memory, fd, 0, (path, len))? else {
+                let (_, Node::Link(target)) = find(state, memory, fd, 0, (path, len), false)? else {
                     return Err(Errno::Inval.into());
                 };
                 let copied = copy(target.as_bytes(), buffer(memory, out, room)?);

@@ -5,6 +5,7 @@
 //! | Module | Calls |
 //! | --- | --- |
 //! | `files` | reading, from the sealed tree |
+//! | `outside` | none: it counts the paths that lead out of that tree |
 //! | `writes` | everything that would change a file: counted, then refused |
 //! | `clock` | time, which is virtual |
 //! | `idle` | flushing and advice, which change nothing; sockets and signals, which do not exist |
@@ -16,6 +17,7 @@ pub mod call;
 pub mod clock;
 mod files;
 mod idle;
+mod outside;
 mod writes;
 
 use wasmtime::Linker;

@@ -24,7 +24,7 @@ use crate::{
     folder::digest_of_files,
     host::Host,
     inputs::Inputs,
-    live::{self, coverage::Functions},
+    live::{self, attempts, coverage::Functions},
     microcosm::{self, BUILT_IN_SUITE},
     mutation,
     records::{self, Evidence, result::*},
@@ -50,6 +50,10 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
         _ => options.mutate.then(mutation::not_run),
     };
 
+    let tried = ran.as_ref().map(|ran| {
+        let probes = engines.iter().flat_map(|engine| &engine.probes);
+        attempts::in_all(&ran.imports, probes.map(|it| it.tried.as_slice()))
+    });
     let counts = Counts::of(&engines);
     let is_short = ran.is_some() && (counts.probes_not_run > 0 || counts.probes_passed == 0);
     let exercise_status = Status::of(engines.iter().any(|engine| engine.status == Status::Blocked), is_short);
@@ -92,6 +96,7 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
             engines,
         },
         counts,
+        tried: tried.unwrap_or_default(),
         coverage,
         mutation,
         observed_negative_cases: cases::named(&cases, &[CaseStatus::Observed]),

@@ -8,7 +8,9 @@ use probate_common::{
 };
 use probate_protocol::bundle::{Line, Tone};
 
-use crate::{finding, installation, microcosm::codes, records::result::*, suite::format::Claims};
+use crate::{
+    finding, installation, live::attempts, microcosm::codes, records::result::*, suite::format::Claims,
+};
 
 /// In a larger suite the probes that passed are only counted, unless `--explain` is given.
 const LISTED_PROBES: usize = 60;
@@ -40,6 +42,7 @@ pub fn lines(result: &ResultRecord, explain: bool) -> Vec<Line> {
     lines.extend(lazy_passes(result));
     lines.extend(result.exercise.imports.iter().filter_map(caught_gaps));
     lines.extend(result.exercise.imports.iter().filter_map(placeholders));
+    lines.extend(tried(result, explain));
     lines.extend(cases(&result.negative_case_semantics));
     lines.extend(result.coverage.iter().filter(|it| it.functions_defined > 0).flat_map(coverage));
     lines.extend(result.mutation.iter().flat_map(mutation));
@@ -199,6 +202,24 @@ fn placeholders(record: &ImportRecord) -> Option<Line> {
         let (module, missing) = (&record.module, some_of(&Vec::from_iter(&record.placeholders), 6));
         labelled(Tone::Unsure, "missing", format!("{module} ran with a placeholder for {missing}"))
     })
+}
+
+fn tried(result: &ResultRecord, explain: bool) -> Vec<Line> {
+    let line = |it: &TriedInAll| {
+        let text = format!("{}: {}, {}", attempts::deed(it.kind), it.how_often(), attempts::source(it.kind));
+        let mut line = labelled(Tone::Unsure, "tried", format!("{:<11}  ", it.kind.to_string()));
+        line.push((Tone::Plain, text));
+        line
+    };
+    let mut lines: Vec<_> = result.tried.iter().map(line).collect();
+    if !lines.is_empty() && !explain && result.options.as_ref().is_some_and(|it| it.deny.is_empty()) {
+        lines.push(labelled(
+            Tone::Plain,
+            "",
+            "--explain shows what it tried, and --deny makes that fail a probe",
+        ));
+    }
+    lines
 }
 
 fn import_explanation(record: &ImportRecord) -> Vec<Line> {

@@ -5,8 +5,10 @@
 //! | `layout` | what the subject sees: the import root, `--with`, placeholders |
 //! | `imported` | the modules that the source names |
 //! | `coverage` | the bundle's functions, and which of them ran |
+//! | `attempts` | processes, sockets, outside paths, and reads of the clock, the environment and the platform |
 //! | `verdict` | what an import's or a probe's evidence comes to |
 
+pub mod attempts;
 pub mod coverage;
 mod imported;
 pub mod layout;

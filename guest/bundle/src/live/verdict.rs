@@ -10,12 +10,12 @@ use std::{
 
 use probate_common::{json, wording::count};
 use probate_protocol::{
-    bundle::{Ending, Witness},
+    bundle::{Attempt, Ending, Witness},
     limits::{Limit, Limits},
     subject::{Observation, Outcome, Raised, Unobservable, VALUE_DEPTH, Value},
 };
 
-use super::{coverage::Functions, imported::imported_names, layout::Layout};
+use super::{attempts, coverage::Functions, imported::imported_names, layout::Layout};
 use crate::{
     expect::{
         self, Seen,
@@ -24,7 +24,7 @@ use crate::{
     },
     host::{Evidence, Host},
     inputs::Inputs,
-    records::result::{ImportRecord, ProbeRecord, ProbeStatus, Reported, Witnessed},
+    records::result::{ImportRecord, ProbeRecord, ProbeStatus, Reported, Tried, Witnessed},
     stdlib,
     suite::{Probe, Suite},
 };
@@ -72,6 +72,7 @@ pub struct Verdict {
     pub reason: Option<String>,
     pub witness: Option<Witness>,
     reported: Option<Reported>,
+    pub tried: Vec<Tried>,
     /// The functions that the subject says it ran.
     pub called: Vec<usize>,
     pub seen: Option<Seen>,
@@ -92,6 +93,7 @@ impl Verdict {
             reason: Some(reason.into()),
             witness: None,
             reported: None,
+            tried: Vec::new(),
             called: Vec::new(),
             seen: None,
             gaps: Vec::new(),
@@ -102,7 +104,7 @@ impl Verdict {
 
     /// An import's verdict, as it falls on a probe of that module.
     pub fn for_probe(&self) -> Self {
-        Self { reported: None, seen: None, explanation: Vec::new(), ..self.clone() }
+        Self { reported: None, tried: Vec::new(), seen: None, explanation: Vec::new(), ..self.clone() }
     }
 
     pub fn probe_record(&self, id: &str) -> ProbeRecord {
@@ -113,6 +115,7 @@ impl Verdict {
             refused_writes: self.witness.as_ref().map_or(0, |witness| witness.refused_writes),
             witnessed: self.witness.as_ref().map(Witnessed::from),
             reported: self.reported.clone(),
+            tried: self.tried.clone(),
             explanation: self.explanation.clone(),
         }
     }
@@ -161,7 +164,7 @@ impl<'a> Context<'a> {
 
     pub fn import(&mut self, host: &mut Host, evidence: &Evidence) -> io::Result<Verdict> {
         let mut gaps = Vec::new();
-        let mut verdict = self.weigh(evidence, |this, observation| {
+        let mut verdict = self.weigh(evidence, host.denied(), |this, observation| {
             gaps = this.gaps(host, observation)?;
             let placeholder = this.placeholder(observation);
             let raised = match &observation.outcome {
@@ -193,7 +196,7 @@ impl<'a> Context<'a> {
 
     pub fn probe(&mut self, host: &mut Host, probe: &Probe, evidence: &Evidence) -> io::Result<Verdict> {
         let mut seen = None;
-        let verdict = self.weigh(evidence, |this, observation| {
+        let verdict = self.weigh(evidence, host.denied(), |this, observation| {
             if let Some(placeholder) = this.placeholder(observation) {
                 return Ok(Some(placeholder));
             }
@@ -226,6 +229,7 @@ impl<'a> Context<'a> {
     fn weigh(
         &mut self,
         evidence: &Evidence,
+        denied: &BTreeSet<Attempt>,
         decide: impl FnOnce(&mut Self, &Observation) -> io::Result<Option<Shortfall>>,
     ) -> io::Result<Verdict> {
         let Evidence { witness, answer } = evidence;
@@ -235,11 +239,13 @@ impl<'a> Context<'a> {
         let observation = observation.filter(|_| witness.ending == Ending::Answered);
         let is_memory_error =
             |raised: &Raised| raised.exception.classes.iter().any(|class| class == "builtins.MemoryError");
+        let tried = attempts::of(witness, observation.as_ref());
         let shortfall = match (witness.ending, observation.as_ref().map(|it| (it, &it.outcome))) {
             _ if witness.refused_writes > 0 => failed(format!(
                 "tried to write: the host refused {}",
                 count(witness.refused_writes as usize, "write")
             )),
+            _ if let Some(denial) = attempts::denial(&tried, denied) => failed(denial),
             (Ending::Reached(limit), _) => failed(format!("reached {}", self.limits.describe(limit))),
             (Ending::Exited, _) | (_, Some((_, Outcome::Exited))) => failed("exited, and did not return"),
             (Ending::Trapped, _) => {
@@ -258,17 +264,19 @@ impl<'a> Context<'a> {
         Ok(Verdict {
             status,
             reason,
-            witness: Some(Witness { output: String::new(), ..*witness }),
+            witness: Some(Witness { output: String::new(), outside: Default::default(), ..*witness }),
             reported: observation.as_ref().map(disclose::reported),
             called: observation.as_ref().map(|it| self.functions.reported(&it.called)).unwrap_or_default(),
             seen: None,
             gaps: Vec::new(),
             placeholders: observation.as_ref().map(|it| self.placeholders_made(it)).unwrap_or_default(),
             explanation: if self.explain {
-                disclose::explain(observation.as_ref(), &witness.output)
+                let lines = disclose::explain(observation.as_ref(), &witness.output);
+                lines.into_iter().chain(attempts::explain(&tried)).collect()
             } else {
                 Vec::new()
             },
+            tried,
         })
     }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use probate_common::{Authority, False, Status};
 use probate_protocol::{
     Sha256,
-    bundle::{Confinement, Ending, Options, Witness},
+    bundle::{Attempt, Confinement, Ending, Options, Witness},
     limits::Limit,
 };
 use probate_python::edits::Kind;
@@ -34,6 +34,9 @@ pub struct ResultRecord {
     pub confinement: Confinement,
     pub source_module_manifest: ManifestRecord,
     pub exercise: ExerciseRecord,
+    /// What the code tried, over all imports and probes. Absent if it tried nothing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tried: Vec<TriedInAll>,
     /// Null where nothing was executed.
     pub coverage: Option<CoverageRecord>,
     /// Null without `--mutate`.
@@ -151,8 +154,41 @@ pub struct ProbeRecord {
     pub witnessed: Option<Witnessed>,
     /// What the subject says.
     pub reported: Option<Reported>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tried: Vec<Tried>,
     #[serde(skip)]
     pub explanation: Vec<String>,
+}
+
+/// The attempts of one kind in one import or probe, whether or not the code hid their errors.
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Tried {
+    pub kind: Attempt,
+    pub count: u64,
+    pub seen_by: SeenBy,
+    /// The first few paths, commands or names. They are the bundle's text.
+    #[serde(skip)]
+    pub details: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct TriedInAll {
+    pub kind: Attempt,
+    pub count: u64,
+    pub seen_by: SeenBy,
+    /// How many imports tried it.
+    pub imports: usize,
+    /// How many probes did.
+    pub probes: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SeenBy {
+    /// No bundle code can hide it.
+    Host,
+    /// The interpreter that runs the bundle says so. Hostile code could go round that.
+    Subject,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]

@@ -82,13 +82,14 @@ fn common_flags(parts: &[(String, Summary)], gaps: &mut Vec<String>) -> Option<F
     let mut recorded = parts.iter().filter_map(|(name, part)| Some((name, part.flags.as_ref()?)));
     let (first_name, first) = recorded.next()?;
     for (name, flags) in recorded {
-        let Flags { without_state, state, with, skip, mutate, limits } = flags;
+        let Flags { without_state, state, with, skip, deny, mutate, mutation, limits } = flags;
         let alike = [
             ("--without-state", *without_state == first.without_state),
             ("--state", *state == first.state),
             ("--with", *with == first.with),
             ("--skip", *skip == first.skip),
-            ("--mutate", *mutate == first.mutate),
+            ("--deny", *deny == first.deny),
+            ("--mutate", *mutate == first.mutate && *mutation == first.mutation),
             ("limits", *limits == first.limits),
         ];
         let unlike: Vec<_> = alike.iter().filter(|(_, is_alike)| !is_alike).map(|(flag, _)| *flag).collect();

@@ -45,7 +45,10 @@ pub fn options(result: &Record, file_name: &str) -> Options {
         entry,
         without_state: !stateful.is_empty(),
         skip: skipped.into_iter().map(|probe| probe.id.clone()).collect(),
+        deny: Default::default(),
         mutate: result.mutation.is_some(),
+        mutation: Default::default(),
+        stopped_after: None,
         expect_digest: unexpected.and_then(|finding| finding.message.rsplit(' ').next()?.parse().ok()),
         limits: None,
     }

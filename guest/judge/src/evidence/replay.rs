@@ -58,7 +58,7 @@ pub fn verify(host: &mut Host, checked: &Checked, ledger: &mut Ledger) -> Result
     }
 
     let (refusal, records): (Option<String>, _) =
-        host.ask(Ask::Replay(Replay::Records { options, created_at }), &[])?;
+        host.ask(Ask::Replay(Replay::Records { options: options.into(), created_at }), &[])?;
     if let Some(why) = refusal {
         ledger.differs(format!("these are not the inputs of the recorded run, which was not refused: {why}"));
         return Ok(());
@@ -145,7 +145,9 @@ fn may_differ_between_guests(at: &str, key: &str, stored: Option<&Value>, fresh:
             matches!(at, "/digests/judge" | "/digests/subject" | "/digests/suite")
                 || matches!(key, "reason" | "message") && !at.starts_with("/mutation/excused/")
         }
-        (Some(Value::Number(_)), Some(Value::Number(_))) => at.ends_with("/witnessed/files_opened"),
+        (Some(Value::Number(_)), Some(Value::Number(_))) => {
+            at.ends_with("/witnessed/files_opened") || key == "count" && at.contains("/tried/")
+        }
         _ => false,
     }
 }

@@ -6,6 +6,7 @@
 | `importer`, `placeholders` | importing from the bundle, and standing in for what it lacks |
 | `objects` | taking apart what a call gave |
 | `gaps`, `linux_names` | noting when bundle code needs what CPython on Linux has and the subject lacks |
+| `attempts` | noting processes, sockets, and reads of the environment and the platform |
 | `corrections`, `expat`, `tokenizer` | making RustPython answer as CPython 3.14 does |
 | `platform`, `preload` | what WASI lacks, and the standard modules that are in the snapshot |
 """

@@ -11,7 +11,7 @@ from collections.abc import AsyncGenerator, Coroutine
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from . import gaps, importer, objects, placeholders, platform, preload
+from . import attempts, gaps, importer, objects, placeholders, platform, preload
 from .corrections import word_size, zones
 
 decode_source = importlib.util.decode_source
@@ -22,6 +22,7 @@ octets = bytes.fromhex
 path = pathlib.Path
 take_apart = objects.Parts
 traceback_of = objects.traceback_of
+tried = attempts.take
 
 _functions: dict[tuple[str, int, str], list[FunctionType]] = {}
 
