@@ -243,6 +243,9 @@ pub struct Coverage {
 
 #[derive(Deserialize)]
 pub struct Mutation {
+    pub status: Status,
+    #[serde(default)]
+    pub untried: usize,
     pub reason: Option<String>,
     pub survivors: Vec<Survivor>,
 }

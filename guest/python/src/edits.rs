@@ -25,6 +25,17 @@ pub enum Kind {
     /// `==` for `!=`, `in` for `not in`, `is` for `is not`, and back.
     FlipComparison,
     SwapAndOr,
+    /// One more or one less; a float is doubled or halved.
+    ChangeNumber,
+    FlipBoolean,
+    ChangeString,
+    SwapOperator,
+    /// `<=` or `>=` where a length must be exact.
+    WidenComparison,
+    /// `any` for `all`, `match` for `fullmatch`, and the like.
+    SwapCall,
+    /// One part of a regular expression.
+    ChangePattern,
 }
 
 impl fmt::Display for Kind {
@@ -43,16 +54,25 @@ pub struct Edit {
 enum Change {
     Negate,
     Expression(&'static str),
-    Operator(&'static str),
+    Text(String),
 }
 
 impl Edit {
+    pub(crate) fn text(kind: Kind, range: TextRange, new: String) -> Self {
+        Self { kind, range, change: Change::Text(new) }
+    }
+
+    /// Nothing where the kind says all that there is to say.
+    pub fn new_text(&self) -> Option<&str> {
+        if let Change::Text(new) = &self.change { Some(new) } else { None }
+    }
+
     pub fn replacement(&self, text: &str) -> String {
         let old = &text[self.range];
-        match self.change {
+        match &self.change {
             Change::Negate => format!("(not ({old}))"),
             Change::Expression(new) => format!("({new}{})", "\n".repeat(old.matches('\n').count())),
-            Change::Operator(new) => new.into(),
+            Change::Text(new) => new.clone(),
         }
     }
 }
@@ -62,6 +82,15 @@ pub fn of(module: &Module) -> HashMap<TextSize, Vec<Edit>> {
     let mut finder = Finder { text: &module.text, function: None, negated: None, edits: HashMap::new() };
     finder.visit_body(&module.tree().body);
     finder.edits
+}
+
+/// Nothing if a comment or a line end is in the way.
+pub(crate) fn operator_between(text: &str, left: &Expr, right: &Expr) -> Option<TextRange> {
+    let gap = &text[TextRange::new(left.end(), right.start())];
+    let is_filler = |c: char| c.is_whitespace() || "()\\".contains(c);
+    let operator = gap.trim_matches(is_filler);
+    let start = right.start() - TextSize::of(gap.trim_start_matches(is_filler));
+    (!operator.contains(['#', '\n'])).then(|| TextRange::at(start, TextSize::of(operator)))
 }
 
 struct Finder<'a> {
@@ -104,14 +133,9 @@ impl Finder<'_> {
         }
     }
 
-    /// Replaces the operator between two operands, unless a comment or a line end is in the way.
-    fn operator(&mut self, kind: Kind, left: &Expr, right: &Expr, new: &'static str) {
-        let gap = &self.text[TextRange::new(left.end(), right.start())];
-        let is_filler = |c: char| c.is_whitespace() || "()\\".contains(c);
-        let operator = gap.trim_matches(is_filler);
-        if !operator.contains(['#', '\n']) {
-            let start = right.start() - TextSize::of(gap.trim_start_matches(is_filler));
-            self.add(kind, TextRange::at(start, TextSize::of(operator)), Change::Operator(new));
+    fn operator(&mut self, kind: Kind, left: &Expr, right: &Expr, new: &str) {
+        if let Some(range) = operator_between(self.text, left, right) {
+            self.add(kind, range, Change::Text(new.into()));
         }
     }
 

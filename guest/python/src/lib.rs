@@ -8,6 +8,7 @@
 //! | `module` | a parsed file, and what can be asked of it |
 //! | [`parts`] | parses a large file in parts, on several instances of the judge |
 //! | [`edits`] | the small breaking edits that make mutants |
+//! | [`values`] | more of those, in numbers, strings, operators and regular expressions |
 #![forbid(unsafe_code)]
 
 pub mod edits;
@@ -18,6 +19,7 @@ mod outline;
 pub mod parts;
 mod rules;
 pub mod text;
+pub mod values;
 
 pub use grammar::{VERSION, is_identifier, syntax};
 pub use module::{Module, Unparsed};

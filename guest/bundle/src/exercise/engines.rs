@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use probate_common::{
     Status,
-    wording::{count, some_of},
+    wording::{count, matches_pattern, some_of},
 };
 use probate_protocol::subject::Origin;
 use serde_json::{Value, json};
@@ -171,15 +171,6 @@ fn source_check(
         reason: (!faults.is_empty()).then(|| faults.join("; ")),
         count: counted,
     }
-}
-
-fn matches_pattern(pattern: &str, name: &str) -> bool {
-    let Some((head, rest)) = pattern.split_once('*') else { return pattern == name };
-    let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = name.strip_prefix(head).and_then(|name| name.strip_suffix(tail));
-    between
-        .and_then(|text| middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1)))
-        .is_some()
 }
 
 struct Copier<'a> {

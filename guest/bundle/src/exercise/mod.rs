@@ -14,7 +14,7 @@ use probate_common::{
     wording::{labelled, shorten},
 };
 use probate_protocol::{
-    bundle::{Exercise, Files, Kind, Output, Print, Report, Source, State, Tone},
+    bundle::{Exercise, Files, Kind, Options, Output, Print, Report, Source, State, Tone},
     limits::Limit,
 };
 pub use table::repeats_a_row;
@@ -45,7 +45,7 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
     let coverage = ran.as_ref().map(|ran| functions.record(&ran.called(), suite.min_coverage));
     let mutation = match &ran {
         Some(ran) if options.mutate && findings.is_empty() => {
-            Some(mutation::run(host, &suite, &inputs, &functions, ran)?)
+            Some(mutation::run(host, options, &suite, &inputs, &functions, ran)?)
         }
         _ => options.mutate.then(mutation::not_run),
     };
@@ -71,7 +71,10 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
         ),
         created_at: records::timestamp(host.job.created_at),
         input_mode: microcosm::input_mode(&suite.id, inputs.is_fixture),
-        options: Some(probate_protocol::bundle::Options::of(host.job, options)),
+        options: Some(Options {
+            stopped_after: mutation.as_ref().and_then(|it| it.stopped_after),
+            ..Options::of(host.job, options)
+        }),
         claims: suite.claims,
         digests: Digests {
             bundle: inputs.bundle.digest(),

@@ -14,7 +14,7 @@ use crate::{
 
 /// In a larger suite the probes that passed are only counted, unless `--explain` is given.
 const LISTED_PROBES: usize = 60;
-/// Of the others in one engine, and of surviving mutants.
+/// Of the others in one engine.
 const LISTED_FAULTS: usize = 40;
 
 pub fn lines(result: &ResultRecord, explain: bool) -> Vec<Line> {
@@ -45,7 +45,7 @@ pub fn lines(result: &ResultRecord, explain: bool) -> Vec<Line> {
     lines.extend(tried(result, explain));
     lines.extend(cases(&result.negative_case_semantics));
     lines.extend(result.coverage.iter().filter(|it| it.functions_defined > 0).flat_map(coverage));
-    lines.extend(result.mutation.iter().flat_map(mutation));
+    lines.extend(result.mutation.iter().flat_map(crate::mutation::lines));
     if result.claims == Claims::Sender {
         lines.push(labelled(
             Tone::Unsure,
@@ -271,36 +271,5 @@ fn coverage(coverage: &CoverageRecord) -> Vec<Line> {
         (!never_called.is_empty())
             .then(|| labelled(Tone::Plain, "", format!("never called: {}", some_of(never_called, 4)))),
     );
-    lines
-}
-
-fn mutation(mutation: &MutationRecord) -> Vec<Line> {
-    let tone = if mutation.status == Status::Pass { Tone::Good } else { Tone::Unsure };
-    if let Some(reason) = &mutation.reason {
-        return vec![labelled(tone, "mutation", reason)];
-    }
-    let MutationRecord { mutants, killed, survivors, excused, .. } = mutation;
-    let tally = format!(
-        "{killed} of {} caught, {} survived, {} excused",
-        count(*mutants, "mutant"),
-        survivors.len(),
-        excused.len()
-    );
-    let mut lines = vec![labelled(tone, "mutation", tally)];
-    for it in survivors.iter().take(LISTED_FAULTS) {
-        lines.push(labelled(
-            Tone::Unsure,
-            "  survived",
-            format!("{}  line {}, column {}  {}", it.function, it.line, it.column, it.kind),
-        ));
-    }
-    if !survivors.is_empty() {
-        let more = if survivors.len() > LISTED_FAULTS { "--json lists them all. " } else { "" };
-        lines.push(labelled(Tone::Plain, "", format!("{more}Add a probe that notices each, or a [[mutation.excuse]] with its function, line, kind and a reason.")));
-    }
-    let unused = mutation.unused_excuses;
-    lines.extend((unused > 0).then(|| {
-        labelled(Tone::Plain, "", format!("{} in the suite matched no survivor", count(unused, "excuse")))
-    }));
     lines
 }

@@ -32,6 +32,12 @@ const PREFACE: &str = "\
 # then remove the `claims` line.
 ";
 
+const MUTATION: &str = "
+# What `check --mutate` edits, besides conditions, statements and returns.
+[mutation]
+also = [\"numbers\", \"strings\", \"operators\", \"patterns\"]
+";
+
 const BLANKS: &str = "
 # The public functions that no example calls. While a `todo` is left, the suite is refused: fill each
 # in, or delete it. To start without any, delete from here to the end.
@@ -246,7 +252,7 @@ impl Draft<'_> {
         }
         self.ids.clear();
         let mut text = format!(
-            "{PREFACE}\nid = {}\nmodule = {}\nclaims = \"sender\"\n{}",
+            "{PREFACE}\nid = {}\nmodule = {}\nclaims = \"sender\"\n{MUTATION}{}",
             self.id(self.main),
             quoted(self.main),
             self.engines

@@ -27,17 +27,22 @@ pub struct Functions<'a> {
     places: HashMap<String, HashMap<u32, usize>>,
 }
 
+/// What goes before the names in a file: nothing in the suite's own module, and `module:` in any other.
+pub fn prefix(path: &RelativePath, own: Option<&Location>) -> String {
+    match own.and_then(|own| path.as_str().strip_prefix(&own.root)) {
+        _ if own.is_some_and(|own| own.file == *path) => String::new(),
+        Some(beneath) => {
+            beneath.trim_end_matches(".py").trim_end_matches("/__init__").replace('/', ".") + ":"
+        }
+        None => format!("{path}:"),
+    }
+}
+
 impl<'a> Functions<'a> {
     pub fn of(bundle: &'a Bundle, own: Option<&Location>) -> Self {
         let (mut all, mut places) = (Vec::new(), HashMap::new());
         for (path, module) in &bundle.modules {
-            let prefix = match own.and_then(|own| path.as_str().strip_prefix(&own.root)) {
-                _ if own.is_some_and(|own| own.file == *path) => String::new(),
-                Some(beneath) => {
-                    beneath.trim_end_matches(".py").trim_end_matches("/__init__").replace('/', ".") + ":"
-                }
-                None => format!("{path}:"),
-            };
+            let prefix = prefix(path, own);
             let mut lines = HashMap::new();
             for (_, definition) in module.functions() {
                 lines.insert(definition.first_line, all.len());

@@ -1,116 +1,98 @@
-//! `check --mutate` tests the suite: each small breaking edit in a function that it calls must fail a probe.
+//! `check --mutate` tests the suite: each small breaking edit in the code that it runs must fail a probe.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `targets`, `constants` | the functions that a probe calls itself, and the constants that what ran reads |
+//! | `choice` | which mutants there are, and in what order they are tried |
+//! | `mutant` | the source of one |
+//! | `trial` | runs mutants against the probes of one module |
+//! | `pace` | the time budget, and progress |
+//! | `score` | what it all comes to |
+//! | `lines` | what `check` prints of it |
 
+mod choice;
+mod constants;
+mod lines;
 mod mutant;
+mod pace;
+mod score;
 mod targets;
 mod trial;
 
 use std::{collections::BTreeSet, io};
 
+pub use lines::lines;
 use mutant::Mutant;
-use probate_common::Status;
-use probate_python::edits;
+use pace::Pace;
+use probate_common::Stop;
+use probate_protocol::bundle::Exercise;
 use trial::{Fate, Trial};
 
 use crate::{
     host::Host,
     inputs::Inputs,
     live::{Ran, coverage::Functions, verdict::Context},
-    records::result::{MutationRecord, Survivor},
-    suite::{Suite, format::Excuse},
+    records::result::MutationRecord,
+    suite::Suite,
 };
 
 pub fn not_run() -> MutationRecord {
-    without_score("not run: the bundle is blocked as it is, so a mutant would show nothing")
-}
-
-fn without_score(reason: &str) -> MutationRecord {
-    MutationRecord {
-        status: Status::Incomplete,
-        reason: Some(reason.into()),
-        functions: 0,
-        mutants: 0,
-        killed: 0,
-        survivors: Vec::new(),
-        excused: Vec::new(),
-        unused_excuses: 0,
-    }
+    score::none("not run: the bundle is blocked as it is, so a mutant would show nothing")
 }
 
 pub fn run(
     host: &mut Host,
+    options: &Exercise,
     suite: &Suite,
     inputs: &Inputs,
     functions: &Functions,
     ran: &Ran,
-) -> io::Result<MutationRecord> {
+) -> Result<MutationRecord, Stop> {
+    let mut pace = Pace::start(host, options)?;
     let targets = targets::Targets::new(functions);
     let limits = host.job.limits;
     let trial = |group| Trial {
         suite,
         ran,
         group,
+        functions,
         watchers: trial::watchers(suite, ran, group, &targets),
         context: Context::new(limits, suite, inputs, &group.layout, functions, false),
     };
     let mut trials: Vec<Trial> = ran.groups.iter().map(trial).collect();
-    let chosen: Vec<usize> = trials
-        .iter()
-        .flat_map(|it| it.watchers.keys().copied())
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect();
+    let watched: BTreeSet<usize> =
+        trials.iter().flat_map(|it| it.watchers.keys().flatten().copied()).collect();
 
-    let mut mutants = Vec::new();
-    for in_one_file in chosen.chunk_by(|&a, &b| functions.all[a].path == functions.all[b].path) {
-        let mut edits = edits::of(functions.all[in_one_file[0]].module);
-        for &index in in_one_file {
-            let function = &functions.all[index];
-            mutants.extend(
-                edits.remove(&function.definition.start).into_iter().flatten().map(|edit| Mutant {
-                    index,
-                    function,
-                    edit,
-                }),
-            );
-        }
-    }
-    let mut fates = vec![Fate::Alive; mutants.len()];
-    trials.iter_mut().try_for_each(|trial| trial.run(host, functions, &mutants, &mut fates))?;
-
-    let with =
-        |fate| mutants.iter().zip(&fates).filter(move |(_, it)| **it == fate).map(|(mutant, _)| mutant);
-    let (killed, alive) = (with(Fate::Killed).count(), with(Fate::Alive).count());
-    if killed + alive == 0 {
-        return Ok(without_score(
-            "there is no mutant: no probe that passed calls a function of the bundle that has anything to edit",
-        ));
-    }
-    let (mut survivors, mut excused, mut used) = (Vec::new(), Vec::new(), BTreeSet::new());
-    for survivor in with(Fate::Alive).map(Mutant::survivor) {
-        match suite.excuses.iter().position(|excuse| excuses(excuse, &survivor)) {
-            Some(index) => {
-                used.insert(index);
-                excused.push(Survivor {
-                    reason: Some(suite.excuses[index].reason.get_ref().clone()),
-                    ..survivor
-                });
-            }
-            None => survivors.push(survivor),
-        }
-    }
-    Ok(MutationRecord {
-        status: Status::of(false, !survivors.is_empty()),
-        reason: None,
-        functions: chosen.len(),
-        mutants: killed + alive,
-        killed,
-        survivors,
-        excused,
-        unused_excuses: suite.excuses.len() - used.len(),
-    })
+    let chooser = choice::Chooser { asked: &options.mutation, suite, inputs, functions, ran };
+    let mut choice = match chooser.choose(&watched)? {
+        Ok(choice) => choice,
+        Err(why) => return Ok(score::none(&why)),
+    };
+    let fates = try_in_waves(host, &mut trials, &choice.mutants, &mut pace)?;
+    let untried = choice.mutants.split_off(fates.len()).len();
+    Ok(score::of(&options.mutation, suite, &choice, &fates, untried))
 }
 
-fn excuses(excuse: &Excuse, survivor: &Survivor) -> bool {
-    (&excuse.function, excuse.line, excuse.kind) == (&survivor.function, survivor.line, survivor.kind)
-        && excuse.column.is_none_or(|column| column == survivor.column)
+/// The fates of the first so many mutants. A wave that time cuts short counts for nothing, so that the rest is a fair
+/// sample, and a replay needs to know only how many there were.
+fn try_in_waves(
+    host: &mut Host,
+    trials: &mut [Trial],
+    mutants: &[Mutant],
+    pace: &mut Pace,
+) -> io::Result<Vec<Fate>> {
+    let mutants = &mutants[..pace.expect(mutants.len())];
+    let (mut fates, mut imported) = (Vec::new(), None);
+    while fates.len() < mutants.len() {
+        let rest = &mutants[fates.len()..];
+        let wave = &rest[..pace.next_wave(host, fates.len())?.min(rest.len())];
+        let mut ends = vec![Fate::Alive; wave.len()];
+        for trial in trials.iter_mut() {
+            if !trial.run(host, wave, &mut ends, &mut imported, pace)? {
+                return Ok(fates);
+            }
+        }
+        fates.append(&mut ends);
+    }
+    Ok(fates)
 }

@@ -6,11 +6,11 @@ use std::{
 };
 
 use probate_protocol::{
-    bundle::{Content, Ending, Mount, ProbeSpec, Progress},
+    bundle::{Ending, ProbeSpec},
     subject::{Patched, Request},
 };
 
-use super::{mutant::Mutant, targets::Targets};
+use super::{mutant::Mutant, pace::Pace, targets::Targets};
 use crate::{
     host::{BATCH, Evidence, Host},
     live::{
@@ -30,6 +30,9 @@ const BUDGET_MICROS: u64 = 50_000;
 /// Mutants are tried in sets of this size, and each set starts with the probes that killed in the last.
 const SET: usize = 16;
 
+/// The time budget is looked at between rounds, so one holds probes that took about this long on the clean code.
+const ROUND_MICROS: u64 = 500_000;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fate {
     Alive,
@@ -43,14 +46,17 @@ pub struct Trial<'a> {
     pub ran: &'a Ran,
     pub group: &'a Group,
     pub context: Context<'a>,
-    /// For each function, the probes that could notice a change in it.
-    pub watchers: HashMap<usize, Vec<usize>>,
+    pub functions: &'a Functions<'a>,
+    pub watchers: Watchers,
 }
 
-pub fn watchers(suite: &Suite, ran: &Ran, group: &Group, targets: &Targets) -> HashMap<usize, Vec<usize>> {
+/// For each function, the probes that could notice a change in it. Under no function stand those for any constant.
+type Watchers = HashMap<Option<usize>, Vec<usize>>;
+
+pub fn watchers(suite: &Suite, ran: &Ran, group: &Group, targets: &Targets) -> Watchers {
     let passed: Vec<usize> =
         group.probes.iter().copied().filter(|&it| ran.probes[it].status == ProbeStatus::Pass).collect();
-    let mut watchers = HashMap::<usize, Vec<usize>>::new();
+    let mut watchers = Watchers::new();
     for &probe in &passed {
         let called = &ran.probes[probe].called;
         let known = [called.as_slice(), &group.import.called].concat();
@@ -59,12 +65,11 @@ pub fn watchers(suite: &Suite, ran: &Ran, group: &Group, targets: &Targets) -> H
             .into_iter()
             .chain(called.clone())
             .collect();
-        functions.into_iter().for_each(|function| watchers.entry(function).or_default().push(probe));
+        functions.into_iter().for_each(|function| watchers.entry(Some(function)).or_default().push(probe));
     }
     // What ran during the import may have shaped anything.
-    watchers.extend(
-        group.import.called.iter().filter(|_| !passed.is_empty()).map(|&function| (function, passed.clone())),
-    );
+    let at_import = group.import.called.iter().copied().map(Some).chain([None]);
+    watchers.extend(at_import.filter(|_| !passed.is_empty()).map(|function| (function, passed.clone())));
     watchers
 }
 
@@ -72,64 +77,78 @@ fn budget(clean: &Verdict) -> Option<u64> {
     clean.witness.as_ref().map(|witness| witness.micros * BUDGET_FACTOR + BUDGET_MICROS)
 }
 
-impl Trial<'_> {
+impl<'a> Trial<'a> {
+    /// Whether it got through them in time. `imported` is the module that the host holds ready to be patched.
     pub fn run(
         &mut self,
         host: &mut Host,
-        functions: &Functions,
         mutants: &[Mutant],
         fates: &mut [Fate],
-    ) -> io::Result<()> {
-        let alive = (0..mutants.len())
-            .filter(|&it| fates[it] == Fate::Alive && self.watchers.contains_key(&mutants[it].index));
-        let ran_at_import = |mutant: &Mutant| {
-            let outermost = functions.index_of(mutant.function.path, mutant.outermost());
-            self.group.import.called.iter().any(|&called| called == mutant.index || Some(called) == outermost)
-        };
+        imported: &mut Option<&'a str>,
+        pace: &Pace,
+    ) -> io::Result<bool> {
+        let mut alive: Vec<usize> = (0..mutants.len())
+            .filter(|&it| fates[it] == Fate::Alive && self.watchers.contains_key(&mutants[it].index))
+            .collect();
+        alive.sort_by_key(|&it| mutants[it].rank);
         let (mut to_import, to_patch): (Vec<usize>, Vec<usize>) =
-            alive.partition(|&it| ran_at_import(&mutants[it]));
-        let total = (to_import.len() + to_patch.len()) as u64;
+            alive.iter().partition(|&&it| self.ran_at_import(&mutants[it]));
 
-        let mut done = 0;
-        if !to_patch.is_empty() && self.import(host, None)?.status != ProbeStatus::Pass {
-            // It imported a moment ago. If it does not now, nothing is shown about these mutants.
-            return Ok(());
+        let mut done = mutants.len() - alive.len();
+        if !to_patch.is_empty() && *imported != Some(&self.group.module) {
+            *imported = None;
+            if pace.is_over(host)? {
+                return Ok(false);
+            } else if self.import(host, None)?.status != ProbeStatus::Pass {
+                // It imported a moment ago. If it does not now, nothing is shown about these mutants.
+                return Ok(true);
+            }
+            *imported = Some(&self.group.module);
         }
         for set in to_patch.chunks(SET) {
-            host.progress(Progress::Mutants { done, total })?;
-            let unpatched = self.try_set(host, mutants, set, fates, true)?;
-            done += (set.len() - unpatched.len()) as u64;
+            pace.show(host, done)?;
+            let Some(unpatched) = self.try_set(host, mutants, set, fates, true, pace)? else {
+                return Ok(false);
+            };
+            done += set.len() - unpatched.len();
             to_import.extend(unpatched);
         }
         for (index, done) in to_import.into_iter().zip(done..) {
-            host.progress(Progress::Mutants { done, total })?;
-            if probate_python::syntax(&mutants[index].whole_module()).is_err() {
+            pace.show(host, done)?;
+            if pace.is_over(host)? {
+                return Ok(false);
+            } else if probate_python::syntax(&mutants[index].whole_module()).is_err() {
                 fates[index] = Fate::Void;
                 continue;
             }
+            *imported = None;
             match self.import(host, Some(&mutants[index]))?.status {
                 ProbeStatus::Failed => fates[index] = Fate::Killed,
-                ProbeStatus::Pass => drop(self.try_set(host, mutants, &[index], fates, false)?),
-                ProbeStatus::NotRun | ProbeStatus::Excluded => {}
+                ProbeStatus::Pass if self.try_set(host, mutants, &[index], fates, false, pace)?.is_none() => {
+                    return Ok(false);
+                }
+                _ => {}
             }
         }
-        Ok(())
+        Ok(true)
+    }
+
+    pub fn ran_at_import(&self, mutant: &Mutant) -> bool {
+        let outermost = mutant.outermost().and_then(|it| self.functions.index_of(mutant.path, it));
+        mutant.is_computed_at_import
+            || self.group.import.called.iter().any(|&it| [mutant.index, outermost].contains(&Some(it)))
     }
 
     fn import(&mut self, host: &mut Host, mutant: Option<&Mutant>) -> io::Result<Verdict> {
         let Group { layout, module, import, .. } = self.group;
-        let mounts = layout.mounts.iter().map(|(path, mount)| {
-            match mutant.filter(|it| it.function.path.as_str() == path) {
-                Some(mutant) => Mount { content: Content::Text(mutant.whole_module()), ..mount.clone() },
-                None => mount.clone(),
-            }
-        });
+        let mounts = mutant.map_or_else(|| layout.mounts.values().cloned().collect(), |it| it.mounts(layout));
         let request = import_request(layout, module, std::iter::empty(), mutant.is_none(), false);
-        let evidence = host.import(mounts.collect(), &request, mutant.and(budget(import)))?;
+        let evidence = host.import(mounts, &request, mutant.and(budget(import)))?;
         self.context.import(host, &evidence)
     }
 
-    /// Tries each mutant's probes until one fails. Returns the mutants that could not be patched in.
+    /// Tries each mutant's probes until one fails. Returns the mutants that could not be patched in, or nothing if
+    /// time ran out.
     fn try_set(
         &mut self,
         host: &mut Host,
@@ -137,12 +156,19 @@ impl Trial<'_> {
         set: &[usize],
         fates: &mut [Fate],
         patch: bool,
-    ) -> io::Result<Vec<usize>> {
+        pace: &Pace,
+    ) -> io::Result<Option<Vec<usize>>> {
         let (mut alive, mut unpatched, mut killers) = (set.to_vec(), Vec::new(), Vec::new());
+        let clean = self.group.probes.iter().filter_map(|&it| self.ran.probes[it].witness.as_ref());
+        let usual_micros = clean.map(|it| it.micros).sum::<u64>() / self.group.probes.len() as u64;
+        let in_a_round = (ROUND_MICROS / usual_micros.max(1)).min(BATCH as u64) as usize;
         let mut tried = 0;
         while !alive.is_empty() {
+            if pace.is_over(host)? {
+                return Ok(None);
+            }
             // Most mutants die at once. The longer one lives, the more probes it is sent at a time.
-            let width = tried.clamp(1, BATCH / alive.len());
+            let width = tried.min(in_a_round / alive.len()).max(1);
             let next = |&mutant: &usize| {
                 self.watchers[&mutants[mutant].index]
                     .iter()
@@ -175,7 +201,7 @@ impl Trial<'_> {
         for (function, probe) in killers {
             self.watchers.entry(function).and_modify(|probes| probes.sort_by_key(|other| *other != probe));
         }
-        Ok(unpatched)
+        Ok(Some(unpatched))
     }
 
     fn send(
@@ -188,11 +214,9 @@ impl Trial<'_> {
         let (mut orders, mut requests) = (Vec::new(), Vec::new());
         for &(mutant, index) in round {
             let (mutant, probe) = (&mutants[mutant], &self.suite.probes[index]);
-            if patched {
-                let mount = self.group.layout.mounts.get(mutant.function.path.as_str());
-                let watched = mount.map_or(&[][..], |it| &it.watched);
-                requests.push(Request::Patch(mutant.patch(watched)));
-            }
+            let patch = patched.then(|| mutant.patch(&self.group.layout)).flatten();
+            let patched = patch.is_some();
+            requests.extend(patch.map(Request::Patch));
             requests.push(Request::Call(probe.call.clone()));
             orders.push(ProbeSpec {
                 patched,

@@ -281,15 +281,37 @@ pub struct MutationRecord {
     /// Why there is no score.
     pub reason: Option<String>,
     pub functions: usize,
+    /// Those that were tried.
     pub mutants: usize,
     pub killed: usize,
+    /// The percentage of them that was caught, excused ones aside, rounded down.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub score: Option<f64>,
+    /// Without one, every mutant must be caught or excused.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_score: Option<f64>,
+    /// Those for which there was no time. For `status` they count as survivors.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub untried: usize,
+    /// Those that `--mutate-sample` left out.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub unsampled: usize,
     pub survivors: Vec<Survivor>,
     pub excused: Vec<Survivor>,
+    /// 0 unless every mutant was tried.
     pub unused_excuses: usize,
+    /// It stands in the result's `options`.
+    #[serde(skip)]
+    pub stopped_after: Option<u64>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct Survivor {
+    /// Or the constant that was edited.
     pub function: String,
     pub path: String,
     pub line: u32,
@@ -298,4 +320,16 @@ pub struct Survivor {
     /// The suite's, where it excuses this mutant.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    #[serde(skip)]
+    pub change: Change,
+}
+
+/// It quotes the bundle, and so is for the terminal and the page alone.
+pub struct Change {
+    /// Its place among the mutants that were tried.
+    pub mutant: usize,
+    /// In the text of its module.
+    pub range: std::ops::Range<usize>,
+    /// Before and after, unless its kind says all.
+    pub texts: Option<(String, String)>,
 }

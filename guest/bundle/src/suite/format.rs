@@ -233,6 +233,11 @@ pub struct Coverage {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Mutation {
+    /// What `--mutate` edits besides conditions, statements and returns.
+    pub also: std::collections::BTreeSet<probate_protocol::bundle::Mutants>,
+    /// The least share of the mutants that must be caught. The default is all of them.
+    #[schemars(with = "Option<f64>", range(min = 0, max = 100))]
+    pub min_score: Option<Spanned<f64>>,
     pub excuse: Vec<Excuse>,
 }
 

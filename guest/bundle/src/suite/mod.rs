@@ -41,6 +41,8 @@ pub struct Suite {
     pub probes: Vec<Probe>,
     pub cases: Vec<Case>,
     pub min_coverage: Option<f64>,
+    pub mutate_also: std::collections::BTreeSet<probate_protocol::bundle::Mutants>,
+    pub min_score: Option<f64>,
     pub excuses: Vec<format::Excuse>,
     pub vocabulary: Vocabulary,
     /// Of its bytes, followed by those of each rows file.
@@ -142,10 +144,12 @@ impl Suite {
             RelativePath::tidy(it.get_ref())
                 .ok_or_else(|| Mistake::at(it.span(), "not a path inside the state"))
         });
-        if let Some(percent) =
-            written.coverage.min_percent.as_ref().filter(|it| !(0.0..=100.0).contains(it.get_ref()))
+        for (key, percent) in
+            [("min_percent", &written.coverage.min_percent), ("min_score", &written.mutation.min_score)]
         {
-            return Err(Mistake::at(percent.span(), "`min_percent` goes from 0 to 100"));
+            if let Some(percent) = percent.as_ref().filter(|it| !(0.0..=100.0).contains(it.get_ref())) {
+                return Err(Mistake::at(percent.span(), format!("`{key}` goes from 0 to 100")));
+            }
         }
         if let Some(excuse) =
             written.mutation.excuse.iter().find(|excuse| excuse.reason.get_ref().trim().is_empty())
@@ -166,6 +170,8 @@ impl Suite {
             probes,
             cases,
             min_coverage: written.coverage.min_percent.map(Spanned::into_inner),
+            mutate_also: written.mutation.also,
+            min_score: written.mutation.min_score.map(Spanned::into_inner),
             excuses: written.mutation.excuse,
             vocabulary,
             sha256,

@@ -57,10 +57,19 @@ impl Page {
             cases.push(case);
         }
         if let Some(mutation) = &record.mutation {
-            let unscored =
-                |why| Case::new("suite", "mutation", Outcome::Unobserved, "PROBATE_MUTATION_NOT_RUN", why);
+            let unscored = |why: &String| {
+                Case::new("suite", "mutation", Outcome::Unobserved, "PROBATE_MUTATION_NOT_RUN", why)
+            };
             cases.extend(mutation.reason.as_ref().map(unscored));
-            for it in &mutation.survivors {
+            // With a minimum score that is met, survivors are no fault.
+            let is_short = mutation.status != Status::Pass;
+            if is_short && mutation.reason.is_none() && mutation.untried > 0 {
+                cases.push(unscored(&format!(
+                    "time ran out with {} of the mutants untried",
+                    mutation.untried
+                )));
+            }
+            for it in mutation.survivors.iter().filter(|_| is_short) {
                 let (name, message) = (
                     format!("{}, line {}", it.function, it.line),
                     format!("no probe noticed the mutant {}", it.kind),
