@@ -154,8 +154,18 @@ fn converse(
             Ask::Read(ids) => judge.tell(&(), &ids.iter().map(|id| files[id.0].1).collect::<Vec<_>>()),
             Ask::Import { .. } => judge.tell(&witness, &[ANSWER]),
             Ask::Probes(orders) => judge.tell(&vec![&witness; orders.len()], &vec![answer; orders.len()]),
+            Ask::Runs(runs) => {
+                let metered = bundle::Metered {
+                    witness: witness.clone(),
+                    costs: Vec::new(),
+                    is_over_limit: false,
+                    steps: 1,
+                };
+                let ran = bundle::Runs { each: vec![Some(metered); runs.len()], halt: None };
+                judge.tell(&ran, &vec![answer; runs.len()])
+            }
             Ask::Assistants => judge.tell(&0, &[]),
-            Ask::Warm(_) | Ask::Parsing(_) | Ask::Progress(_) => {}
+            Ask::Warm(_) | Ask::Forget(_) | Ask::Parsing(_) | Ask::Progress(_) => {}
             Ask::Conclude(Conclusion::Reached(report)) => return report.exit,
             Ask::Conclude(Conclusion::Refused(_) | Conclusion::UnknownFormat(_)) => return Exit::Refused,
             other => panic!("nothing was granted that explains {other:?}"),

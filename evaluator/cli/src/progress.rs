@@ -44,6 +44,9 @@ impl Display {
             Event::Phase { name } => {
                 self.bar(SPINNER).set_message(format!("phase {}", escape_controls(&name)))
             }
+            Event::Searching { calls, findings } => self
+                .bar(SPINNER)
+                .set_message(format!("{calls} calls, {findings} found; Ctrl-C stops and reports")),
             Event::Judging => self.bar(SPINNER).set_message("judging"),
             Event::RunnerRecognised { runner, sign } => {
                 self.say(&format!("Runner: {runner}, from {sign}. --runner chooses another."));

@@ -3,6 +3,7 @@
 #[path = "../src/config.rs"]
 mod config;
 mod snapshot;
+mod steps;
 
 use std::{
     env, fs,

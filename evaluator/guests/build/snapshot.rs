@@ -1,7 +1,7 @@
 //! Starts Python once, here, and keeps its memory.
 //!
 //! Between calls, a Rust guest's whole state is its memory: its table never changes, and its one
-//! mutable global, the stack pointer, is back where it began. So the subject is split into code
+//! mutable global, the stack pointer, is back where it began (the host resets the count of steps). So the subject is split into code
 //! without data, and a memory image that the host maps in.
 
 use std::io::Write;
@@ -9,6 +9,8 @@ use std::io::Write;
 use wasm_encoder::{ExportKind, ExportSection, RawSection};
 use wasmparser::{DataKind, ExternalKind, Operator, Parser, Payload};
 use wasmtime::{Caller, Extern, Linker, Module, Result, Store, Val, bail, ensure, error::Context};
+
+use crate::steps;
 
 const WASM_PAGE: usize = 1 << 16;
 /// The C libraries in the subject export their functions too, for which the host has no use.
@@ -23,6 +25,7 @@ pub struct Subject {
 impl Subject {
     pub fn split(wasm: &[u8]) -> Result<Self> {
         let (mut code, mut data) = (wasm_encoder::Module::new(), Vec::new());
+        let mut counter = 0;
         for payload in Parser::new(0).parse_all(wasm) {
             match payload? {
                 Payload::DataSection(segments) => {
@@ -51,15 +54,21 @@ impl Subject {
                             _ => continue,
                         };
                     }
-                    code.section(section.export("stack_pointer", ExportKind::Global, 0));
+                    section.export("stack_pointer", ExportKind::Global, 0);
+                    code.section(section.export("steps", ExportKind::Global, counter));
+                }
+                Payload::GlobalSection(globals) => {
+                    for global in globals.clone().into_iter().skip(1) {
+                        ensure!(!global?.ty.mutable, "the subject has state that a snapshot would miss");
+                    }
+                    counter = globals.count();
+                    code.section(&steps::with_counter(wasm, globals)?);
+                }
+                Payload::CodeSectionStart { range, .. } => {
+                    code.section(&steps::counting(&wasm[range], counter)?);
                 }
                 Payload::CustomSection(_) | Payload::DataCountSection { .. } => {}
                 other => {
-                    if let Payload::GlobalSection(globals) = &other {
-                        for global in globals.clone().into_iter().skip(1) {
-                            ensure!(!global?.ty.mutable, "the subject has state that a snapshot would miss");
-                        }
-                    }
                     if let Some((id, range)) = other.as_section() {
                         code.section(&RawSection { id, data: &wasm[range] });
                     }

@@ -13,6 +13,11 @@ pub enum Event {
         done: u64,
         total: u64,
     },
+    /// How far `hunt` or `diff` has come.
+    Searching {
+        calls: u64,
+        findings: u64,
+    },
     /// A draft that named no runner found this one, by the file `sign`.
     RunnerRecognised {
         runner: String,

@@ -8,6 +8,7 @@
 //! | [`judge`] | the judge, on its own thread, with two pipes and nothing else |
 //! | [`subject`] | one instance of the subject |
 //! | `subject_state` | what the host keeps for one of its tasks, and that task's limits |
+//! | [`meter`] | counts its steps, call by call |
 //! | `wasi` | what the subject's calls do |
 //! | [`sealed`] | reads files once, and holds them as the tree that the subject sees |
 //! | `image` | snapshots of the subject's memory, and the way back to one |
@@ -26,6 +27,7 @@ pub mod engine;
 pub mod error;
 mod image;
 pub mod judge;
+pub mod meter;
 pub mod sealed;
 pub mod self_confine;
 pub mod subject;

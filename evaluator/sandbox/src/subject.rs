@@ -18,9 +18,10 @@ use crate::{
     engine::{self, Shared, processor_time},
     error::Error,
     image::{self, Image},
+    meter::{self, Allowance, Reading},
     sealed::Tree,
     subject_state::{Bytecode, Start, SubjectState},
-    wasi::{self, call::Reached},
+    wasi::{self, call::Reached, clock::Clock},
 };
 
 const WASM_PAGE: usize = 1 << 16;
@@ -42,6 +43,19 @@ impl Checkpoint {
 
     pub fn tree(&self) -> Tree {
         self.start.files.tree.clone()
+    }
+
+    /// The same memory, at another time of day or with other random bytes to come.
+    pub fn elsewhere(self: Arc<Self>, now: Option<u64>, seed: Option<u64>) -> Arc<Self> {
+        if now.is_none() && seed.is_none() {
+            return self;
+        }
+        let (clock, seed) =
+            (now.map_or(self.start.clock, Clock::starting_at), seed.unwrap_or(self.start.seed));
+        Arc::new(Self {
+            image: self.image.clone(),
+            start: Start { files: self.start.files.clone(), clock, seed },
+        })
     }
 }
 
@@ -70,6 +84,15 @@ impl Subject {
 
     /// Returns what the host saw, and the subject's last answer, unread. An error is the host's own.
     pub fn run(&mut self, task: Task) -> Result<(Witness, Vec<u8>), Error> {
+        self.run_metered(task, Allowance::default()).map(|(witness, _, answer)| (witness, answer))
+    }
+
+    /// The same, with the steps that it took.
+    pub fn run_metered(
+        &mut self,
+        task: Task,
+        allowance: Allowance,
+    ) -> Result<(Witness, Reading, Vec<u8>), Error> {
         let mut state = SubjectState::new(&task.from.start, task.tree, &self.limits, self.compiler.clone());
         state.deadline = state.deadline.min(task.not_after);
         let instance = match self.instance.take() {
@@ -77,6 +100,10 @@ impl Subject {
             _ => Instance::new(task.from, state),
         }?;
         let instance = self.instance.insert(instance);
+        instance.steps.set(&mut instance.store, Val::I64(0))?;
+        let meter = &mut instance.store.data_mut().meter;
+        (meter.allowance, meter.counter) = (allowance, Some(instance.steps));
+        meter.time = Some((Duration::from_secs_f64(self.limits.probe_seconds), task.not_after));
 
         let mut started = processor_time();
         let mut exchange = || {
@@ -98,6 +125,7 @@ impl Subject {
         if let Some(error @ Error::Machine(_)) = exchanged.as_ref().err().and_then(Error::within) {
             return Err(error);
         }
+        meter::look(&mut instance.store);
         let state = instance.store.data_mut();
         let (ending, answer) = exchanged.unwrap_or_else(|error| {
             if ending_of(&error) == Ending::Trapped {
@@ -114,7 +142,7 @@ impl Subject {
             micros: (processor_time() - started).saturating_sub(state.compiling).as_micros() as u64,
             output: String::from_utf8_lossy(&state.output).into_owned(),
         };
-        Ok((witness, answer))
+        Ok((witness, std::mem::take(&mut state.meter.reading), answer))
     }
 
     /// The state in which the last task left the subject.
@@ -122,7 +150,7 @@ impl Subject {
         let Instance { store, memory, from, .. } = self.instance.as_ref().context("no task has run")?;
         let SubjectState { files, clock, .. } = store.data();
         let image = from.image.capture(memory.data(store)).context("keeping the import's memory")?;
-        let start = Start { files: files.clone(), clock: *clock, seed: from.start.seed + 1 };
+        let start = Start { files: files.clone(), clock: *clock, seed: from.start.seed.wrapping_add(1) };
         Ok(Arc::new(Checkpoint { image, start }))
     }
 
@@ -169,6 +197,7 @@ struct Instance {
     store: Store<SubjectState>,
     memory: Memory,
     stack_pointer: (Global, Val),
+    steps: Global,
     request_buffer: TypedFunc<u32, u32>,
     serve: TypedFunc<(), u64>,
     /// Whose image is mapped over the memory.
@@ -180,9 +209,11 @@ impl Instance {
     fn new(from: &Arc<Checkpoint>, state: SubjectState) -> wasmtime::Result<Self> {
         static LINKED: Shared<InstancePre<SubjectState>> = Shared::new();
         let mut store = Store::new(engine::engine()?, state);
-        store.epoch_deadline_callback(|store| match store.data().is_out_of_time() {
-            true => Err(Reached(Limit::Time).into()),
-            false => Ok(UpdateDeadline::Continue(1)),
+        store.epoch_deadline_callback(|mut store| {
+            match meter::look(&mut store) || store.data().is_out_of_time() {
+                true => Err(Reached(Limit::Time).into()),
+                false => Ok(UpdateDeadline::Continue(1)),
+            }
         });
         let instance = engine::once(&LINKED, link)?.instantiate(&mut store)?;
         let memory = instance.get_memory(&mut store, "memory").context("no memory")?;
@@ -193,6 +224,7 @@ impl Instance {
         let stack_pointer = instance.get_global(&mut store, "stack_pointer").context("no stack pointer")?;
         Ok(Self {
             stack_pointer: (stack_pointer, stack_pointer.get(&mut store)),
+            steps: instance.get_global(&mut store, "steps").context("no count of steps")?,
             request_buffer: instance.get_typed_func(&mut store, "request_buffer")?,
             serve: instance.get_typed_func(&mut store, "serve")?,
             from: from.clone(),
@@ -244,5 +276,6 @@ fn link() -> wasmtime::Result<InstancePre<SubjectState>> {
 pub(crate) fn linker() -> wasmtime::Result<Linker<SubjectState>> {
     let mut linker = Linker::new(engine::engine()?);
     wasi::link(&mut linker)?;
+    meter::link(&mut linker)?;
     Ok(linker)
 }

@@ -17,6 +17,7 @@ use wasmtime_wasi::{WasiCtxBuilder, p1::WasiP1Ctx};
 use crate::{
     engine::processor_time,
     error::Error,
+    meter::Meter,
     sealed::{Tree, descriptors::Files},
     wasi::{call::Reached, clock::Clock},
 };
@@ -67,6 +68,7 @@ pub struct SubjectState {
     pub budget_ends: Option<Duration>,
     /// Processor time that this thread spent compiling for the task, which no budget covers.
     pub compiling: Duration,
+    pub meter: Meter,
     memory_bytes: u64,
 }
 
@@ -89,6 +91,7 @@ impl SubjectState {
             deadline: Instant::now() + Duration::from_secs_f64(limits.probe_seconds),
             budget_ends: None,
             compiling: Duration::ZERO,
+            meter: Meter::default(),
             memory_bytes: limits.probe_memory_bytes,
         }
     }

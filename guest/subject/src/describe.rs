@@ -193,10 +193,7 @@ impl<'a> Describer<'a> {
             Some(Value::Float(Float(number.to_f64())))
         } else if let Some(bytes) = object.downcast_ref_if_exact::<PyBytes>(vm) {
             self.spend(bytes.as_bytes().len().saturating_mul(2))?;
-            Some(Value::Bytes(bytes.as_bytes().iter().fold(String::new(), |mut hex, byte| {
-                let _ = write!(hex, "{byte:02x}");
-                hex
-            })))
+            Some(Value::Bytes(hex(bytes.as_bytes())))
         } else if self.enclosing_objects > 0 && self.is_link_back(object, asked) {
             None
         } else if let Some(list) = object.downcast_ref_if_exact::<PyList>(vm) {
@@ -266,6 +263,13 @@ impl<'a> Describer<'a> {
         self.room = self.room.checked_sub(bytes).ok_or(Unobservable::TooLarge)?;
         Ok(())
     }
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().fold(String::new(), |mut hex, byte| {
+        let _ = write!(hex, "{byte:02x}");
+        hex
+    })
 }
 
 /// Its other attributes would stand in for a key that is missing.

@@ -6,7 +6,7 @@ use rustpython_vm::{
     Interpreter, PyObjectRef, PyResult, Settings, VirtualMachine, function::IntoFuncArgs, import,
 };
 
-use crate::{code, native};
+use crate::{batch, code, native};
 
 thread_local! {
     static STARTED: OnceCell<(Interpreter, PyObjectRef)> = const { OnceCell::new() };
@@ -56,6 +56,7 @@ fn load(modules: &str, vm: &VirtualMachine) -> PyResult {
     let exports = import::import_source(vm, "_probate_native", "")?;
     code::export(&exports, vm)?;
     native::export(&exports, vm)?;
+    batch::trace::export(vm)?;
     let (sources, mut parts) = (vm.ctx.new_dict(), modules.split('\0'));
     while let (Some(path), Some(source)) = (parts.next(), parts.next()) {
         sources.set_item(path, vm.ctx.new_str(source).into(), vm)?;

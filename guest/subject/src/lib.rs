@@ -3,9 +3,10 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | `abi` | the exports that the host calls |
-//! | `bytecode` | the one import that is not WASI |
+//! | `bytecode` | has the host compile a module |
 //! | `interpreter` | starts Python and loads the driver in `../python`, once, at build time |
 //! | `requests` | imports, calls and patches |
+//! | `batch` | one call with many inputs, and the branches that each took |
 //! | `arguments`, `describe` | values in, descriptions out |
 //! | `compile` | source to bytecode |
 //! | `code` | bytecode to code objects, and which of them have run |
@@ -13,6 +14,7 @@
 
 mod abi;
 mod arguments;
+mod batch;
 mod bytecode;
 mod code;
 mod compile;

@@ -15,7 +15,7 @@ use rustpython_vm::{
 
 use crate::{
     arguments::Scope,
-    code, compile,
+    batch, code, compile,
     describe::{Describer, MAX_ITEMS},
     interpreter::Python,
 };
@@ -24,6 +24,7 @@ pub fn answer(request: Request, python: Python) -> Vec<u8> {
     match request {
         Request::Import(request) => serde_json::to_vec(&import(request, python)),
         Request::Call(request) => serde_json::to_vec(&call(&request, python)),
+        Request::Batch(request) => serde_json::to_vec(&batch::run(request, python)),
         Request::Patch(request) => serde_json::to_vec(&patch(&request, python)),
         Request::Compile(request) => return compile::from_file(&request, python).unwrap_or_default(),
     }
@@ -91,7 +92,7 @@ fn observe(request: &Call, describer: &mut Describer, python: Python) -> Seen {
 }
 
 /// Their results, or the index of the one that raised.
-fn run_steps<'a>(steps: &[Step], python: Python<'a>) -> Result<Scope<'a>, (usize, PyBaseExceptionRef)> {
+pub fn run_steps<'a>(steps: &[Step], python: Python<'a>) -> Result<Scope<'a>, (usize, PyBaseExceptionRef)> {
     let mut scope = Scope { python, given: Vec::new() };
     for (index, step) in steps.iter().enumerate() {
         let result = prepare(step, &scope).and_then(|prepared| prepared.run_given(python));
@@ -100,12 +101,12 @@ fn run_steps<'a>(steps: &[Step], python: Python<'a>) -> Result<Scope<'a>, (usize
     Ok(scope)
 }
 
-struct Prepared {
+pub struct Prepared {
     target: PyObjectRef,
     arguments: Option<FuncArgs>,
 }
 
-fn prepare(step: &Step, scope: &Scope) -> PyResult<Prepared> {
+pub fn prepare(step: &Step, scope: &Scope) -> PyResult<Prepared> {
     let target = scope.find(&step.target)?;
     if step.arguments.is_some() && !target.is_callable() {
         // Calling it would raise TypeError, which a probe may be waiting for.
@@ -119,7 +120,7 @@ fn prepare(step: &Step, scope: &Scope) -> PyResult<Prepared> {
 
 impl Prepared {
     /// An asynchronous generator is read, and stays the result.
-    fn run(self, driven: &mut Driven, python: Python) -> PyResult {
+    pub fn run(self, driven: &mut Driven, python: Python) -> PyResult {
         let Some(arguments) = self.arguments else { return Ok(self.target) };
         let result = self.target.call(arguments, python.vm)?;
         let types = &python.vm.ctx.types;
@@ -167,7 +168,7 @@ fn raised(
     })
 }
 
-fn observation(seen: Seen, driven: Driven, python: Python) -> Observation {
+pub fn observation(seen: Seen, driven: Driven, python: Python) -> Observation {
     let (outcome, arguments) = seen.unwrap_or_else(|why| (Outcome::Unobservable(why), BTreeMap::new()));
     Observation {
         outcome,
@@ -180,7 +181,7 @@ fn observation(seen: Seen, driven: Driven, python: Python) -> Observation {
     }
 }
 
-fn text(answer: PyResult, python: Python) -> Option<String> {
+pub fn text(answer: PyResult, python: Python) -> Option<String> {
     answer.and_then(|answer| answer.try_into_value(python.vm)).ok().flatten()
 }
 

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Conclusion, RelativePath};
+use super::{Conclusion, RelativePath, Run, Slot};
 use crate::{Sha256, limits::Limit};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -40,6 +40,10 @@ pub enum Ask {
     /// Run each from the memory that the import left. The blobs are their requests, in order.
     /// Answered with a [`Witness`] and a blob for each: the last answer that its subject gave.
     Probes(Vec<ProbeSpec>),
+    /// The same for a search, each from a state of its own. Answered with [`super::Runs`], and a blob for each.
+    Runs(Vec<Run>),
+    /// That state is no longer needed. Not answered.
+    Forget(Slot),
     /// The judge is about to parse this file, or has finished. Not answered.
     Parsing(Option<RelativePath>),
     /// Start a further judge for each spare job. Answered with how many there are.
@@ -60,6 +64,8 @@ pub enum Ask {
 pub enum Source {
     /// The bundle or fixture input.
     Input,
+    /// The second bundle of `diff`.
+    Newer,
     Root,
     With(usize),
     /// The folder that holds the suite.
@@ -185,5 +191,9 @@ pub enum Progress {
     Mutants {
         done: u64,
         total: u64,
+    },
+    Search {
+        calls: u64,
+        findings: u64,
     },
 }

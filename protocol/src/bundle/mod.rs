@@ -5,6 +5,7 @@ mod ask;
 mod choices;
 mod conclusion;
 mod path;
+mod search;
 
 use std::collections::BTreeSet;
 
@@ -12,6 +13,7 @@ pub use ask::*;
 pub use choices::*;
 pub use conclusion::*;
 pub use path::RelativePath;
+pub use search::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{Sha256, limits::Limits};

@@ -4,6 +4,7 @@
 //! An answer comes from an instance that bundle code owns, so it is a claim: the host passes it on
 //! unread, and the judge parses it as hostile input.
 
+mod batch;
 mod look;
 mod value;
 
@@ -11,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+pub use batch::{BRANCH, Batch, OPERAND, Replies, Reply, SIGNS};
 pub use look::{Look, TEXTS};
 pub use value::{Float, Object, VALUE_DEPTH, Value};
 
@@ -20,6 +22,8 @@ pub enum Request {
     Import(Import),
     /// Answered with an [`Observation`].
     Call(Call),
+    /// Answered with [`Replies`].
+    Batch(Batch),
     /// Answered with [`Patched`].
     Patch(Patch),
     /// Answered with bytecode, or with nothing if the source does not compile.

@@ -20,6 +20,7 @@ use super::{
     grant::Grant,
     parse_workers::ParseWorkers,
     probes::{Probes, unknown_file},
+    runs::Searcher,
 };
 use crate::{
     error::{Code, Error},
@@ -48,7 +49,8 @@ pub fn serve(
     let compiler = Compiler::new(grant.limits, grant.cache.take(), grant.jobs - 1);
     let explain = matches!(&grant.command, Command::Exercise(exercise) if exercise.explain || exercise.page);
     let probes = Probes::new(&compiler, grant.jobs, explain, grant.deadline, observer);
-    let mut host = Host { grant, probes, parsing: None };
+    let searcher = Searcher::new(None, job.created_at, grant.deadline)?;
+    let mut host = Host { grant, probes, searcher, parsing: None };
     let mut concluded = host.converse(&job);
     // A file can be nested deeply enough to overflow any parser, or be built to stall one. That is a finding
     // about the file, so a new judge takes the job, and is told.
@@ -73,6 +75,7 @@ pub fn serve(
 struct Host<'a> {
     grant: Grant,
     probes: Probes<'a>,
+    searcher: Searcher,
     parsing: Option<RelativePath>,
 }
 
@@ -122,6 +125,12 @@ impl Host<'_> {
                         results.iter().map(|(w, a)| (w, a.as_slice())).unzip();
                     judge.send(&witnesses, &answers)?;
                 }
+                Ask::Runs(runs) => {
+                    let (ran, answers) =
+                        self.searcher.run(&mut self.probes, &runs, &blobs, store, state.as_ref())?;
+                    judge.send(&ran, &slices(&answers))?;
+                }
+                Ask::Forget(slot) => self.searcher.forget(slot),
                 Ask::Parsing(path) => {
                     judge.set_limits(if path.is_some() { for_parsing } else { usual });
                     self.parsing = path;

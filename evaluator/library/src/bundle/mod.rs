@@ -6,11 +6,15 @@
 //! | `host` | answers what the judge asks |
 //! | `parse_workers` | runs further judges, which parse beside it |
 //! | `probes` | runs imports and probes for it |
+//! | `runs` | runs the batches of a search |
+//! | `jobs` | shares either out among threads |
 
 pub mod grant;
 mod host;
+mod jobs;
 mod parse_workers;
 mod probes;
+mod runs;
 
 use std::path::Path;
 

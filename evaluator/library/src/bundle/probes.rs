@@ -2,10 +2,9 @@
 
 use std::{
     sync::{
-        Arc, Mutex,
+        Arc,
         atomic::{AtomicU64, Ordering},
     },
-    thread,
     time::{Duration, Instant},
 };
 
@@ -15,12 +14,12 @@ use probate_protocol::{
 };
 use probate_sandbox::{
     compiler::Compiler,
-    engine,
     error::Error,
     sealed::{FileStore, State, Tree},
     subject::{Checkpoint, Subject, Task},
 };
 
+use super::jobs::share_out;
 use crate::event::{Event, Observer, Work};
 
 /// More could not be kept busy: the judge sends no larger batch.
@@ -64,6 +63,9 @@ impl<'a> Probes<'a> {
         let (of, done, total) = match *progress {
             Progress::Probes { total } => (Work::Probes, 0, total),
             Progress::Mutants { done, total } => (Work::Mutants, done, total),
+            Progress::Search { calls, findings } => {
+                return (self.observer)(Event::Searching { calls, findings });
+            }
         };
         self.progress = (of == Work::Probes).then(|| (AtomicU64::new(0), total));
         (self.observer)(Event::Progress { of, done, total });
@@ -131,34 +133,25 @@ impl<'a> Probes<'a> {
             });
         }
 
-        let (queue, done) = (Mutex::new(tasks.into_iter().enumerate()), Mutex::new(Vec::new()));
-        let work = |subject: &mut Subject| {
-            let next = || queue.lock().expect("no thread panics").next();
-            while let Some((index, task)) = next() {
-                let ran = subject.run(task);
-                let has_failed = ran.is_err();
-                done.lock().expect("no thread panics").push((index, ran));
-                if has_failed {
-                    return;
-                }
-                if let Some((done, total)) = &self.progress {
-                    let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-                    (self.observer)(Event::Progress { of: Work::Probes, done, total: *total });
-                }
+        let (progress, observer) = (&self.progress, self.observer);
+        let ran = share_out(&mut self.subjects, tasks, |subject, task| {
+            let ran = subject.run(task)?;
+            if let Some((done, total)) = progress {
+                let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+                observer(Event::Progress { of: Work::Probes, done, total: *total });
             }
-        };
-        thread::scope(|scope| {
-            let mut subjects = self.subjects.iter_mut().take(orders.len());
-            let own = subjects.next();
-            for subject in subjects {
-                // If a thread cannot start, the others do its share.
-                let _ = engine::guest_thread().spawn_scoped(scope, || work(subject));
-            }
-            own.map(work);
-        });
-        let mut done = done.into_inner().expect("no thread panics");
-        done.sort_by_key(|(index, _)| *index);
-        done.into_iter().map(|(_, ran)| Ok(self.told(ran?))).collect()
+            Ok(ran)
+        })?;
+        Ok(ran.into_iter().map(|ran| self.told(ran)).collect())
+    }
+
+    /// What the last import left.
+    pub fn imported(&self) -> Option<Arc<Checkpoint>> {
+        self.imported.clone()
+    }
+
+    pub fn subjects(&mut self) -> &mut [Subject] {
+        &mut self.subjects
     }
 
     /// What a subject printed reaches the judge only if the operator asked to see it.
@@ -171,7 +164,7 @@ impl<'a> Probes<'a> {
     }
 }
 
-fn too_few_requests() -> Error {
+pub fn too_few_requests() -> Error {
     Error::Internal("the judge sent an order without its request".into())
 }
 

@@ -33,6 +33,7 @@ pub fn of_judge(call: &str) -> (Handling, &'static str) {
 pub fn of_subject(call: &str) -> (Handling, &'static str) {
     match call {
         "bytecode" => (Served, "a sealed file, compiled in an instance where no bundle code runs"),
+        "lap" => (Served, "marks the next call of a batch, whose steps the host counts"),
         "path_open" => (Served, "from the sealed tree; an open for writing is counted and refused"),
         "fd_close" | "fd_fdstat_get" | "fd_filestat_get" | "fd_pread" | "fd_read" | "fd_readdir"
         | "fd_seek" | "fd_tell" | "path_filestat_get" | "path_readlink" => (Served, "from the sealed tree"),

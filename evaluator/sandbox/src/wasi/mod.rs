@@ -9,7 +9,7 @@
 //! | `writes` | everything that would change a file: counted, then refused |
 //! | `clock` | time, which is virtual |
 //! | `idle` | flushing and advice, which change nothing; sockets and signals, which do not exist |
-//! | `bytecode` | the one call that is not WASI |
+//! | `bytecode` | compiled code; this call, and that of [`crate::meter`], are not WASI |
 //! | `call` | what they all share: the guest's memory, and how a call fails |
 
 mod bytecode;

@@ -8,6 +8,7 @@
 | `gaps`, `linux_names` | noting when bundle code needs what CPython on Linux has and the subject lacks |
 | `attempts` | noting processes, sockets, and reads of the environment and the platform |
 | `corrections`, `expat`, `tokenizer` | making RustPython answer as CPython 3.14 does |
+| `worlds` | for a search: the bundle's patterns, and other platforms, variables and seeds |
 | `platform`, `preload` | what WASI lacks, and the standard modules that are in the snapshot |
 """
 

@@ -11,7 +11,7 @@ from collections.abc import AsyncGenerator, Coroutine
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from . import attempts, gaps, importer, objects, placeholders, platform, preload
+from . import attempts, gaps, importer, objects, placeholders, platform, preload, worlds
 from .corrections import word_size, zones
 
 decode_source = importlib.util.decode_source
@@ -53,6 +53,16 @@ def finish() -> str | None:
     """The module behind the first placeholder that was used."""
     objects.forget_read()
     return placeholders.used[0] if placeholders.used else None
+
+
+def lacks() -> list[list[str]]:
+    """The lists that grow when a call needs what is not here. A batch looks at them after each."""
+    return [gaps.met, placeholders.used]
+
+
+def forget_lacks() -> list[str]:
+    placeholders.used.clear()
+    return gaps.take()
 
 
 def note_uncaught(error: BaseException) -> None:
@@ -119,6 +129,7 @@ platform.install()
 preload.install()
 importer.install()
 gaps.install()
+worlds.install()
 # A collection writes to every object that it visits, and so would copy the whole snapshot.
 gc.collect()
 gc.freeze()
