@@ -14,6 +14,7 @@
 //! | `expect` | holds an observed value to an expectation |
 //! | `live` | imports each module, runs its probes, and decides each verdict |
 //! | `mutation` | `check --mutate` |
+//! | `page` | `--html` |
 //! | `exercise` | `check`, `run` and `validate-bundle` |
 //! | `inspect`, `init`, `pack`, `schema` | the commands of those names |
 //! | `microcosm` | its suite, error codes, names and fixture inputs |
@@ -35,6 +36,7 @@ mod manifest;
 mod microcosm;
 mod mutation;
 mod pack;
+mod page;
 mod records;
 mod report;
 mod schema;

@@ -7,10 +7,12 @@
 //! | `outline` | the definitions, imports and globals in a tree |
 //! | `module` | a parsed file, and what can be asked of it |
 //! | [`parts`] | parses a large file in parts, on several instances of the judge |
+//! | [`colours`] | what an editor would colour |
 //! | [`edits`] | the small breaking edits that make mutants |
 //! | [`values`] | more of those, in numbers, strings, operators and regular expressions |
 #![forbid(unsafe_code)]
 
+pub mod colours;
 pub mod edits;
 mod grammar;
 mod indentation;

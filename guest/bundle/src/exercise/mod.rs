@@ -27,6 +27,7 @@ use crate::{
     live::{self, attempts, coverage::Functions},
     microcosm::{self, BUILT_IN_SUITE},
     mutation,
+    page::check::{self as page, Checked},
     records::{self, Evidence, result::*},
     report::Concluded,
     suite::Suite,
@@ -37,12 +38,14 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
     check_flags(host, options, &suite)?;
     let inputs = Inputs::read(host, options, &suite)?;
     let functions = Functions::of(&inputs.bundle, inputs.locations.get(&suite.module));
-    let ran = inputs.is_live.then(|| live::run(host, options, &suite, &inputs, &functions)).transpose()?;
+    let running = Exercise { explain: options.explain || options.page, ..options.clone() };
+    let ran = inputs.is_live.then(|| live::run(host, &running, &suite, &inputs, &functions)).transpose()?;
 
     let mut findings: Vec<Finding> = inputs.findings.iter().chain(&inputs.bundle.findings).cloned().collect();
     let engines = engines::judge(&suite, &inputs, ran.as_ref(), &mut findings);
     let cases = cases::judge(&suite, &inputs, &engines, &mut findings);
-    let coverage = ran.as_ref().map(|ran| functions.record(&ran.called(), suite.min_coverage));
+    let called = ran.as_ref().map(live::Ran::called);
+    let coverage = called.as_ref().map(|called| functions.record(called, suite.min_coverage));
     let mutation = match &ran {
         Some(ran) if options.mutate && findings.is_empty() => {
             Some(mutation::run(host, options, &suite, &inputs, &functions, ran)?)
@@ -112,7 +115,25 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
         receipt_body_scan: records::BodyScan::default(),
     };
     let set = records::Set::build(&mut result, &suite, options.entry);
-    Ok(report(options, &result, set))
+    let page = options.page.then(|| {
+        let (called, remarks) = (called.unwrap_or_default(), table::remarks(&result));
+        page::page(Checked {
+            result: &result,
+            suite: &suite,
+            bundle: &inputs.bundle,
+            functions: &functions,
+            called,
+            remarks,
+        })
+    });
+    if !options.explain {
+        let ExerciseRecord { imports, engines, .. } = &mut result.exercise;
+        let probes = engines.iter_mut().flat_map(|engine| &mut engine.probes);
+        probes.chain(imports.iter_mut().map(|it| &mut it.import)).for_each(|it| it.explanation.clear());
+    }
+    let (report, mut files) = report(options, &result, set);
+    files.extend(page);
+    Ok((report, files))
 }
 
 fn report(options: &Exercise, result: &ResultRecord, set: records::Set) -> (Report, Vec<Vec<u8>>) {

@@ -37,13 +37,8 @@ pub fn lines(result: &ResultRecord, explain: bool) -> Vec<Line> {
     lines.extend(result.exercise.imports.iter().flat_map(import_explanation));
     lines.push(Line::new());
 
-    lines.extend(finding::lines(result.findings.iter().filter(|it| !repeats_a_row(it.error_code))));
-    lines.extend(installation::lines(&result.header.unchecked));
-    lines.extend(lazy_passes(result));
-    lines.extend(result.exercise.imports.iter().filter_map(caught_gaps));
-    lines.extend(result.exercise.imports.iter().filter_map(placeholders));
+    lines.extend(remarks(result));
     lines.extend(tried(result, explain));
-    lines.extend(cases(&result.negative_case_semantics));
     lines.extend(result.coverage.iter().filter(|it| it.functions_defined > 0).flat_map(coverage));
     lines.extend(result.mutation.iter().flat_map(crate::mutation::lines));
     if result.claims == Claims::Sender {
@@ -61,6 +56,18 @@ pub fn lines(result: &ResultRecord, explain: bool) -> Vec<Line> {
         "{probes_passed} passed, {probes_failed} failed, {probes_not_run} not run, {probes_excluded} excluded"
     );
     lines.push(status_line(result.header.status, tally));
+    lines
+}
+
+/// What there is to say of the bundle and the run as a whole.
+pub fn remarks(result: &ResultRecord) -> Vec<Line> {
+    let mut lines = Vec::new();
+    lines.extend(finding::lines(result.findings.iter().filter(|it| !repeats_a_row(it.error_code))));
+    lines.extend(installation::lines(&result.header.unchecked));
+    lines.extend(lazy_passes(result));
+    lines.extend(result.exercise.imports.iter().filter_map(caught_gaps));
+    lines.extend(result.exercise.imports.iter().filter_map(placeholders));
+    lines.extend(cases(&result.negative_case_semantics));
     lines
 }
 

@@ -21,7 +21,7 @@ mod trial;
 
 use std::{collections::BTreeSet, io};
 
-pub use lines::lines;
+pub use lines::{lines, standing, tally};
 use mutant::Mutant;
 use pace::Pace;
 use probate_common::Stop;
