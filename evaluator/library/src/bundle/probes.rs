@@ -137,7 +137,7 @@ impl<'a> Probes<'a> {
         let ran = share_out(&mut self.subjects, tasks, |subject, task| {
             let ran = subject.run(task)?;
             if let Some((done, total)) = progress {
-                let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+                let done = (done.fetch_add(1, Ordering::Relaxed) + 1).min(*total);
                 observer(Event::Progress { of: Work::Probes, done, total: *total });
             }
             Ok(ran)

@@ -117,15 +117,16 @@ pub fn run(
         };
         let mut context = Context::new(host.job.limits, suite, inputs, &layout, functions, options.explain);
         host.warm(layout.imported_by(&inputs.bundle, module))?;
-        let request = import_request(
-            &layout,
-            module,
-            runnable.iter().map(|&index| &suite.probes[index]),
-            false,
-            options.explain,
-        );
-        let evidence = host.import(layout.mounts.values().cloned().collect(), &request, None)?;
-        let import = context.import(host, &evidence)?;
+        let mut run_import = |explain| {
+            let probes = runnable.iter().map(|&index| &suite.probes[index]);
+            let request = import_request(&layout, module, probes, false, explain);
+            let evidence = host.import(layout.mounts.values().cloned().collect(), &request, None)?;
+            context.import(host, &evidence)
+        };
+        let mut import = run_import(false)?;
+        if options.explain && import.lacks_a_traceback() {
+            import.explanation = run_import(true)?.explanation;
+        }
         let mut record = import.import_record(module);
         if import.status != ProbeStatus::Pass {
             ran.imports.push(record);
@@ -134,14 +135,16 @@ pub fn run(
         }
         for batch in runnable.chunks(BATCH) {
             let probes = batch.iter().map(|&index| &suite.probes[index]);
-            let requests: Vec<_> = probes
-                .clone()
-                .map(|it| Request::Call(Call { explain: options.explain, ..it.call.clone() }))
-                .collect();
+            let requests: Vec<_> = probes.clone().map(|it| Request::Call(it.call.clone())).collect();
             let evidence: Vec<Evidence> = host.probes(probes.map(Probe::order).collect(), &requests)?;
             for (&index, evidence) in batch.iter().zip(&evidence) {
                 let probe = &suite.probes[index];
                 ran.probes[index] = context.probe(host, probe, evidence)?;
+                if options.explain && ran.probes[index].lacks_a_traceback() {
+                    let request = Request::Call(Call { explain: true, ..probe.call.clone() });
+                    let again = host.probes(vec![probe.order()], &[request])?;
+                    ran.probes[index].explanation = context.probe(host, probe, &again[0])?.explanation;
+                }
                 record.placeholders.append(&mut ran.probes[index].placeholders);
                 ran.probes[index].seen.take_if(|_| !copied.contains(probe.id.as_str()));
             }

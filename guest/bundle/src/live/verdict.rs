@@ -81,7 +81,7 @@ pub struct Verdict {
     /// The modules that got one, used or not.
     pub placeholders: BTreeSet<String>,
     /// For `--explain`: unfiltered, and so for the terminal alone.
-    explanation: Vec<String>,
+    pub explanation: Vec<String>,
 }
 
 type Shortfall = (ProbeStatus, String);
@@ -100,6 +100,11 @@ impl Verdict {
             placeholders: BTreeSet::new(),
             explanation: Vec::new(),
         }
+    }
+
+    /// Making one opens files and runs an exception's `__str__`. So it takes a run of its own, of which no record tells.
+    pub fn lacks_a_traceback(&self) -> bool {
+        self.reported.as_ref().is_some_and(|it| matches!(it.outcome, "raised" | "not_called" | "exited"))
     }
 
     /// An import's verdict, as it falls on a probe of that module.
