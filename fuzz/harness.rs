@@ -53,7 +53,13 @@ pub fn run(judge: &mut impl Judge, target: &str, input: &[u8]) -> Exit {
         }
         "wheel" => {
             let source = PackSource { name: "a.whl".into(), is_folder: false, metadata_beside: Vec::new() };
-            converse(judge, Command::Pack { sources: vec![source] }, &[], &[("a.whl", input)], &[])
+            converse(
+                judge,
+                Command::Pack { sources: vec![source], installed: Default::default() },
+                &[],
+                &[("a.whl", input)],
+                &[],
+            )
         }
         "request" => {
             let executable = Tool { executable: "/bin/runner".into(), sha256: Sha256::of(b"") };

@@ -5,7 +5,9 @@ mod common;
 
 mod against_cpython;
 mod built_in;
+mod by_name;
 mod caching;
+mod comparisons;
 mod drafting;
 mod expectations;
 mod imports;
@@ -15,6 +17,7 @@ mod manifests;
 mod mutation;
 mod packing;
 mod published;
+mod recording;
 mod records;
 mod sandbox;
 mod suites;

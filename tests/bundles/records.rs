@@ -77,7 +77,7 @@ fn nothing_from_the_subject_reaches_a_record_unless_the_suite_has_it() {
     let scratch = Scratch::with(&[("m.py", source)], &names.map(returns_true));
     let copies: String = (0..7).map(|index| format!("c{index} = {{ '$from' = 'p{index}' }}\n")).collect();
     scratch.write("suite.toml", scratch.read("suite.toml") + "[engine.row]\n" + &copies);
-    scratch.probate("check bundle --suite suite.toml").exits(1).omits("CANARY");
+    scratch.check("").exits(1).omits("CANARY");
     scratch
         .probate("check bundle --suite suite.toml --explain --out out")
         .says("returned \"CANARY\"")

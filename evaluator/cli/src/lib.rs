@@ -49,6 +49,7 @@ fn dispatch(cli: Cli) -> Result<Exit, Failure> {
         Cli::Bundle(bundle::Command::Pack(flags)) => run(options::Pack::from(flags)),
         Cli::Bundle(bundle::Command::Inspect(flags)) => run(options::Inspect::from(flags)),
         Cli::Bundle(bundle::Command::Init(flags)) => run(options::Init::from(flags)),
+        Cli::Bundle(bundle::Command::Record(flags)) => run(options::Record::from(flags)),
         Cli::Bundle(bundle::Command::Schema { format }) => run(options::Schema { format }),
         Cli::Test(command) => testrun::run(*command),
         Cli::Evidence(evidence::Command::Verify(flags)) => run(options::Verify::from(flags)),

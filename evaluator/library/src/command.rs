@@ -100,6 +100,7 @@ commands! {
     Pack -> Outcome = bundle::pack;
     Inspect -> Outcome = bundle::inspect;
     Init -> Outcome = bundle::init;
+    Record -> Outcome = bundle::record;
     Schema -> Outcome = bundle::schema;
     Verify -> Outcome = evidence::verify;
     Attest -> Outcome = evidence::attest;

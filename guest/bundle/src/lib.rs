@@ -17,6 +17,7 @@
 //! | `page` | `--html` |
 //! | `exercise` | `check`, `run` and `validate-bundle` |
 //! | `inspect`, `init`, `pack`, `schema` | the commands of those names |
+//! | `recording` | `record` |
 //! | `microcosm` | its suite, error codes, names and fixture inputs |
 #![forbid(unsafe_code)]
 
@@ -37,6 +38,7 @@ mod microcosm;
 mod mutation;
 mod pack;
 mod page;
+mod recording;
 mod records;
 mod report;
 mod schema;
@@ -62,7 +64,10 @@ pub fn serve(job: Job, blobs: Blobs, channel: &mut Channel) -> io::Result<()> {
         Command::Exercise(options) => exercise::run(host, options, blobs.first().map_or(&[], Vec::as_slice)),
         Command::Inspect { has_root, json } => inspect::run(host, *has_root, *json),
         Command::Init { module, to_file } => init::run(host, module.as_deref(), *to_file),
-        Command::Pack { sources } => pack::run(host, sources),
+        Command::Record { exercise, to_file } => {
+            recording::run(host, exercise, *to_file, blobs.first().map_or(&[], Vec::as_slice))
+        }
+        Command::Pack { sources, installed } => pack::run(host, sources, installed),
         Command::Schema { name } => schema::run(name),
     };
     match concluded {

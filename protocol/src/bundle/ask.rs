@@ -74,6 +74,8 @@ pub enum Source {
     Packed(usize),
     /// The `.dist-info` folders beside that source.
     Beside(usize),
+    /// A folder in which `pack` looks for distributions.
+    Site(usize),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -39,7 +39,8 @@ pub enum Command {
     Exercise(Exercise),
     Inspect { has_root: bool, json: bool },
     Init { module: Option<String>, to_file: bool },
-    Pack { sources: Vec<PackSource> },
+    Record { exercise: Exercise, to_file: bool },
+    Pack { sources: Vec<PackSource>, installed: Installed },
     Schema { name: String },
 }
 
@@ -50,6 +51,22 @@ pub struct PackSource {
     pub is_folder: bool,
     /// The names of the `.dist-info` folders beside it, in order.
     pub metadata_beside: Vec<String>,
+}
+
+/// The sources of `pack` that are the names of distributions, and where those are looked for.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Installed {
+    pub wanted: Vec<String>,
+    pub sites: Vec<Site>,
+}
+
+/// A folder in which distributions are installed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Site {
+    /// Its path, for the terminal.
+    pub shown: String,
+    /// The names of its `.dist-info` and `.egg-info` folders, in order.
+    pub metadata: Vec<String>,
 }
 
 /// `check`, `run` or `validate-bundle`.

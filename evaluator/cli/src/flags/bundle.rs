@@ -20,12 +20,14 @@ pub enum Command {
     Run(Run),
     /// Check a bundle's manifest and source, and run none of its code
     ValidateBundle(ValidateBundle),
-    /// Make a bundle from Python files, package folders or wheels, without running them
+    /// Make a bundle from Python files, package folders, wheels or installed distributions, without running them
     Pack(Pack),
     /// Check a bundle's manifest with no suite, and list what is in it
     Inspect(Inspect),
     /// Draft a suite from a bundle's public functions and docstring examples
     Init(Init),
+    /// Fill a draft's expectations with what the bundle answers, marked as the sender's behaviour
+    Record(Record),
     /// Print the JSON Schema of a format
     Schema {
         #[arg(value_parser = ["suite", "rows", "result", "board", "validation-receipt", "sign-off", "card", "inspection", "request"])]
@@ -103,9 +105,12 @@ pub struct ValidateBundle {
 
 #[derive(Args)]
 pub struct Pack {
-    /// A .py file, a package folder or a wheel; each keeps its import name
+    /// A .py file, a package folder, a wheel, or the name of an installed distribution, which brings its dependencies
     #[arg(required = true, value_name = "SOURCE")]
     sources: Vec<PathBuf>,
+    /// The environment, or the site-packages folder, in which names are looked up [default: the active one]
+    #[arg(long, value_name = "DIR")]
+    from: Vec<PathBuf>,
     /// The bundle to make; it must not exist yet
     #[arg(long, value_name = "BUNDLE")]
     out: PathBuf,
@@ -139,6 +144,22 @@ pub struct Init {
     /// Write the draft to this new file [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Args)]
+pub struct Record {
+    /// The folder that holds source_module_manifest.json
+    bundle: PathBuf,
+    /// The draft, with a `todo` for each expectation to fill [default: draft one, as init does]
+    #[arg(long, value_name = "FILE")]
+    suite: Option<PathBuf>,
+    /// Write the filled suite to this new file [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    live: Live,
     #[command(flatten)]
     reading: Reading,
 }
@@ -202,7 +223,8 @@ impl From<Check> for options::CheckMany {
 
 into_options!(Run => Run { recorded, root, live, reading });
 into_options!(ValidateBundle => ValidateBundle { recorded, reading });
-into_options!(Pack => Pack { sources, out, require_confinement, limits });
+into_options!(Pack => Pack { sources, from, out, require_confinement, limits });
 into_options!(Inspect => Inspect { bundle, root, json, reading });
 into_options!(Init => Init { bundle, module, out, reading });
+into_options!(Record => Record { bundle, suite, out, live, reading });
 into_options!(Recorded => Recorded { input, out, acceptance_out, card });

@@ -8,7 +8,7 @@ use std::{
 
 use probate_protocol::{
     Sha256,
-    bundle::{self, Command, EntryPoint, Exercise, Print, Source},
+    bundle::{self, Command, EntryPoint, Exercise, Installed, Print, Source},
     limits::{Limits, MIB},
 };
 use probate_sandbox::{
@@ -21,10 +21,11 @@ use crate::{
     error::{Code, Error},
     files::{
         paths::{folder_of, input_folder, lies_within},
-        read,
+        read, sites,
     },
     options::{
-        self, Check, Init, Inspect, Live, Mutation, Pack, Reading, Recorded, Run, Schema, ValidateBundle,
+        self, Check, Init, Inspect, Live, Mutation, Pack, Reading, Record, Recorded, Run, Schema,
+        ValidateBundle,
     },
 };
 
@@ -100,21 +101,47 @@ impl Grant {
     }
 
     pub fn init(Init { bundle, module, out, reading }: Init) -> Result<Self, Error> {
-        let mut grant = Self::reading(Command::Init { module, to_file: out.is_some() }, &bundle, &reading)?;
-        // A draft's folder is never made for it.
-        grant.allowed.writable.extend(out.as_deref().map(folder_of).filter(|it| it.is_dir()).map(Into::into));
-        Ok(Self { out, ..grant })
+        Ok(Self::reading(Command::Init { module, to_file: out.is_some() }, &bundle, &reading)?.drafting(out))
+    }
+
+    pub fn record(Record { bundle, suite, out, live, reading }: Record) -> Result<Self, Error> {
+        let mut grant = Self::check(Check { bundle, suite, live, reading, ..Check::default() })?;
+        if let Command::Exercise(exercise) = grant.command {
+            grant.command = Command::Record { exercise, to_file: out.is_some() };
+        }
+        Ok(grant.drafting(out))
     }
 
     pub fn schema(Schema { format }: Schema) -> Result<Self, Error> {
         Self::bare(Command::Schema { name: format }, &Reading::default())
     }
 
-    pub fn pack(Pack { sources: paths, out, limits, require_confinement }: Pack) -> Result<Self, Error> {
+    pub fn pack(
+        Pack { sources: given, from, out, limits, require_confinement }: Pack,
+    ) -> Result<Self, Error> {
         let reading = Reading { expect_digest: None, require_confinement, limits };
-        let (mut grant, mut sources) =
-            (Self::bare(Command::Pack { sources: Vec::new() }, &reading)?, Vec::new());
+        let (mut sources, mut installed, mut paths) = (Vec::new(), Installed::default(), Vec::new());
+        let mut grant =
+            Self::bare(Command::Pack { sources: Vec::new(), installed: Installed::default() }, &reading)?;
         grant.allowed.writable.push(folder_of(&out).into());
+        for source in &given {
+            match sites::distribution_name(source, !from.is_empty()) {
+                Some(name) => installed.wanted.push(name.into()),
+                None => paths.push(source),
+            }
+        }
+        if !installed.wanted.is_empty() {
+            for (index, site) in sites::find(&from)?.into_iter().enumerate() {
+                installed
+                    .sites
+                    .push(grant.store.grant_site(index, &site).map_err(Error::reading("--from", &site))?);
+                grant.allowed.readable.push(site);
+            }
+        } else if !from.is_empty() {
+            return Err(
+                Code::InvalidOption.says("--from would not be used: no source is the name of a distribution")
+            );
+        }
         for (index, path) in paths.iter().enumerate() {
             let source =
                 grant.store.grant_to_pack(index, path).map_err(Error::reading("the source", path))?;
@@ -131,7 +158,7 @@ impl Grant {
                 );
             }
         }
-        Ok(Self { command: Command::Pack { sources }, out: Some(out), ..grant })
+        Ok(Self { command: Command::Pack { sources, installed }, out: Some(out), ..grant })
     }
 
     fn bare(command: Command, options: &Reading) -> Result<Self, Error> {
@@ -185,6 +212,12 @@ impl Grant {
         }
         grant.jobs = live.jobs.map_or(grant.jobs, Into::into);
         Ok(grant)
+    }
+
+    fn drafting(mut self, out: Option<PathBuf>) -> Self {
+        // A draft's folder is never made for it.
+        self.allowed.writable.extend(out.as_deref().map(folder_of).filter(|it| it.is_dir()).map(Into::into));
+        Self { out, ..self }
     }
 
     /// Refuses now what would otherwise fail, or do harm, after the whole run.

@@ -36,7 +36,7 @@ use crate::{
         outputs::{Output, OutputKind, withdraw},
         paths, records, write,
     },
-    options::{Check, Init, Inspect, Pack, Run, Schema, ValidateBundle},
+    options::{Check, Init, Inspect, Pack, Record, Run, Schema, ValidateBundle},
     outcome::{self, Outcome},
 };
 
@@ -79,6 +79,10 @@ pub fn inspect(options: Inspect, observer: Observer) -> Result<Outcome, Error> {
 
 pub fn init(options: Init, observer: Observer) -> Result<Outcome, Error> {
     carry_out(Grant::init(options)?, observer)
+}
+
+pub fn record(options: Record, observer: Observer) -> Result<Outcome, Error> {
+    carry_out(Grant::record(options)?, observer)
 }
 
 pub fn schema(options: Schema, observer: Observer) -> Result<Outcome, Error> {

@@ -6,6 +6,7 @@
 //! | `read` | documents, digests, and the files that evidence names |
 //! | `write` | one file, or one bundle |
 //! | `project` | finds and hashes a project's files |
+//! | `sites` | finds where Python distributions are installed |
 //! | `run_folder` | the evidence of a typed command |
 //! | `records` | a bundle's four records, as a set |
 //! | `outputs` | reports, summaries and attestations, none of which may outlive a later run |
@@ -18,4 +19,5 @@ pub mod project;
 pub mod read;
 pub mod records;
 pub mod run_folder;
+pub mod sites;
 pub mod write;

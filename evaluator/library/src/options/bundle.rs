@@ -71,11 +71,14 @@ pub struct ValidateBundle {
     pub reading: Reading,
 }
 
-/// Makes a bundle from Python files, package folders or wheels.
+/// Makes a bundle from Python files, package folders, wheels or installed distributions.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Pack {
     #[serde(with = "raw_path")]
     pub sources: Vec<PathBuf>,
+    /// Where distributions are installed. Empty for the active environment.
+    #[serde(with = "raw_path")]
+    pub from: Vec<PathBuf>,
     #[serde(with = "raw_path")]
     pub out: PathBuf,
     pub limits: Limits,
@@ -101,6 +104,20 @@ pub struct Init {
     pub module: Option<String>,
     #[serde(with = "raw_path")]
     pub out: Option<PathBuf>,
+    pub reading: Reading,
+}
+
+/// Fills a draft's expectations with what the bundle answers.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Record {
+    #[serde(with = "raw_path")]
+    pub bundle: PathBuf,
+    /// Absent to draft one first.
+    #[serde(with = "raw_path")]
+    pub suite: Option<PathBuf>,
+    #[serde(with = "raw_path")]
+    pub out: Option<PathBuf>,
+    pub live: Live,
     pub reading: Reading,
 }
 

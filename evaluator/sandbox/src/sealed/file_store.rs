@@ -8,7 +8,7 @@ use std::{
 };
 
 use probate_protocol::{
-    bundle::{Entry, FileId, Kind, PackSource, RelativePath, SealedFile, Sealing, Source},
+    bundle::{Entry, FileId, Kind, PackSource, RelativePath, SealedFile, Sealing, Site, Source},
     limits::{Limit, Limits},
 };
 
@@ -61,6 +61,15 @@ impl FileStore {
         self.sources.insert(Source::Packed(index), own);
         self.sources.extend(parent.map(|parent| (Source::Beside(index), (parent, None))));
         Ok(PackSource { name, is_folder, metadata_beside })
+    }
+
+    pub fn grant_site(&mut self, index: usize, path: &Path) -> io::Result<Site> {
+        let folder = Folder::open(path)?;
+        let names = folder.list(Path::new(""))?.flatten().filter_map(|(name, _)| name.into_string().ok());
+        let mut metadata: Vec<_> = names.filter(|it| is_metadata(it) || it.ends_with(".egg-info")).collect();
+        metadata.sort();
+        self.sources.insert(Source::Site(index), (folder, None));
+        Ok(Site { shown: path.display().to_string(), metadata })
     }
 
     pub fn file(&self, id: FileId) -> Option<&Arc<Sealed>> {

@@ -157,7 +157,7 @@ fn report(options: &Exercise, result: &ResultRecord, set: records::Set) -> (Repo
     )
 }
 
-fn read_suite(host: &mut Host, options: &Exercise, bytes: &[u8]) -> Result<Suite, Stop> {
+pub fn read_suite(host: &mut Host, options: &Exercise, bytes: &[u8]) -> Result<Suite, Stop> {
     let (name, bytes) =
         options.suite.as_deref().map_or(("the built-in suite", BUILT_IN_SUITE), |name| (name, bytes));
     Suite::read(name, bytes, &mut |path| {
@@ -169,7 +169,7 @@ fn read_suite(host: &mut Host, options: &Exercise, bytes: &[u8]) -> Result<Suite
     })
 }
 
-fn check_flags(host: &mut Host, options: &Exercise, suite: &Suite) -> Result<(), Stop> {
+pub fn check_flags(host: &mut Host, options: &Exercise, suite: &Suite) -> Result<(), Stop> {
     if let Some(unknown) = options.skip.iter().find(|id| !suite.probes.iter().any(|probe| probe.is_named(id)))
     {
         return Err(Stop::Refused(format!(

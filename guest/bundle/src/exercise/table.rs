@@ -45,7 +45,7 @@ pub fn lines(result: &ResultRecord, explain: bool) -> Vec<Line> {
         lines.push(labelled(
             Tone::Unsure,
             "draft",
-            "these expectations are the sender's own claims, from the bundle's docstrings",
+            "these expectations are the sender's own claims, from the bundle's examples, tests or answers",
         ));
     }
     if result.counts.probes_failed > 0 && !explain {
@@ -65,6 +65,7 @@ pub fn remarks(result: &ResultRecord) -> Vec<Line> {
     lines.extend(finding::lines(result.findings.iter().filter(|it| !repeats_a_row(it.error_code))));
     lines.extend(installation::lines(&result.header.unchecked));
     lines.extend(lazy_passes(result));
+    lines.extend(result.exercise.imports.iter().filter_map(outside));
     lines.extend(result.exercise.imports.iter().filter_map(caught_gaps));
     lines.extend(result.exercise.imports.iter().filter_map(placeholders));
     lines.extend(cases(&result.negative_case_semantics));
@@ -161,7 +162,7 @@ fn probe(probe: &ProbeRecord, width: usize) -> Vec<Line> {
         .map_or_else(|| probe.id.clone(), |reason| format!("{:width$}  {reason}", probe.id));
     let mut row = labelled(tone, label, text);
     row.extend(driven(probe).map(|how| (Tone::Unsure, format!("  ({how})"))));
-    [row].into_iter().chain(probe.explanation.iter().map(|line| quoted(line))).collect()
+    [row].into_iter().chain(probe.detail.iter().chain(&probe.explanation).map(|line| quoted(line))).collect()
 }
 
 fn driven(probe: &ProbeRecord) -> Option<&'static str> {
@@ -193,6 +194,18 @@ fn lazy_passes(result: &ResultRecord) -> Option<Line> {
 /// The bar keeps a subject's text from passing for a row of the table.
 fn quoted(line: &str) -> Line {
     vec![(Tone::Faint, format!("{:12}| {line}", ""))]
+}
+
+fn outside(record: &ImportRecord) -> Option<Line> {
+    let source = match record.provided_by? {
+        ProvidedBy::Standard => "the standard library",
+        ProvidedBy::With => "--with",
+    };
+    Some(labelled(
+        Tone::Unsure,
+        "outside",
+        format!("{} comes from {source}, and not from the bundle", record.module),
+    ))
 }
 
 fn caught_gaps(record: &ImportRecord) -> Option<Line> {

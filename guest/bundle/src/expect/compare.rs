@@ -55,7 +55,7 @@ fn has_bytes(hex: &str, part: &str) -> bool {
 }
 
 /// The same for two hashable values exactly when they are equal, so that sets and dicts compare in linear time.
-fn key(value: &Value) -> Option<String> {
+pub fn key(value: &Value) -> Option<String> {
     Some(match value {
         Value::Object(object) => {
             return key(object
@@ -80,7 +80,7 @@ fn key(value: &Value) -> Option<String> {
 }
 
 /// As in a dict display, the last of two equal keys wins.
-fn by_key(entries: &[(Value, Value)]) -> HashMap<String, &Value> {
+pub fn by_key(entries: &[(Value, Value)]) -> HashMap<String, &Value> {
     entries.iter().filter_map(|(name, item)| Some((key(name)?, item))).collect()
 }
 

@@ -30,7 +30,7 @@ const BUILT_IN_CLASSES: &str = "
 pub struct Disclosure<'a>(pub &'a Vocabulary);
 
 impl Disclosure<'_> {
-    fn may_repeat(self, value: &Value) -> bool {
+    pub fn may_repeat(self, value: &Value) -> bool {
         match value {
             Value::None | Value::Bool(_) => true,
             Value::Str(text) => self.0.strings.contains(text),

@@ -1,15 +1,19 @@
 //! Holds what a call gave to what the suite expects of it.
 
-mod compare;
+pub mod compare;
+mod difference;
 pub mod disclose;
 pub mod observed;
+mod order;
+mod test;
 
 use std::collections::BTreeMap;
 
-use compare::{contains, equals};
 use disclose::{Disclosure, python};
-use observed::{attribute, has_type, is_exit, len, narrow, truthiness};
+use observed::{attribute, is_exit, narrow};
+use probate_common::wording::shorten;
 use probate_protocol::subject::{Driven, Value};
+use test::{demand, passes};
 
 use crate::suite::{Expectation, Probe, Test};
 
@@ -22,15 +26,36 @@ pub struct Seen {
     pub driven: Driven,
 }
 
+/// What did not hold.
+pub struct Failure {
+    /// Holds nothing from the subject that a record may not.
+    pub reason: String,
+    /// What the reason had to withhold, for the terminal alone.
+    pub detail: Option<String>,
+    /// The expectation does not apply to the value, so `not` does not make it hold.
+    is_moot: bool,
+}
+
+impl From<String> for Failure {
+    fn from(reason: String) -> Self {
+        Self { reason, detail: None, is_moot: false }
+    }
+}
+
 /// The error says what did not hold.
+#[allow(dead_code)]
 pub fn judge(probe: &Probe, seen: &Seen, disclosure: Disclosure) -> Result<(), String> {
+    judge_in_detail(probe, seen, disclosure).map_err(|failure| failure.reason)
+}
+
+pub fn judge_in_detail(probe: &Probe, seen: &Seen, disclosure: Disclosure) -> Result<(), Failure> {
     if probe.direct && seen.driven != Driven::default() {
         let what = if seen.driven.awaited { "awaited" } else { "drained" };
-        return Err(format!("should give its result directly, but that had to be {what}"));
+        return Err(format!("should give its result directly, but that had to be {what}").into());
     }
     let judge = Judge { seen, disclosure };
     if seen.was_raised && !probe.expectations.iter().any(Expectation::can_accept_an_exception) {
-        return Err(judge.what_happened());
+        return Err(judge.what_happened(""));
     }
     // An exception that is not the one expected explains the failure best.
     let (raising, others): (Vec<_>, Vec<_>) =
@@ -40,10 +65,13 @@ pub fn judge(probe: &Probe, seen: &Seen, disclosure: Disclosure) -> Result<(), S
         accounted_for |= judge.holds(expectation)?;
     }
     if !accounted_for {
-        return Err(judge.what_happened());
+        return Err(judge.what_happened(""));
     }
     others.into_iter().try_for_each(|expectation| judge.holds(expectation).map(drop))
 }
+
+/// Of a value in a detail.
+const WIDTH: usize = 200;
 
 struct Judge<'a> {
     seen: &'a Seen,
@@ -52,43 +80,95 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     /// On success, whether it was a `raises` that held.
-    fn holds(&self, expectation: &Expectation) -> Result<bool, String> {
-        let Expectation { arg, at, raises, tests, any_of } = expectation;
+    fn holds(&self, expectation: &Expectation) -> Result<bool, Failure> {
+        let Expectation { raises, tests, any_of, not, .. } = expectation;
         if let Some(class) = raises.as_ref().filter(|class| !self.raised(class)) {
-            return Err(format!("should raise {class}, but {}", self.what_happened()));
+            return Err(self.what_happened(&format!("should raise {class}, but ")));
         }
         for test in tests {
-            let (whole, name) = match arg {
-                Some(index) => (self.seen.arguments.get(index), format!("argument {index}")),
-                None => (
-                    Some(&self.seen.value),
-                    if self.seen.was_raised { "the exception" } else { "the result" }.to_owned(),
-                ),
-            };
-            let place = if at.is_empty() { name.clone() } else { format!("/{} in {name}", at.join("/")) };
-            let value = whole.and_then(|whole| narrow(whole, at)).ok_or_else(|| {
-                let whole = whole.map_or_else(|| "missing".into(), |whole| self.disclosure.describe(whole));
-                format!("there is no {place}, which is {whole}")
-            })?;
-            if !passes(test, value) {
-                let shown = match test {
-                    Test::Type(_) => self.disclosure.class(value),
-                    Test::Text(method, _) => {
-                        self.disclosure.describe(attribute(value, method).unwrap_or(value))
-                    }
-                    _ => self.disclosure.describe(value),
-                };
-                let verb = if matches!(test, Test::Type(_)) { "its type is" } else { "is" };
-                return Err(format!("{place} should {}, but {verb} {shown}", demand(test)));
+            let (place, value) = self.find(expectation)?;
+            let outcome = passes(test, value);
+            if outcome != Some(true) {
+                let failure = self.mismatch(&format!("{place} should"), test, value);
+                return Err(Failure { is_moot: outcome.is_none(), ..failure });
             }
         }
+        not.iter().try_for_each(|denied| self.does_not_hold(denied))?;
         let outcomes: Vec<_> = any_of.iter().map(|one| self.holds(one)).collect();
         if !outcomes.is_empty() && outcomes.iter().all(Result::is_err) {
-            let mut reasons: Vec<_> = outcomes.into_iter().filter_map(Result::err).take(4).collect();
+            let failures: Vec<_> = outcomes.into_iter().filter_map(Result::err).collect();
+            let mut reasons: Vec<_> = failures.iter().take(4).map(|it| it.reason.as_str()).collect();
             reasons.dedup();
-            return Err(format!("no alternative holds: {}", reasons.join("; ")));
+            return Err(Failure {
+                reason: format!("no alternative holds: {}", reasons.join("; ")),
+                detail: failures.iter().find_map(|it| it.detail.clone()),
+                is_moot: failures.iter().any(|it| it.is_moot),
+            });
         }
-        Ok(raises.is_some() || outcomes.contains(&Ok(true)))
+        Ok(raises.is_some() || outcomes.iter().any(|it| matches!(it, Ok(true))))
+    }
+
+    fn does_not_hold(&self, denied: &Expectation) -> Result<(), Failure> {
+        match (self.holds(denied), denied.tests.as_slice(), &denied.raises) {
+            (Err(failure), ..) if failure.is_moot => Err(Failure {
+                reason: format!("what `not` denies cannot be tested: {}", failure.reason),
+                ..failure
+            }),
+            (Err(_), ..) => Ok(()),
+            (Ok(_), [test], None) if denied.any_of.is_empty() && denied.not.is_none() => {
+                let (place, value) = self.find(denied)?;
+                Err(self.mismatch(&format!("{place} should not"), test, value))
+            }
+            (Ok(_), ..) => Err(self.what_happened("what `not` denies holds: it ")),
+        }
+    }
+
+    /// The value at which an expectation looks, and how a sentence names it.
+    fn find(&self, Expectation { arg, at, .. }: &Expectation) -> Result<(String, &Value), Failure> {
+        let (whole, name) = match arg {
+            Some(index) => (self.seen.arguments.get(index), format!("argument {index}")),
+            None => (
+                Some(&self.seen.value),
+                if self.seen.was_raised { "the exception" } else { "the result" }.to_owned(),
+            ),
+        };
+        let place = if at.is_empty() { name.clone() } else { format!("/{} in {name}", at.join("/")) };
+        let Some(value) = whole.and_then(|whole| narrow(whole, at)) else {
+            let described = whole.map_or_else(|| "missing".into(), |whole| self.disclosure.describe(whole));
+            return Err(Failure {
+                reason: format!("there is no {place}, which is {described}"),
+                detail: whole.and_then(|whole| self.withheld(whole)),
+                is_moot: true,
+            });
+        };
+        Ok((place, value))
+    }
+
+    fn mismatch(&self, start: &str, test: &Test, value: &Value) -> Failure {
+        let value = match test {
+            Test::Text(method, _) => attribute(value, method).unwrap_or(value),
+            Test::Matches(_) => test::text_of(value).unwrap_or(value),
+            _ => value,
+        };
+        let found = match test {
+            Test::Type(_) => format!("its type is {}", self.disclosure.class(value)),
+            _ => format!("is {}", self.disclosure.describe(value)),
+        };
+        let detail = self.withheld(value).map(|got| match test {
+            Test::Equals(expected) if !compare::equals(expected, value) => {
+                difference::first(expected, value, "")
+            }
+            Test::Text(_, text) if !matches!(value, Value::Str(it) if it == text) => {
+                difference::first(&Value::Str(text.clone()), value, "")
+            }
+            _ => got,
+        });
+        Failure { reason: format!("{start} {}, but {found}", demand(test)), detail, is_moot: false }
+    }
+
+    /// The value, unless a reason may quote it.
+    fn withheld(&self, value: &Value) -> Option<String> {
+        (!self.disclosure.may_repeat(value.plain())).then(|| format!("got {}", python(value, WIDTH)))
     }
 
     /// An exit is accepted only by name, and never as just any exception.
@@ -98,42 +178,18 @@ impl Judge<'_> {
         self.seen.was_raised && !is_too_broad && observed::is_instance(exception, class)
     }
 
-    fn what_happened(&self) -> String {
-        match &self.seen.value {
+    fn what_happened(&self, start: &str) -> Failure {
+        let (event, detail) = match &self.seen.value {
             Value::Object(exception) if self.seen.was_raised && is_exit(exception) => {
-                "exited, and did not return".into()
+                ("exited, and did not return".into(), None)
             }
             Value::Object(exception) if self.seen.was_raised => {
-                format!("raised {}", self.disclosure.exception(exception))
+                let named = self.disclosure.exception(exception);
+                let own = exception.classes.first().filter(|it| it.rsplit('.').next() != Some(&named));
+                (format!("raised {named}"), own.map(|class| format!("raised {}", shorten(class, WIDTH))))
             }
-            value => format!("returned {}", self.disclosure.describe(value)),
-        }
-    }
-}
-
-fn demand(test: &Test) -> String {
-    match test {
-        Test::Equals(value) => format!("equal {}", python(value, 80)),
-        Test::Contains(value) => format!("contain {}", python(value, 80)),
-        Test::Truthy(truthy) => format!("be {}", if *truthy { "truthy" } else { "falsy" }),
-        Test::Len(len) => format!("have length {len}"),
-        Test::MinLen(len) => format!("have length {len} or more"),
-        Test::Type(class) => format!("be of type {class}"),
-        Test::Text(method, text) => {
-            format!("give {} as its {}", python(&Value::Str(text.clone()), 80), method.trim_matches('_'))
-        }
-    }
-}
-
-fn passes(test: &Test, value: &Value) -> bool {
-    match test {
-        Test::Equals(expected) => equals(expected, value),
-        Test::Contains(expected) => contains(value, expected),
-        Test::Truthy(truthy) => truthiness(value) == Some(*truthy),
-        Test::Len(expected) => len(value) == Some(*expected),
-        Test::MinLen(least) => len(value).is_some_and(|len| len >= *least),
-        Test::Type(class) => has_type(value, class),
-        Test::Text(method, text) => attribute(value, method)
-            .is_some_and(|given| matches!(given.plain(), Value::Str(it) if it == text)),
+            value => (format!("returned {}", self.disclosure.describe(value)), self.withheld(value)),
+        };
+        Failure { reason: format!("{start}{event}"), detail, is_moot: false }
     }
 }

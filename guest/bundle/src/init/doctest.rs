@@ -1,5 +1,6 @@
 //! Splits a docstring into its `>>>` examples.
 
+#[derive(Clone)]
 pub struct Example {
     pub source: String,
     pub want: String,
@@ -37,4 +38,17 @@ pub fn raised(want: &str) -> Option<&str> {
         line.starts_with(|c: char| c.is_alphabetic() || c == '_') && !line.starts_with("File ")
     })?;
     last.split(':').next()?.trim().rsplit('.').next().filter(|name| probate_python::is_identifier(name))
+}
+
+/// Those of a page such as a README, a paragraph at a time. Each paragraph begins with the imports before it.
+pub fn paragraphs(page: &str) -> Vec<Vec<Example>> {
+    const MAX_IMPORTS: usize = 32;
+    let (lines, mut imports) = (Vec::from_iter(page.lines()), Vec::<Example>::new());
+    let paragraph = |lines: &[&str]| {
+        let (earlier, own) = (imports.clone(), examples(&lines.join("\n")));
+        let is_import = |it: &&Example| it.source.starts_with("import ") || it.source.starts_with("from ");
+        imports.extend(own.iter().filter(is_import).take(MAX_IMPORTS - earlier.len()).cloned());
+        (!own.is_empty()).then(|| [earlier, own].concat())
+    };
+    lines.split(|line| line.trim().is_empty()).filter_map(paragraph).collect()
 }

@@ -1,8 +1,9 @@
 //! Finds the bundle, and checks what the suite requires of the input before any of it runs.
 
 pub mod location;
+mod outside;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use location::Location;
 use probate_common::Stop;
@@ -19,6 +20,7 @@ use crate::{
     host::Host,
     manifest::Bundle,
     microcosm::{codes, fixture},
+    records::result::ProvidedBy,
     suite::Suite,
 };
 
@@ -30,6 +32,10 @@ pub struct Inputs {
     pub fixture_digest: Option<Sha256>,
     /// Each module that the suite names, and that the bundle has.
     pub locations: BTreeMap<String, Location>,
+    /// Each that a probe names, and that is not the bundle's.
+    pub outside: BTreeMap<String, ProvidedBy>,
+    /// The suite's own module.
+    pub home: String,
     /// The negative cases whose required file is missing or broken.
     pub cases_without_file: HashSet<String>,
     /// Those that are not about the manifest.
@@ -44,7 +50,7 @@ impl Inputs {
             && input.as_ref().is_none_or(|it| !it.entries.contains_key(MANIFEST));
         let is_live = fixture::is_live(options, is_fixture)?;
         let with = (0..options.with_count).filter(|_| is_live).map(|index| with_folder(host, index));
-        let with = with.collect::<Result<_, _>>()?;
+        let with: Vec<_> = with.collect::<Result<_, _>>()?;
 
         let (mut exercise_manifest, mut cases_without_file) = (None, HashSet::new());
         if let Some(input) = &input {
@@ -79,9 +85,14 @@ impl Inputs {
             bundle.findings.push(codes::IMPORT_CLASS_INVALID.about(MANIFEST, message));
         }
 
+        let named: BTreeSet<_> = suite.probes.iter().map(|probe| &probe.module).collect();
+        let provided =
+            |name: &String| Some((name.clone(), outside::provider(name, &suite.module, &bundle, &with)?));
+        let outside = named.into_iter().filter_map(provided).collect();
         let locations = locate(
             &bundle,
             suite,
+            &outside,
             options.suite.is_none() && options.entry == EntryPoint::Check,
             &mut findings,
         );
@@ -97,6 +108,8 @@ impl Inputs {
             is_live,
             fixture_digest,
             locations,
+            outside,
+            home: suite.module.clone(),
             cases_without_file,
             findings,
         })
@@ -131,6 +144,7 @@ fn with_folder(host: &mut Host, index: usize) -> Result<Folder, Stop> {
 fn locate(
     bundle: &Bundle,
     suite: &Suite,
+    outside: &BTreeMap<String, ProvidedBy>,
     could_name_a_suite: bool,
     findings: &mut Vec<Finding>,
 ) -> BTreeMap<String, Location> {
@@ -138,7 +152,7 @@ fn locate(
     let needed = suite
         .probes
         .iter()
-        .map(|probe| &probe.module)
+        .map(|probe| if outside.contains_key(&probe.module) { &suite.module } else { &probe.module })
         .chain([&suite.module].into_iter().filter(|_| has_source_checks));
     let needed: HashSet<&String> = needed.collect();
     let mut names: Vec<_> = needed.iter().copied().chain([&suite.module]).collect();

@@ -3,12 +3,14 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | `data_files` | which `.py` files that do not parse are only data |
+//! | `distributions` | those that `pack` took by name |
 //! | `record_file` | the hashes in a distribution's `RECORD` |
 //! | `loading` | what CPython would run at its start, or in place of the source |
 //!
 //! Every path here is from the import root.
 
 pub mod data_files;
+pub mod distributions;
 pub mod loading;
 pub mod record_file;
 

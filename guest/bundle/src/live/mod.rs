@@ -93,13 +93,6 @@ pub fn run(
     let total = modules.values().flatten().filter(|&&index| !lacks_state(&suite.probes[index])).count();
     host.progress(Progress::Probes { total: total as u64 })?;
 
-    let copied: HashSet<&str> = suite
-        .engines
-        .iter()
-        .flat_map(|it| &it.row)
-        .flat_map(|(_, it)| it.copies())
-        .map(|copy| copy.from.as_str())
-        .collect();
     for (module, members) in modules {
         let runnable: Vec<usize> =
             members.iter().copied().filter(|&index| !lacks_state(&suite.probes[index])).collect();
@@ -127,7 +120,8 @@ pub fn run(
         if options.explain && import.lacks_a_traceback() {
             import.explanation = run_import(true)?.explanation;
         }
-        let mut record = import.import_record(module);
+        let mut record =
+            ImportRecord { provided_by: inputs.outside.get(module).copied(), ..import.import_record(module) };
         if import.status != ProbeStatus::Pass {
             ran.imports.push(record);
             settle(&import);
@@ -146,7 +140,7 @@ pub fn run(
                     ran.probes[index].explanation = context.probe(host, probe, &again[0])?.explanation;
                 }
                 record.placeholders.append(&mut ran.probes[index].placeholders);
-                ran.probes[index].seen.take_if(|_| !copied.contains(probe.id.as_str()));
+                ran.probes[index].seen.take_if(|_| !probe.keeps_answer);
             }
         }
         ran.imports.push(record);
@@ -156,6 +150,8 @@ pub fn run(
 }
 
 fn importable(inputs: &Inputs, module: &str) -> Result<Layout, Box<Verdict>> {
+    // Another's module is imported where the suite's own would be.
+    let module = if inputs.outside.contains_key(module) { &inputs.home } else { module };
     let (status, why) = match inputs.locations.get(module) {
         _ if inputs.bundle.is_unexpected => {
             (ProbeStatus::NotRun, "the bundle is not the one that --expect-digest names")

@@ -82,6 +82,8 @@ pub struct Verdict {
     pub placeholders: BTreeSet<String>,
     /// For `--explain`: unfiltered, and so for the terminal alone.
     pub explanation: Vec<String>,
+    /// Where the values differ. For the terminal alone too, with or without `--explain`.
+    detail: Vec<String>,
 }
 
 type Shortfall = (ProbeStatus, String);
@@ -99,6 +101,7 @@ impl Verdict {
             gaps: Vec::new(),
             placeholders: BTreeSet::new(),
             explanation: Vec::new(),
+            detail: Vec::new(),
         }
     }
 
@@ -122,6 +125,7 @@ impl Verdict {
             reported: self.reported.clone(),
             tried: self.tried.clone(),
             explanation: self.explanation.clone(),
+            detail: self.detail.clone(),
         }
     }
 
@@ -129,6 +133,7 @@ impl Verdict {
         let gaps = self.gaps.iter().map(|gap| gap.name().into()).collect();
         ImportRecord {
             module: module.into(),
+            provided_by: None,
             import: self.probe_record("import"),
             gaps,
             placeholders: self.placeholders.clone(),
@@ -200,8 +205,8 @@ impl<'a> Context<'a> {
     }
 
     pub fn probe(&mut self, host: &mut Host, probe: &Probe, evidence: &Evidence) -> io::Result<Verdict> {
-        let mut seen = None;
-        let verdict = self.weigh(evidence, host.denied(), |this, observation| {
+        let (mut seen, mut detail) = (None, Vec::new());
+        let mut verdict = self.weigh(evidence, host.denied(), |this, observation| {
             if let Some(placeholder) = this.placeholder(observation) {
                 return Ok(Some(placeholder));
             }
@@ -225,8 +230,16 @@ impl<'a> Context<'a> {
                 Outcome::Exited | Outcome::Unobservable(_) => return Ok(failed(unobservable(&observation.outcome, &this.limits))),
             };
             let seen = seen.insert(Seen { value, was_raised, arguments: observation.arguments.clone(), driven: observation.driven });
-            Ok(expect::judge(probe, seen, this.disclosure).err().and_then(|why| failed(why + &note)))
+            let Err(failure) = expect::judge_in_detail(probe, seen, this.disclosure) else { return Ok(None) };
+            detail.extend(failure.detail);
+            Ok(failed(failure.reason + &note))
         })?;
+        // What may have come from the operator's private files is shown only when that is asked for.
+        match probe.needs_state {
+            false => verdict.detail = detail,
+            true if self.explain => verdict.explanation.append(&mut detail),
+            true => {}
+        }
         Ok(Verdict { seen, ..verdict })
     }
 
@@ -275,6 +288,7 @@ impl<'a> Context<'a> {
             seen: None,
             gaps: Vec::new(),
             placeholders: observation.as_ref().map(|it| self.placeholders_made(it)).unwrap_or_default(),
+            detail: Vec::new(),
             explanation: if self.explain {
                 let lines = disclose::explain(observation.as_ref(), &witness.output);
                 lines.into_iter().chain(attempts::explain(&tried)).collect()

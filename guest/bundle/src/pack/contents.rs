@@ -7,7 +7,7 @@ use probate_protocol::{Sha256, bundle::RelativePath};
 use crate::{
     finding::{self, Finding},
     folder::is_litter,
-    installation::{loading::is_ordinary_cache, record_file::installed},
+    installation::{distributions::Distribution, loading::is_ordinary_cache, record_file::installed},
     records::unchecked::{LeftOut, LeftOutKind},
 };
 
@@ -22,6 +22,9 @@ pub struct Contents {
     pub caches: usize,
     /// Each `RECORD` beside a source that lists it, with its folder and the source's index.
     pub records: Vec<(usize, String, Vec<u8>)>,
+    /// Those that were taken by name, and the `RECORD` of each.
+    pub distributions: Vec<Distribution>,
+    pub installed_records: Vec<Vec<u8>>,
     pub findings: Vec<Finding>,
 }
 

@@ -1,6 +1,9 @@
-//! `pack`: makes a bundle from files, folders and wheels. None of it is run, and the same input gives the same bytes.
+//! `pack`: makes a bundle from files, folders, wheels and installed distributions. None of it is run, and the same
+//! input gives the same bytes.
 
 mod contents;
+mod installed;
+mod requirement;
 mod sources;
 mod wheel;
 
@@ -14,7 +17,7 @@ use contents::Contents;
 use probate_common::wording::{count, labelled};
 use probate_protocol::{
     Sha256,
-    bundle::{Files, Line, MANIFEST, Output, PackSource, RelativePath, Report, Tone},
+    bundle::{Files, Installed, Line, MANIFEST, Output, PackSource, RelativePath, Report, Tone},
     exit::Exit,
     limits::{Limit, Limits},
 };
@@ -25,7 +28,7 @@ use crate::{
     encodings, external_imports, finding,
     folder::{SOURCE_FOLDER, digest_of_files},
     host::Host,
-    installation::{self, data_files},
+    installation::{self, data_files, distributions},
     manifest::{PACKED_FORMAT, line_count},
     microcosm,
     records::unchecked::{LeftOutKind, Unchecked},
@@ -39,11 +42,12 @@ struct Parsed {
     data: BTreeSet<RelativePath>,
 }
 
-pub(super) fn run(host: &mut Host, sources: &[PackSource]) -> Concluded {
+pub(super) fn run(host: &mut Host, sources: &[PackSource], installed: &Installed) -> Concluded {
     let mut contents = Contents::default();
     for (index, source) in sources.iter().enumerate() {
         sources::add(&mut contents, host, index, source)?;
     }
+    let mut lines = installed::add(&mut contents, host, installed)?;
     let Parsed { modules, data } = parse(&mut contents, host)?;
     if modules.iter().any(|(_, module)| reads_metadata(module)) {
         sources::add_metadata(&mut contents, host)?;
@@ -53,7 +57,7 @@ pub(super) fn run(host: &mut Host, sources: &[PackSource]) -> Concluded {
     }
     check_shape(&mut contents, &host.job.limits);
 
-    let mut lines = unchecked_lines(&contents, &data)?;
+    lines.extend(unchecked_lines(&contents, &data)?);
     let named: Vec<_> = modules
         .iter()
         .map(|(path, module)| (path.as_str().trim_end_matches(".py").split('/').collect(), module))
@@ -114,7 +118,8 @@ fn check_shape(Contents { files, left_out, findings, .. }: &mut Contents, limits
 fn unchecked_lines(contents: &Contents, data: &BTreeSet<RelativePath>) -> io::Result<Vec<Line>> {
     let packed = contents.files.iter().map(|(path, bytes)| (path.as_str(), Sha256::of(bytes))).collect();
     let left_out: Vec<_> = contents.left_out.iter().cloned().collect();
-    let beside: Vec<_> = contents.records.iter().map(|(.., record)| record.clone()).collect();
+    let beside = contents.records.iter().map(|(.., record)| record).chain(&contents.installed_records);
+    let beside: Vec<_> = beside.cloned().collect();
     let mut notices =
         installation::notices(
             &packed,
@@ -166,6 +171,9 @@ fn bundle(contents: Contents, data: &BTreeSet<RelativePath>, stderr: Vec<Line>) 
     // An empty list would change the digest of every bundle that has nothing left out.
     if !contents.left_out.is_empty() {
         manifest["left_out"] = json!(contents.left_out);
+    }
+    if !contents.distributions.is_empty() {
+        manifest[distributions::KEY] = json!(contents.distributions);
     }
     let packed = count(files.len(), "file");
     files.insert(place(MANIFEST.into()), probate_common::json::pretty(&manifest).into_bytes());

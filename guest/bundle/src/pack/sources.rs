@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// What `importlib.metadata` needs. The rest of an installed `.dist-info` differs from one installation to the next.
-const METADATA_FILES: [&str; 3] = ["METADATA", "entry_points.txt", "top_level.txt"];
+pub const METADATA_FILES: [&str; 3] = ["METADATA", "entry_points.txt", "top_level.txt"];
 const MAX_LINKS_IN_A_ROW: usize = 8;
 
 pub fn add(contents: &mut Contents, host: &mut Host, index: usize, source: &PackSource) -> Result<(), Stop> {

@@ -102,6 +102,9 @@ pub struct ExerciseRecord {
 #[derive(Serialize, JsonSchema)]
 pub struct ImportRecord {
     pub module: String,
+    /// Present where the module is not the bundle's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provided_by: Option<ProvidedBy>,
     #[serde(flatten)]
     pub import: ProbeRecord,
     /// The modules that the import asked for, and of which the subject lacks all or a part. Code that
@@ -112,6 +115,13 @@ pub struct ImportRecord {
     /// of them, or failed to import it.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub placeholders: BTreeSet<String>,
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ProvidedBy {
+    Standard,
+    With,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -158,6 +168,8 @@ pub struct ProbeRecord {
     pub tried: Vec<Tried>,
     #[serde(skip)]
     pub explanation: Vec<String>,
+    #[serde(skip)]
+    pub detail: Vec<String>,
 }
 
 /// The attempts of one kind in one import or probe, whether or not the code hid their errors.

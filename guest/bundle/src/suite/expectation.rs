@@ -1,9 +1,13 @@
 //! An expectation, checked for sense and ready to be judged.
 
+use std::{cell::RefCell, cmp::Ordering, collections::HashMap, rc::Rc};
+
 use probate_protocol::subject::{Call, Look, VALUE_DEPTH, Value};
+use regex::bytes::Regex;
 
-use super::{format, values::Context};
+use super::{format, pointer::pointer, values::Context};
 
+#[derive(Default)]
 pub struct Expectation {
     /// The positional argument that it looks at, in place of the result.
     pub arg: Option<usize>,
@@ -12,6 +16,8 @@ pub struct Expectation {
     pub tests: Vec<Test>,
     /// Each has this one's `arg` and `at` folded in.
     pub any_of: Vec<Expectation>,
+    /// The same.
+    pub not: Option<Box<Expectation>>,
 }
 
 pub enum Test {
@@ -23,6 +29,13 @@ pub enum Test {
     Type(String),
     /// `__str__` or `__repr__`, and what it gives.
     Text(&'static str, String),
+    Matches(Rc<Regex>),
+    /// `allows` is given the observed value's order to `value`.
+    Bound {
+        key: &'static str,
+        value: Value,
+        allows: fn(Ordering) -> bool,
+    },
 }
 
 const UNFILLED: &str = "an expectation is still to be filled in; write it, or delete the probe";
@@ -61,6 +74,7 @@ impl Expectation {
             written.r#type.clone().map(Test::Type),
             written.equals.as_ref().map(|value| context.value(value)).transpose()?.map(Test::Equals),
             contains.map(Test::Contains),
+            written.matches.as_deref().map(pattern).transpose()?.map(Test::Matches),
             written.truthy.map(Test::Truthy),
             written.len.map(Test::Len),
             written.min_len.map(Test::MinLen),
@@ -70,19 +84,22 @@ impl Expectation {
         let any_of =
             written.any_of.iter().flatten().map(|one| Self::within(one, arg, &at, context, arguments));
         let any_of = any_of.collect::<Result<Vec<_>, _>>()?;
+        let not =
+            written.not.as_ref().map(|it| Self::within(it, arg, &at, context, arguments)).transpose()?;
         let read = Self {
             arg,
             at,
             raises: written.raises.clone(),
-            tests: tests.into_iter().flatten().collect(),
+            tests: tests.into_iter().flatten().chain(bounds(written, context)?).collect(),
             any_of,
+            not: not.map(Box::new),
         };
 
-        let says_nothing = read.tests.is_empty() && read.any_of.is_empty();
+        let says_nothing = read.tests.is_empty() && read.any_of.is_empty() && read.not.is_none();
         if written.any_of.as_ref().is_some_and(Vec::is_empty) {
             Err("`any_of` is empty".into())
         } else if says_nothing && (read.raises.is_none() || written.at.is_some() || written.arg.is_some()) {
-            Err("an expectation needs one of equals, contains, truthy, len, min_len, type, str, repr, raises and any_of".into())
+            Err("an expectation needs one of equals, contains, matches, less_than, at_most, greater_than, at_least, truthy, len, min_len, type, str, repr, raises, any_of and not".into())
         } else if read.raises.iter().any(|class| super::values::attribute_path(class).is_err()) {
             Err("`raises` takes the name of a class".into())
         } else {
@@ -118,10 +135,12 @@ impl Expectation {
                 Test::Len(_) | Test::MinLen(_) => look.items = true,
                 Test::Truthy(_) => look.truth = true,
                 Test::Text(method, _) => _ = beneath(look, &[method.to_string()]),
+                // For an exception's message, and for a `Decimal`.
+                Test::Matches(_) | Test::Bound { .. } => _ = beneath(look, &["__str__".into()]),
                 Test::Type(_) => {}
             }
         }
-        self.any_of.iter().for_each(|one| one.add_looks(call));
+        self.any_of.iter().chain(self.not.as_deref()).for_each(|one| one.add_looks(call));
     }
 
     pub fn can_accept_an_exception(&self) -> bool {
@@ -147,16 +166,36 @@ pub fn beneath<'a>(look: &'a mut Look, steps: &[String]) -> &'a mut Look {
     })
 }
 
-/// RFC 6901.
-pub fn pointer(written: &str) -> Result<Vec<String>, String> {
+/// Every row of a probe has the same patterns, and compiling one is slow.
+fn pattern(written: &str) -> Result<Rc<Regex>, String> {
+    thread_local!(static COMPILED: RefCell<HashMap<String, Rc<Regex>>> = RefCell::default());
     if written.is_empty() {
-        return Ok(Vec::new());
+        return Err("every string matches the empty pattern, so this cannot fail".into());
     }
-    let steps = written
-        .strip_prefix('/')
-        .ok_or_else(|| format!("a JSON Pointer begins with a slash, as in \"/{written}\""))?;
-    if steps.split('~').skip(1).any(|rest| !rest.starts_with(['0', '1'])) {
-        return Err("in a JSON Pointer, `~` is written `~0`".into());
-    }
-    Ok(steps.split('/').map(|step| step.replace("~1", "/").replace("~0", "~")).collect())
+    COMPILED.with_borrow_mut(|compiled| {
+        if !compiled.contains_key(written) {
+            let pattern = Regex::new(written).map_err(|error| error.to_string())?;
+            compiled.insert(written.into(), Rc::new(pattern));
+        }
+        Ok(compiled[written].clone())
+    })
+}
+
+fn bounds<'a>(written: &'a format::Expectation, context: &mut Context<'a>) -> Result<Vec<Test>, String> {
+    let keys = [
+        ("less_than", &written.less_than, Ordering::is_lt as fn(Ordering) -> bool),
+        ("at_most", &written.at_most, Ordering::is_le),
+        ("greater_than", &written.greater_than, Ordering::is_gt),
+        ("at_least", &written.at_least, Ordering::is_ge),
+    ];
+    let given = keys.into_iter().filter_map(|(key, literal, allows)| Some((key, literal.as_ref()?, allows)));
+    given
+        .map(|(key, literal, allows)| match context.value(literal)? {
+            value @ (Value::Int(_) | Value::Str(_) | Value::Bytes(_) | Value::Moment(_)) => {
+                Ok(Test::Bound { key, value, allows })
+            }
+            value @ Value::Float(number) if !number.0.is_nan() => Ok(Test::Bound { key, value, allows }),
+            _ => Err(format!("`{key}` takes a number, a string, bytes, a date or a time")),
+        })
+        .collect()
 }

@@ -42,7 +42,7 @@ pub struct Suite {
 pub enum Claims {
     #[default]
     Operator,
-    /// Drafted from the bundle's own docstrings: a pass shows only that the sender agrees with the sender.
+    /// Drafted from the bundle's own examples, or recorded from its answers: a pass shows only that the sender agrees with the sender.
     Sender,
 }
 
@@ -113,7 +113,7 @@ pub struct Functions {
 pub struct Probe {
     #[schemars(with = "String")]
     pub id: Spanned<String>,
-    /// In place of the suite's module.
+    /// In place of the suite's module. It may be one of `--with`, or a standard one.
     pub module: Option<String>,
     /// Steps that run first. If one raises, the probe fails.
     #[serde(default)]
@@ -188,6 +188,13 @@ pub struct Expectation {
     /// A substring, a key, or an item; a table matches an item that has these keys and values.
     #[serde(deserialize_with = "present")]
     pub contains: Option<Literal>,
+    /// A regular expression that is found in the string, the bytes or the exception's message.
+    pub matches: Option<String>,
+    /// This and the next three take a number, a string, bytes, a date or a time.
+    pub less_than: Option<Literal>,
+    pub at_most: Option<Literal>,
+    pub greater_than: Option<Literal>,
+    pub at_least: Option<Literal>,
     pub truthy: Option<bool>,
     pub len: Option<u64>,
     pub min_len: Option<u64>,
@@ -201,7 +208,9 @@ pub struct Expectation {
     pub raises: Option<String>,
     /// At least one of these must hold.
     pub any_of: Option<Vec<Expectation>>,
-    /// Marks an expectation that is still to be written. A suite that has one is refused.
+    /// This applies to the value, and does not hold.
+    pub not: Option<Box<Expectation>>,
+    /// Marks an expectation that is still to be written, or recorded. A suite that has one is refused.
     pub todo: Option<String>,
 }
 

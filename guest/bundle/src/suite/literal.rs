@@ -24,6 +24,29 @@ impl Table {
     pub fn get(&self, key: &str) -> Option<&Literal> {
         self.0.iter().find(|(name, _)| name == key).map(|(_, value)| value)
     }
+
+    /// Those of the array at `key`, if there is one.
+    pub fn items(&self, key: &str) -> &[Literal] {
+        if let Some(Literal::Array(items)) = self.get(key) { items } else { &[] }
+    }
+
+    pub fn tables(&self, key: &str) -> impl Iterator<Item = &Self> + use<'_> {
+        self.items(key).iter().filter_map(Literal::as_table)
+    }
+
+    /// A key that it has already keeps its place.
+    pub fn with(mut self, key: &str, value: Literal) -> Self {
+        match self.0.iter_mut().find(|(name, _)| name == key) {
+            Some((_, old)) => *old = value,
+            None => self.0.push((key.into(), value)),
+        }
+        self
+    }
+
+    pub fn without(mut self, key: &str) -> Self {
+        self.0.retain(|(name, _)| name != key);
+        self
+    }
 }
 
 impl Literal {
@@ -33,6 +56,16 @@ impl Literal {
 
     pub fn as_str(&self) -> Option<&str> {
         if let Self::Str(text) = self { Some(text) } else { None }
+    }
+
+    pub fn as_table(&self) -> Option<&Table> {
+        if let Self::Table(table) = self { Some(table) } else { None }
+    }
+}
+
+impl From<&str> for Literal {
+    fn from(text: &str) -> Self {
+        Self::Str(text.into())
     }
 }
 

@@ -5,6 +5,7 @@ mod expectation;
 pub mod format;
 pub mod literal;
 mod mistake;
+mod pointer;
 mod probe;
 mod row;
 mod rows_file;
@@ -19,6 +20,7 @@ use std::{
 pub use document::Vocabulary;
 pub use expectation::{Expectation, Test};
 use mistake::Mistake;
+pub use pointer::pointer;
 use probate_common::{Stop, json};
 use probate_protocol::{Hasher, Sha256, bundle::RelativePath};
 pub use probe::Probe;
@@ -68,13 +70,15 @@ pub struct Case {
 /// Gives the bytes of a file beside the suite, or why it cannot.
 pub type Beside<'a> = &'a mut dyn FnMut(RelativePath) -> io::Result<Result<Vec<u8>, String>>;
 
+/// Whether a draft has only a suite's keys. It need not be complete.
+pub fn check_shape(name: &str, text: &str) -> Result<(), Stop> {
+    document::parse(text).map(drop).map_err(|mistake| mistake.refusal(name, text))
+}
+
 impl Suite {
     pub fn read(name: &str, bytes: &[u8], beside: Beside) -> Result<Self, Stop> {
         let text = json::text(bytes).map_err(|error| Stop::Refused(format!("{name}: {error}")))?;
-        let refusal = |mistake: Mistake| {
-            let line = text.as_bytes().iter().take(mistake.offset).filter(|&&byte| byte == b'\n').count() + 1;
-            Stop::Refused(format!("{name}:{line}: {}", mistake.message))
-        };
+        let refusal = |mistake: Mistake| mistake.refusal(name, text);
         let (written, mut vocabulary) = document::parse(text).map_err(refusal)?;
 
         let (mut hasher, mut files) = (Hasher::default(), HashMap::new());

@@ -29,6 +29,8 @@ pub struct Probe {
     /// Whether it fails if its result has to be awaited or drained.
     pub direct: bool,
     pub needs_state: bool,
+    /// Whether what it gave is still wanted once it has been judged.
+    pub keeps_answer: bool,
     mounts: Vec<Mount>,
 }
 
@@ -100,6 +102,7 @@ impl Probe {
             direct: written.direct,
             expectations,
             needs_state: context.needs_state,
+            keeps_answer: false,
             mounts: context.mounts,
         })
     }
@@ -110,7 +113,7 @@ impl Probe {
         if copy.arg.is_some_and(|index| index >= count) {
             return Err(format!("the probe `{}` has only {count} positional arguments", self.id));
         }
-        self.call.result.items = true;
+        (self.keeps_answer, self.call.result.items) = (true, true);
         let look = look_at(&mut self.call, copy.arg, &copy.at);
         if let Some(each) = &copy.each {
             beneath(look.each.get_or_insert_default(), each);

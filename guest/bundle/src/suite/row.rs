@@ -1,8 +1,8 @@
 //! The keys that a suite adds to an engine's row: constants, and copies of what its probes observed.
 
 use super::{
-    expectation::pointer,
     literal::{Literal, Table},
+    pointer::pointer,
 };
 
 /// The keys that the judge fills in, and a suite cannot.

@@ -1,0 +1,116 @@
+//! An answer, as the expectation that it meets.
+
+use probate_protocol::subject::{Object, Value};
+use probate_python::is_identifier;
+
+use crate::{
+    expect::{
+        Seen, compare,
+        observed::{attribute, built_in_class, is_exit, is_instance, len, narrow},
+    },
+    suite::{
+        literal::{Literal, Table},
+        pointer,
+    },
+};
+
+/// A longer value is recorded by its type and length, so that the suite can still be read.
+const MAX_TEXT_BYTES: usize = 4000;
+/// Well within what a suite may nest.
+const MAX_DEPTH: usize = 24;
+
+/// Expectations that have the subject describe all that [`expectation`] may need.
+pub fn looks(todo: &Table) -> [Table; 2] {
+    let place = Table(todo.0.iter().filter(|(key, _)| key == "at" || key == "arg").cloned().collect());
+    let exit_code = Table::default().with("at", "/code".into()).with("type", "int".into());
+    [place.with("equals", Literal::Int(0)).with("repr", "".into()), exit_code]
+}
+
+/// Whether the call was refused for the kind of its arguments, and so says nothing of the validator's rules.
+pub fn is_misuse(seen: &Seen) -> bool {
+    let classes = ["builtins.TypeError", "builtins.AttributeError", "builtins.OSError"];
+    matches!(&seen.value, Value::Object(it) if seen.was_raised && classes.iter().any(|class| is_instance(it, class)))
+}
+
+/// `todo`, with the answer in the place of that key.
+pub fn expectation(todo: &Table, seen: &Seen) -> Result<Table, String> {
+    let mut filled = todo.clone().without("todo");
+    if let Value::Object(exception) = &seen.value
+        && seen.was_raised
+    {
+        let class = class_name(exception).ok_or("it raised a class that has no name")?;
+        let code = attribute(&seen.value, "code").filter(|_| is_exit(exception)).and_then(literal);
+        filled = filled.without("at").without("arg").with("raises", class.as_str().into());
+        return Ok(code
+            .into_iter()
+            .fold(filled, |it, code| it.with("at", "/code".into()).with("equals", code)));
+    }
+    let whole = match todo.get("arg") {
+        Some(Literal::Int(index)) => usize::try_from(*index).ok().and_then(|it| seen.arguments.get(&it)),
+        _ => Some(&seen.value),
+    };
+    let at = pointer(todo.get("at").and_then(Literal::as_str).unwrap_or_default())?;
+    let value = whole.and_then(|whole| narrow(whole, &at)).ok_or("there is nothing where its `at` leads")?;
+    if let Some(expected) = literal(value) {
+        return Ok(filled.with("equals", expected));
+    }
+    let class = if let Value::Object(object) = value { class_name(object) } else { None };
+    filled = filled.with("type", class.as_deref().unwrap_or(built_in_class(value)).into());
+    // An address, or the order of a set, is no part of the behaviour.
+    let is_stable =
+        |text: &str| text.len() <= MAX_TEXT_BYTES && !text.contains("0x") && !text.contains("/bundle/");
+    Ok(match (attribute(value, "__repr__"), len(value)) {
+        (Some(Value::Str(text)), _) if is_stable(text) => filled.with("repr", text.as_str().into()),
+        (_, Some(len)) => filled.with("len", Literal::Int(len.into())),
+        _ => filled,
+    })
+}
+
+/// The first of its classes that a suite can name.
+fn class_name(object: &Object) -> Option<String> {
+    let names = object.classes.iter().filter_map(|class| Some(class.rsplit_once('.')?.1));
+    names.into_iter().find(|name| is_identifier(name) && name.len() < 200).map(Into::into)
+}
+
+fn literal(value: &Value) -> Option<Literal> {
+    let expected = built_in(value, 0).filter(|it| compare::equals(it, value))?;
+    Literal::recorded(&expected).filter(|it| it.to_string().len() <= MAX_TEXT_BYTES)
+}
+
+/// The built-in value that `equals` takes `value` for.
+fn built_in(value: &Value, depth: usize) -> Option<Value> {
+    let each = |items: &[Value]| items.iter().map(|it| built_in(it, depth + 1)).collect::<Option<Vec<_>>>();
+    let key = |key: &Value| built_in(key.plain(), depth + 1).filter(is_a_key);
+    Some(match value {
+        _ if depth > MAX_DEPTH => return None,
+        Value::Object(object) => {
+            match (object.plain.as_ref().filter(|_| !object.is_unlike_plain), &object.fields) {
+                (Some(plain), _) => built_in(plain, depth + 1)?,
+                (None, Some(fields)) if !fields.is_empty() => {
+                    let field = |(name, item): &(String, Value)| {
+                        Some((Value::Str(name.clone()), built_in(item, depth + 1)?))
+                    };
+                    Value::Dict(fields.iter().map(field).collect::<Option<_>>()?)
+                }
+                _ => return None,
+            }
+        }
+        Value::List(items) => Value::List(each(items)?),
+        Value::Tuple(items) => Value::Tuple(each(items)?),
+        Value::Set(items) | Value::FrozenSet(items) => {
+            Value::Set(items.iter().map(key).collect::<Option<_>>()?)
+        }
+        Value::Dict(entries) => {
+            let entry = |(name, item): &(Value, Value)| Some((key(name)?, built_in(item, depth + 1)?));
+            Value::Dict(entries.iter().map(entry).collect::<Option<_>>()?)
+        }
+        _ => value.clone(),
+    })
+}
+
+fn is_a_key(value: &Value) -> bool {
+    match value {
+        Value::Tuple(items) => items.iter().all(is_a_key),
+        _ => !matches!(value, Value::List(_) | Value::Set(_) | Value::Dict(_)),
+    }
+}
