@@ -20,5 +20,6 @@ mod published;
 mod recording;
 mod records;
 mod sandbox;
+mod setup;
 mod suites;
 mod support;

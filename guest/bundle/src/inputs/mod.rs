@@ -21,7 +21,7 @@ use crate::{
     manifest::Bundle,
     microcosm::{codes, fixture},
     records::result::ProvidedBy,
-    suite::Suite,
+    suite::{SetUp, Suite},
 };
 
 pub struct Inputs {
@@ -36,6 +36,7 @@ pub struct Inputs {
     pub outside: BTreeMap<String, ProvidedBy>,
     /// The suite's own module.
     pub home: String,
+    pub set_up: SetUp,
     /// The negative cases whose required file is missing or broken.
     pub cases_without_file: HashSet<String>,
     /// Those that are not about the manifest.
@@ -110,6 +111,7 @@ impl Inputs {
             locations,
             outside,
             home: suite.module.clone(),
+            set_up: suite.set_up.clone(),
             cases_without_file,
             findings,
         })

@@ -5,7 +5,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use probate_protocol::{bundle::Mount, subject::PlaceholderSite};
+use probate_protocol::{
+    bundle::Mount,
+    subject::{PlaceholderSite, Step},
+};
 use probate_python::{Import, Module};
 
 use crate::{
@@ -21,12 +24,15 @@ use crate::{
 
 pub struct Layout {
     root: String,
-    /// By path in the bundle.
+    /// By path in the bundle. The key of anything else begins with a slash.
     pub mounts: BTreeMap<String, Mount>,
     pub placeholders: Vec<PlaceholderSite>,
     pub shadows: Vec<String>,
     /// The modules that an installation would hold as an extension or as bytecode.
     pub compiled: BTreeSet<String>,
+    /// What the subject does before the import, and after it.
+    pub before: Vec<Step>,
+    pub after: Vec<Step>,
     names: Names,
 }
 
@@ -116,10 +122,18 @@ impl Layout {
             placeholders: Vec::new(),
             shadows: shadows.into_iter().collect(),
             compiled,
+            before: Vec::new(),
+            after: inputs.set_up.steps.clone(),
             names,
         };
         layout.place_holders(bundle);
+        layout.add_beside(&inputs.set_up.mounts);
         layout
+    }
+
+    /// For what lies outside `/bundle`.
+    fn add_beside(&mut self, mounts: &[Mount]) {
+        self.mounts.extend(mounts.iter().map(|mount| (format!("/{}", mount.path), mount.clone())));
     }
 
     /// The one entry of the subject's `sys.path`.

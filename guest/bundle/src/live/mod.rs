@@ -183,8 +183,8 @@ pub fn import_request<'a>(
         placeholders: layout.placeholders.clone(),
         compiled: layout.compiled.iter().cloned().collect(),
         targets: targets.filter_map(|target| target.path.last().cloned()).collect::<BTreeSet<_>>(),
-        before: Vec::new(),
-        after: Vec::new(),
+        before: layout.before.clone(),
+        after: layout.after.clone(),
         patchable,
         explain,
     })

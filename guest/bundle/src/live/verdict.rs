@@ -174,9 +174,19 @@ impl<'a> Context<'a> {
 
     pub fn import(&mut self, host: &mut Host, evidence: &Evidence) -> io::Result<Verdict> {
         let mut gaps = Vec::new();
+        let steps = self.layout.after.len();
+        let mut culprit = if steps == 0 { "the import" } else { "the import or the set-up" }.to_owned();
         let mut verdict = self.weigh(evidence, host.denied(), |this, observation| {
             gaps = this.gaps(host, observation)?;
             let placeholder = this.placeholder(observation);
+            match observation.outcome {
+                // The last step is not the suite's.
+                Outcome::Unprepared { given: Some(index), .. } if index < steps.saturating_sub(1) => {
+                    culprit = format!("set-up step {}", index + 1)
+                }
+                Outcome::Raised(_) => culprit = "the import".into(),
+                _ => {}
+            }
             let raised = match &observation.outcome {
                 Outcome::Returned(_) => return Ok(placeholder),
                 Outcome::Raised(raised) | Outcome::Unprepared { raised, .. } => raised,
@@ -200,7 +210,7 @@ impl<'a> Context<'a> {
                 _ => failed(format!("raised {}", this.disclosure.exception(&raised.exception))),
             })
         })?;
-        verdict.reason = verdict.reason.map(|reason| format!("the import {reason}"));
+        verdict.reason = verdict.reason.map(|reason| format!("{culprit} {reason}"));
         Ok(Verdict { gaps, ..verdict })
     }
 

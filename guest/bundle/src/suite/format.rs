@@ -27,6 +27,10 @@ pub struct Suite {
     /// Values that probes share, through `{ "$value" = "name" }`.
     #[serde(default)]
     pub values: Table,
+    /// Steps that run once, after the import. Every probe starts from what they leave, and can reach their results.
+    #[serde(default)]
+    #[schemars(with = "Vec<Given>")]
+    pub setup: Vec<Spanned<Given>>,
     #[serde(default)]
     pub engine: Vec<Engine>,
     #[serde(default)]

@@ -9,6 +9,7 @@ mod pointer;
 mod probe;
 mod row;
 mod rows_file;
+mod setup;
 mod values;
 
 use std::{
@@ -26,6 +27,7 @@ use probate_protocol::{Hasher, Sha256, bundle::RelativePath};
 pub use probe::Probe;
 use regex::bytes::Regex;
 pub use row::{Copy, Template};
+pub use setup::SetUp;
 use toml::Spanned;
 
 pub struct Suite {
@@ -38,6 +40,7 @@ pub struct Suite {
     pub needs_case_files: bool,
     pub forbidden: Vec<Regex>,
     pub state_files: Vec<RelativePath>,
+    pub set_up: SetUp,
     pub engines: Vec<Engine>,
     /// Those of every engine, in order.
     pub probes: Vec<Probe>,
@@ -113,6 +116,7 @@ impl Suite {
         let id = Ids::default().add(&written.id)?;
         values::attribute_path(written.module.get_ref())
             .map_err(|why| Mistake::at(written.module.span(), why))?;
+        let set_up = SetUp::read(&written)?;
         let (mut engine_ids, mut probe_ids) = (Ids::default(), Ids::default());
         let (mut engines, mut probes) = (Vec::new(), Vec::new());
         for engine in std::mem::take(&mut written.engine) {
@@ -170,6 +174,7 @@ impl Suite {
             needs_case_files: case_files,
             forbidden: forbidden.collect::<Result<_, _>>()?,
             state_files: state_files.collect::<Result<_, _>>()?,
+            set_up,
             engines,
             probes,
             cases,

@@ -49,21 +49,10 @@ impl Probe {
         };
         let module = written.module.as_ref().unwrap_or(suite.module.get_ref());
         let mut context = Context::new([&row.values, &suite.values]);
+        context.kept = suite.setup.iter().filter_map(|step| step.get_ref().name.as_deref()).collect();
         let mut given = Vec::new();
         for step in &written.given {
-            let it = step.get_ref();
-            let mut read = || {
-                let mut step = target(
-                    it.call.as_ref(),
-                    it.get.as_ref(),
-                    it.module.as_ref().unwrap_or(module),
-                    &context,
-                )?;
-                add_arguments(&mut step, &it.args, &it.kwargs.0, &mut context)?;
-                Ok(step)
-            };
-            given.push(read().map_err(at(step.span()))?);
-            context.given.push(it.name.as_deref());
+            given.push(given_step(step.get_ref(), module, &mut context).map_err(at(step.span()))?);
         }
 
         let (call, get) = (written.call.as_ref(), written.get.as_ref());
@@ -137,6 +126,19 @@ impl Probe {
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.call.given.iter().chain([&self.call.step])
     }
+}
+
+/// `module` is the one that it calls into, unless it names another.
+pub(super) fn given_step<'a>(
+    written: &'a format::Given,
+    module: &str,
+    context: &mut Context<'a>,
+) -> Result<Step, String> {
+    let module = written.module.as_deref().unwrap_or(module);
+    let mut step = target(written.call.as_ref(), written.get.as_ref(), module, context)?;
+    add_arguments(&mut step, &written.args, &written.kwargs.0, context)?;
+    context.given.push(written.name.as_deref());
+    Ok(step)
 }
 
 fn target(

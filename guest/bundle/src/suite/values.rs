@@ -11,6 +11,9 @@ use super::literal::{Literal, Table};
 
 const FORMS: &str = "$tree, $state, $none, $set, $tuple, $bytes, $int, $dict, $ref and $value";
 
+/// The module of the driver that keeps the results of the set-up.
+pub const LAUNCH: &str = "_probate.launch";
+
 /// What the literals of one probe can name, and what they turn out to need.
 pub struct Context<'a> {
     /// The row's, then the suite's.
@@ -19,7 +22,10 @@ pub struct Context<'a> {
     expanding: Vec<&'a str>,
     /// The name of each step so far.
     pub given: Vec<Option<&'a str>>,
+    /// The names of the set-up's steps.
+    pub kept: Vec<&'a str>,
     pub mounts: Vec<Mount>,
+    pub tree_folder: &'static str,
     trees: usize,
     pub needs_state: bool,
     /// Paths and references make sense only as arguments.
@@ -32,7 +38,9 @@ impl<'a> Context<'a> {
             values,
             expanding: Vec::new(),
             given: Vec::new(),
+            kept: Vec::new(),
             mounts: Vec::new(),
+            tree_folder: "trees",
             trees: 0,
             needs_state: false,
             is_expectation: false,
@@ -64,13 +72,21 @@ impl<'a> Context<'a> {
         })
     }
 
-    /// `name.path`, from the given step of that name.
+    /// `name.path`, from the given step of that name, or else from the set-up's.
     pub fn reference(&self, written: &str) -> Result<Target, String> {
         let mut path = attribute_path(written)?;
         let name = path.remove(0);
         let index = self.given.iter().rposition(|given| *given == Some(&name));
+        if index.is_none() && self.kept.contains(&name.as_str()) {
+            return Ok(Target {
+                origin: Origin::Module(LAUNCH.into()),
+                path: [vec!["kept".into(), name], path].concat(),
+            });
+        }
         Ok(Target {
-            origin: Origin::Given(index.ok_or_else(|| format!("no earlier `given` step is named `{name}`"))?),
+            origin: Origin::Given(
+                index.ok_or_else(|| format!("no earlier `given` or `setup` step is named `{name}`"))?,
+            ),
             path,
         })
     }
@@ -139,7 +155,7 @@ impl<'a> Context<'a> {
     }
 
     fn tree(&mut self, files: &Table) -> Result<Value, String> {
-        let root = RelativePath::try_from(format!("trees/{}", self.trees))?;
+        let root = RelativePath::try_from(format!("{}/{}", self.tree_folder, self.trees))?;
         self.trees += 1;
         let mount = |path, content| Mount { path, content, watched: Vec::new() };
         self.mounts.push(mount(root.clone(), Content::Folder));

@@ -4,6 +4,7 @@
 | --- | --- |
 | `driver` | what the subject's Rust code calls |
 | `importer`, `placeholders` | importing from the bundle, and standing in for what it lacks |
+| `launch` | how the suite's module is started, and what its set-up leaves |
 | `objects` | taking apart what a call gave |
 | `gaps`, `linux_names` | noting when bundle code needs what CPython on Linux has and the subject lacks |
 | `attempts` | noting processes, sockets, and reads of the environment and the platform |

@@ -11,7 +11,7 @@ from collections.abc import AsyncGenerator, Coroutine
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from . import attempts, gaps, importer, objects, placeholders, platform, preload, worlds
+from . import attempts, gaps, importer, launch, objects, placeholders, platform, preload, worlds
 from .corrections import word_size, zones
 
 decode_source = importlib.util.decode_source
@@ -39,7 +39,7 @@ def start(
     zones.prefer_the_package(root)
     gaps.compiled.update(compiled)
     placeholders.install(sites)
-    importlib.import_module(name)
+    launch.load(name)
     placeholders.importing = False
     # Otherwise every probe would pay for the collection that the import has almost earned.
     gc.collect(0)
@@ -108,7 +108,7 @@ def await_result(result: Coroutine[Any, Any, object] | AsyncGenerator[object], m
 
 
 def swap(code: CodeType) -> bool:
-    functions = _functions.get(_place(code), [])
+    functions = [] if code.co_filename in launch.run_anew else _functions.get(_place(code), [])
     if any(function.__code__.co_freevars != code.co_freevars for function in functions):
         return False
     for function in functions:
