@@ -20,6 +20,7 @@ mod published;
 mod recording;
 mod records;
 mod sandbox;
+mod scripts;
 mod setup;
 mod suites;
 mod support;

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use probate_protocol::{
     bundle::Mount,
-    subject::{PlaceholderSite, Step},
+    subject::{PlaceholderSite, Step, Value},
 };
 use probate_python::{Import, Module};
 
@@ -20,6 +20,7 @@ use crate::{
     installation::loading::compiled_module,
     manifest::Bundle,
     stdlib,
+    suite::{Start, driver_call},
 };
 
 pub struct Layout {
@@ -129,6 +130,14 @@ impl Layout {
         layout.place_holders(bundle);
         layout.add_beside(&inputs.set_up.mounts);
         layout
+    }
+
+    /// Has the module started in this way, and not just imported.
+    pub fn started(mut self, start: Start) -> Self {
+        if start != Start::Import {
+            self.before.push(driver_call("scripts", "prepare", vec![Value::Bool(start == Start::Main)]));
+        }
+        self
     }
 
     /// For what lies outside `/bundle`.

@@ -31,7 +31,7 @@ use crate::{
     host::{BATCH, Evidence, Host},
     inputs::Inputs,
     records::result::{ImportRecord, ProbeStatus},
-    suite::{Probe, Suite},
+    suite::{Probe, Start, Suite},
 };
 
 pub struct Ran {
@@ -77,12 +77,12 @@ pub fn run(
     let needs_state = "needs state: pass --state DIR, or --without-state to leave it out";
     let lacks_state = |probe: &Probe| probe.needs_state && options.state != State::Granted;
     let mut ran = Ran { probes: Vec::new(), imports: Vec::new(), groups: Vec::new() };
-    let mut modules = std::collections::BTreeMap::<&str, Vec<usize>>::new();
+    let mut modules = std::collections::BTreeMap::<(&str, Start), Vec<usize>>::new();
     for (index, probe) in suite.probes.iter().enumerate() {
         ran.probes.push(match exclusion(options, probe) {
             Some(why) => Verdict::unrun(ProbeStatus::Excluded, why),
             None => {
-                modules.entry(&probe.module).or_default().push(index);
+                modules.entry((&probe.module, probe.start)).or_default().push(index);
                 Verdict::unrun(
                     ProbeStatus::NotRun,
                     if lacks_state(probe) { needs_state } else { "its module was not imported" },
@@ -93,7 +93,7 @@ pub fn run(
     let total = modules.values().flatten().filter(|&&index| !lacks_state(&suite.probes[index])).count();
     host.progress(Progress::Probes { total: total as u64 })?;
 
-    for (module, members) in modules {
+    for ((module, start), members) in modules {
         let runnable: Vec<usize> =
             members.iter().copied().filter(|&index| !lacks_state(&suite.probes[index])).collect();
         let mut settle = |verdict: &Verdict| {
@@ -102,7 +102,7 @@ pub fn run(
             settled.iter().for_each(|&index| ran.probes[index] = verdict.for_probe());
         };
         let layout = match importable(inputs, module) {
-            Ok(layout) => layout,
+            Ok(layout) => layout.started(start),
             Err(verdict) => {
                 settle(&verdict);
                 continue;

@@ -36,7 +36,7 @@ impl<'a> Targets<'a> {
 
     /// `called` is what the subject reported, which only chooses among functions of the right name.
     pub fn of(&self, probe: &Probe, layout: &Layout, called: &[usize]) -> Vec<usize> {
-        probe.steps().flat_map(|step| self.resolve(&step.target, layout, called)).collect()
+        probe.targets().flat_map(|target| self.resolve(target, layout, called)).collect()
     }
 
     fn resolve(&self, target: &Target, layout: &Layout, called: &[usize]) -> Vec<usize> {

@@ -129,6 +129,14 @@ pub struct Probe {
     /// As `call`, but the attribute is read and not called.
     #[schemars(with = "Option<String>")]
     pub get: Option<Spanned<String>>,
+    /// In place of `call`: `module`, run as by `python -m`, or an entry point as `module:function`. `args` are then
+    /// its command line, and the result has `exit_code`, `stdout` and `stderr`.
+    #[schemars(with = "Option<String>")]
+    pub run: Option<Spanned<String>>,
+    /// The standard input of `run`: a string, or bytes.
+    pub stdin: Option<Literal>,
+    /// The files in the current folder of `run`, as in a `$tree`.
+    pub files: Option<Table>,
     #[schemars(with = "Option<Vec<Literal>>")]
     pub args: Option<Spanned<Vec<Literal>>>,
     #[schemars(with = "Option<Table>")]

@@ -9,7 +9,9 @@ mod pointer;
 mod probe;
 mod row;
 mod rows_file;
+mod script;
 mod setup;
+mod start;
 mod values;
 
 use std::{
@@ -28,6 +30,7 @@ pub use probe::Probe;
 use regex::bytes::Regex;
 pub use row::{Copy, Template};
 pub use setup::SetUp;
+pub use start::{Start, driver_call};
 use toml::Spanned;
 
 pub struct Suite {

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 use probate_protocol::{
     bundle::{Mount, ProbeSpec},
-    subject::{Arguments, Call, Look, Origin, Step, Target},
+    subject::{Arguments, Call, Look, Origin, Step, Target, Value},
 };
 use toml::Spanned;
 
@@ -14,6 +14,8 @@ use super::{
     literal::{Literal, Table},
     mistake::Mistake,
     row::Copy,
+    script,
+    start::Start,
     values::{Context, attribute_path},
 };
 
@@ -22,7 +24,8 @@ pub struct Probe {
     /// The id as it is written, which all its rows share.
     pub family: String,
     pub module: String,
-    /// What `call` or `get` says.
+    pub start: Start,
+    /// What `call`, `get` or `run` says.
     pub target: String,
     pub call: Call,
     pub expectations: Vec<Expectation>,
@@ -48,6 +51,9 @@ impl Probe {
             move |message: String| Mistake::at(span, format!("probe `{id}`: {message}"))
         };
         let module = written.module.as_ref().unwrap_or(suite.module.get_ref());
+        let run = written.run.as_ref();
+        let (started, start) =
+            run.map_or((module.as_str(), Start::Import), |run| script::parts(run.get_ref()));
         let mut context = Context::new([&row.values, &suite.values]);
         context.kept = suite.setup.iter().filter_map(|step| step.get_ref().name.as_deref()).collect();
         let mut given = Vec::new();
@@ -56,27 +62,42 @@ impl Probe {
         }
 
         let (call, get) = (written.call.as_ref(), written.get.as_ref());
-        let target_place = call.or(get).map_or(written.id.span(), Spanned::span);
-        let mut step = target(call.map(Spanned::get_ref), get.map(Spanned::get_ref), module, &context)
-            .map_err(at(target_place))?;
-        if let Some(args) = &written.args {
-            add_arguments(&mut step, args.get_ref(), &[], &mut context).map_err(at(args.span()))?;
-        }
-        if let Some(kwargs) = &written.kwargs {
-            add_arguments(&mut step, &[], &kwargs.get_ref().0, &mut context).map_err(at(kwargs.span()))?;
-        }
-        let Table(row_kwargs) = &row.kwargs;
-        add_arguments(&mut step, &row.args, row_kwargs, &mut context).map_err(at(place.clone()))?;
+        let target_place = call.or(get).or(run).map_or(written.id.span(), Spanned::span);
+        let step = if let Some(run) = run {
+            script::step(run.get_ref(), written, row, &mut context).map_err(at(target_place))?
+        } else if written.stdin.is_some() || written.files.is_some() {
+            return Err(at(target_place)("`stdin` and `files` go only with `run`".into()));
+        } else {
+            let mut step = target(call.map(Spanned::get_ref), get.map(Spanned::get_ref), module, &context)
+                .map_err(at(target_place))?;
+            if let Some(args) = &written.args {
+                add_arguments(&mut step, args.get_ref(), &[], &mut context).map_err(at(args.span()))?;
+            }
+            if let Some(kwargs) = &written.kwargs {
+                add_arguments(&mut step, &[], &kwargs.get_ref().0, &mut context)
+                    .map_err(at(kwargs.span()))?;
+            }
+            let Table(row_kwargs) = &row.kwargs;
+            add_arguments(&mut step, &row.args, row_kwargs, &mut context).map_err(at(place.clone()))?;
+            step
+        };
 
         context.is_expectation = true;
-        let count = step.arguments.as_ref().map_or(0, |arguments| arguments.positional.len());
+        let count = step
+            .arguments
+            .as_ref()
+            .filter(|_| run.is_none())
+            .map_or(0, |arguments| arguments.positional.len());
         let own = written.expect.iter().map(|it| (it.get_ref(), it.span()));
         let expectations = own.chain(row.expect.iter().map(|it| (it, place.clone())));
         let expectations =
             expectations.map(|(it, span)| Expectation::read(it, &mut context, count).map_err(at(span)));
-        let expectations = expectations.collect::<Result<Vec<_>, _>>()?;
+        let mut expectations = expectations.collect::<Result<Vec<_>, _>>()?;
         if expectations.is_empty() {
             return Err(at(place.clone())("it has no expectation".into()));
+        }
+        if run.is_some() {
+            expectations.extend(script::implied(&expectations).map_err(at(place.clone()))?);
         }
 
         let mut asked =
@@ -85,8 +106,9 @@ impl Probe {
         Ok(Self {
             id,
             family: written.id.get_ref().clone(),
-            module: module.clone(),
-            target: call.or(get).map(|target| target.get_ref().clone()).unwrap_or_default(),
+            module: started.into(),
+            start,
+            target: call.or(get).or(run).map(|target| target.get_ref().clone()).unwrap_or_default(),
             call: asked,
             direct: written.direct,
             expectations,
@@ -121,6 +143,16 @@ impl Probe {
             patched: false,
             budget_micros: None,
         }
+    }
+
+    /// What it calls itself. A script's entry point is handed to the driver.
+    pub fn targets(&self) -> impl Iterator<Item = &Target> {
+        let first = self.call.step.arguments.as_ref().and_then(|it| it.positional.first());
+        let entry = match first {
+            Some(Value::Reference(entry)) if self.start == Start::EntryPoint => Some(entry),
+            _ => None,
+        };
+        self.steps().map(|step| &step.target).chain(entry)
     }
 
     pub fn steps(&self) -> impl Iterator<Item = &Step> {

@@ -154,7 +154,7 @@ impl<'a> Context<'a> {
         })
     }
 
-    fn tree(&mut self, files: &Table) -> Result<Value, String> {
+    pub fn tree(&mut self, files: &Table) -> Result<Value, String> {
         let root = RelativePath::try_from(format!("{}/{}", self.tree_folder, self.trees))?;
         self.trees += 1;
         let mount = |path, content| Mount { path, content, watched: Vec::new() };
