@@ -101,6 +101,8 @@ fn check(mutate: bool) -> Command {
     Command::Exercise(Exercise {
         entry: EntryPoint::Check,
         suite: Some("suite.toml".into()),
+        tests: None,
+        scratch: false,
         state: State::Absent,
         with_count: 0,
         skip: Vec::new(),

@@ -56,6 +56,7 @@ pub struct Given {
     pub bundle: bool,
     pub records: bool,
     pub suite: bool,
+    pub tests: bool,
     pub state: bool,
     pub with: usize,
     pub public_key: bool,

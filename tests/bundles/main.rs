@@ -9,6 +9,7 @@ mod by_name;
 mod caching;
 mod comparisons;
 mod drafting;
+mod existing_tests;
 mod expectations;
 mod imports;
 mod installation;

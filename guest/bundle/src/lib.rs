@@ -13,6 +13,7 @@
 //! | `inputs` | finds the bundle, and checks what the suite requires of it |
 //! | `expect` | holds an observed value to an expectation |
 //! | `live` | imports each module, runs its probes, and decides each verdict |
+//! | `existing_tests` | `check --tests` |
 //! | `mutation` | `check --mutate` |
 //! | `page` | `--html` |
 //! | `exercise` | `check`, `run` and `validate-bundle` |
@@ -23,6 +24,7 @@
 
 mod encodings;
 mod exercise;
+mod existing_tests;
 mod expect;
 mod external_imports;
 mod finding;
@@ -48,6 +50,7 @@ mod suite;
 use std::io;
 
 pub use exercise::repeats_a_row;
+pub use existing_tests::NO_SUITE;
 pub use finding::{BUNDLE_DIGEST_UNEXPECTED, Code, PROBE_FAILED, UNLISTED_FILE};
 use host::Host;
 pub use microcosm::{BUILT_IN_SUITE, BUILT_IN_SUITE_ID};

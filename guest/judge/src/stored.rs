@@ -191,6 +191,7 @@ pub struct Digests {
     pub bundle: Option<Sha256>,
     pub fixture_input: Option<Sha256>,
     pub suite: Sha256,
+    pub tests: Option<Sha256>,
     pub with: Vec<Sha256>,
     pub state: Option<Sha256>,
     pub judge: Sha256,

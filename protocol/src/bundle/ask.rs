@@ -70,6 +70,8 @@ pub enum Source {
     With(usize),
     /// The folder that holds the suite.
     Suite,
+    /// The folder of `--tests`.
+    Tests,
     /// A source of `pack`, which may be a single file.
     Packed(usize),
     /// The `.dist-info` folders beside that source.

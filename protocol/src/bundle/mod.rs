@@ -75,6 +75,9 @@ pub struct Exercise {
     pub entry: EntryPoint,
     /// How the operator named the suite, whose bytes are the job's blob. Absent for the built-in one.
     pub suite: Option<String>,
+    /// The name of the folder that `--tests` grants.
+    pub tests: Option<String>,
+    pub scratch: bool,
     pub state: State,
     pub with_count: usize,
     pub skip: Vec<String>,
@@ -120,6 +123,8 @@ pub struct Options {
     /// The command.
     pub entry: EntryPoint,
     pub without_state: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub scratch: bool,
     pub skip: Vec<String>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub deny: BTreeSet<Attempt>,
@@ -138,6 +143,7 @@ impl Options {
     pub fn of(job: &Job, exercise: &Exercise) -> Self {
         Self {
             entry: exercise.entry,
+            scratch: exercise.scratch,
             without_state: exercise.state == State::Excused,
             skip: exercise.skip.clone(),
             deny: exercise.deny.clone(),

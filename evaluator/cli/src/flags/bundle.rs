@@ -43,6 +43,12 @@ pub struct Check {
     /// What to ask of the bundle [default: the built-in suite]
     #[arg(long, value_name = "FILE")]
     suite: Option<PathBuf>,
+    /// Run a folder of unittest or pytest tests in the sandbox, with a probe for each
+    #[arg(long, value_name = "DIR")]
+    tests: Option<PathBuf>,
+    /// Give the subject a folder /tmp that it can write, for tempfile; it exists only in its memory
+    #[arg(long)]
+    scratch: bool,
     /// Leave out the probes that need state, so that the rest can pass
     #[arg(long, conflicts_with = "state")]
     without_state: bool,
@@ -158,6 +164,9 @@ pub struct Record {
     /// Write the filled suite to this new file [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Give the subject a folder /tmp that it can write, for tempfile; it exists only in its memory
+    #[arg(long)]
+    scratch: bool,
     #[command(flatten)]
     live: Live,
     #[command(flatten)]
@@ -187,6 +196,8 @@ impl From<Check> for options::CheckMany {
             list,
             shard,
             suite,
+            tests,
+            scratch,
             without_state,
             skip,
             deny,
@@ -204,6 +215,8 @@ impl From<Check> for options::CheckMany {
         let check = options::Check {
             bundle,
             suite,
+            tests,
+            scratch,
             without_state,
             skip,
             deny: deny.into(),
@@ -226,5 +239,5 @@ into_options!(ValidateBundle => ValidateBundle { recorded, reading });
 into_options!(Pack => Pack { sources, from, out, require_confinement, limits });
 into_options!(Inspect => Inspect { bundle, root, json, reading });
 into_options!(Init => Init { bundle, module, out, reading });
-into_options!(Record => Record { bundle, suite, out, live, reading });
+into_options!(Record => Record { bundle, suite, out, scratch, live, reading });
 into_options!(Recorded => Recorded { input, out, acceptance_out, card });

@@ -86,6 +86,9 @@ pub struct Sources {
     /// The suite, unless it was the built-in one
     #[arg(long, value_name = "FILE", help_heading = SIGN_OFF)]
     suite: Option<PathBuf>,
+    /// The folder of tests, if the check had one
+    #[arg(long, value_name = "DIR", help_heading = SIGN_OFF)]
+    tests: Option<PathBuf>,
     /// The folder of the other three records [default: the sign-off's]
     #[arg(long, value_name = "DIR", help_heading = SIGN_OFF)]
     records: Option<PathBuf>,
@@ -119,6 +122,6 @@ pub struct Merge {
 into_options!(Verify => Verify { files, key, sources });
 into_options!(Attest => Attest { file, key, out, sources });
 into_options!(Sources => Sources {
-    require_pass, exact_tree, whole_suite, json, plan, reports, root, bundle, suite, records, live, require_confinement, limits
+    require_pass, exact_tree, whole_suite, json, plan, reports, root, bundle, suite, tests, records, live, require_confinement, limits
 });
 into_options!(Merge => Merge { summaries, out, json, require_confinement, reports, failure_text });

@@ -20,7 +20,7 @@ use probate_sandbox::{
 use crate::{
     error::{Code, Error},
     files::{
-        paths::{folder_of, input_folder, lies_within},
+        paths::{folder_of, input_folder, keep_clear, lies_within},
         read, sites,
     },
     options::{
@@ -61,7 +61,12 @@ impl Grant {
             let why = "--mutate-sample and --mutate-seconds must be above 0, and --min-score from 0 to 100";
             return Err(Code::InvalidOption.says(why));
         }
+        let tests = options.tests.as_deref();
+        let folder =
+            tests.map(|path| path.canonicalize().map_err(Error::reading("--tests", path))).transpose()?;
         let exercise = Exercise {
+            tests: folder.map(|it| it.file_name().unwrap_or("tests".as_ref()).to_string_lossy().into()),
+            scratch: options.scratch,
             mutate: options.mutates(),
             mutation: options.mutation,
             deny: options.deny,
@@ -76,6 +81,10 @@ impl Grant {
         if let Some(path) = &options.suite {
             grant.suite = read::document("--suite", path)?;
             grant.folder(Source::Suite, "the folder of --suite", folder_of(path))?;
+        }
+        if let Some(path) = tests {
+            grant.folder(Source::Tests, "--tests", path)?;
+            options.out.iter().try_for_each(|out| keep_clear("--out", out, &[path]))?;
         }
         grant.writing(options.out, None, &options.bundle)
     }
@@ -104,8 +113,8 @@ impl Grant {
         Ok(Self::reading(Command::Init { module, to_file: out.is_some() }, &bundle, &reading)?.drafting(out))
     }
 
-    pub fn record(Record { bundle, suite, out, live, reading }: Record) -> Result<Self, Error> {
-        let mut grant = Self::check(Check { bundle, suite, live, reading, ..Check::default() })?;
+    pub fn record(Record { bundle, suite, out, scratch, live, reading }: Record) -> Result<Self, Error> {
+        let mut grant = Self::check(Check { bundle, suite, scratch, live, reading, ..Check::default() })?;
         if let Command::Exercise(exercise) = grant.command {
             grant.command = Command::Record { exercise, to_file: out.is_some() };
         }
@@ -252,6 +261,8 @@ fn exercise(entry: EntryPoint, print: Print) -> Exercise {
         entry,
         print,
         suite: None,
+        tests: None,
+        scratch: false,
         state: bundle::State::Absent,
         with_count: 0,
         skip: Vec::new(),

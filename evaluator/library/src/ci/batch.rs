@@ -50,6 +50,8 @@ pub fn run(
         return Err(Code::InvalidOption.says("--explain and --expect-digest are for one bundle at a time"));
     } else if check.html.is_some() {
         return Err(Code::InvalidOption.says("--html is for one bundle at a time"));
+    } else if check.tests.is_some() || check.scratch {
+        return Err(Code::InvalidOption.says("--tests and --scratch are for one bundle at a time"));
     } else if !check.bundle.as_os_str().is_empty() || !shard.is_valid() {
         return Err(
             Code::InvalidOption.says("name every bundle in `bundles` or `list`, and a shard that can exist")

@@ -114,8 +114,9 @@ fn unfold(files: &[PathBuf], mut sources: Sources) -> (Vec<PathBuf>, Sources) {
 }
 
 fn duties(files: &[PathBuf], sources: &Sources, key: Option<&Path>, out: Option<PathBuf>) -> Duties {
-    let Sources { plan, reports, root, bundle, suite, records, live, .. } = sources;
-    let inputs = [plan, bundle, suite, &live.state].into_iter().flatten().chain(&live.with).chain(files);
+    let Sources { plan, reports, root, bundle, suite, tests, records, live, .. } = sources;
+    let inputs =
+        [plan, bundle, suite, tests, &live.state].into_iter().flatten().chain(&live.with).chain(files);
     let records = |file: &PathBuf| records.clone().unwrap_or_else(|| folder_of(file).into());
     Duties {
         outputs: out.map(|path| Output { kind: OutputKind::Attestation, path }).into_iter().collect(),
@@ -137,6 +138,7 @@ fn given(sources: &Sources, public_key: bool) -> Given {
         bundle: sources.bundle.is_some(),
         records: sources.records.is_some(),
         suite: sources.suite.is_some(),
+        tests: sources.tests.is_some(),
         state: sources.live.state.is_some(),
         with: sources.live.with.len(),
         public_key,
@@ -152,6 +154,7 @@ fn require_sources(sources: &Sources) -> Result<(), Error> {
         ("--reports", &sources.reports),
         ("--root", &sources.root),
         ("--records", &sources.records),
+        ("--tests", &sources.tests),
         ("--state", &sources.live.state),
     ];
     let folders = folders.into_iter().filter_map(|(flag, path)| Some((flag, path.as_ref()?)));

@@ -49,7 +49,7 @@ pub fn serve(caller: &Caller) -> io::Result<()> {
 }
 
 fn grant(sources: Sources, replay: Replay) -> Result<Grant, Error> {
-    let Sources { bundle, suite, root, live, limits, require_confinement, .. } = sources;
+    let Sources { bundle, suite, tests, root, live, limits, require_confinement, .. } = sources;
     let bundle = bundle.unwrap_or_default();
     let reading = Reading { expect_digest: None, require_confinement, limits };
     let Replay::Records { options, created_at } = replay else {
@@ -62,6 +62,8 @@ fn grant(sources: Sources, replay: Replay) -> Result<Grant, Error> {
         EntryPoint::Check => Grant::check(Check {
             bundle,
             suite,
+            tests,
+            scratch: options.scratch,
             without_state: options.without_state,
             skip: options.skip,
             deny: options.deny,

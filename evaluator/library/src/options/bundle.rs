@@ -21,6 +21,10 @@ pub struct Check {
     /// Absent for the built-in suite.
     #[serde(with = "raw_path")]
     pub suite: Option<PathBuf>,
+    /// A folder of unittest or pytest tests. With no `suite`, they stand in for the built-in one.
+    #[serde(with = "raw_path")]
+    pub tests: Option<PathBuf>,
+    pub scratch: bool,
     pub without_state: bool,
     /// The ids of probes to leave out.
     pub skip: Vec<String>,
@@ -117,6 +121,7 @@ pub struct Record {
     pub suite: Option<PathBuf>,
     #[serde(with = "raw_path")]
     pub out: Option<PathBuf>,
+    pub scratch: bool,
     pub live: Live,
     pub reading: Reading,
 }
@@ -179,7 +184,12 @@ impl Check {
 
     /// What is read for every bundle.
     pub(crate) fn shared_inputs(&self) -> impl Iterator<Item = &Path> {
-        self.suite.iter().chain(&self.live.state).chain(&self.live.with).map(PathBuf::as_path)
+        self.suite
+            .iter()
+            .chain(&self.tests)
+            .chain(&self.live.state)
+            .chain(&self.live.with)
+            .map(PathBuf::as_path)
     }
 }
 

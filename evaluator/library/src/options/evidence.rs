@@ -54,6 +54,8 @@ pub struct Sources {
     #[serde(with = "raw_path")]
     pub suite: Option<PathBuf>,
     #[serde(with = "raw_path")]
+    pub tests: Option<PathBuf>,
+    #[serde(with = "raw_path")]
     pub records: Option<PathBuf>,
     pub live: Live,
     pub limits: Limits,

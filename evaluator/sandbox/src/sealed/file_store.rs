@@ -87,7 +87,11 @@ impl FileStore {
             else {
                 return Sealing::Absent;
             };
-            let reader = Reader { folder: &folder, limits, is_operators: matches!(source, Source::With(_)) };
+            let reader = Reader {
+                folder: &folder,
+                limits,
+                is_operators: matches!(source, Source::With(_) | Source::Tests),
+            };
             let listed = match only {
                 Some(name) => Ok(vec![(name.clone(), folder.type_of(name).ok())]),
                 None => reader.walk(),

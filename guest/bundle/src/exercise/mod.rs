@@ -14,12 +14,14 @@ use probate_common::{
     wording::{labelled, shorten},
 };
 use probate_protocol::{
+    Sha256,
     bundle::{Exercise, Files, Kind, Options, Output, Print, Report, Source, State, Tone},
     limits::Limit,
 };
 pub use table::repeats_a_row;
 
 use crate::{
+    existing_tests,
     finding::Finding,
     folder::digest_of_files,
     host::Host,
@@ -34,9 +36,7 @@ use crate::{
 };
 
 pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Concluded {
-    let suite = read_suite(host, options, suite)?;
-    check_flags(host, options, &suite)?;
-    let inputs = Inputs::read(host, options, &suite)?;
+    let (suite, inputs, tests) = prepare(host, options, suite)?;
     let functions = Functions::of(&inputs.bundle, inputs.locations.get(&suite.module));
     let running = Exercise { explain: options.explain || options.page, ..options.clone() };
     let ran = inputs.is_live.then(|| live::run(host, &running, &suite, &inputs, &functions)).transpose()?;
@@ -79,10 +79,12 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
             ..Options::of(host.job, options)
         }),
         claims: suite.claims,
+        tests: tests.map(|(record, _)| record),
         digests: Digests {
             bundle: inputs.bundle.digest(),
             fixture_input: inputs.fixture_digest,
             suite: suite.sha256,
+            tests: tests.map(|(_, digest)| digest),
             with: inputs.with.iter().map(|folder| folder.digest).collect(),
             state: state
                 .as_ref()
@@ -157,10 +159,28 @@ fn report(options: &Exercise, result: &ResultRecord, set: records::Set) -> (Repo
     )
 }
 
+type Prepared = (Suite, Inputs, Option<(TestsRecord, Sha256)>);
+
+fn prepare(host: &mut Host, options: &Exercise, suite: &[u8]) -> Result<Prepared, Stop> {
+    let mut suite = read_suite(host, options, suite)?;
+    let Some(folder) = &options.tests else {
+        check_flags(host, options, &suite)?;
+        let inputs = Inputs::read(host, options, &suite)?;
+        return Ok((suite, inputs, None));
+    };
+    let mut inputs = Inputs::read(host, options, &suite)?;
+    let tests = existing_tests::add(host, folder, options.suite.is_some(), &mut suite, &mut inputs)?;
+    // `--skip` names tests that only the subject can list. If it could not, the run says why.
+    if suite.probes.iter().any(|probe| probe.id.contains("::")) {
+        check_flags(host, options, &suite)?;
+    }
+    Ok((suite, inputs, Some(tests)))
+}
+
 pub fn read_suite(host: &mut Host, options: &Exercise, bytes: &[u8]) -> Result<Suite, Stop> {
-    let (name, bytes) =
-        options.suite.as_deref().map_or(("the built-in suite", BUILT_IN_SUITE), |name| (name, bytes));
-    Suite::read(name, bytes, &mut |path| {
+    let usual = if options.tests.is_some() { existing_tests::NO_SUITE } else { BUILT_IN_SUITE };
+    let (name, bytes) = options.suite.as_deref().map_or(("the built-in suite", usual), |name| (name, bytes));
+    Suite::read(name, bytes, options.tests.is_some(), &mut |path| {
         Ok(match host.seal_file(Source::Suite, path)? {
             Some(Kind::File(file)) => Ok(host.read(file)?),
             Some(Kind::TooLarge) => Err(format!("exceeds {}", host.job.limits.describe(Limit::FileBytes))),

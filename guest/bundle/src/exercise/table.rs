@@ -65,6 +65,7 @@ pub fn remarks(result: &ResultRecord) -> Vec<Line> {
     lines.extend(finding::lines(result.findings.iter().filter(|it| !repeats_a_row(it.error_code))));
     lines.extend(installation::lines(&result.header.unchecked));
     lines.extend(lazy_passes(result));
+    lines.extend(tests(result));
     lines.extend(result.exercise.imports.iter().filter_map(outside));
     lines.extend(result.exercise.imports.iter().filter_map(caught_gaps));
     lines.extend(result.exercise.imports.iter().filter_map(placeholders));
@@ -194,6 +195,20 @@ fn lazy_passes(result: &ResultRecord) -> Option<Line> {
 /// The bar keeps a subject's text from passing for a row of the table.
 fn quoted(line: &str) -> Line {
     vec![(Tone::Faint, format!("{:12}| {line}", ""))]
+}
+
+fn tests(result: &ResultRecord) -> Vec<Line> {
+    let Some(TestsRecord { origin, framework, .. }) = result.tests else { return Vec::new() };
+    let whose = if origin == TestsOrigin::Bundle { "the bundle's own" } else { "yours" };
+    let framework = if framework == Framework::Pytest { "pytest" } else { "unittest" };
+    let text = format!(
+        "{whose}, under {framework}; the subject reports how they ended, and the bundle could forge that"
+    );
+    let has_written =
+        result.exercise.engines.iter().flat_map(|it| &it.probes).any(|it| it.refused_writes > 0);
+    let advice = (has_written && result.options.as_ref().is_some_and(|it| !it.scratch))
+        .then(|| labelled(Tone::Plain, "", "--scratch gives them a temporary folder, in memory"));
+    [labelled(Tone::Unsure, "tests", text)].into_iter().chain(advice).collect()
 }
 
 fn outside(record: &ImportRecord) -> Option<Line> {

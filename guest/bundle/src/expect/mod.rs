@@ -186,7 +186,17 @@ impl Judge<'_> {
             Value::Object(exception) if self.seen.was_raised => {
                 let named = self.disclosure.exception(exception);
                 let own = exception.classes.first().filter(|it| it.rsplit('.').next() != Some(&named));
-                (format!("raised {named}"), own.map(|class| format!("raised {}", shorten(class, WIDTH))))
+                let detail = match attribute(&self.seen.value, "__str__") {
+                    Some(Value::Str(message)) if !message.is_empty() => {
+                        let class = own.unwrap_or(&named);
+                        Some(shorten(
+                            &format!("{class}: {}", message.lines().next().unwrap_or_default()),
+                            WIDTH,
+                        ))
+                    }
+                    _ => own.map(|class| format!("raised {}", shorten(class, WIDTH))),
+                };
+                (format!("raised {named}"), detail)
             }
             value => (format!("returned {}", self.disclosure.describe(value)), self.withheld(value)),
         };

@@ -94,6 +94,13 @@ pub fn draft(
     Ok(Ok(Drafted { text, dependencies, tally: tally(&draft) }))
 }
 
+/// The module for which a draft would be.
+pub fn main_module(host: &mut Host, bundle: &Bundle) -> io::Result<Option<String>> {
+    let all = selection::all(bundle);
+    let (chosen, _) = selection::chosen(&all, None, &packed_by_name(host, bundle)?);
+    Ok(chosen.first().map(|it| it.name.clone()))
+}
+
 fn packed_by_name(host: &mut Host, bundle: &Bundle) -> io::Result<Vec<Distribution>> {
     let file = bundle.folder.iter().flat_map(|it| it.files()).find(|(path, _)| path.as_str() == MANIFEST);
     let bytes = file.map(|(_, file)| host.read(file)).transpose()?.unwrap_or_default();

@@ -9,8 +9,9 @@ use location::Location;
 use probate_common::Stop;
 use probate_protocol::{
     Sha256,
-    bundle::{EntryPoint, Exercise, Kind, MANIFEST, Sealing, Source},
+    bundle::{EntryPoint, Exercise, Kind, MANIFEST, Mount, Sealing, Source},
     limits::Limit,
+    subject::Step,
 };
 use probate_python::Module;
 
@@ -37,6 +38,9 @@ pub struct Inputs {
     /// The suite's own module.
     pub home: String,
     pub set_up: SetUp,
+    pub has_scratch: bool,
+    /// What has the subject collect the tests of `--tests`, and their files.
+    pub tests: Option<(Step, Vec<Mount>)>,
     /// The negative cases whose required file is missing or broken.
     pub cases_without_file: HashSet<String>,
     /// Those that are not about the manifest.
@@ -112,6 +116,8 @@ impl Inputs {
             outside,
             home: suite.module.clone(),
             set_up: suite.set_up.clone(),
+            has_scratch: options.scratch,
+            tests: None,
             cases_without_file,
             findings,
         })

@@ -123,7 +123,7 @@ impl Layout {
             placeholders: Vec::new(),
             shadows: shadows.into_iter().collect(),
             compiled,
-            before: Vec::new(),
+            before: Vec::from_iter(inputs.has_scratch.then(|| driver_call("scratch", "install", Vec::new()))),
             after: inputs.set_up.steps.clone(),
             names,
         };
@@ -133,9 +133,16 @@ impl Layout {
     }
 
     /// Has the module started in this way, and not just imported.
-    pub fn started(mut self, start: Start) -> Self {
-        if start != Start::Import {
-            self.before.push(driver_call("scripts", "prepare", vec![Value::Bool(start == Start::Main)]));
+    pub fn started(mut self, start: Start, inputs: &Inputs) -> Self {
+        match (start, &inputs.tests) {
+            (Start::EntryPoint | Start::Main, _) => {
+                self.before.push(driver_call("scripts", "prepare", vec![Value::Bool(start == Start::Main)]))
+            }
+            (Start::Tests, Some((preparation, mounts))) => {
+                self.before.push(preparation.clone());
+                self.add_beside(mounts);
+            }
+            _ => {}
         }
         self
     }

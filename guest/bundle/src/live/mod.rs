@@ -102,7 +102,7 @@ pub fn run(
             settled.iter().for_each(|&index| ran.probes[index] = verdict.for_probe());
         };
         let layout = match importable(inputs, module) {
-            Ok(layout) => layout.started(start),
+            Ok(layout) => layout.started(start, inputs),
             Err(verdict) => {
                 settle(&verdict);
                 continue;
@@ -149,7 +149,7 @@ pub fn run(
     Ok(ran)
 }
 
-fn importable(inputs: &Inputs, module: &str) -> Result<Layout, Box<Verdict>> {
+pub fn importable(inputs: &Inputs, module: &str) -> Result<Layout, Box<Verdict>> {
     // Another's module is imported where the suite's own would be.
     let module = if inputs.outside.contains_key(module) { &inputs.home } else { module };
     let (status, why) = match inputs.locations.get(module) {

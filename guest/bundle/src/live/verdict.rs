@@ -26,7 +26,7 @@ use crate::{
     inputs::Inputs,
     records::result::{ImportRecord, ProbeRecord, ProbeStatus, Reported, Tried, Witnessed},
     stdlib,
-    suite::{Probe, Suite},
+    suite::{Probe, Start, Suite},
 };
 
 /// An object's attribute is six levels of JSON below it.
@@ -240,6 +240,9 @@ impl<'a> Context<'a> {
                 Outcome::Exited | Outcome::Unobservable(_) => return Ok(failed(unobservable(&observation.outcome, &this.limits))),
             };
             let seen = seen.insert(Seen { value, was_raised, arguments: observation.arguments.clone(), driven: observation.driven });
+            if let Some(why) = untested(&seen.value).filter(|_| probe.start == Start::Tests) {
+                return Ok(Some((ProbeStatus::NotRun, format!("{why}; --skip leaves it out"))));
+            }
             let Err(failure) = expect::judge_in_detail(probe, seen, this.disclosure) else { return Ok(None) };
             detail.extend(failure.detail);
             Ok(failed(failure.reason + &note))
@@ -388,6 +391,16 @@ impl<'a> Context<'a> {
 
 fn failed(reason: impl Into<String>) -> Option<Shortfall> {
     Some((ProbeStatus::Failed, reason.into()))
+}
+
+/// A mark in a test excuses nothing: whoever wrote the code may have written that too.
+fn untested(ending: &Value) -> Option<&'static str> {
+    match ending.as_step()? {
+        "skipped" => Some("was skipped"),
+        "xfailed" => Some("failed, and is marked as expected to"),
+        "uncollected" => Some("no test was collected or run here"),
+        _ => None,
+    }
 }
 
 fn unobservable(outcome: &Outcome, limits: &Limits) -> String {

@@ -26,6 +26,9 @@ pub struct ResultRecord {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub options: Option<Options>,
     pub claims: Claims,
+    /// Present with `--tests`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests: Option<TestsRecord>,
     pub counts: Counts,
     pub digests: Digests,
     pub state_files_read: usize,
@@ -76,12 +79,39 @@ impl Counts {
     }
 }
 
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+pub struct TestsRecord {
+    /// Always `subject`: the tests share an instance with the bundle, which could forge how they ended.
+    pub reported_by: &'static str,
+    pub origin: TestsOrigin,
+    pub framework: Framework,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TestsOrigin {
+    /// The bundle holds these very files, so they are the sender's.
+    Bundle,
+    /// The operator brought them, whoever wrote them.
+    Operator,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Framework {
+    Unittest,
+    Pytest,
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct Digests {
     /// Null where the bundle could not be read.
     pub bundle: Option<Sha256>,
     pub fixture_input: Option<Sha256>,
     pub suite: Sha256,
+    /// Present with `--tests`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests: Option<Sha256>,
     /// One for each `--with`, in order.
     pub with: Vec<Sha256>,
     /// Of the state files that were read. Null without `--state`.

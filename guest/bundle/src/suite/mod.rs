@@ -82,7 +82,8 @@ pub fn check_shape(name: &str, text: &str) -> Result<(), Stop> {
 }
 
 impl Suite {
-    pub fn read(name: &str, bytes: &[u8], beside: Beside) -> Result<Self, Stop> {
+    /// It may have no probe if it `has_tests`, which add theirs.
+    pub fn read(name: &str, bytes: &[u8], has_tests: bool, beside: Beside) -> Result<Self, Stop> {
         let text = json::text(bytes).map_err(|error| Stop::Refused(format!("{name}: {error}")))?;
         let refusal = |mistake: Mistake| mistake.refusal(name, text);
         let (written, mut vocabulary) = document::parse(text).map_err(refusal)?;
@@ -107,7 +108,7 @@ impl Suite {
                 rows.map_err(|why| refusal(Mistake::at(file.span(), format!("{}: {why}", file.get_ref()))))?;
             files.insert(file.get_ref().clone(), rows);
         }
-        Self::check(written, &files, vocabulary, hasher.finish()).map_err(refusal)
+        Self::check(written, &files, vocabulary, hasher.finish(), has_tests).map_err(refusal)
     }
 
     fn check(
@@ -115,6 +116,7 @@ impl Suite {
         files: &HashMap<String, Vec<format::Row>>,
         vocabulary: Vocabulary,
         sha256: Sha256,
+        has_tests: bool,
     ) -> Result<Self, Mistake> {
         let id = Ids::default().add(&written.id)?;
         values::attribute_path(written.module.get_ref())
@@ -136,7 +138,7 @@ impl Suite {
                 &mut probe_ids,
             )?);
         }
-        if probes.is_empty() {
+        if probes.is_empty() && !has_tests {
             return Err(Mistake::at(written.id.span(), "the suite has no probe"));
         }
         let mut case_ids = Ids::default();

@@ -118,6 +118,23 @@ impl Probe {
         })
     }
 
+    /// One that no suite wrote. It has no id yet.
+    pub fn of_the_driver(module: &str, start: Start, call: Call, expectations: Vec<Expectation>) -> Self {
+        Self {
+            id: String::new(),
+            family: String::new(),
+            module: module.into(),
+            start,
+            target: call.step.target.path.join("."),
+            call,
+            expectations,
+            direct: false,
+            needs_state: false,
+            keeps_answer: false,
+            mounts: Vec::new(),
+        }
+    }
+
     /// Makes the subject describe what an engine's row copies, even if no expectation looks at it.
     pub(super) fn also_observe(&mut self, copy: &Copy) -> Result<(), String> {
         let count = self.call.step.arguments.as_ref().map_or(0, |arguments| arguments.positional.len());
@@ -133,7 +150,9 @@ impl Probe {
     }
 
     pub fn is_named(&self, name: &str) -> bool {
-        self.id == name || self.family == name
+        // A test also goes by the name of its file, and of its class.
+        self.id == name
+            || self.family.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
     }
 
     pub fn order(&self) -> ProbeSpec {

@@ -11,6 +11,8 @@ pub enum Start {
     EntryPoint,
     /// As by `python -m`. Each probe runs it anew.
     Main,
+    /// The tests of `--tests` are collected, and import it themselves.
+    Tests,
 }
 
 /// A call of `function` in the driver's module `_probate.<module>`.

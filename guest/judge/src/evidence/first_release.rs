@@ -43,6 +43,7 @@ pub fn options(result: &Record, file_name: &str) -> Options {
     let unexpected = result.findings.iter().find(|it| it.error_code == BUNDLE_DIGEST_UNEXPECTED.0);
     Options {
         entry,
+        scratch: false,
         without_state: !stateful.is_empty(),
         skip: skipped.into_iter().map(|probe| probe.id.clone()).collect(),
         deny: Default::default(),

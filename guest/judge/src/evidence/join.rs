@@ -28,6 +28,7 @@ pub fn run(host: &mut Host, join: &Join) -> Result<(Report, Vec<String>), Stop> 
         || given.bundle
         || given.records
         || given.suite
+        || given.tests
         || given.state
         || given.public_key
     {

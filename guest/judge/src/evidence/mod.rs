@@ -164,6 +164,7 @@ fn refuse_unused_flags(job: &Job, has_receipt: bool, has_sign_off: bool) -> Resu
         ("--bundle", given.bundle && has_receipt && !has_sign_off, "a sign-off"),
         ("--records", given.records && !has_sign_off, "a sign-off"),
         ("--suite", given.suite && !has_sign_off, "a sign-off"),
+        ("--tests", given.tests && !has_sign_off, "a sign-off"),
         ("--state", given.state && !has_sign_off, "a sign-off"),
         ("--with", given.with > 0 && !has_sign_off, "a sign-off"),
     ];

@@ -1,6 +1,6 @@
 //! Has the recorded run made again, on the same inputs and at the same virtual time, and compares its records.
 
-use probate_bundle::{BUILT_IN_SUITE, BUILT_IN_SUITE_ID};
+use probate_bundle::{BUILT_IN_SUITE, BUILT_IN_SUITE_ID, NO_SUITE};
 use probate_common::{
     Stop,
     compare::{self, Rules},
@@ -178,7 +178,15 @@ fn require_inputs(digests: &Digests, given: Given, is_built_in: bool, ledger: &m
         let what = if digests.fixture_input.is_some() { "fixture input" } else { "bundle" };
         ledger.lacks(format!("the {what}: name it with --bundle"));
     }
-    if !given.suite && !is_built_in {
+    match digests.tests {
+        Some(digest) if !given.tests => {
+            ledger.lacks(format!("the tests with the digest {digest}: name them with --tests"))
+        }
+        None if given.tests => ledger.differs("--tests is given, and the recorded run had none"),
+        _ => {}
+    }
+    let had_only_tests = digests.tests.is_some() && digests.suite == Sha256::of(NO_SUITE);
+    if !given.suite && !is_built_in && !had_only_tests {
         ledger.lacks(format!("the suite with the digest {}: name it with --suite", digests.suite));
     }
     match digests.state {
@@ -206,6 +214,7 @@ fn compare_inputs(stored: &Record, fresh: &Record, is_built_in: bool, ledger: &m
     let mut pairs = vec![
         ("the bundle".to_owned(), then.bundle, now.bundle),
         ("the fixture input (--bundle)".into(), then.fixture_input, now.fixture_input),
+        ("the folder of tests".into(), then.tests, now.tests),
     ];
     pairs.extend((!is_built_in).then(|| ("the suite".into(), Some(then.suite), Some(now.suite))));
     let with = then.with.iter().zip(&now.with).enumerate();

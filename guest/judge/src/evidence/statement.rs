@@ -116,6 +116,7 @@ impl Statement {
             ("bundle", digests.bundle),
             ("fixture-input", digests.fixture_input),
             ("suite", Some(digests.suite)),
+            ("tests", digests.tests),
             ("state", digests.state),
         ];
         let inputs = inputs.into_iter().chain(digests.with.iter().map(|digest| ("with", Some(*digest))));

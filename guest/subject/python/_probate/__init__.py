@@ -6,6 +6,7 @@
 | `importer`, `placeholders` | importing from the bundle, and standing in for what it lacks |
 | `launch` | how the suite's module is started, and what its set-up leaves |
 | `scripts` | running a module or an entry point as a process |
+| `testing`, `scratch` | running a folder's own tests, and a temporary folder in memory |
 | `objects` | taking apart what a call gave |
 | `gaps`, `linux_names` | noting when bundle code needs what CPython on Linux has and the subject lacks |
 | `attempts` | noting processes, sockets, and reads of the environment and the platform |
@@ -47,6 +48,7 @@ __path__ = []
 sys.meta_path.insert(0, _Sources)
 # The corrections come first, before any module takes a reference to a function that they replace.
 __import__("_probate.corrections")
-__import__("_probate.scripts")
+for _name in ("scratch", "scripts", "testing"):
+    __import__(f"_probate.{_name}")
 __import__("_probate.driver")
 sys.meta_path.remove(_Sources)

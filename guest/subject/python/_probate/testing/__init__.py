@@ -1,0 +1,48 @@
+"""Collects a folder's tests in the place of the import, and runs one of them in each probe.
+
+The tests share this interpreter with the bundle, so all of this is the subject's word.
+"""
+
+import os
+import sys
+import traceback
+
+from .. import gaps, launch, linux_names
+from . import with_pytest, with_unittest
+from .case import Case
+
+_cases: dict[str, Case] = {}
+
+
+def prepare(uses_pytest: bool, folder: str, files: list[str]) -> None:
+    def collect(_module: str) -> None:
+        # Tests look for their data from the top of the project.
+        os.chdir(os.path.dirname(folder))
+        sys.path.append(os.getcwd())
+        for case in with_pytest.collect(folder) if uses_pytest else with_unittest.collect(files):
+            key = ascii(case.key)
+            _cases[f"{key} {len(_cases)}" if key in _cases else key] = case
+
+    launch.load = collect
+
+
+def names() -> list[list[str]]:
+    """For each test: its key, its file, and then its class and its function."""
+    return [[key, case.path, *case.names] for key, case in _cases.items()]
+
+
+def run(key: str) -> str:
+    """Says how a test ended, or raises what made it fail."""
+    if key not in _cases:
+        return "uncollected"
+    try:
+        return _cases[key].run()
+    except ModuleNotFoundError as error:
+        # It may have been raised while the tests were collected.
+        if error.name and (error.name in linux_names.MODULES or error.name in gaps.compiled):
+            gaps.note(error.name)
+        raise
+    except AssertionError as error:
+        if not error.args:
+            error.args = (traceback.extract_tb(error.__traceback__)[-1].line,)
+        raise

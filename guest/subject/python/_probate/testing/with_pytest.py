@@ -1,0 +1,78 @@
+"""Collects and runs tests through the operator's copy of pytest.
+
+`pytest.main` ends its session before it returns. This one stays open, so that every probe starts within it.
+"""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from .case import Case, outcome, settled
+
+# No file of settings is read, so none can leave a test out. The rest would write, or need a descriptor.
+_OPTIONS = """--quiet --config-file=/dev/null --assert=plain --capture=sys --tb=native --basetemp=/tmp/pytest
+    -p no:cacheprovider -p no:faulthandler""".split()
+
+
+class _Watcher:
+    def __init__(self) -> None:
+        self.uncollected: list[Case] = []
+        self.errors: list[BaseException] = []
+        self.endings: set[str] = set()
+
+    def pytest_exception_interact(self, node: Any, call: Any, report: Any) -> None:
+        error = call.excinfo.value
+        if report.when == "collect":
+            self.uncollected.append(settled(str(node.path), error.__cause__ or error))
+        else:
+            self.errors.append(error)
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.skipped:
+            self.uncollected.append(settled(os.path.abspath(report.fspath), None))
+
+    def pytest_deselected(self, items: list[Any]) -> None:
+        self.uncollected += [_case(item)._replace(run=lambda: "skipped") for item in items]
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.failed:
+            self.endings.add("failed")
+        elif report.skipped:
+            self.endings.add("xfailed" if hasattr(report, "wasxfail") else "skipped")
+        elif report.when == "call":
+            self.endings.add("passed")
+
+
+_watcher = _Watcher()
+
+
+def collect(folder: str) -> Iterator[Case]:
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    pytest, top = import_module("pytest"), os.path.dirname(folder)
+    options = [f"--rootdir={top}", f"--confcutdir={top}", "-o", "python_files=test*.py *_test.py", folder]
+    try:
+        config = import_module("_pytest.config")._prepareconfig(_OPTIONS + options, [_watcher])
+    except Exception as error:
+        # What a conftest.py raised says more than pytest's wrapper around it.
+        raise error.__cause__ or error from None
+    session = pytest.Session.from_config(config)
+    config._do_configure()
+    config.hook.pytest_sessionstart(session=session)
+    config.hook.pytest_collection(session=session)
+    yield from map(_case, session.items)
+    yield from _watcher.uncollected
+
+
+def _case(item: Any) -> Case:
+    names = item.nodeid.partition("[")[0].split("::")[1:]
+    return Case(item.nodeid, str(item.path), names or [""], partial(_run, item))
+
+
+def _run(item: Any) -> str:
+    item.config.hook.pytest_runtest_protocol(item=item, nextitem=None)
+    # A strict `xfail` that passes fails without an exception.
+    if "failed" in _watcher.endings:
+        _watcher.errors.append(AssertionError("pytest reports that it failed"))
+    return outcome(_watcher.errors, _watcher.endings)

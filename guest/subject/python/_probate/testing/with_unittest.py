@@ -1,0 +1,78 @@
+"""Collects and runs tests through `unittest`, which is imported only then."""
+
+import importlib
+import os
+import sys
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from .case import Case, outcome, settled
+
+
+def collect(files: list[str]) -> Iterator[Case]:
+    import unittest
+
+    for path in files:
+        try:
+            tests = list(_flattened(unittest.TestLoader().loadTestsFromModule(_import(path))))
+        except BaseException as error:
+            yield settled(path, None if isinstance(error, unittest.SkipTest) else error)
+            continue
+        for test in tests:
+            names = [type(test).__name__, getattr(test, "_testMethodName", "")]
+            yield Case(f"{path} {test.id()}", path, names, partial(_run, test))
+
+
+def _import(path: str) -> Any:
+    """By its name in the outermost package that holds it."""
+    root = os.path.dirname(path)
+    while root != "/" and os.path.isfile(f"{root}/__init__.py"):
+        root = os.path.dirname(root)
+    if root not in sys.path:
+        sys.path.append(root)
+    name = os.path.relpath(path, root).removesuffix(".py").replace("/", ".")
+    module = importlib.import_module(name)
+    if module.__file__ != path:
+        raise ImportError(f"{name} is {module.__file__}, and not {path}")
+    return module
+
+
+def _flattened(tests: Any) -> Iterator[Any]:
+    import unittest
+
+    for test in tests:
+        yield from _flattened(test) if isinstance(test, unittest.BaseTestSuite) else [test]
+
+
+def _run(test: Any) -> str:
+    import unittest
+
+    errors: list[BaseException] = []
+    endings: set[str] = set()
+
+    class Result(unittest.TestResult):
+        def addError(self, test: Any, err: Any) -> None:
+            errors.append(err[1])
+
+        addFailure = addError
+
+        def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
+            errors.extend([err[1]] if err else [])
+
+        def addUnexpectedSuccess(self, test: Any) -> None:
+            errors.append(AssertionError("it is marked as an expected failure, and passed"))
+
+        def addSuccess(self, test: Any) -> None:
+            endings.add("passed")
+
+        def addSkip(self, test: Any, reason: str) -> None:
+            print("skipped:", reason)
+            endings.add("skipped")
+
+        def addExpectedFailure(self, test: Any, err: Any) -> None:
+            endings.add("xfailed")
+
+    # A suite, since that is what sets up the test's class and its module.
+    unittest.TestSuite([test]).run(Result())
+    return outcome(errors, endings)

@@ -1,0 +1,177 @@
+//! `check --tests`, and `--scratch`.
+
+use std::{fs, process::Command};
+
+use crate::support::{Ran, Scratch, checkers, cpython, returns_true};
+
+const SOURCE: &str = "def is_even(n):\n    return n % 2 == 0\ndef unused(): pass";
+
+const SOUND: &str = "
+import pathlib, unittest, m
+class Even(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls): cls.seen = [int(pathlib.Path('tests/two').read_text())]
+    def test_two(self): self.assertIs(m.is_even(self.seen.pop()), True)
+    def test_three(self): self.assertIs(m.is_even(self.seen.pop() + 1), False)
+";
+
+const FAULTY: &str = "
+import unittest
+class T(unittest.TestCase):
+    def test_a(self): self.assertEqual('CAN' + 'ARY', 1)
+    def test_b(self):
+        for n in 1, 0:
+            with self.subTest(n): 1 / n
+    @unittest.skip('later')
+    def test_c(self): pass
+    @unittest.expectedFailure
+    def test_d(self): self.fail()
+    @unittest.expectedFailure
+    def test_e(self): pass
+    def test_f(self): import ssl
+    def test_g(self): self.addCleanup(self.fail)
+setattr(T, 'test_h_CAN' + 'ARY', lambda self: None)
+";
+
+fn scratch(tests: &[(&str, &str)]) -> Scratch {
+    let scratch = Scratch::with(&[("m.py", SOURCE)], &[returns_true("is_even") + "\nargs = [0]"]);
+    tests
+        .iter()
+        .chain(&[("two", "2")])
+        .for_each(|(name, text)| scratch.write(&format!("tests/{name}"), text));
+    scratch
+}
+
+fn check(scratch: &Scratch, flags: &str) -> Ran {
+    scratch.probate(&format!("check bundle --tests tests --json {flags}"))
+}
+
+#[test]
+fn each_test_is_a_probe_with_coverage_and_mutation_and_the_records_verify() {
+    let scratch = scratch(&[("test_m.py", SOUND)]);
+    let ran = check(&scratch, "--mutate --out out")
+        .exits(0)
+        .says("test_m.py::Even::test_three")
+        .says("could forge");
+    let result = ran.json();
+    assert_eq!(
+        [&result["tests"]["reported_by"], &result["tests"]["origin"], &result["tests"]["framework"]],
+        ["subject", "operator", "unittest"]
+    );
+    assert_eq!(
+        (&result["coverage"]["never_called"][0], &result["mutation"]["functions"]),
+        (&"unused".into(), &1.into())
+    );
+    check(&scratch, "--suite suite.toml").gives("pass pass pass");
+
+    let verify =
+        |flags: &str| scratch.probate(&format!("verify out/tests_sign_off.json --bundle bundle {flags}"));
+    verify("--tests tests").exits(0);
+    verify("").exits(3).says("name them with --tests");
+    scratch.write("tests/two", "4");
+    verify("--tests tests").exits(1).says("the folder of tests has the digest");
+}
+
+#[test]
+fn only_a_test_that_ran_and_passed_counts_as_passed() {
+    let hidden =
+        "import unittest\nif False:\n    class T(unittest.TestCase):\n        def test_a(self): pass";
+    let scratch = scratch(&[
+        ("test_1.py", FAULTY),
+        ("test_2.py", "def ("),
+        ("test_3.py", "import sqlite3"),
+        ("test_4.py", hidden),
+    ]);
+    let statuses = "failed failed not_run not_run failed not_run failed pass failed not_run not_run";
+    check(&scratch, "").gives(statuses).exits(1).says("test_1.py::T::generated").omits("CANARY");
+    scratch
+        .probate("check bundle --tests tests")
+        .says("| AssertionError: 'CANARY' != 1")
+        .says("was skipped")
+        .says("no test was collected");
+    check(&scratch, "--skip test_1.py::T --skip test_2.py --skip test_3.py --skip test_4.py").exits(3);
+    scratch.write("tests/test_m.py", SOUND);
+    check(&scratch, "--skip test_1.py --skip test_2.py --skip test_3.py --skip test_4.py").exits(0);
+    check(&scratch, "--skip test_1").exits(2);
+}
+
+#[test]
+fn a_folder_that_gives_no_test_is_no_pass() {
+    check(&scratch(&[]), "").exits(2).says("no file called test*.py");
+    check(&scratch(&[("test_m.py", "import m")]), "--suite suite.toml").gives("pass not_run").exits(3);
+    check(&scratch(&[("test_m.py", SOUND), ("test_n.py", "def test_a(): assert False")]), "")
+        .exits(2)
+        .says("test_n.py is written for pytest");
+    scratch(&[]).probate("check bundle bundle --tests tests").exits(2).says("one bundle at a time");
+}
+
+#[test]
+fn the_bundles_own_tests_run_in_place_and_are_marked_as_the_senders() {
+    let tests = "import unittest\nfrom .. import is_even\nclass T(unittest.TestCase):\n    def test_a(self): assert (is_even(2), is_even(3)) == (True, False)";
+    let scratch = Scratch::with(
+        &[("p/__init__.py", SOURCE), ("p/tests/__init__.py", ""), ("p/tests/test_p.py", tests)],
+        &[""],
+    );
+    let result =
+        scratch.probate("check bundle --tests bundle/source_modules/p/tests --json --mutate").exits(0).json();
+    assert_eq!([&result["tests"]["origin"], &result["claims"]], ["bundle", "sender"]);
+    assert_eq!(result["coverage"]["functions_defined"], 2);
+}
+
+#[test]
+fn pytest_runs_with_its_fixtures_and_parameters() {
+    let tests = "
+import pytest, m
+@pytest.mark.parametrize('n', [2, 'CAN' + 'ARY' and 3], ids=['a', 'CAN' + 'ARY'])
+def test_even(n, zero): assert m.is_even(n + zero)
+class TestMore:
+    def test_raises(self, capsys):
+        with pytest.raises(TypeError): m.is_even(print('a'))
+        assert capsys.readouterr().out == 'a\\n'
+    def test_file(self, tmp_path):
+        (tmp_path / 'a').write_text('2')
+        assert m.is_even(int((tmp_path / 'a').read_text()))
+    def test_skip(self): pytest.skip()
+    @pytest.mark.xfail
+    def test_xfail(self): assert False
+    def test_teardown(self, breaks): pass
+    def test_dropped(self): pass
+";
+    let conftest = "import pytest\n@pytest.fixture(scope='session')\ndef zero(): return 0\n@pytest.fixture\ndef breaks():\n    yield\n    1 / 0\n\
+        def pytest_collection_modifyitems(items): items[:] = [it for it in items if it.name != 'test_dropped']";
+    let scratch = scratch(&[
+        ("test_a.py", tests),
+        ("conftest.py", conftest),
+        ("test_b.py", "def test_a(): pass\n1 / 0"),
+    ]);
+    let mut pack = Command::new(env!("CARGO_BIN_EXE_probate"));
+    scratch.run(pack.args(["pack", "pytest", "--out", "pytest", "--from"]).arg(checkers())).exits(0);
+    let ran = check(&scratch, "--with pytest/source_modules --scratch --timeout 300");
+    ran.gives("pass failed pass pass not_run not_run failed not_run failed")
+        .says("test_a.py::test_even[2]")
+        .omits("CANARY");
+}
+
+#[test]
+fn the_scratch_folder_answers_as_a_real_one_does_and_only_if_it_is_asked_for() {
+    let source = fs::read_to_string(crate::support::repository("tests/bundles/scratch_folder.py")).unwrap();
+    let probes = |expected: &str| {
+        let fresh = "module = 'os'\ncall = 'listdir'\nargs = ['/tmp']\nexpect = [{ equals = [] }]";
+        [
+            format!("call = 'observe'\nexpect = [{{ equals = {expected} }}]"),
+            fresh.into(),
+            "call = 'escape'\nexpect = [{ truthy = true }]".into(),
+        ]
+    };
+    let scratch = Scratch::with(&[("m.py", &source)], &probes("[]"));
+    let mut python = Command::new(cpython());
+    python
+        .args(["-B", "-c", "import json, m; print(json.dumps(m.observe()))"])
+        .env("PYTHONPATH", "bundle/source_modules");
+    scratch
+        .write("suite.toml", crate::support::suite(&probes(scratch.run(&mut python).exits(0).stdout.trim())));
+    let ran = scratch.check("--scratch --explain --out out").gives("pass pass failed");
+    assert_eq!(Vec::from_iter(ran.probes().iter().map(|it| it["refused_writes"].clone())), [0, 0, 1]);
+    scratch.probate("verify out/s_sign_off.json --bundle bundle --suite suite.toml").exits(0);
+    scratch.check("").gives("failed failed failed");
+}
