@@ -30,6 +30,7 @@ pub use probate_library::{
     event::{Concern, Event, Work},
     options,
     outcome::*,
+    sandbox::{Answer, Cause, Sandbox},
 };
 use probate_sandbox::embedded::{Embedded, Guest};
 

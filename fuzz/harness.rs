@@ -172,6 +172,7 @@ fn converse(
                 let ran = bundle::Runs { each: vec![Some(metered); runs.len()], halt: None };
                 judge.tell(&ran, &vec![answer; runs.len()])
             }
+            Ask::Apply(_) => unreachable!("no job here applies a function"),
             Ask::Assistants => judge.tell(&0, &[]),
             Ask::Warm(_) | Ask::Forget(_) | Ask::Parsing(_) | Ask::Progress(_) => {}
             Ask::Conclude(Conclusion::Reached(report)) => return report.exit,

@@ -4,6 +4,7 @@
 mod common;
 
 mod against_cpython;
+mod applying;
 mod built_in;
 mod by_name;
 mod caching;

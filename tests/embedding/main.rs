@@ -2,7 +2,7 @@
 
 use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt, path::Path, process, sync::Mutex};
 
-use probate::{Code, Event, Exit, Probate, Work, options::*};
+use probate::{Answer, Cause, Code, Event, Exit, Probate, Work, options::*};
 
 const SUITE: &str = r#"id = "even"
 module = "even"
@@ -21,6 +21,7 @@ fn main() {
         fs::write(folder.join("suite.toml"), SUITE).unwrap();
         verdicts_are_outcomes(&probate, &folder);
         refusals_have_codes(&probate, &folder);
+        a_validator_can_be_used(&probate, &folder);
     }
     assert_eq!(Probate::at("true").run(TestRunners {}).unwrap_err().code, Code::Internal);
     assert!(process::Command::new("true").status().unwrap().success(), "the caller is not confined");
@@ -71,4 +72,31 @@ fn refusals_have_codes(probate: &Probate, folder: &Path) {
     fs::write(folder.join("summary.json"), r#"{"schema_version": "probate_summary_v9"}"#).unwrap();
     let merge = Merge { summaries: vec![folder.into()], ..Merge::default() };
     assert_eq!(probate.run(merge).unwrap_err().code, Code::UnknownFormat);
+}
+
+fn a_validator_can_be_used(probate: &Probate, folder: &Path) {
+    let open = Open { bundle: folder.join("sound"), ..Open::default() };
+    // The worker outlives the thread that started it.
+    let mut sandbox = std::thread::scope(|it| it.spawn(|| probate.sandbox(&open)).join()).unwrap().unwrap();
+    assert_eq!(sandbox.call("even:is_even", (u128::MAX - 1,)).unwrap().value(), Some(true));
+    let raised = sandbox.call_with("even:is_even", [0; 0], serde_json::json!({ "n": null })).unwrap();
+    assert!(matches!(&raised, Answer::Raised { class, .. } if class == "TypeError"), "{raised:?}");
+    assert!(matches!(
+        sandbox.call("even:is_even", 2).unwrap(),
+        Answer::NotRun { cause: Cause::Malformed, .. }
+    ));
+    assert_eq!(sandbox.call("odd:is_odd", [1]).unwrap_err().code, Code::InvalidInput);
+    let answers = sandbox.call_many("even:is_even", (0..1500).map(|number| [number])).unwrap();
+    assert!(answers.iter().map(Answer::is_accepted).eq((0..1500).map(|number| number % 2 == 0)));
+
+    let reading = Reading { expect_digest: Some(sandbox.digest()), ..Reading::default() };
+    let other = Open { bundle: folder.join("gutted"), reading, ..Open::default() };
+    assert_eq!(probate.sandbox(&other).err().map(|error| error.code), Some(Code::NotAsVetted));
+
+    let (input, out) = (folder.join("in.jsonl"), folder.join("out.jsonl"));
+    fs::write(&input, "3\n").unwrap();
+    let apply = Apply { open, call: "even:is_even".into(), out: Some(out.clone()), ..Apply::default() };
+    assert_eq!(probate.run(apply.clone()).unwrap_err().code, Code::InvalidOption);
+    assert_eq!(probate.run(Apply { input: Some(input), ..apply }).unwrap().exit, Exit::Blocked);
+    assert_eq!(fs::read_to_string(out).unwrap(), "{\"row\":1,\"value\":false}\n");
 }

@@ -1,17 +1,18 @@
 //! Runs a command, in this process or in a worker.
 
-use std::{env, io, path::PathBuf};
+use std::{io, path::PathBuf};
 
 use probate_protocol::{exit::Exit, wire::Blobs};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
-    bundle, ci,
+    apply, bundle, ci,
     error::Error,
     event::{Event, Observer},
     evidence, files,
     options::*,
     outcome::{Drafted, Outcome, Planned, Tested},
+    sandbox::Sandbox,
     testrun,
     worker::{self, Caller, Role, Worker},
 };
@@ -46,6 +47,11 @@ impl Probate {
     ) -> Result<C::Output, Error> {
         let mut worker = Worker::start_at(&self.program, Role::Command)?;
         Ok(worker.call(&command.into(), &[], &observer)?.0)
+    }
+
+    /// Opens a bundle in a worker that stays alive, so that its functions can be called.
+    pub fn sandbox(&self, options: &Open) -> Result<Sandbox, Error> {
+        Sandbox::open(&self.program, options)
     }
 }
 
@@ -95,6 +101,7 @@ macro_rules! commands {
 commands! {
     Check -> Outcome = bundle::check;
     CheckMany -> Outcome = ci::batch::run;
+    Apply -> Outcome = apply::run;
     Run -> Outcome = bundle::run;
     ValidateBundle -> Outcome = bundle::validate;
     Pack -> Outcome = bundle::pack;
@@ -114,10 +121,7 @@ commands! {
 
 /// If this process was started as a worker, does its work and gives the code with which it must now exit.
 pub fn serve_if_worker() -> Option<Exit> {
-    env::args_os()
-        .skip(1)
-        .eq([worker::FLAG])
-        .then(|| if serve().is_ok() { Exit::Pass } else { Exit::Refused })
+    worker::is_worker().then(|| if serve().is_ok() { Exit::Pass } else { Exit::Refused })
 }
 
 fn serve() -> io::Result<()> {
@@ -126,6 +130,7 @@ fn serve() -> io::Result<()> {
         Role::Command => serve_command(&caller),
         Role::BatchMember => ci::batch::serve_member(&caller),
         Role::Replay => evidence::replay::serve(&caller),
+        Role::Sandbox => apply::serve(caller),
         Role::Clerk => files::clerk::serve(&caller),
     }
 }

@@ -33,6 +33,8 @@ pub enum Code {
     InvalidKey,
     /// An output or the cache cannot be written, or would replace something that must stay.
     UnwritableOutput,
+    /// A sandbox is not opened: the bundle is not as its manifest, the expected digest or the sign-off says.
+    NotAsVetted,
     /// The sidecar started no test: the approval or a pin does not hold, or the run could not be set up.
     NotStarted,
     /// A signal came before anything was started.

@@ -11,11 +11,14 @@
 //! | `files` | all reading and writing of the operator's files, but for the sealed tree |
 //! | `confine` | confines this process, and says what the kernel left out |
 //! | `bundle` | serves the judge in the bundle commands |
+//! | `apply` | carries records and calls between the judge and the subject |
+//! | [`sandbox`] | the caller's end of a bundle that stays open |
 //! | `evidence` | serves it in `verify` and `attest`, and holds the key |
 //! | `ci` | reports, many bundles and `merge` |
 //! | `testrun` | carries messages between the judge and the sidecar |
 //! | [`boundary`] | lists what crosses between host and guest, and the limits |
 
+mod apply;
 pub mod boundary;
 mod bundle;
 mod ci;
@@ -27,6 +30,7 @@ mod evidence;
 mod files;
 pub mod options;
 pub mod outcome;
+pub mod sandbox;
 mod testrun;
 mod worker;
 

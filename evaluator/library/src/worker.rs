@@ -37,6 +37,8 @@ pub enum Role {
     BatchMember,
     Replay,
     Clerk,
+    /// A bundle that stays open. This one ends when its caller hangs up, and not with a thread.
+    Sandbox,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -90,6 +92,11 @@ impl Worker {
         observer: Observer,
     ) -> Result<(T, Blobs), Error> {
         self.send(message, blobs)?;
+        self.receive(observer)
+    }
+
+    /// Passes events on until the next answer.
+    pub fn receive<T: DeserializeOwned>(&mut self, observer: Observer) -> Result<(T, Blobs), Error> {
         loop {
             match self.channel.receive().map_err(|_| self.lost())? {
                 (Reply::Event(event), _) => observer(event),
@@ -151,6 +158,10 @@ impl Caller {
 fn channel_on(socket: OwnedFd) -> io::Result<Channel> {
     let socket = File::from(socket);
     Ok(Channel::new(socket.try_clone()?, socket))
+}
+
+pub fn is_worker() -> bool {
+    env::args_os().skip(1).eq([FLAG])
 }
 
 pub fn own_program() -> Result<PathBuf, Error> {

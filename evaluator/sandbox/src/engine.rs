@@ -63,7 +63,10 @@ pub fn engine() -> wasmtime::Result<&'static Engine> {
     static ENGINE: Shared<Engine> = Shared::new();
     once(&ENGINE, || {
         require_processor()?;
-        let engine = Engine::new(config().with_custom_code_memory(Some(Arc::new(InPlace))))?;
+        let mut config = config();
+        // A judge on a stack of its own needs the same room there as on a thread.
+        config.async_stack_size(THREAD_STACK_BYTES).with_custom_code_memory(Some(Arc::new(InPlace)));
+        let engine = Engine::new(&config)?;
         let ticking = engine.clone();
         let tick = move || {
             loop {

@@ -5,7 +5,7 @@
 //! | --- | --- |
 //! | [`embedded`] | takes the two compiled guests from the program that carries them |
 //! | [`engine`] | loads them; the clock that interrupts them |
-//! | [`judge`] | the judge, on its own thread, with two pipes and nothing else |
+//! | [`judge`] | the judge, with two pipes and nothing else |
 //! | [`subject`] | one instance of the subject |
 //! | `subject_state` | what the host keeps for one of its tasks, and that task's limits |
 //! | [`meter`] | counts its steps, call by call |

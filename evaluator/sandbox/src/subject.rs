@@ -93,13 +93,33 @@ impl Subject {
         task: Task,
         allowance: Allowance,
     ) -> Result<(Witness, Reading, Vec<u8>), Error> {
-        let mut state = SubjectState::new(&task.from.start, task.tree, &self.limits, self.compiler.clone());
-        state.deadline = state.deadline.min(task.not_after);
+        let state =
+            SubjectState::new(&task.from.start, task.tree.clone(), &self.limits, self.compiler.clone());
         let instance = match self.instance.take() {
             Some(instance) if instance.can_return_to(task.from) => instance.reset(task.from, state),
             _ => Instance::new(task.from, state),
         }?;
+        self.perform(instance, task, allowance)
+    }
+
+    /// As [`Self::run`], but from where the last task left the subject. That one must have been answered.
+    pub fn carry_on(&mut self, task: Task) -> Result<(Witness, Vec<u8>), Error> {
+        let Some(mut instance) = self.instance.take_if(|it| Arc::ptr_eq(&it.from, task.from)) else {
+            return self.run(task);
+        };
+        instance.store.data_mut().renew(task.tree.clone(), &self.limits);
+        self.perform(instance, task, Allowance::default()).map(|(witness, _, answer)| (witness, answer))
+    }
+
+    fn perform(
+        &mut self,
+        instance: Instance,
+        task: Task,
+        allowance: Allowance,
+    ) -> Result<(Witness, Reading, Vec<u8>), Error> {
         let instance = self.instance.insert(instance);
+        let deadline = &mut instance.store.data_mut().deadline;
+        *deadline = task.not_after.min(*deadline);
         instance.steps.set(&mut instance.store, Val::I64(0))?;
         let meter = &mut instance.store.data_mut().meter;
         (meter.allowance, meter.counter) = (allowance, Some(instance.steps));

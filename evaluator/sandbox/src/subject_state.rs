@@ -51,7 +51,7 @@ impl Start {
     }
 }
 
-/// What the host keeps for one task. Each task gets a new one.
+/// What the host keeps for one task. Each task gets a new one, unless it carries on from the last.
 pub struct SubjectState {
     pub plumbing: WasiP1Ctx,
     pub files: Files,
@@ -94,6 +94,14 @@ impl SubjectState {
             meter: Meter::default(),
             memory_bytes: limits.probe_memory_bytes,
         }
+    }
+
+    /// For a task that carries on: new counts and a new deadline, with the same descriptors, clock and random bytes.
+    pub fn renew(&mut self, tree: Tree, limits: &Limits) {
+        self.files.tree = tree;
+        (self.refused_writes, self.files_opened, self.clock_reads) = (0, 0, 0);
+        (self.outside, self.output, self.compiling, self.meter) = Default::default();
+        self.deadline = Instant::now() + Duration::from_secs_f64(limits.probe_seconds);
     }
 
     pub fn is_out_of_time(&self) -> bool {

@@ -158,12 +158,12 @@ impl<'a> Host<'a> {
         self.send(&Ask::Conclude(conclusion), files)
     }
 
-    fn ask<T: DeserializeOwned>(&mut self, ask: Ask, blobs: &[Vec<u8>]) -> io::Result<(T, Blobs)> {
+    pub fn ask<T: DeserializeOwned>(&mut self, ask: Ask, blobs: &[Vec<u8>]) -> io::Result<(T, Blobs)> {
         self.send(&ask, blobs)?;
         self.channel.receive()
     }
 
-    fn send(&mut self, ask: &Ask, blobs: &[Vec<u8>]) -> io::Result<()> {
+    pub fn send(&mut self, ask: &Ask, blobs: &[Vec<u8>]) -> io::Result<()> {
         self.channel.send(ask, &blobs.iter().map(Vec::as_slice).collect::<Vec<_>>())
     }
 }

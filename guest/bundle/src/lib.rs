@@ -19,9 +19,12 @@
 //! | `exercise` | `check`, `run` and `validate-bundle` |
 //! | `inspect`, `init`, `pack`, `schema` | the commands of those names |
 //! | `recording` | `record` |
+//! | `data`, `apply` | the operator's own records, and a function called on each |
 //! | `microcosm` | its suite, error codes, names and fixture inputs |
 #![forbid(unsafe_code)]
 
+mod apply;
+mod data;
 mod encodings;
 mod exercise;
 mod existing_tests;
@@ -65,6 +68,7 @@ pub fn serve(job: Job, blobs: Blobs, channel: &mut Channel) -> io::Result<()> {
     let host = &mut Host::new(channel, &job);
     let concluded = match &job.command {
         Command::Exercise(options) => exercise::run(host, options, blobs.first().map_or(&[], Vec::as_slice)),
+        Command::Apply(options) => apply::run(host, options, blobs.first().map_or(&[], Vec::as_slice)),
         Command::Inspect { has_root, json } => inspect::run(host, *has_root, *json),
         Command::Init { module, to_file } => init::run(host, module.as_deref(), *to_file),
         Command::Record { exercise, to_file } => {

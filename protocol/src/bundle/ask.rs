@@ -44,6 +44,7 @@ pub enum Ask {
     Runs(Vec<Run>),
     /// That state is no longer needed. Not answered.
     Forget(Slot),
+    Apply(super::apply::Ask),
     /// The judge is about to parse this file, or has finished. Not answered.
     Parsing(Option<RelativePath>),
     /// Start a further judge for each spare job. Answered with how many there are.

@@ -1,6 +1,7 @@
 //! The bundle commands. The host opens with a [`Job`]. From then on the judge leads: it sends each
 //! [`Ask`], the host answers, and the last one holds the [`Conclusion`].
 
+pub mod apply;
 mod ask;
 mod choices;
 mod conclusion;
@@ -37,6 +38,7 @@ pub struct Job {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Command {
     Exercise(Exercise),
+    Apply(Box<apply::Job>),
     Inspect { has_root: bool, json: bool },
     Init { module: Option<String>, to_file: bool },
     Record { exercise: Exercise, to_file: bool },

@@ -11,6 +11,7 @@ macro_rules! into_options {
     };
 }
 
+pub mod apply;
 pub mod bundle;
 pub mod evidence;
 mod mutation;
@@ -34,6 +35,8 @@ Exit codes:
 pub enum Cli {
     #[command(flatten)]
     Bundle(bundle::Command),
+    /// Call a bundle's function on each of your records, in the sandbox
+    Apply(Box<apply::Apply>),
     /// Run a project's tests, and say whether they all really ran: probate test -- pytest
     Test(Box<testrun::Testing>),
     #[command(flatten)]

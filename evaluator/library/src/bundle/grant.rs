@@ -18,6 +18,7 @@ use probate_sandbox::{
 };
 
 use crate::{
+    apply::conveyor::Ends,
     error::{Code, Error},
     files::{
         paths::{folder_of, input_folder, keep_clear, lies_within},
@@ -36,7 +37,9 @@ pub struct Grant {
     pub expect_digest: Option<Sha256>,
     /// Absent for now.
     pub created_at: Option<u64>,
+    /// The job's blob.
     pub suite: Vec<u8>,
+    pub ends: Option<Ends>,
     pub store: FileStore,
     pub state: Option<State>,
     pub cache: Option<Cache>,
@@ -179,6 +182,7 @@ impl Grant {
             expect_digest: options.expect_digest,
             created_at: None,
             suite: Vec::new(),
+            ends: None,
             store: FileStore::new(limits),
             state: None,
             cache: None,

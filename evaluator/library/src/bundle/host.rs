@@ -23,6 +23,7 @@ use super::{
     runs::Searcher,
 };
 use crate::{
+    apply::conveyor::{Conveyor, out_of_turn},
     error::{Code, Error},
     event::{Concern, Observer},
 };
@@ -50,7 +51,8 @@ pub fn serve(
     let explain = matches!(&grant.command, Command::Exercise(exercise) if exercise.explain || exercise.page);
     let probes = Probes::new(&compiler, grant.jobs, explain, grant.deadline, observer);
     let searcher = Searcher::new(None, job.created_at, grant.deadline)?;
-    let mut host = Host { grant, probes, searcher, parsing: None };
+    let conveyor = grant.ends.take().map(|ends| Conveyor::new(ends, &compiler, grant.jobs, grant.deadline));
+    let mut host = Host { grant, probes, conveyor, searcher, parsing: None };
     let mut concluded = host.converse(&job);
     // A file can be nested deeply enough to overflow any parser, or be built to stall one. That is a finding
     // about the file, so a new judge takes the job, and is told.
@@ -69,18 +71,20 @@ pub fn serve(
         }
     }
     compiler.finish();
-    Ok(concluded?)
+    concluded?
 }
 
 struct Host<'a> {
     grant: Grant,
     probes: Probes<'a>,
+    conveyor: Option<Conveyor>,
     searcher: Searcher,
     parsing: Option<RelativePath>,
 }
 
 impl Host<'_> {
-    fn converse(&mut self, job: &Job) -> Result<(Conclusion, Blobs), Hosting> {
+    /// The inner error is one that a new judge would meet too.
+    fn converse(&mut self, job: &Job) -> Result<Result<(Conclusion, Blobs), Error>, Hosting> {
         let Grant { suite, store, state, jobs, limits, deadline, .. } = &mut self.grant;
         let (began, micros) = (Instant::now(), |it: Duration| it.as_micros() as u64);
         let timeout = Duration::from_secs_f64(limits.probe_seconds);
@@ -90,7 +94,9 @@ impl Host<'_> {
             deadline: Some(*deadline),
         };
         let for_parsing = JudgeLimits { step: timeout.max(LEAST_PARSING_TIME), ..usual };
-        let (mut judge, mut workers) = (Judge::within(usual)?, ParseWorkers::new(for_parsing));
+        let mut judge =
+            if self.conveyor.is_some() { Judge::on_this_thread(usual) } else { Judge::within(usual)? };
+        let mut workers = ParseWorkers::new(for_parsing);
         judge.send(&probate_protocol::Job::Bundle(Box::new(job.clone())), &[suite])?;
         // The judge asks for this first. It is read and hashed while the judge starts.
         store.seal_folder(Source::Input, None);
@@ -131,6 +137,14 @@ impl Host<'_> {
                     judge.send(&ran, &slices(&answers))?;
                 }
                 Ask::Forget(slot) => self.searcher.forget(slot),
+                Ask::Apply(ask) => {
+                    let conveyor = self.conveyor.as_mut().ok_or_else(out_of_turn);
+                    match conveyor.and_then(|it| it.answer(ask, blobs, self.probes.imported())) {
+                        Ok(Some((news, blobs))) => judge.send(&news, &slices(&blobs))?,
+                        Ok(None) => {}
+                        Err(error) => return Ok(Err(error)),
+                    }
+                }
                 Ask::Parsing(path) => {
                     judge.set_limits(if path.is_some() { for_parsing } else { usual });
                     self.parsing = path;
@@ -146,7 +160,7 @@ impl Host<'_> {
                     )?
                 }
                 Ask::Progress(progress) => self.probes.expect(&progress),
-                Ask::Conclude(conclusion) => return Ok((conclusion, blobs)),
+                Ask::Conclude(conclusion) => return Ok(Ok((conclusion, blobs))),
             }
         }
     }

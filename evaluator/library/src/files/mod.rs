@@ -10,6 +10,7 @@
 //! | `run_folder` | the evidence of a typed command |
 //! | `records` | a bundle's four records, as a set |
 //! | `outputs` | reports, summaries and attestations, none of which may outlive a later run |
+//! | `streams` | the input and the outputs of `apply`, which alone grow as it runs |
 //! | `clerk` | reads and writes those for a process that has confined itself |
 
 pub mod clerk;
@@ -20,4 +21,5 @@ pub mod read;
 pub mod records;
 pub mod run_folder;
 pub mod sites;
+pub mod streams;
 pub mod write;

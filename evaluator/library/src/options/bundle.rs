@@ -147,6 +147,7 @@ pub struct Recorded {
 
 /// For the commands that run bundle code.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Live {
     #[serde(with = "raw_path")]
     pub state: Option<PathBuf>,

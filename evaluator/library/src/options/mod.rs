@@ -2,12 +2,14 @@
 //!
 //! Later releases add fields, so end each literal with `..Default::default()`.
 
+mod apply;
 mod bundle;
 mod evidence;
 mod limits;
 pub(crate) mod raw_path;
 mod testrun;
 
+pub use apply::*;
 pub use bundle::*;
 pub use evidence::*;
 pub use limits::*;

@@ -25,6 +25,7 @@ use crate::{
     suite::{SetUp, Suite},
 };
 
+#[derive(Default)]
 pub struct Inputs {
     pub bundle: Bundle,
     pub with: Vec<Folder>,
@@ -121,6 +122,14 @@ impl Inputs {
             cases_without_file,
             findings,
         })
+    }
+
+    /// For using the bundle, where no suite names a module or asks anything of it.
+    pub fn without_suite(host: &mut Host, with_count: usize) -> Result<Self, Stop> {
+        let mut bundle = Bundle::open_input(host, false)?;
+        let with = (0..with_count).map(|index| with_folder(host, index)).collect::<Result<_, _>>()?;
+        bundle.examine(host, &[])?;
+        Ok(Self { bundle, with, is_live: true, ..Self::default() })
     }
 
     /// Nothing if the bundle lacks it, or it does not parse.

@@ -6,6 +6,7 @@
 use std::{
     collections::{BTreeSet, HashSet},
     io,
+    sync::LazyLock,
 };
 
 use probate_common::{json, wording::count};
@@ -26,7 +27,7 @@ use crate::{
     inputs::Inputs,
     records::result::{ImportRecord, ProbeRecord, ProbeStatus, Reported, Tried, Witnessed},
     stdlib,
-    suite::{Probe, Start, Suite},
+    suite::{Probe, Start, Suite, Vocabulary},
 };
 
 /// An object's attribute is six levels of JSON below it.
@@ -161,9 +162,21 @@ impl<'a> Context<'a> {
         functions: &'a Functions,
         explain: bool,
     ) -> Self {
+        let disclosure = Disclosure(&suite.vocabulary);
+        Self { disclosure, ..Self::without_suite(limits, inputs, layout, functions, explain) }
+    }
+
+    pub fn without_suite(
+        limits: Limits,
+        inputs: &'a Inputs,
+        layout: &'a Layout,
+        functions: &'a Functions,
+        explain: bool,
+    ) -> Self {
+        static NOTHING: LazyLock<Vocabulary> = LazyLock::new(Vocabulary::default);
         Self {
             limits,
-            disclosure: Disclosure(&suite.vocabulary),
+            disclosure: Disclosure(&NOTHING),
             inputs,
             layout,
             functions,
@@ -256,6 +269,20 @@ impl<'a> Context<'a> {
         Ok(Verdict { seen, ..verdict })
     }
 
+    /// What kept a call from giving an answer of its own, where nothing is expected of it.
+    pub fn hindrance(&mut self, host: &mut Host, evidence: &Evidence) -> io::Result<Option<String>> {
+        let verdict = self.weigh(evidence, host.denied(), |this, observation| {
+            let gap = this.gaps(host, observation)?.first().map(Gap::shortfall);
+            Ok(match (this.placeholder(observation).or(gap), &observation.outcome) {
+                (Some(shortfall), _) => Some(shortfall),
+                (_, Outcome::Raised(raised)) => this.missing_module(host, raised)?.and_then(failed),
+                (_, outcome @ Outcome::Unobservable(_)) => failed(unobservable(outcome, &this.limits)),
+                _ => None,
+            })
+        })?;
+        Ok(verdict.reason)
+    }
+
     /// What imports and probes have in common. `decide` hears only of an answer that nothing outranks.
     fn weigh(
         &mut self,
@@ -263,11 +290,7 @@ impl<'a> Context<'a> {
         denied: &BTreeSet<Attempt>,
         decide: impl FnOnce(&mut Self, &Observation) -> io::Result<Option<Shortfall>>,
     ) -> io::Result<Verdict> {
-        let Evidence { witness, answer } = evidence;
-        let observation = str::from_utf8(answer)
-            .ok()
-            .and_then(|text| json::parse_to_depth::<Observation>(text, ANSWER_DEPTH).ok());
-        let observation = observation.filter(|_| witness.ending == Ending::Answered);
+        let (witness, observation) = (&evidence.witness, observation(evidence));
         let is_memory_error =
             |raised: &Raised| raised.exception.classes.iter().any(|class| class == "builtins.MemoryError");
         let tried = attempts::of(witness, observation.as_ref());
@@ -387,6 +410,12 @@ impl<'a> Context<'a> {
         }
         Ok(false)
     }
+}
+
+/// What the subject says, if it answered and can be understood.
+pub fn observation(Evidence { witness, answer }: &Evidence) -> Option<Observation> {
+    let text = str::from_utf8(answer).ok().filter(|_| witness.ending == Ending::Answered)?;
+    json::parse_to_depth(text, ANSWER_DEPTH).ok()
 }
 
 fn failed(reason: impl Into<String>) -> Option<Shortfall> {

@@ -2,6 +2,7 @@
 
 use probate_common::{Authority, json, wording::labelled};
 use probate_protocol::{
+    Sha256,
     bundle::{Files, Line, Output, Report, Tone},
     evidence::Job,
     exit::Exit,
@@ -29,10 +30,19 @@ pub struct Ledger {
     /// How a test run was kept to a part of its suite.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub narrowed: Vec<String>,
+    /// What a sign-off says that it is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digests: Option<Digests>,
     /// Null unless a sign-off and a receipt were both given.
     pub link: Option<Link>,
     /// Whether a signature was checked, and fits the key.
     pub signed: bool,
+}
+
+#[derive(Serialize)]
+pub struct Digests {
+    pub bundle: Option<Sha256>,
+    pub with: Vec<Sha256>,
 }
 
 #[derive(Serialize)]

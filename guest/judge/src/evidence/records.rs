@@ -8,7 +8,7 @@ use probate_protocol::{
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{File, Host, Ledger, replay};
+use super::{File, Host, Ledger, ledger::Digests, replay};
 use crate::{
     stored,
     stored::{Header, Record},
@@ -47,6 +47,8 @@ pub fn verify(
 ) -> Result<Option<Checked>, Stop> {
     let Some(checked) = read(host, file, ledger)? else { return Ok(None) };
     ledger.holds("the four records agree with each other");
+    let recorded = &checked.result.digests;
+    ledger.digests = Some(Digests { bundle: recorded.bundle, with: recorded.with.clone() });
     if host.job.given.root && !has_receipt && checked.result.digests.fixture_input.is_none() {
         return Err(Stop::Refused("--root would not be used: name the bundle with --bundle".into()));
     }
