@@ -13,7 +13,7 @@ HOST = --package=probate $(addprefix --package=probate-,cli library sandbox gues
 # The pinned test runs have targets of their own, since they need real runners.
 END_TO_END = $(addprefix --test=,$(filter-out common testrun,$(notdir $(wildcard tests/*))))
 
-.PHONY: build dev quick setup tools demo demo-bundles test test-units test-end-to-end differential lint lint-native bench bench-bundles schemas
+.PHONY: build dev quick setup tools demo demo-bundles test test-units test-end-to-end differential lint lint-native bench bench-bundles bench-apply schemas
 
 build: setup
 	cargo build --release --locked
@@ -60,11 +60,14 @@ lint: lint-native build
 	cargo clippy --profile=guest $(LOCKED) --package=probate-subject --target=wasm32-wasip1 \
 		--target-dir="$(TARGET_DIR)/guest" -- -D warnings
 
-bench: bench-bundles bench-testrun bench-batch
+bench: bench-bundles bench-apply bench-testrun bench-batch
 
 # PLECTIS names a checkout of the real bundle's repository; see docs/performance.md.
 bench-bundles: build tools
 	"$(CHECKERS)/python" bench/bundles.py "$(abspath $(PROBATE))" $(PLECTIS)
+
+bench-apply: build tools
+	"$(CHECKERS)/python" -B bench/applying.py "$(PROBATE)"
 
 schemas: build
 	for file in docs/schemas/*.schema.json; do "$(PROBATE)" schema "$$(basename "$$file" .schema.json)" >"$$file"; done

@@ -1,10 +1,10 @@
-# Evidence that travels: its tests and benchmark, the release archive, and the install from source.
+# Evidence that travels: its tests and benchmark, the release archive, the wheel, and the install from source.
 
 TOOLS ?= target/tools
 PORTABLE_TARGET = $(or $(CARGO_TARGET_DIR),target)
 DIST ?= $(PORTABLE_TARGET)/dist
 
-.PHONY: ci-tools test-portable bench-batch dist check-dist check-install
+.PHONY: ci-tools test-portable bench-batch dist check-dist wheel check-wheel check-install
 
 tools: ci-tools
 
@@ -23,6 +23,12 @@ dist: build
 
 check-dist: dist
 	scripts/check-install archive "$(DIST)"
+
+wheel: build
+	python3 scripts/make_wheel.py "$(PORTABLE_TARGET)/release" "$(DIST)"
+
+check-wheel: wheel
+	scripts/check-install wheel "$(DIST)"
 
 # Builds the last commit from nothing, unless CARGO_TARGET_DIR names a warm folder.
 check-install:
