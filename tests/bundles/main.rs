@@ -9,6 +9,7 @@ mod built_in;
 mod by_name;
 mod caching;
 mod comparisons;
+mod corpora;
 mod drafting;
 mod existing_tests;
 mod expectations;

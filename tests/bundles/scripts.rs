@@ -102,3 +102,14 @@ fn a_mistake_in_a_script_is_named() {
         check(TOOL, &[format!("{probe}\nexpect = [{{ len = 3 }}]")], "").exits(2).says(cause);
     }
 }
+
+#[test]
+fn a_corpus_can_feed_a_script() {
+    let probe = "run = 'm'\nargs = ['a.txt']\nfiles = { 'a.txt' = { '$field' = 'text' } }\ncorpus = { files = 'cases' }\n\
+        expect = [{ when = { folder = 'good' }, at = '/stdout', len = 0 }, { when = { folder = 'bad' }, at = '/exit_code', equals = 1 }]";
+    let scratch = Scratch::with(&[("m.py", TOOL)], &[probe]);
+    [("bad/a", "long"), ("bad/b", "ab"), ("good/c", "ab")]
+        .iter()
+        .for_each(|(name, text)| scratch.write(&format!("cases/{name}"), text));
+    scratch.check("").gives("pass failed pass");
+}

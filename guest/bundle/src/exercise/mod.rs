@@ -15,8 +15,7 @@ use probate_common::{
 };
 use probate_protocol::{
     Sha256,
-    bundle::{Exercise, Files, Kind, Options, Output, Print, Report, Source, State, Tone},
-    limits::Limit,
+    bundle::{Exercise, Files, Options, Output, Print, Report, State, Tone},
 };
 pub use table::repeats_a_row;
 
@@ -180,13 +179,7 @@ fn prepare(host: &mut Host, options: &Exercise, suite: &[u8]) -> Result<Prepared
 pub fn read_suite(host: &mut Host, options: &Exercise, bytes: &[u8]) -> Result<Suite, Stop> {
     let usual = if options.tests.is_some() { existing_tests::NO_SUITE } else { BUILT_IN_SUITE };
     let (name, bytes) = options.suite.as_deref().map_or(("the built-in suite", usual), |name| (name, bytes));
-    Suite::read(name, bytes, options.tests.is_some(), &mut |path| {
-        Ok(match host.seal_file(Source::Suite, path)? {
-            Some(Kind::File(file)) => Ok(host.read(file)?),
-            Some(Kind::TooLarge) => Err(format!("exceeds {}", host.job.limits.describe(Limit::FileBytes))),
-            _ => Err("is not a readable file in the suite's folder".into()),
-        })
-    })
+    Suite::read(name, bytes, options.tests.is_some(), host)
 }
 
 pub fn check_flags(host: &mut Host, options: &Exercise, suite: &Suite) -> Result<(), Stop> {

@@ -4,7 +4,7 @@
 //! from the judge's own list, and a length. `--explain` gets everything, for the terminal alone.
 
 use probate_common::wording::shorten;
-use probate_protocol::subject::{Float, Object, Observation, Outcome, Value};
+use probate_protocol::subject::{Call, Float, Object, Observation, Outcome, Value};
 use serde_json::json;
 
 use super::observed::{built_in_class, is_exit, len, type_name};
@@ -149,6 +149,16 @@ pub fn explain(observation: Option<&Observation>, output: &str) -> Vec<String> {
     }
     lines.extend(output.lines().take(40).map(|line| format!("printed: {}", shorten(line, WIDTH))));
     lines
+}
+
+/// The arguments of a call and of its steps, for the terminal.
+pub fn data_given(call: &Call) -> Option<String> {
+    let arguments = call.given.iter().chain([&call.step]).flat_map(|step| &step.arguments);
+    let values = arguments.flat_map(|it| it.positional.iter().chain(it.named.iter().map(|(_, value)| value)));
+    // A file is named in the probe's id.
+    let is_data = |it: &&Value| !matches!(it, Value::Reference(_) | Value::Path(_) | Value::Bytes(_));
+    let shown: Vec<_> = values.filter(is_data).take(8).map(|it| python(it, 200)).collect();
+    (!shown.is_empty()).then(|| format!("called with {}", shown.join(", ")))
 }
 
 /// Much as Python would print it, in at most about `width` characters.

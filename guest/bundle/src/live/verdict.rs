@@ -260,6 +260,9 @@ impl<'a> Context<'a> {
             detail.extend(failure.detail);
             Ok(failed(failure.reason + &note))
         })?;
+        if probe.is_of_corpus && probe.start == Start::Import && verdict.status == ProbeStatus::Failed {
+            detail.extend(disclose::data_given(&probe.call));
+        }
         // What may have come from the operator's private files is shown only when that is asked for.
         match probe.needs_state {
             false => verdict.detail = detail,

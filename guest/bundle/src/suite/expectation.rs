@@ -46,6 +46,9 @@ impl Expectation {
         context: &mut Context<'a>,
         arguments: usize,
     ) -> Result<Self, String> {
+        if written.when.is_some() && context.row.is_none() {
+            return Err("`when` is for a probe with a `corpus`".into());
+        }
         Self::within(written, None, &[], context, arguments)
     }
 
@@ -58,6 +61,9 @@ impl Expectation {
     ) -> Result<Self, String> {
         if written.todo.is_some() {
             return Err(UNFILLED.into());
+        }
+        if written.any_of.iter().flatten().chain(written.not.as_deref()).any(|it| it.when.is_some()) {
+            return Err("`when` cannot stand within `any_of` or `not`".into());
         }
         let arg = written.arg.or(outer_arg);
         if let Some(index) = arg.filter(|index| *index >= arguments) {

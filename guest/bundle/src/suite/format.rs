@@ -155,6 +155,9 @@ pub struct Probe {
     /// A JSON list of more rows, beside the suite.
     #[schemars(with = "Option<String>")]
     pub rows_file: Option<Spanned<String>>,
+    /// Makes a probe of each row of data in these files. `{ "$field" = "name" }` gives a field of the row.
+    #[schemars(with = "Option<Corpus>")]
+    pub corpus: Option<Spanned<Corpus>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -170,6 +173,33 @@ pub struct Given {
     pub args: Vec<Literal>,
     #[serde(default)]
     pub kwargs: Table,
+}
+
+/// Files of cases, in the suite's folder or beneath it. It has one of the first four keys: a path, in which `*`, `?`
+/// and `**` are as in a shell.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Corpus {
+    /// The header names the fields.
+    pub csv: Option<String>,
+    /// Each line is a row.
+    pub jsonl: Option<String>,
+    /// `rows` says where the rows are.
+    pub json: Option<String>,
+    /// Each file is a row, with the fields text, bytes, path, name, folder and answer.
+    pub files: Option<String>,
+    /// A JSON Pointer in which `*` stands for each item. The default is `/*`.
+    pub rows: Option<String>,
+    /// The CSV's separator, where that cannot be told from the header.
+    pub delimiter: Option<char>,
+    /// The ending of the file beside each, such as `.json`, whose text is the field `answer`.
+    pub answers: Option<String>,
+    /// Files to pass over.
+    pub exclude: Vec<String>,
+    /// A file with a path on each line, from its own folder. Only those files are taken.
+    pub list: Option<String>,
+    /// The field that names each row. The default is its file and its number.
+    pub id: Option<String>,
 }
 
 /// One set of arguments and expectations for a probe's call.
@@ -191,6 +221,8 @@ pub struct Row {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Expectation {
+    /// It applies only to the rows of the probe's corpus that have these fields, with these values.
+    pub when: Option<Table>,
     /// Look at this positional argument after the call, counting from 0, and not at the result.
     pub arg: Option<usize>,
     /// A JSON Pointer into the value. It also leads through the attributes of objects, and never to a method.

@@ -160,7 +160,7 @@ impl JsonSchema for Literal {
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({
-            "description": "Any value, or a table with one of the keys $tree, $state, $none, $set, $tuple, $bytes, $int, $dict, $ref and $value."
+            "description": "Any value, or a table with one of the keys $tree, $state, $none, $set, $tuple, $bytes, $int, $dict, $ref, $value and $field."
         })
     }
 }

@@ -1,5 +1,7 @@
 //! Reads a suite. Any mistake in it is the operator's, and is reported with its file and line.
 
+mod corpus;
+mod corpus_rows;
 mod document;
 mod expectation;
 pub mod format;
@@ -9,6 +11,7 @@ mod pointer;
 mod probe;
 mod row;
 mod rows_file;
+mod scalars;
 mod script;
 mod setup;
 mod start;
@@ -16,10 +19,10 @@ mod values;
 
 use std::{
     collections::{HashMap, HashSet},
-    io,
     ops::Range,
 };
 
+use corpus::Corpus;
 pub use document::Vocabulary;
 pub use expectation::{Expectation, Test};
 use mistake::Mistake;
@@ -32,6 +35,8 @@ pub use row::{Copy, Template};
 pub use setup::SetUp;
 pub use start::{Start, driver_call};
 use toml::Spanned;
+
+use crate::host::Host;
 
 pub struct Suite {
     pub id: String,
@@ -53,7 +58,7 @@ pub struct Suite {
     pub min_score: Option<f64>,
     pub excuses: Vec<format::Excuse>,
     pub vocabulary: Vocabulary,
-    /// Of its bytes, followed by those of each rows file.
+    /// Of its bytes, followed by those of each rows file, and by the digest of each corpus.
     pub sha256: Sha256,
 }
 
@@ -73,9 +78,6 @@ pub struct Case {
     pub source_of: Option<usize>,
 }
 
-/// Gives the bytes of a file beside the suite, or why it cannot.
-pub type Beside<'a> = &'a mut dyn FnMut(RelativePath) -> io::Result<Result<Vec<u8>, String>>;
-
 /// Whether a draft has only a suite's keys. It need not be complete.
 pub fn check_shape(name: &str, text: &str) -> Result<(), Stop> {
     document::parse(text).map(drop).map_err(|mistake| mistake.refusal(name, text))
@@ -83,7 +85,7 @@ pub fn check_shape(name: &str, text: &str) -> Result<(), Stop> {
 
 impl Suite {
     /// It may have no probe if it `has_tests`, which add theirs.
-    pub fn read(name: &str, bytes: &[u8], has_tests: bool, beside: Beside) -> Result<Self, Stop> {
+    pub fn read(name: &str, bytes: &[u8], has_tests: bool, host: &mut Host) -> Result<Self, Stop> {
         let text = json::text(bytes).map_err(|error| Stop::Refused(format!("{name}: {error}")))?;
         let refusal = |mistake: Mistake| mistake.refusal(name, text);
         let (written, mut vocabulary) = document::parse(text).map_err(refusal)?;
@@ -97,7 +99,7 @@ impl Suite {
             .filter_map(|probe| probe.rows_file.as_ref())
         {
             let bytes = match RelativePath::tidy(file.get_ref()) {
-                Some(path) => beside(path)?,
+                Some(path) => rows_file::fetch(host, path)?,
                 None => Err("must lie in the suite's folder, or beneath it".into()),
             };
             let rows = bytes.and_then(|bytes| {
@@ -108,12 +110,25 @@ impl Suite {
                 rows.map_err(|why| refusal(Mistake::at(file.span(), format!("{}: {why}", file.get_ref()))))?;
             files.insert(file.get_ref().clone(), rows);
         }
-        Self::check(written, &files, vocabulary, hasher.finish(), has_tests).map_err(refusal)
+        let mut corpora = HashMap::new();
+        for probe in written.engine.iter().flat_map(|engine| &engine.probe) {
+            let Some(corpus) = &probe.corpus else { continue };
+            let corpus = Corpus::read(host, corpus.get_ref()).map_err(|stop| match stop {
+                Stop::Refused(why) => {
+                    refusal(Mistake::at(corpus.span(), format!("probe `{}`: {why}", probe.id)))
+                }
+                other => other,
+            })?;
+            hasher.update(corpus.digest.to_string().as_bytes());
+            corpora.insert(probe.id.get_ref().clone(), corpus);
+        }
+        Self::check(written, &files, &corpora, vocabulary, hasher.finish(), has_tests).map_err(refusal)
     }
 
     fn check(
         mut written: format::Suite,
         files: &HashMap<String, Vec<format::Row>>,
+        corpora: &HashMap<String, Corpus>,
         vocabulary: Vocabulary,
         sha256: Sha256,
         has_tests: bool,
@@ -128,7 +143,10 @@ impl Suite {
             let start = probes.len();
             for probe in &engine.probe {
                 probe_ids.add(&probe.id)?;
-                probes.extend(expand(&written, probe, files)?);
+                probes.extend(match corpora.get(probe.id.get_ref()).filter(|_| probe.corpus.is_some()) {
+                    Some(corpus) => corpus_rows::expand(&written, probe, corpus)?,
+                    None => expand(&written, probe, files)?,
+                });
             }
             engines.push(Engine::check(
                 engine_ids.add(&engine.id)?,

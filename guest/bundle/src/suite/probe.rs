@@ -9,6 +9,7 @@ use probate_protocol::{
 use toml::Spanned;
 
 use super::{
+    corpus,
     expectation::{Expectation, beneath, look_at},
     format,
     literal::{Literal, Table},
@@ -34,6 +35,8 @@ pub struct Probe {
     pub needs_state: bool,
     /// Whether what it gave is still wanted once it has been judged.
     pub keeps_answer: bool,
+    /// Whether it is a row of a corpus, whose arguments the suite does not show.
+    pub is_of_corpus: bool,
     mounts: Vec<Mount>,
 }
 
@@ -46,6 +49,18 @@ impl Probe {
         row: &format::Row,
         place: &Range<usize>,
     ) -> Result<Self, Mistake> {
+        Self::read_with(suite, written, id, row, None, place)
+    }
+
+    /// `data` is a row of its corpus.
+    pub(super) fn read_with(
+        suite: &format::Suite,
+        written: &format::Probe,
+        id: String,
+        row: &format::Row,
+        data: Option<&corpus::Row>,
+        place: &Range<usize>,
+    ) -> Result<Self, Mistake> {
         let at = |span: Range<usize>| {
             let id = &id;
             move |message: String| Mistake::at(span, format!("probe `{id}`: {message}"))
@@ -55,6 +70,7 @@ impl Probe {
         let (started, start) =
             run.map_or((module.as_str(), Start::Import), |run| script::parts(run.get_ref()));
         let mut context = Context::new([&row.values, &suite.values]);
+        context.row = data;
         context.kept = suite.setup.iter().filter_map(|step| step.get_ref().name.as_deref()).collect();
         let mut given = Vec::new();
         for step in &written.given {
@@ -88,7 +104,14 @@ impl Probe {
             .as_ref()
             .filter(|_| run.is_none())
             .map_or(0, |arguments| arguments.positional.len());
-        let own = written.expect.iter().map(|it| (it.get_ref(), it.span()));
+        let is_for_another_row = |it: &format::Expectation| {
+            data.zip(it.when.as_ref()).is_some_and(|(data, when)| data.meets(when) == Ok(false))
+        };
+        let own = written
+            .expect
+            .iter()
+            .map(|it| (it.get_ref(), it.span()))
+            .filter(|(it, _)| !is_for_another_row(it));
         let expectations = own.chain(row.expect.iter().map(|it| (it, place.clone())));
         let expectations =
             expectations.map(|(it, span)| Expectation::read(it, &mut context, count).map_err(at(span)));
@@ -114,6 +137,7 @@ impl Probe {
             expectations,
             needs_state: context.needs_state,
             keeps_answer: false,
+            is_of_corpus: data.is_some(),
             mounts: context.mounts,
         })
     }
@@ -131,6 +155,7 @@ impl Probe {
             direct: false,
             needs_state: false,
             keeps_answer: false,
+            is_of_corpus: false,
             mounts: Vec::new(),
         }
     }

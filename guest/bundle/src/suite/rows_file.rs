@@ -1,9 +1,24 @@
 //! Reads a JSON list of rows.
 
+use std::io;
+
 use probate_common::json;
-use probate_protocol::limits::DOCUMENT_DEPTH;
+use probate_protocol::{
+    bundle::{Kind, RelativePath, Source},
+    limits::{DOCUMENT_DEPTH, Limit},
+};
 
 use super::{document::Vocabulary, format::Row};
+use crate::host::Host;
+
+/// The bytes of a file beside the suite, or why there are none.
+pub fn fetch(host: &mut Host, path: RelativePath) -> io::Result<Result<Vec<u8>, String>> {
+    Ok(match host.seal_file(Source::Suite, path)? {
+        Some(Kind::File(file)) => Ok(host.read(file)?),
+        Some(Kind::TooLarge) => Err(format!("exceeds {}", host.job.limits.describe(Limit::FileBytes))),
+        _ => Err("is not a readable file in the suite's folder".into()),
+    })
+}
 
 pub fn read(bytes: &[u8], vocabulary: &mut Vocabulary) -> Result<Vec<Row>, String> {
     let mut parse = || {

@@ -5,11 +5,14 @@ use probate_protocol::{
     subject::{Float, Origin, Target, Value},
 };
 use probate_python::is_identifier;
-use toml::value::{Datetime, Offset};
 
-use super::literal::{Literal, Table};
+use super::{
+    corpus::{Field, Row},
+    literal::{Literal, Table},
+    scalars::{integer, isoformat},
+};
 
-const FORMS: &str = "$tree, $state, $none, $set, $tuple, $bytes, $int, $dict, $ref and $value";
+const FORMS: &str = "$tree, $state, $none, $set, $tuple, $bytes, $int, $dict, $ref, $value and $field";
 
 /// The module of the driver that keeps the results of the set-up.
 pub const LAUNCH: &str = "_probate.launch";
@@ -18,6 +21,8 @@ pub const LAUNCH: &str = "_probate.launch";
 pub struct Context<'a> {
     /// The row's, then the suite's.
     values: [&'a Table; 2],
+    /// The row of the probe's corpus.
+    pub row: Option<&'a Row<'a>>,
     /// The `$value`s that are being expanded.
     expanding: Vec<&'a str>,
     /// The name of each step so far.
@@ -36,6 +41,7 @@ impl<'a> Context<'a> {
     pub fn new(values: [&'a Table; 2]) -> Self {
         Self {
             values,
+            row: None,
             expanding: Vec::new(),
             given: Vec::new(),
             kept: Vec::new(),
@@ -60,6 +66,9 @@ impl<'a> Context<'a> {
             Literal::Str(text) => Value::Str(text.clone()),
             Literal::Moment(moment) => Value::Moment(isoformat(moment)),
             Literal::Array(items) => Value::List(self.list(items)?),
+            Literal::Table(table) if let Some(row) = self.row.filter(|_| table.get("$field").is_some()) => {
+                self.field(row.field(table)?)?
+            }
             Literal::Table(Table(entries)) => match entries.as_slice() {
                 [(form, content)] if form.starts_with('$') => self.form(form, content)?,
                 _ => Value::Dict(
@@ -143,6 +152,7 @@ impl<'a> Context<'a> {
                 self.expanding.pop();
                 value?
             }
+            ("$field", _) => return Err(format!("`$field` is for a probe with a `corpus`; {}", as_data())),
             ("$todo", _) => return Err("an argument is still to be filled in".into()),
             ("$none" | "$state", _) => return Err(takes("true")),
             ("$tree", _) => return Err(takes("a table of paths and texts")),
@@ -154,23 +164,43 @@ impl<'a> Context<'a> {
         })
     }
 
-    pub fn tree(&mut self, files: &Table) -> Result<Value, String> {
-        let root = RelativePath::try_from(format!("{}/{}", self.tree_folder, self.trees))?;
+    fn field(&mut self, field: Field) -> Result<Value, String> {
+        match field {
+            Field::Value(value) => Ok(value),
+            Field::File(..) if self.is_expectation => {
+                Err("the field `path` can be an argument, and cannot be expected".into())
+            }
+            Field::File(file, name) => {
+                let path = self.next_tree()?.join(&name.try_into()?);
+                self.mounts.push(Mount {
+                    path: path.clone(),
+                    content: Content::Sealed(file.id),
+                    watched: Vec::new(),
+                });
+                Ok(Value::Path(format!("/{path}")))
+            }
+        }
+    }
+
+    fn next_tree(&mut self) -> Result<RelativePath, String> {
         self.trees += 1;
+        Ok(format!("{}/{}", self.tree_folder, self.trees - 1).try_into()?)
+    }
+
+    pub fn tree(&mut self, files: &'a Table) -> Result<Value, String> {
+        let root = self.next_tree()?;
         let mount = |path, content| Mount { path, content, watched: Vec::new() };
         self.mounts.push(mount(root.clone(), Content::Folder));
         let mut paths = std::collections::HashSet::new();
         for (written, text) in &files.0 {
             let path = RelativePath::tidy(written).filter(|_| written.len() < 4000);
             let path = path.ok_or_else(|| format!("`{written}` is not a path inside its `$tree`"))?;
-            let text = text.as_str().ok_or_else(|| {
-                format!("`{written}` must be a string; a path with a dot in it needs quotes")
-            })?;
+            let Value::Str(text) = self.value(text)? else {
+                return Err(format!("`{written}` must be a string; a path with a dot in it needs quotes"));
+            };
             let is_folder = written.ends_with('/');
-            self.mounts.push(mount(
-                root.join(&path),
-                if is_folder { Content::Folder } else { Content::Text(text.into()) },
-            ));
+            self.mounts
+                .push(mount(root.join(&path), if is_folder { Content::Folder } else { Content::Text(text) }));
             if !is_folder && !paths.insert(path) {
                 return Err(format!("`{written}` stands twice in its `$tree`"));
             }
@@ -203,28 +233,4 @@ fn hashable(value: Value) -> Result<Value, String> {
         }
         other => Ok(other),
     }
-}
-
-/// As Python prints it.
-fn integer(text: &str) -> Option<String> {
-    let (sign, digits) = text.strip_prefix('-').map_or(("", text), |digits| ("-", digits));
-    (!digits.is_empty() && digits.chars().all(|c| c.is_ascii_digit())).then(|| {
-        match digits.trim_start_matches('0') {
-            "" => "0".into(),
-            digits => format!("{sign}{digits}"),
-        }
-    })
-}
-
-/// As Python's `isoformat` writes it.
-fn isoformat(moment: &Datetime) -> String {
-    let time = moment.time.map(|time| {
-        let micros = time.nanosecond.unwrap_or(0) / 1000;
-        let fraction = if micros == 0 { String::new() } else { format!(".{micros:06}") };
-        format!("{:02}:{:02}:{:02}{fraction}", time.hour, time.minute, time.second.unwrap_or(0))
-    });
-    let offset =
-        moment.offset.map(|offset| if offset == Offset::Z { "+00:00".into() } else { offset.to_string() });
-    let parts: Vec<_> = moment.date.map(|date| date.to_string()).into_iter().chain(time).collect();
-    parts.join("T") + &offset.unwrap_or_default()
 }
