@@ -29,6 +29,8 @@ pub enum Rendered {
     Result { bundle: String, current_folder: String, location: Location },
     /// `name` is the receipt's file name, and `root` the project's path in its repository, if it lies in one.
     Receipt { name: String, root: Option<String>, failure_text: bool },
+    /// The blobs are its record and the failure texts.
+    Comparison { failure_text: bool },
 }
 
 /// Where a bundle is, in paths from the top of the repository. A code host can show no other.

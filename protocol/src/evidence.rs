@@ -13,7 +13,7 @@ use crate::{
 pub const EVIDENCE_BYTES: u64 = 256 * crate::limits::MIB;
 
 /// Blobs: each of `files`, then the plan if it is given.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
     /// As the operator named them.
     pub files: Vec<String>,
@@ -30,7 +30,7 @@ pub struct Job {
     pub guests: Guests,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Join {
     pub purpose: Purpose,
     pub formats: Vec<Format>,

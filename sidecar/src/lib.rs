@@ -14,6 +14,7 @@
 //! | `confine` | gives a phase its own namespaces, where the plan asks for that |
 //! | `capture`, `echo` | keep a bounded copy of a stream, and hand it on |
 //! | `descendants` | reaps and retires processes |
+//! | `errands` | apart from any run: starts git, for a comparison |
 #![deny(unsafe_code, clippy::undocumented_unsafe_blocks)]
 
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
@@ -25,6 +26,7 @@ mod confine;
 mod descendants;
 mod echo;
 mod environment;
+mod errands;
 mod launch;
 mod marks;
 mod pins;
@@ -68,6 +70,7 @@ pub fn main() -> ExitCode {
             .enable_all()
             .build()
             .and_then(|rt| rt.block_on(serve())),
+        Some(flag) if flag == errands::FLAG => evaluator().and_then(errands::serve),
         Some(flag) if flag == confine::FLAG => confine::serve(),
         _ => Err(io::Error::other("this program is started by `probate test`, not by hand")),
     };
@@ -80,9 +83,13 @@ pub fn main() -> ExitCode {
     }
 }
 
+fn evaluator() -> io::Result<Channel> {
+    Ok(Channel::new(io::stdin(), File::from(io::stdin().as_fd().try_clone_to_owned()?)))
+}
+
 async fn serve() -> io::Result<()> {
     let mut interruptions = Interruptions::listen()?;
-    let mut evaluator = Channel::new(io::stdin(), File::from(io::stdin().as_fd().try_clone_to_owned()?));
+    let mut evaluator = evaluator()?;
     let (order, blobs) = evaluator.receive()?;
     let mut approved = match admit::check(&order, blobs) {
         Ok(approved) => approved,

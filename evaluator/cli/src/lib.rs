@@ -52,6 +52,7 @@ fn dispatch(cli: Cli) -> Result<Exit, Failure> {
         Cli::Bundle(bundle::Command::Record(flags)) => run(options::Record::from(flags)),
         Cli::Bundle(bundle::Command::Schema { format }) => run(options::Schema { format }),
         Cli::Apply(flags) => run(options::Apply::from(*flags)),
+        Cli::Compare(flags) => run(options::Compare::from(flags)),
         Cli::Test(command) => testrun::run(*command),
         Cli::Evidence(evidence::Command::Verify(flags)) => run(options::Verify::from(flags)),
         Cli::Evidence(evidence::Command::Attest(flags)) => run(options::Attest::from(flags)),

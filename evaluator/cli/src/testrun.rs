@@ -37,6 +37,7 @@ fn run_typed(options: Test) -> Result<Exit, Failure> {
         Event::Printed { is_stderr, bytes } => stream.pass(is_stderr, bytes),
         Event::Stopped => stream.lose_patience(),
         Event::Suite { name } => stream.say(false, &format!("== {}\n", escape_controls(&name))),
+        Event::Comparing { step } => stream.say(false, &format!("== {}\n", escape_controls(&step))),
         Event::SuiteJudged { summary } => stream.say(false, &format!("\n{summary}\n")),
         Event::Warning { message, .. } => {
             stream.say(true, &format!("warning: {}\n", escape_controls(&message)))

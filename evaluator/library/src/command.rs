@@ -113,6 +113,7 @@ commands! {
     Attest -> Outcome = evidence::attest;
     Merge -> Outcome = ci::merge::run;
     Test -> Tested = testrun::typed::run;
+    Compare -> Outcome = testrun::compare::run;
     TestRunners -> String = testrun::runners;
     TestRequest -> Drafted = testrun::request::draft;
     TestPlan -> Planned = testrun::plan::write;

@@ -41,6 +41,10 @@ pub enum Event {
     SuiteJudged {
         summary: String,
     },
+    /// A comparison is about to make another run, or says why it does. Escape it before it reaches a terminal.
+    Comparing {
+        step: String,
+    },
     /// A timeout or a signal has stopped the run, so an observer that is blocked should give up.
     Stopped,
     /// The tests have ended, and their reports are being read.

@@ -21,6 +21,7 @@ pub(super) fn run(name: &str) -> Concluded {
             schema.remove("additionalProperties");
             schema
         }
+        "comparison" => written::<probate_protocol::testrun::comparison::Comparison>(),
         "result" => written::<ResultRecord>(),
         "board" => written::<summaries::Board>(),
         "validation-receipt" => written::<summaries::Validation>(),

@@ -13,9 +13,11 @@
 //! | `run`, `findings`, `problem` | the evidence, and what it shows |
 //! | `verdict`, `scope` | the rules, which are the same for every runner |
 //! | `receipt`, `summary` | the result, for machines and for people |
+//! | [`change`] | compares a change with its base, by many runs |
 //! | [`rejudge`] | from evidence to a receipt, for `verify` as well |
 #![forbid(unsafe_code)]
 
+pub mod change;
 mod command;
 mod derivation;
 mod document;
@@ -96,6 +98,8 @@ pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
             reply(host, make_plan(document, tools, executable, Some(judge)))
         }
         Job::Tracked { folder } => reply(host, Ok((tracked::beneath(&folder, document), vec![]))),
+        Job::Against(order) => change::serve(&order, host),
+        Job::Compare(pairs) => reply(host, change::compare(pairs, blobs)),
         Job::Suites => reply(host, suites::read(document).map(|suites| (suites, vec![]))),
         Job::AsSuite { typed } => reply(host, Ok(alone(suites::of_one(&typed)))),
         Job::Admit { approve, executable, judge } => {

@@ -19,7 +19,7 @@ use super::{
     verdict::{Decision, Verdict},
 };
 
-const PROFILE: &str = "probate-test-receipt/1";
+pub const PROFILE: &str = "probate-test-receipt/1";
 const NOT_OBSERVED: &str = "NOT_OBSERVED";
 
 pub fn caveats(plan: &Plan) -> Vec<&'static str> {

@@ -30,6 +30,9 @@ pub struct Rejudged {
     pub drifted: BTreeSet<String>,
     /// Each imported module, with its file as the request would name it. Empty where the reporter lists none.
     pub modules: BTreeSet<(String, String)>,
+    /// The test files and configuration that were loaded, and the other source, named in the same way.
+    pub loaded: BTreeSet<String>,
+    pub sources: BTreeSet<String>,
 }
 
 pub fn run(
@@ -49,6 +52,8 @@ pub fn run(
         receipt: receipt::write(&run, profile, stamp, &decision)?,
         texts: texts.chain(decision.findings.texts.clone()).collect(),
         drifted: execution.drift.iter().map(|drift| run.name_of(&drift.path)).collect(),
+        loaded: decision.findings.loaded.iter().map(|path| run.name_of(path)).collect(),
+        sources: decision.findings.sources.iter().map(|path| run.name_of(path)).collect(),
         modules: decision
             .findings
             .modules

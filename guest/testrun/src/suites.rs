@@ -18,6 +18,9 @@ const MAX_SUITES: usize = 1000;
 struct File {
     #[serde(default)]
     suite: Vec<Written>,
+    /// A comparison reads the base's.
+    #[serde(rename = "against")]
+    _against: Option<toml::Table>,
 }
 
 #[derive(Deserialize)]

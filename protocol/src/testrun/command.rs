@@ -86,4 +86,12 @@ pub mod kept {
     /// The digests of the files that lie in no suite's folder, by name.
     pub const SHARED: &str = "shared.json";
     pub const SUMMARY: &str = "summary.json";
+    /// A comparison has this record, and no receipt at its top: each of its runs has a folder.
+    pub const COMPARISON: &str = "comparison.json";
+    pub const RUNS: &str = "runs";
+    pub const HEAD_RUN: &str = "runs/head";
+
+    pub fn of_run(suite: &str, run: &str) -> String {
+        if suite.is_empty() { format!("{RUNS}/{run}") } else { format!("{SUITES}/{suite}/{RUNS}/{run}") }
+    }
 }

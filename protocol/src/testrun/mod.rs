@@ -8,10 +8,13 @@
 //! | [`plan`] | the invocation that the judge derives, and its digest |
 //! | [`sidecar`] | the conversation between evaluator and sidecar |
 //! | [`execution`] | what the sidecar observed |
+//! | [`against`], [`comparison`] | comparing a change with its base, and the record of that |
 //! | [`limits`] | the bounds on a run |
 //! | [`parallel`] | how evaluator and sidecar share the hashing of many files among the cores |
 
+pub mod against;
 pub mod command;
+pub mod comparison;
 pub mod execution;
 pub mod limits;
 pub mod parallel;
@@ -31,41 +34,80 @@ pub enum Job {
     /// Answer: the text of `probate test runners`.
     Runners,
     /// `names` are a project's files. Answer: those whose text may show its runner.
-    Clues { names: Vec<String> },
+    Clues {
+        names: Vec<String>,
+    },
     /// Blobs: the start of each of the clues. Answer: [`Recognised`].
-    Recognise { names: Vec<String> },
+    Recognise {
+        names: Vec<String>,
+    },
     /// Answer: a [`Recipe`].
-    Recipe { runner: String },
+    Recipe {
+        runner: String,
+    },
     /// Answered with [`command::Ask`]s. With `inherit`, the variables that steer the runner are taken over.
     /// A command that starts many runners is refused, unless `part` says which is meant.
-    Understand { typed: Vec<String>, root: String, inherit: bool, part: Option<u32> },
+    Understand {
+        typed: Vec<String>,
+        root: String,
+        inherit: bool,
+        part: Option<u32>,
+    },
     /// The same for the project's own test script. A project that has none is refused with no words.
-    UnderstandScript { root: String },
+    UnderstandScript {
+        root: String,
+    },
     /// Blob: the [`command::SUITES_FILE`]. Answer: each [`command::Suite`].
     Suites,
     /// Answer: the text of a [`command::SUITES_FILE`] with this command alone.
-    AsSuite { typed: Vec<String> },
+    AsSuite {
+        typed: Vec<String>,
+    },
+    /// Answered with [`against::Ask`]s.
+    Against(Box<against::Order>),
+    Compare(against::Pairs),
     /// Blob: git's index. Answer: the names of the files that it has beneath `folder`.
-    Tracked { folder: String },
+    Tracked {
+        folder: String,
+    },
     /// Blobs: receipts of an earlier run. Answer: `request`'s shard, with its units balanced by their durations.
     /// If it says `listing`, the plan for that must be run, and this asked again with the receipt as `listed`,
     /// which is then the last blob.
-    Deal { request: Box<Request>, listed: bool },
+    Deal {
+        request: Box<Request>,
+        listed: bool,
+    },
     /// Blob: the plan. Answer: nothing. Then, until the host hangs up, each [`sidecar::Printed`] with its blob is
     /// answered with what to show of it.
     Echo,
     /// Checks a drafted request. Answer: the paths that its runner would load if they exist.
-    Draft { request: Box<Request>, executable: Tool },
+    Draft {
+        request: Box<Request>,
+        executable: Tool,
+    },
     /// Blobs: the request, then the tools file if there is one. Answer: [`Planned`], and the plan.
-    Plan { executable: Tool },
+    Plan {
+        executable: Tool,
+    },
     /// The same for a typed command, which is its own approval. Answer: [`Planned`], the blobs of `Admit`, and the plan.
-    PlanAndAdmit { executable: Tool, judge: Sha256 },
+    PlanAndAdmit {
+        executable: Tool,
+        judge: Sha256,
+    },
     /// Blobs: the plan, then the tools file if there is one.
     /// Answer: [`Admitted`], the receipt that reserves the file, then the profile's own files in name order.
-    Admit { approve: Sha256, executable: Tool, judge: Sha256 },
+    Admit {
+        approve: Sha256,
+        executable: Tool,
+        judge: Sha256,
+    },
     /// Blobs: the plan, then each report that has a digest. Answer: [`Judged`], the receipt, then the
     /// tests' failure texts and skip reasons as a JSON object.
-    Judge { execution: Box<Execution>, last_output: String, judge: Sha256 },
+    Judge {
+        execution: Box<Execution>,
+        last_output: String,
+        judge: Sha256,
+    },
 }
 
 /// The error is the operator's mistake, in words.

@@ -30,7 +30,7 @@ pub enum Command {
     Record(Record),
     /// Print the JSON Schema of a format
     Schema {
-        #[arg(value_parser = ["suite", "rows", "result", "board", "validation-receipt", "sign-off", "card", "inspection", "request"])]
+        #[arg(value_parser = ["suite", "rows", "result", "board", "validation-receipt", "sign-off", "card", "inspection", "request", "comparison"])]
         format: String,
     },
 }

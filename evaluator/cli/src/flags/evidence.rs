@@ -33,7 +33,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Verify {
-    /// The folder of a test run, a receipt, a sign-off or an attestation; or a sign-off and a receipt, to link the two
+    /// The folder of a test run or a comparison, a receipt, a sign-off or an attestation; or a sign-off and a receipt, to link the two
     #[arg(required = true, num_args = 1..=2, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The public key that must have signed an attestation
@@ -45,7 +45,7 @@ pub struct Verify {
 
 #[derive(Args)]
 pub struct Attest {
-    /// The folder of a test run, a receipt or a sign-off
+    /// The folder of a test run or a comparison, a receipt or a sign-off
     file: PathBuf,
     /// An unencrypted P-256 private key in PKCS#8, as `openssl genpkey` writes it
     #[arg(long, value_name = "KEY.pem")]

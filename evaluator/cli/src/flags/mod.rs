@@ -39,6 +39,8 @@ pub enum Cli {
     Apply(Box<apply::Apply>),
     /// Run a project's tests, and say whether they all really ran: probate test -- pytest
     Test(Box<testrun::Testing>),
+    /// Say which tests one run has lost of another
+    Compare(testrun::Compare),
     #[command(flatten)]
     Evidence(evidence::Command),
     /// Print the completion script for a shell

@@ -6,20 +6,28 @@ use clap::{Args, Subcommand};
 use probate_library::options;
 use probate_protocol::Sha256;
 
-use super::shared::{FailureText, Reports};
+use super::shared::{FailureText, Reports, Wall};
 
 const EXAMPLES: &str = "\
 Examples:
   probate test -- pytest -q
   probate test --junit junit.xml -- npm test
+  probate test --against main --hunks -- pytest
   probate test --shard 2/4 --out shard-2 -- cargo test --features serde
 
 Exit codes:
   0  PASSED           every test that the runner announced ran, and none failed
-  1  FAILED or FLAKY
+  1  FAILED or FLAKY  with --against, also a test that the change lost
   2                   the command or a flag was not understood, and nothing ran
   3  UNKNOWN          something kept the run from being observed in full";
 const PARTS: &str = "Many machines";
+const CHANGE: &str = "Proving a change";
+const COMPARE_EXITS: &str = "\
+Exit codes:
+  0  nothing was lost
+  1  a test was removed, skipped or deselected, or has begun to fail, be flaky or be suspect
+  2  a flag or a file is refused
+  3  the runs cannot be compared";
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true, arg_required_else_help = true, after_help = EXAMPLES)]
@@ -69,9 +77,60 @@ pub struct Test {
     #[command(flatten)]
     typed: Typed,
     #[command(flatten)]
+    against: Against,
+    #[command(flatten)]
     reports: Reports,
     #[command(flatten)]
     failure_text: FailureText,
+}
+
+#[derive(Args)]
+struct Against {
+    /// Compare the working tree with its merge base with REV: run that base, and its tests on the new code
+    #[arg(long = "against", value_name = "REV", help_heading = CHANGE, conflicts_with = "durations")]
+    revision: Option<String>,
+    /// The folder or the receipt of an earlier run of the base, to stand in for running it
+    #[arg(long, value_name = "DIR", requires = "revision", help_heading = CHANGE)]
+    base_receipt: Option<PathBuf>,
+    /// Make the verdict UNKNOWN unless some test fails without the change
+    #[arg(long, requires = "revision", help_heading = CHANGE)]
+    require_new_test: bool,
+    /// Undo each hunk of the code in turn, and ask that some test fails; --shard then splits the hunks
+    #[arg(long, requires = "revision", help_heading = CHANGE)]
+    hunks: bool,
+    /// Try no further hunk after this long
+    #[arg(long, value_name = "SECONDS", requires = "hunks", help_heading = CHANGE)]
+    budget: Option<u64>,
+    #[command(flatten)]
+    accepted: Accepted,
+}
+
+#[derive(Args)]
+struct Accepted {
+    /// A test, a file or a hunk whose loss is intended, as the summary names it (repeatable)
+    #[arg(long, value_name = "NAME", help_heading = CHANGE, allow_hyphen_values = true)]
+    accept: Vec<String>,
+    /// A file outside the change with such a name on each line (repeatable)
+    #[arg(long, value_name = "FILE", help_heading = CHANGE)]
+    accept_file: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(after_help = COMPARE_EXITS)]
+pub struct Compare {
+    /// The receipt or the --out folder of the run before the change
+    base: PathBuf,
+    /// The same after it
+    head: PathBuf,
+    /// Print the record of the comparison in place of the lines
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    require_confinement: Wall,
+    #[command(flatten)]
+    accepted: Accepted,
+    #[command(flatten)]
+    reports: Reports,
 }
 
 #[derive(Args)]
@@ -222,8 +281,11 @@ into_options!(Request => TestRequest {
     confine, timeout, strict, command, typed
 });
 into_options!(Test => Test {
-    command, all, root, out, expect, env, tool, confine, strict, timeout, typed, reports, failure_text
+    command, all, root, out, expect, env, tool, confine, strict, timeout, typed, against, reports, failure_text
 });
+into_options!(Against => Against { revision, base_receipt, require_new_test, hunks, budget, accepted });
+into_options!(Accepted => Accepted { accept, accept_file });
+into_options!(Compare => Compare { base, head, accepted, json, reports, require_confinement });
 into_options!(Typed => Typed { hermetic, shard, durations, writes, pin });
 into_options!(Plan => TestPlan { request, programs, out });
 into_options!(Run => TestRun { plan, approve, programs, out, reports, failure_text });

@@ -106,6 +106,9 @@ fn unfold(files: &[PathBuf], mut sources: Sources) -> (Vec<PathBuf>, Sources) {
             return path.clone();
         }
         let inside = |name| Some(path.join(name)).filter(|it| it.exists());
+        if let Some(record) = inside(kept::COMPARISON) {
+            return record;
+        }
         sources.plan = sources.plan.take().or(inside(kept::PLAN));
         sources.reports = sources.reports.take().or(inside(kept::REPORTS)).or(Some(path.clone()));
         path.join(kept::RECEIPT)

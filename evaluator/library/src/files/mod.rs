@@ -8,6 +8,7 @@
 //! | `project` | finds and hashes a project's files |
 //! | `sites` | finds where Python distributions are installed |
 //! | `run_folder` | the evidence of a typed command |
+//! | `scratch` | the temporary trees of a comparison |
 //! | `records` | a bundle's four records, as a set |
 //! | `outputs` | reports, summaries and attestations, none of which may outlive a later run |
 //! | `streams` | the input and the outputs of `apply`, which alone grow as it runs |
@@ -20,6 +21,7 @@ pub mod project;
 pub mod read;
 pub mod records;
 pub mod run_folder;
+pub mod scratch;
 pub mod sites;
 pub mod streams;
 pub mod write;

@@ -61,6 +61,11 @@ pub fn keep_clear(flag: &str, output: &Path, inputs: &[&Path]) -> Result<(), Err
     }
 }
 
+/// Where temporary folders go, unless that is in `folder`.
+pub fn temporary_outside(folder: &Path) -> PathBuf {
+    Some(env::temp_dir()).filter(|it| !lies_within(it, folder)).unwrap_or("/tmp".into())
+}
+
 /// `path` need not exist yet.
 pub fn lies_within(path: &Path, folder: &Path) -> bool {
     folder.canonicalize().is_ok_and(|folder| resolved(path).starts_with(folder))

@@ -19,11 +19,13 @@ const MARK: (&str, &str) = (".gitignore", "# Evidence of `probate test`. The nex
 /// Prettier reads only the topmost `.gitignore`, so a test script's `prettier --check .` would fail on the evidence.
 const UNFORMATTED: (&str, &str) = (".prettierrc", "{ \"parser\": \"babel\", \"requirePragma\": true }\n");
 /// What says "passed" goes first.
-const OWN: [&str; 9] = [
+const OWN: [&str; 11] = [
+    kept::COMPARISON,
     kept::SUMMARY,
     kept::RECEIPT,
     SUITES_FILE,
     kept::SUITES,
+    kept::RUNS,
     kept::SHARED,
     kept::PLAN,
     kept::REQUEST,
@@ -35,11 +37,12 @@ pub struct RunFolder(pub PathBuf);
 
 /// Whether `path` looks like such a folder. An upload may have dropped the mark.
 pub fn is_one(path: &Path) -> bool {
-    is_marked(path) || [kept::RECEIPT, kept::SUITES].iter().any(|name| path.join(name).exists())
+    is_marked(path) || [kept::RECEIPT, kept::SUITES, kept::RUNS].iter().any(|name| path.join(name).exists())
 }
 
 pub fn has_suites(path: &Path) -> bool {
-    path.join(kept::SUITES).exists() || is_marked(path) && path.join(SUITES_FILE).exists()
+    let has = |name| path.join(name).exists();
+    !has(kept::COMPARISON) && (has(kept::SUITES) || is_marked(path) && has(SUITES_FILE))
 }
 
 fn is_marked(path: &Path) -> bool {

@@ -78,8 +78,43 @@ pub struct Test {
     /// In seconds, for each suite.
     pub timeout: Option<u64>,
     pub typed: Typed,
+    pub against: Against,
     pub reports: Reports,
     pub failure_text: bool,
+}
+
+/// Compares the working tree with its merge base with `revision`. Without one, the rest is not used.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Against {
+    pub revision: Option<String>,
+    #[serde(with = "raw_path")]
+    pub base_receipt: Option<PathBuf>,
+    pub require_new_test: bool,
+    pub hunks: bool,
+    /// In seconds, for the hunks.
+    pub budget: Option<u64>,
+    pub accepted: Accepted,
+}
+
+/// The losses that a reviewer intends.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Accepted {
+    pub accept: Vec<String>,
+    #[serde(with = "raw_path")]
+    pub accept_file: Vec<PathBuf>,
+}
+
+/// Says what the run `head` has lost of the run `base`. Each is a receipt, or the folder of a run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Compare {
+    #[serde(with = "raw_path")]
+    pub base: PathBuf,
+    #[serde(with = "raw_path")]
+    pub head: PathBuf,
+    pub accepted: Accepted,
+    pub json: bool,
+    pub reports: Reports,
+    pub require_confinement: bool,
 }
 
 impl Test {

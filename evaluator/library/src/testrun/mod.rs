@@ -4,6 +4,7 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | `typed` | a typed command, or each suite of a repository, from its draft to its folder of evidence |
+//! | `against`, `compare` | serve the judge as it compares a change with its base, or two receipts |
 //! | `request` | writes a drafted request |
 //! | `compose`, `understand`, `recognise`, `programs`, `shard` | put one together |
 //! | `plan` | writes the plan that the judge derives |
@@ -12,7 +13,9 @@
 //! | `sidecar` | finds and starts the sidecar, and passes signals on to it |
 //! | `ask` | one question to the judge |
 
+mod against;
 mod ask;
+pub mod compare;
 mod compose;
 pub mod plan;
 mod programs;

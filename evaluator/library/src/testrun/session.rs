@@ -1,6 +1,6 @@
 //! One admitted plan, from the sidecar's check of its pins to the judge's receipt.
 
-use std::{fs, io, path::Path, thread};
+use std::{ffi::OsString, fs, io, path::Path, thread};
 
 use probate_protocol::{
     Sha256,
@@ -37,6 +37,8 @@ pub struct Session<'a> {
     pub own_files: Blobs,
     /// Nobody reviewed the plan, and what the run prints is shown.
     pub was_typed: bool,
+    /// It runs in a copy of the checkout, unseen, and inherits these in place of the operator's variables.
+    pub in_copy: Option<Vec<(OsString, OsString)>>,
 }
 
 pub struct Ran {
@@ -76,6 +78,7 @@ impl<'a> Session<'a> {
             reservation,
             own_files: blobs.collect(),
             was_typed: false,
+            in_copy: None,
         })
     }
 
@@ -89,12 +92,12 @@ impl<'a> Session<'a> {
         keep: impl FnOnce(&Execution, &Blobs) -> Result<(), Error>,
         observer: Observer,
     ) -> Result<Ran, Error> {
-        let mut sidecar = Sidecar::start()?;
+        let mut sidecar = Sidecar::start_as("--serve", self.in_copy.as_deref().unwrap_or_default())?;
         let order = RunOrder {
             approve: self.approve,
             executable: self.executable.clone(),
             tools,
-            echo: self.was_typed,
+            echo: self.was_typed && self.in_copy.is_none(),
         };
         sidecar.check(&order, &self.with_plan(&self.own_files))?;
         signals.pass_to(&sidecar)?;
@@ -102,7 +105,7 @@ impl<'a> Session<'a> {
             write::stage(receipt, &self.reservation).and_then(|file| Ok(file.persist_noclobber(receipt)?));
         reserved.map_err(Error::writing("--out", receipt))?;
 
-        let printed = sidecar.printed.take().filter(|_| self.was_typed);
+        let printed = sidecar.printed.take().filter(|_| order.echo);
         thread::scope(|scope| {
             printed.map(|printed| scope.spawn(move || echo(printed, self.plan, observer)));
             let finished = sidecar.run(|phase| observer(Event::Phase { name: phase.into() }));
@@ -110,8 +113,8 @@ impl<'a> Session<'a> {
                 finished.inspect_err(|_| drop(fs::remove_file(receipt)))?;
             execution.interrupted |= signals.stop_passing();
             execution.unreviewed = self.was_typed;
-            if execution.interrupted || execution.phases.iter().chain(&execution.steps).any(|it| it.timed_out)
-            {
+            let timed_out = execution.phases.iter().chain(&execution.steps).any(|it| it.timed_out);
+            if execution.interrupted || timed_out && self.in_copy.is_none() {
                 observer(Event::Stopped);
             }
             observer(Event::Judging);

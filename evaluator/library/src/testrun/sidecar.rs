@@ -2,6 +2,7 @@
 
 use std::{
     env,
+    ffi::OsString,
     fs::File,
     os::{
         fd::OwnedFd,
@@ -18,7 +19,9 @@ use nix::{
 };
 use probate_protocol::{
     testrun::{
+        against::{Errand, Exited},
         execution::Execution,
+        request::Tool,
         sidecar::{Event, RunOrder, Start},
     },
     wire::{Blobs, Channel},
@@ -54,6 +57,11 @@ pub struct Finished {
 impl Sidecar {
     /// Starts the one beside this program, and never one from `PATH`.
     pub fn start() -> Result<Self, Error> {
+        Self::start_as("--serve", &[])
+    }
+
+    /// With these variables in place of our own of their names.
+    pub fn start_as(flag: &str, variables: &[(OsString, OsString)]) -> Result<Self, Error> {
         let own = env::current_exe().and_then(|path| path.canonicalize());
         let path =
             own.map_err(|error| Error::internal(format!("cannot find probate's own folder: {error}")))?;
@@ -77,7 +85,8 @@ impl Sidecar {
         let mut command = Command::new(&path);
         let (ours, theirs) = UnixStream::pair().map_err(|error| fault(&error))?;
         // It keeps our environment, and hands on what the plan says.
-        command.arg("--serve").stdin(OwnedFd::from(theirs)).stdout(Stdio::piped()).process_group(0);
+        command.envs(variables.iter().cloned());
+        command.arg(flag).stdin(OwnedFd::from(theirs)).stdout(Stdio::piped()).process_group(0);
         let ours = File::from(OwnedFd::from(ours));
         let channel = Channel::new(ours.try_clone().map_err(|error| fault(&error))?, ours);
         let mut process = command.spawn().map_err(|error| fault(&error))?;
@@ -122,6 +131,25 @@ impl Sidecar {
         let fault = "the sidecar died during the run; processes that left the runner's group may remain";
         let execution = Execution { faults: vec![fault.into()], ..Execution::default() };
         Finished { execution: Box::new(execution), last_output: String::new(), reports: Blobs::new() }
+    }
+}
+
+/// A sidecar that starts one tool, as often as it is asked to.
+pub struct Errands(Sidecar);
+
+impl Errands {
+    pub fn start(tool: &Tool) -> Result<Self, Error> {
+        let mut sidecar = Sidecar::start_as("--errands", &[])?;
+        sidecar.channel.send(tool, &[]).map_err(Self::failed)?;
+        Ok(Self(sidecar))
+    }
+
+    pub fn run(&mut self, errand: &Errand) -> Result<(Exited, Blobs), Error> {
+        self.0.channel.send(errand, &[]).and_then(|()| self.0.channel.receive()).map_err(Self::failed)
+    }
+
+    fn failed(error: std::io::Error) -> Error {
+        Error::internal(format!("the sidecar failed: {error}"))
     }
 }
 

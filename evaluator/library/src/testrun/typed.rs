@@ -1,7 +1,8 @@
 //! `probate test -- COMMAND` and `--all`: drafts, plans and runs, and keeps the evidence in one folder.
 
 use std::{
-    env, mem,
+    ffi::OsString,
+    mem,
     path::{Path, PathBuf},
 };
 
@@ -21,6 +22,7 @@ use probate_sandbox::{embedded, judge::Judge};
 use tempfile::TempDir;
 
 use super::{
+    against,
     ask::ask,
     compose,
     request::json,
@@ -43,11 +45,13 @@ use crate::{
     outcome::Tested,
 };
 
-struct Runner<'a> {
+pub(super) struct Runner<'a> {
     options: &'a Test,
     judge: Judge,
     signals: Signals,
     observer: Observer<'a>,
+    /// See [`Session::in_copy`].
+    pub in_copy: Option<Vec<(OsString, OsString)>>,
 }
 
 /// A request, and the temporary folder that holds its report folder.
@@ -68,6 +72,9 @@ pub fn run(options: Test, observer: Observer) -> Result<Tested, Error> {
     outputs::withdraw_all(&options.reports.outputs(), &[]);
     let given_root = options.root.as_deref().unwrap_or("".as_ref());
     let out = options.out.clone().unwrap_or_else(|| given_root.join(Test::DEFAULT_OUT));
+    if let Some(revision) = &options.against.revision {
+        return against::run(&options, revision, out, observer);
+    }
     // The earlier run may be the very one that is about to be replaced, so it is read first.
     let suites =
         options.all.then(|| read::document("--all needs", &given_root.join(SUITES_FILE))).transpose();
@@ -82,12 +89,15 @@ pub fn run(options: Test, observer: Observer) -> Result<Tested, Error> {
     };
     let folder = RunFolder::clear(out)?;
     let (named, mut durations, root) = (named?, durations?, compose::root(given_root)?);
+    if !options.against.accepted.accept.is_empty() || !options.against.accepted.accept_file.is_empty() {
+        return Err(Code::InvalidOption.says("--accept and --accept-file go with --against"));
+    }
     if options.all != options.command.is_empty() {
         return Err(
             Code::InvalidOption.says("give either a command, as in `probate test -- pytest`, or --all")
         );
     }
-    let mut runner = Runner { options: &options, judge, signals: Signals::catch()?, observer };
+    let mut runner = Runner::new(&options, judge, Signals::catch()?, observer);
     let tested = match named {
         Some((suites, text)) => runner.all(&root, &suites, &text, durations, &folder),
         None => runner.one(&root, durations.remove(0), &folder),
@@ -96,7 +106,11 @@ pub fn run(options: Test, observer: Observer) -> Result<Tested, Error> {
     tested
 }
 
-impl Runner<'_> {
+impl<'a> Runner<'a> {
+    pub fn new(options: &'a Test, judge: Judge, signals: Signals, observer: Observer<'a>) -> Self {
+        Self { options, judge, signals, observer, in_copy: None }
+    }
+
     fn one(&mut self, root: &Path, durations: Blobs, folder: &RunFolder) -> Result<Tested, Error> {
         let drafted = self.draft_part(root, None, Some(1))?;
         if drafted.runners() > 1 {
@@ -184,34 +198,51 @@ impl Runner<'_> {
         suite: Option<&Suite>,
         part: Option<u32>,
     ) -> Result<Drafted, Error> {
-        let Test { command, expect, env, tool, confine, strict, timeout, typed, .. } = self.options.clone();
-        let temporary =
-            Some(env::temp_dir()).filter(|it| !paths::lies_within(it, root)).unwrap_or("/tmp".into());
+        let temporary = paths::temporary_outside(root);
         let scratch = tempfile::Builder::new().prefix("probate-").tempdir_in(&temporary);
         let scratch = scratch.map_err(Error::writing("the temporary folder", &temporary))?;
-        let mut options = TestRequest {
-            root: root.join(suite.map_or("", |suite| &suite.folder)),
-            report_dir: scratch.path().join("run"),
-            command: suite.map_or(command, |suite| suite.command.clone()),
-            strict: strict || suite.is_some_and(|suite| suite.strict),
-            timeout: timeout.or(Some(Test::DEFAULT_TIMEOUT)),
+        let (folder, command, writes, strict) = match suite {
+            Some(it) => (&*it.folder, it.command.clone(), it.writes.clone(), it.strict),
+            None => ("", self.options.command.clone(), Vec::new(), false),
+        };
+        let options = self.request(root.join(folder), scratch.path().join("run"), command, writes, strict);
+        let (request, executable) = self.compose(options, part)?;
+        Ok(Drafted { request, executable, scratch })
+    }
+
+    /// The operator's options, with what a suite adds to them.
+    pub fn request(
+        &self,
+        root: PathBuf,
+        report_dir: PathBuf,
+        command: Vec<String>,
+        writes: Vec<String>,
+        is_strict: bool,
+    ) -> TestRequest {
+        let Test { expect, env, tool, confine, strict, timeout, mut typed, .. } = self.options.clone();
+        typed.writes.extend(writes);
+        let (strict, timeout) = (strict || is_strict, timeout.or(Some(Test::DEFAULT_TIMEOUT)));
+        TestRequest {
+            root,
+            report_dir,
+            command,
+            strict,
+            timeout,
             expect,
             env,
             tool,
             confine,
             typed,
             ..TestRequest::default()
-        };
-        options.typed.writes.extend(suite.iter().flat_map(|suite| suite.writes.clone()));
-        let (request, executable) = compose::compose_part(&mut self.judge, options, part, self.observer)?;
-        Ok(Drafted {
-            request,
-            executable: executable.ok_or(Error::internal("there is no executable"))?,
-            scratch,
-        })
+        }
     }
 
-    fn refuse_pinned_outputs(&self, request: &Request) -> Result<(), Error> {
+    pub fn compose(&mut self, options: TestRequest, part: Option<u32>) -> Result<(Request, Tool), Error> {
+        let (request, executable) = compose::compose_part(&mut self.judge, options, part, self.observer)?;
+        Ok((request, executable.ok_or(Error::internal("there is no executable"))?))
+    }
+
+    pub fn refuse_pinned_outputs(&self, request: &Request) -> Result<(), Error> {
         for output in self.options.reports.outputs() {
             let place = paths::resolved(&output.path);
             let name = place.strip_prefix(&request.root).unwrap_or(&place).to_string_lossy();
@@ -246,28 +277,28 @@ impl Runner<'_> {
     ) -> Result<(Ran, Result<(), Error>), Error> {
         if shard::deal(&mut self.judge, &mut drafted.request, &receipts, false)? {
             let listing = RunFolder(drafted.scratch.path().join("listing"));
-            let (listed, _) = self.run_dealt(&drafted, &listing, None)?;
+            let (listed, _) = self.run_dealt(&drafted.request, &drafted.executable, &listing, None)?;
             receipts.extend(listed.documents.into_iter().next());
             shard::deal(&mut self.judge, &mut drafted.request, &receipts, true)?;
             drafted.request.report_dir += "-part";
         }
-        self.run_dealt(&drafted, folder, places)
+        self.run_dealt(&drafted.request, &drafted.executable, folder, places)
     }
 
-    fn run_dealt(
+    pub fn run_dealt(
         &mut self,
-        drafted: &Drafted,
+        request: &Request,
+        executable: &Tool,
         folder: &RunFolder,
         places: Option<&Reserved>,
     ) -> Result<(Ran, Result<(), Error>), Error> {
-        let Drafted { request, executable, .. } = drafted;
         let (text, tools) = (json(request)?, json(&request.tools)?);
         let job = Job::PlanAndAdmit { executable: executable.clone(), judge: embedded::digests().judge };
         let (Planned { digest, admitted, .. }, mut blobs) =
             ask(&mut self.judge, job, &[text.as_bytes(), tools.as_bytes()])?;
         let plan = blobs.pop().unwrap_or_default();
         let mut session = Session::new(&plan, digest, executable.clone(), admitted, blobs)?;
-        session.was_typed = true;
+        (session.was_typed, session.in_copy) = (true, self.in_copy.clone());
         folder.put(kept::REQUEST, text.as_bytes())?;
         folder.put(kept::PLAN, &plan)?;
 

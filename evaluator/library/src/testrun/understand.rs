@@ -28,7 +28,7 @@ pub fn understand(judge: &mut Judge, job: Job, root: &Path) -> Result<Answer<Und
     }
 }
 
-fn answer(question: Question, root: &Path, inherits: bool) -> Vec<String> {
+pub fn answer(question: Question, root: &Path, inherits: bool) -> Vec<String> {
     let text = |path: &Path| path.components().as_path().to_str().map(String::from);
     let found = match question {
         Question::Program { name, first } => {

@@ -29,6 +29,21 @@ use crate::stored;
 pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
     let first = blobs.first().map_or(&[][..], Vec::as_slice);
     match job {
+        Job::Render { of: Rendered::Comparison { failure_text }, formats } => {
+            let texts = blobs
+                .get(1)
+                .filter(|_| failure_text)
+                .and_then(|it| stored::parse(it).ok())
+                .unwrap_or_default();
+            match stored::parse(first) {
+                Ok(record) => send(
+                    host,
+                    &Ok::<(), String>(()),
+                    formats.iter().map(|it| reports::comparison::render(&record, &texts, *it)),
+                ),
+                Err(why) => host.send(&Err::<(), _>(why), &[]),
+            }
+        }
         Job::Render { of, formats } => match page(&of, first, blobs.get(1), blobs.get(2)) {
             Ok(page) => send(host, &Ok::<(), String>(()), formats.iter().map(|format| page.render(*format))),
             Err(why) => host.send(&Err::<(), _>(why), &[]),
@@ -51,6 +66,7 @@ fn page(
         Rendered::Result { bundle, current_folder, location } => {
             Page::of_result(&list::name_of_one(bundle, current_folder), location, &stored::parse(document)?)
         }
+        Rendered::Comparison { .. } => return Err("a comparison is no single page".into()),
         Rendered::Receipt { name, root, failure_text } => {
             let texts = texts.filter(|_| *failure_text).map(|texts| stored::parse(texts)).transpose()?;
             let mut page = Page::of_receipt(name, &stored::parse(document)?, &texts.unwrap_or_default());

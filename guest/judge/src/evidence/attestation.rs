@@ -30,6 +30,10 @@ pub fn verify(host: &mut Host, file: File, ledger: &mut Ledger) -> Result<(), St
     if !own.excluded_probes.is_empty() {
         ledger.note(format!("probes that the signer excluded: {}", some_of(&own.excluded_probes, 20)));
     }
+    if let Some(change) = &own.change {
+        ledger.note(format!("the change was compared with the commit {}", change.base_commit));
+        change.accepted.iter().for_each(|name| ledger.note(format!("accepted: {name}")));
+    }
     match &own.scope {
         Some(scope) => scope.check(statement.files().into_iter().map(|(name, _)| name), host, ledger)?,
         None if host.job.whole_suite || host.job.exact_tree => ledger.lacks(
@@ -38,19 +42,19 @@ pub fn verify(host: &mut Host, file: File, ledger: &mut Ledger) -> Result<(), St
         None => {}
     }
     match own.evidence {
-        Kind::Receipt if given.bundle => {
+        Kind::Receipt | Kind::Comparison if given.bundle => {
             Err(Stop::Refused("--bundle would not be used: this attests a test run, so pass --root".into()))
         }
         Kind::SignOff if given.root => {
             Err(Stop::Refused("--root would not be used: this attests a bundle, so pass --bundle".into()))
         }
-        Kind::Receipt if given.root => Ok(host.check_root(&statement.files(), ledger)?),
+        Kind::Receipt | Kind::Comparison if given.root => Ok(host.check_root(&statement.files(), ledger)?),
         Kind::SignOff if given.bundle => {
             let attested = predicate.configuration.iter().find(|it| it.name == "bundle");
             check_bundle(host, attested.map(|it| it.digest.sha256), predicate.result == "PASSED", ledger)
         }
         kind => {
-            let flag = if kind == Kind::Receipt { "--root" } else { "--bundle" };
+            let flag = if kind == Kind::SignOff { "--bundle" } else { "--root" };
             ledger.note(format!(
                 "no source was compared with the statement's subjects; pass {flag} to do that"
             ));

@@ -61,6 +61,12 @@ impl Host<'_> {
         Ok((found.collect(), contents))
     }
 
+    /// A file in this one of the job's folders, or beside this one of its files.
+    pub fn kept(&mut self, folder: usize, name: &str) -> io::Result<Option<Vec<u8>>> {
+        let (found, mut contents) = self.files(Place::Records { beside: folder }, &[name], true)?;
+        Ok((found != [Found::Absent]).then(|| contents.pop().unwrap_or_default()))
+    }
+
     /// The files that a draft would pin in `--root`.
     pub fn tree(&mut self) -> io::Result<Vec<String>> {
         let folder = self.within.as_ref().map_or("", |it| it.project.trim_end_matches('/'));

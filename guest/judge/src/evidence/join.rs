@@ -7,12 +7,13 @@ use probate_common::{Stop, wording::some_of};
 use probate_protocol::{
     Sha256,
     bundle::Report,
-    evidence::{Found, Join, Place, Purpose},
+    evidence::{Join, Purpose},
     testrun::command::{MAX_RUNNERS, SUITES_FILE, Suite, kept},
 };
 use probate_testrun::suites;
 
 use super::{
+    comparison,
     host::{File, Host, Within},
     joined::{Joined, Part},
     ledger::Ledger,
@@ -37,17 +38,22 @@ pub fn run(host: &mut Host, join: &Join) -> Result<(Report, Vec<String>), Stop> 
                 .into(),
         ));
     }
+    for index in 0..job.files.len() {
+        if join.purpose == Purpose::Merge && host.kept(index, kept::COMPARISON)?.is_some() {
+            return comparison::merge(host, join);
+        }
+    }
     let (mut ledger, mut parts) = (Ledger::default(), Vec::new());
     let (mut lists, mut shared) = (BTreeSet::new(), Vec::new());
     for (index, name) in job.files.iter().enumerate() {
         // What is recorded holds no host path.
         let name = name.trim_end_matches('/').rsplit('/').next().unwrap_or(name);
-        let list = read(host, index, SUITES_FILE)?;
+        let list = host.kept(index, SUITES_FILE)?;
         lists.insert(list.as_deref().map(Sha256::of));
         let suites: Vec<Option<Suite>> = match list.as_deref().map(suites::read) {
             None => vec![None],
             Some(Ok(suites)) => {
-                let (text, mut own) = (read(host, index, kept::SHARED)?, Ledger::default());
+                let (text, mut own) = (host.kept(index, kept::SHARED)?, Ledger::default());
                 shared.push(shared::verify(host, text.as_deref(), &suites, &mut own)?);
                 ledger.absorb_run(&format!("{name}, outside the suites"), own);
                 suites.into_iter().map(Some).collect()
@@ -109,11 +115,6 @@ pub fn run(host: &mut Host, join: &Join) -> Result<(Report, Vec<String>), Stop> 
     Ok(Joined::new(parts, &ledger, join).conclude(job.json))
 }
 
-fn read(host: &mut Host, folder: usize, name: &str) -> Result<Option<Vec<u8>>, Stop> {
-    let (found, mut contents) = host.files(Place::Records { beside: folder }, &[name], true)?;
-    Ok((found != [Found::Absent]).then(|| contents.pop().unwrap_or_default()))
-}
-
 fn verify(
     host: &mut Host,
     folder: usize,
@@ -124,7 +125,7 @@ fn verify(
     let project =
         suite.filter(|it| !it.folder.is_empty()).map(|it| format!("{}/", it.folder)).unwrap_or_default();
     let [bytes, plan] =
-        [kept::RECEIPT, kept::PLAN].map(|name| read(host, folder, &format!("{evidence}{name}")));
+        [kept::RECEIPT, kept::PLAN].map(|name| host.kept(folder, &format!("{evidence}{name}")));
     let Some(bytes) = bytes? else {
         ledger.lacks("its receipt: the run did not start");
         return Ok(None);

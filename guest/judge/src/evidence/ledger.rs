@@ -109,6 +109,13 @@ impl Ledger {
         self.narrowed.extend(named(other.narrowed));
     }
 
+    /// The same for a run of a comparison. Its verdict is not the comparison's, and of most only faults are news.
+    pub fn absorb_compared(&mut self, name: &str, other: Self, is_head: bool) {
+        let Self { differences, absent, .. } = &other;
+        let faults = Self { differences: differences.clone(), absent: absent.clone(), ..Self::default() };
+        self.absorb_run(name, if is_head { Self { recorded: Vec::new(), ..other } } else { faults });
+    }
+
     pub fn faults_in_words(&self) -> impl Iterator<Item = String> {
         self.differences.iter().cloned().chain(self.absent.iter().map(|what| format!("absent: {what}")))
     }

@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | `host` | all that can be asked for |
 //! | `receipt` | judges a test run again, from its plan and its reports |
+//! | `comparison` | the same for a change and its base, from all their runs |
 //! | `records`, `replay` | hold a bundle's four records to each other, and to a new run |
 //! | `first_release` | what is special about that release's records |
 //! | `scope` | which commit, which tree, and how much of the suite |
@@ -15,6 +16,7 @@
 //! | `ledger` | what was found, and how it is printed |
 
 mod attestation;
+mod comparison;
 mod envelope;
 mod first_release;
 mod host;
@@ -49,11 +51,13 @@ use crate::stored;
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Receipt,
+    Comparison,
     SignOff,
     Attestation,
 }
 
-const FORMATS: [(&str, Kind); 3] = [
+const FORMATS: [(&str, Kind); 4] = [
+    (probate_protocol::testrun::comparison::PROFILE, Kind::Comparison),
     ("probate-test-receipt/1", Kind::Receipt),
     ("probate_sign_off_v1", Kind::SignOff),
     (envelope::MEDIA_TYPE, Kind::Attestation),
@@ -97,7 +101,11 @@ fn examine(host: &mut Host, blobs: &Blobs, ledger: &mut Ledger) -> Result<Option
     if files.len() > 1 && (receipt.is_none() || sign_off.is_none()) {
         return Err(Stop::Refused("two files must be a bundle's sign-off and a test receipt".into()));
     }
+    let compared = find(Kind::Comparison);
     refuse_unused_flags(job, receipt.is_some(), sign_off.is_some())?;
+    if compared.is_some() && job.given.bundle {
+        return Err(Stop::Refused("--bundle would not be used: it goes with a sign-off".into()));
+    }
     if let Some(file) = attestation {
         if job.sign {
             return Err(Stop::Refused(format!(
@@ -116,6 +124,7 @@ fn examine(host: &mut Host, blobs: &Blobs, ledger: &mut Ledger) -> Result<Option
     let checked =
         sign_off.map(|file| records::verify(host, file, receipt.is_some(), ledger)).transpose()?.flatten();
     let tested = receipt.map(|file| receipt::verify(host, file, plan, ledger)).transpose()?.flatten();
+    let compared = compared.map(|file| comparison::verify(host, file, ledger)).transpose()?.flatten();
     if let (Some(checked), Some(tested)) = (&checked, &tested) {
         link::verify(&checked.result, tested, ledger);
     }
@@ -124,11 +133,14 @@ fn examine(host: &mut Host, blobs: &Blobs, ledger: &mut Ledger) -> Result<Option
     }
     let statement =
         checked.map(|it| Statement::of_check(&it)).or_else(|| tested.map(|it| Statement::of_run(&it)));
-    let statement = statement.filter(|statement| !statement.files().is_empty()).ok_or_else(|| {
-        Stop::Refused(
-            "the evidence names no file that could be read, so a statement would have no subject".into(),
-        )
-    })?;
+    let statement = statement
+        .or(compared.and_then(|it| it.statement))
+        .filter(|statement| !statement.files().is_empty())
+        .ok_or_else(|| {
+            Stop::Refused(
+                "the evidence names no file that could be read, so a statement would have no subject".into(),
+            )
+        })?;
     ledger.holds(format!("signed a statement whose result is {}", statement.predicate.result));
     Ok(Some(envelope::seal(host, &statement)?))
 }

@@ -1,7 +1,7 @@
 //! An in-toto statement with the test-result predicate.
 
 use probate_common::Authority;
-use probate_protocol::Sha256;
+use probate_protocol::{Sha256, testrun::comparison::Comparison};
 use serde::{Deserialize, Serialize};
 
 use super::{receipt::Tested, records::Checked, scope::Scope};
@@ -64,6 +64,9 @@ pub struct Extension {
     /// Absent for a bundle, and in a statement of the first release.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scope: Option<Scope>,
+    /// Of a comparison.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
     caveats: Vec<String>,
     /// The files that found no room in `subject`, whose first entry is then the listing of all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -72,10 +75,21 @@ pub struct Extension {
     authority_floor: Authority,
 }
 
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Change {
+    pub base_commit: String,
+    pub accepted: Vec<String>,
+    proving_tests: Vec<String>,
+    required_new_test: bool,
+    tried_hunks: bool,
+}
+
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     Receipt,
+    Comparison,
     SignOff,
 }
 
@@ -101,6 +115,53 @@ impl Statement {
             list.push(test.id.clone());
         }
         Self::new(subject, predicate)
+    }
+
+    /// `heads` are of the change's own runs, each with its folder.
+    pub fn of_comparison(record: &Comparison, sha256: Sha256, heads: Vec<(String, Self)>) -> Option<Self> {
+        let files = heads.iter().flat_map(|(folder, it)| {
+            it.files().into_iter().map(move |(name, pin)| (format!("{folder}{name}"), pin))
+        });
+        let files: std::collections::BTreeMap<_, _> = files.collect();
+        let mut predicates = heads.into_iter().map(|(_, it)| it.predicate);
+        let mut predicate = predicates.next()?;
+        for other in predicates {
+            predicate.configuration.extend(other.configuration);
+            predicate.passed_tests.extend(other.passed_tests);
+            predicate.warned_tests.extend(other.warned_tests);
+            predicate.failed_tests.extend(other.failed_tests);
+            predicate.probate.skipped_tests.extend(other.probate.skipped_tests);
+            predicate.probate.expected_failures.extend(other.probate.expected_failures);
+            if let Some((scope, other)) = predicate.probate.scope.as_mut().zip(other.probate.scope) {
+                scope.narrowed.extend(other.narrowed);
+                scope.suspects.extend(other.suspects);
+            }
+        }
+        let (own, findings) = (&mut predicate.probate, record.suites.iter().flat_map(|it| &it.findings));
+        (own.evidence, own.verdict, own.more_subjects) =
+            (Kind::Comparison, record.verdict.word().into(), Vec::new());
+        own.caveats.extend(record.caveats.clone());
+        own.change = Some(Change {
+            base_commit: record.base.as_ref()?.commit.clone(),
+            accepted: findings.filter(|it| it.accepted).map(|it| it.name.clone()).collect(),
+            proving_tests: record
+                .suites
+                .iter()
+                .flat_map(|it| &it.proving)
+                .map(|it| it.test.clone())
+                .collect(),
+            required_new_test: record.asked.require_new_test,
+            tried_hunks: record.asked.hunks,
+        });
+        let shard = record
+            .asked
+            .shard
+            .filter(|it| it.1 > 1)
+            .map(|(index, count)| format!("shard {index}/{count} of the hunks"));
+        own.scope.iter_mut().for_each(|scope| scope.narrowed.extend(shard.clone()));
+        predicate.result = result_of(record.verdict.word()).into();
+        predicate.configuration.insert(0, resource("comparison", sha256));
+        Some(Self::new(files.iter().map(|(name, pin)| resource(name, *pin)).collect(), predicate))
     }
 
     pub fn of_check(Checked { result, sign_off_sha256, .. }: &Checked) -> Self {
@@ -170,6 +231,7 @@ impl Predicate {
                 skipped_tests: Vec::new(),
                 expected_failures: Vec::new(),
                 scope: None,
+                change: None,
                 caveats,
                 more_subjects: Vec::new(),
                 authority_floor: Authority::default(),

@@ -56,13 +56,13 @@ pub fn render(page: &Page) -> String {
 }
 
 /// Indented within its row, where no text can end it.
-fn block(raw: &str) -> String {
+pub fn block(raw: &str) -> String {
     let line =
         |line: &str| format!("      {}\n", escape_controls(&shorten(&line.replace('\t', "    "), WIDTH / 2)));
     format!("\n{}\n", raw.lines().take(TEXTS).map(line).collect::<String>())
 }
 
-fn code(raw: &str) -> String {
+pub fn code(raw: &str) -> String {
     span(&escape_controls(&shorten(raw, WIDTH)))
 }
 

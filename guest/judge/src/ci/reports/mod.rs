@@ -3,6 +3,7 @@
 //! Only a pass is green. What did not run is an error and not a skip, and a page that is not a pass
 //! always has a case that is red, whatever its tests did.
 
+pub mod comparison;
 mod junit;
 mod locate;
 mod markdown;

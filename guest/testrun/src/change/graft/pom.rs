@@ -1,0 +1,134 @@
+//! The parts of a POM that configure its tests.
+
+use std::ops::Range;
+
+use quick_xml::{Reader, events::Event};
+
+use super::edited;
+
+const MAX_DEPTH: usize = 64;
+const PLUGINS: [&str; 2] = ["maven-surefire-plugin", "maven-failsafe-plugin"];
+const PROPERTIES: [&str; 8] = [
+    "skipTests",
+    "skipITs",
+    "test",
+    "argLine",
+    "groups",
+    "excludedGroups",
+    "testFailureIgnore",
+    "enableAssertions",
+];
+const PROPERTY_STARTS: [&str; 4] = ["maven.test.", "surefire.", "failsafe.", "it.test"];
+
+#[derive(Default)]
+struct Element {
+    name: String,
+    whole: Range<usize>,
+    /// Nothing for `<a/>`.
+    inner: Option<Range<usize>>,
+    children: Vec<Element>,
+}
+
+impl Element {
+    fn read(text: &str) -> Option<Self> {
+        let start = text.len() - text.trim_start_matches('\u{feff}').len();
+        let (mut reader, mut open) = (Reader::from_str(&text[start..]), vec![Self::default()]);
+        loop {
+            let from = start + reader.buffer_position() as usize;
+            let event = reader.read_event().ok().filter(|_| open.len() < MAX_DEPTH)?;
+            let to = start + reader.buffer_position() as usize;
+            let new = |name: &[u8], inner| Self {
+                name: String::from_utf8_lossy(name).into(),
+                whole: from..to,
+                inner,
+                children: Vec::new(),
+            };
+            match event {
+                Event::Start(tag) => open.push(new(tag.name().as_ref(), Some(to..to))),
+                Event::Empty(tag) => open.last_mut()?.children.push(new(tag.name().as_ref(), None)),
+                Event::End(_) => {
+                    let closed = open.pop()?;
+                    let (whole, inner) = (closed.whole.start..to, Some(closed.inner.clone()?.start..from));
+                    open.last_mut()?.children.push(Self { whole, inner, ..closed });
+                }
+                Event::Eof => return open.pop().filter(|_| open.is_empty()),
+                _ => {}
+            }
+        }
+    }
+
+    fn field<'a>(&self, name: &str, text: &'a str) -> &'a str {
+        let child = self.children.iter().find(|it| it.name == name);
+        child.and_then(|it| text.get(it.inner.clone()?)).unwrap_or_default().trim()
+    }
+
+    /// What tells it from its siblings.
+    fn key<'a>(&'a self, text: &'a str) -> (&'a str, &'a str) {
+        (
+            &self.name,
+            if self.name == "project" {
+                ""
+            } else {
+                self.field("artifactId", text).max(self.field("id", text))
+            },
+        )
+    }
+
+    fn is_of_tests(&self, parent: &Self, text: &str) -> bool {
+        match &*self.name {
+            name if parent.name == "properties" => {
+                PROPERTIES.contains(&name) || PROPERTY_STARTS.iter().any(|it| name.starts_with(it))
+            }
+            "plugin" => PLUGINS.contains(&self.field("artifactId", text)),
+            name => matches!(name, "testSourceDirectory" | "testResources" | "testExcludes" | "testIncludes"),
+        }
+    }
+
+    fn is_needed_by_tests(&self, text: &str) -> bool {
+        self.name == "dependency" && self.field("scope", text) == "test"
+    }
+
+    /// Its parts that are of tests, within just the elements that lead to them.
+    fn only_tests(&self, parent: &Self, text: &str) -> String {
+        if self.is_of_tests(parent, text) || self.is_needed_by_tests(text) {
+            return text[self.whole.clone()].into();
+        }
+        let inner: String = self.children.iter().map(|it| it.only_tests(self, text)).collect();
+        match &self.name {
+            _ if inner.is_empty() => inner,
+            name if name == "profile" || name == "plugin" => text[self.whole.clone()].into(),
+            name => format!("<{name}>{inner}</{name}>"),
+        }
+    }
+}
+
+pub fn graft(code: &str, tests: &str) -> Option<String> {
+    let mut edits = Vec::new();
+    merge((&Element::read(code)?, code), (&Element::read(tests)?, tests), &mut edits);
+    Some(edited(code, edits))
+}
+
+fn merge(
+    (own, code): (&Element, &str),
+    (other, tests): (&Element, &str),
+    edits: &mut Vec<(Range<usize>, String)>,
+) {
+    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+    for child in &own.children {
+        let twin = other.children.iter().find(|it| it.key(tests) == child.key(code));
+        let replacement = twin.map_or("", |it| &tests[it.whole.clone()]);
+        if !child.is_of_tests(own, code) {
+            merge((child, code), (twin.unwrap_or(&Element::default()), tests), edits);
+        } else if squeezed(&code[child.whole.clone()]) != squeezed(replacement) {
+            edits.push((child.whole.clone(), replacement.into()));
+        }
+    }
+    let lacking =
+        other.children.iter().filter(|it| own.children.iter().all(|own| own.key(code) != it.key(tests)));
+    let added: String = lacking.map(|it| it.only_tests(other, tests)).collect();
+    match &own.inner {
+        _ if added.is_empty() || own.name.is_empty() => {}
+        Some(inner) => edits.push((inner.end..inner.end, added)),
+        None => edits.push((own.whole.clone(), format!("<{0}>{added}</{0}>", own.name))),
+    }
+}

@@ -1,0 +1,94 @@
+//! `probate test --against` and `probate compare`: whether a change earned its passing tests.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `order`, `course`, `trial` | the suites; which runs each needs; making one |
+//! | `host`, `git`, `settings`, `evidence` | what can be asked; the checkout and its base; the operator's words; a kept run |
+//! | `roles`, `conventions`, `helpers` | which changed files are tests |
+//! | `graft`, `source`, `diff`, `bodies` | files that hold both; comments and strings; hunks; each test's text |
+//! | `tree`, `carried`, `launch` | the copy; what it has that git does not; what a run there needs |
+//! | `hunks` | undoes each in turn |
+//! | `seen`, `fidelity`, `pairing` | a run; whether it tested its tree; which test is which |
+//! | `decide`, `weighing` | the verdict, from the runs alone |
+//! | `losses`, `old_tests`, `proof` | the findings of the head's run, of the base's tests, and of the rest |
+//! | `receipts` | `probate compare` |
+//! | [`summary`] | the words |
+
+mod bodies;
+mod carried;
+mod conventions;
+mod course;
+mod decide;
+mod diff;
+mod evidence;
+mod fidelity;
+mod git;
+mod graft;
+mod helpers;
+mod host;
+mod hunks;
+mod launch;
+mod losses;
+mod old_tests;
+mod order;
+mod pairing;
+mod proof;
+mod receipts;
+mod roles;
+mod seen;
+mod settings;
+mod source;
+pub mod summary;
+mod tree;
+mod trial;
+mod weighing;
+
+use std::{collections::BTreeMap, io};
+
+pub use decide::verdict;
+use probate_common::json;
+use probate_protocol::{
+    testrun::{
+        Answer, Judged,
+        against::{Ask, Order, Pairs},
+        comparison::{Comparison, Suite},
+    },
+    wire::{Blobs, Channel, slices},
+};
+pub use seen::{Seen, word};
+
+pub(crate) fn serve(order: &Order, channel: &mut Channel) -> io::Result<()> {
+    match order::carry_out(&mut host::Host { channel, order }) {
+        Ok((record, texts)) => {
+            let (judged, blobs) = conclusion(&record, &texts);
+            channel.send(&Ask::Done(Ok(judged)), &slices(&blobs))
+        }
+        Err(why) => channel.send(&Ask::Done(Err(why)), &[]),
+    }
+}
+
+pub(crate) fn compare(pairs: Pairs, blobs: Blobs) -> Answer<(Judged, Blobs)> {
+    receipts::compare(pairs, blobs).map(|record| conclusion(&record, &BTreeMap::new()))
+}
+
+fn conclusion(record: &Comparison, texts: &BTreeMap<String, String>) -> (Judged, Blobs) {
+    let judged = Judged { exit: record.verdict.exit(), summary: summary::write(record, texts) };
+    (judged, vec![json::pretty(record).into(), json::pretty(texts).into()])
+}
+
+/// What a record's facts and runs give. `seen` has the runs of each suite.
+pub fn again(record: &Comparison, seen: &mut [Vec<Seen>]) -> Comparison {
+    let decided = |(suite, seen): (&Suite, &mut Vec<Seen>)| {
+        let mut suite = suite.clone();
+        // A comparison that was cut short did not get as far as its files.
+        let is_sorted = !suite.files.is_empty() || suite.obstacles.is_empty() && suite.only_in.is_none();
+        (0..seen.len()).filter(|_| is_sorted).for_each(|at| fidelity::check(&suite, &record.asked, seen, at));
+        decide::suite(&mut suite, seen, &record.asked, true);
+        suite
+    };
+    decide::conclude(
+        record.base.clone(),
+        record.asked.clone(),
+        record.suites.iter().zip(seen).map(decided).collect(),
+    )
+}
