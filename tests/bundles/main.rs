@@ -5,6 +5,7 @@ mod common;
 
 mod against_cpython;
 mod applying;
+mod attempts;
 mod built_in;
 mod by_name;
 mod caching;
@@ -18,7 +19,9 @@ mod installation;
 mod interpreter;
 mod manifests;
 mod mutation;
+mod mutation_limits;
 mod packing;
+mod pages;
 mod published;
 mod recording;
 mod records;

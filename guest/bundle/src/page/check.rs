@@ -1,6 +1,6 @@
 //! The page of `check`.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use probate_common::{Status, wording::count};
 use probate_protocol::bundle::{Line, Tone};
@@ -8,7 +8,7 @@ use probate_protocol::bundle::{Line, Tone};
 use super::{
     frame::{Figure, Page, badge, more, remarks, tone_of, wrapped},
     html::Html,
-    source::{Source, State},
+    source::Source,
     survivors,
 };
 use crate::{
@@ -34,7 +34,7 @@ pub struct Checked<'a> {
 
 pub fn page(checked: Checked) -> Vec<u8> {
     let Checked { result, suite, .. } = checked;
-    let mut source = coverage(&checked);
+    let mut source = Source::of("f", checked.bundle, checked.functions, |it| checked.called.contains(&it));
     let mutants = result.mutation.as_ref().map(|it| survivors::section(it, &mut source)).unwrap_or_default();
     let probes: HashMap<&str, &Probe> = suite.probes.iter().map(|it| (it.id.as_str(), it)).collect();
     let imports = result.exercise.imports.iter().filter(|it| it.import.status != ProbeStatus::Pass);
@@ -44,11 +44,6 @@ pub fn page(checked: Checked) -> Vec<u8> {
         command: "check",
         suite: &suite.id,
         status: result.header.status,
-        verdict: match result.header.status {
-            Status::Pass => "pass",
-            Status::Incomplete => "incomplete",
-            Status::Blocked => "blocked",
-        },
         headline: headline(result),
         digests: vec![("bundle", result.digests.bundle), ("suite", Some(result.digests.suite))],
         figures: figures(result),
@@ -61,7 +56,7 @@ pub fn page(checked: Checked) -> Vec<u8> {
             ),
             ("tried", "What the code tried", tried(result)),
             ("mutants", "Mutants", mutants),
-            ("source", "Source", source.finish(["a function that was called", "one that never was"])),
+            ("source", "Source", source.finish()),
         ],
         caveat: &result.header.anti_claim,
     };
@@ -196,23 +191,4 @@ fn tried(result: &ResultRecord) -> Html {
             rows
         )
     })
-}
-
-fn coverage<'a>(Checked { bundle, functions, called, .. }: &Checked<'a>) -> Source<'a> {
-    let (mut source, mut counts) = (Source::of("f", bundle), BTreeMap::<_, (usize, usize)>::new());
-    // An inner function comes after the one that holds it.
-    for (index, function) in functions.all.iter().enumerate() {
-        let (path, was_called) = (function.path.as_str(), called.contains(&index));
-        let (first, last) =
-            (function.definition.first_line, function.module.lines.number(function.definition.end));
-        let state = if was_called { State::Ran } else { State::Missed };
-        source.file(path).into_iter().for_each(|file| file.mark(first, last, state));
-        let (ran, all) = counts.entry(path).or_default();
-        (*ran, *all) = (*ran + usize::from(was_called), *all + 1);
-    }
-    for (path, (ran, all)) in counts {
-        let summary = html!("{} of {} called", ran, count(all, "function"));
-        source.file(path).into_iter().for_each(|file| file.summary = summary.clone());
-    }
-    source
 }

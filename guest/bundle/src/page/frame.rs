@@ -13,7 +13,6 @@ pub struct Page<'a> {
     /// A suite's id, which is plain.
     pub suite: &'a str,
     pub status: Status,
-    pub verdict: &'static str,
     pub headline: String,
     pub digests: Vec<(&'static str, Option<Sha256>)>,
     pub figures: Vec<Figure>,
@@ -89,6 +88,11 @@ fn figure(Figure { tone, value, label, share }: &Figure) -> Html {
 impl Page<'_> {
     pub fn finish(mut self) -> Vec<u8> {
         self.sections.retain(|(.., body)| !body.is_empty());
+        let verdict = match self.status {
+            Status::Pass => "pass",
+            Status::Incomplete => "incomplete",
+            Status::Blocked => "blocked",
+        };
         let digest = |(label, digest): &(&str, Option<Sha256>)| {
             digest.map(|it| html!("<span>{} <code>{}</code></span>", label, it.to_string()))
         };
@@ -106,13 +110,13 @@ impl Page<'_> {
              <footer>\n<p>{}</p>\n<p class=digests>{}</p>\n</footer>\n</html>\n",
             Html::fill(PAGE_START, &[]),
             self.suite,
-            self.verdict,
+            verdict,
             self.command,
             Html::fill(include_str!("style.css"), &[]),
             class(tone_of(self.status)),
             self.command,
             self.suite,
-            badge(tone_of(self.status), self.verdict),
+            badge(tone_of(self.status), verdict),
             self.headline,
             Html::from_iter(self.figures.iter().map(figure)),
             Html::from_iter(self.sections.iter().map(|(id, title, _)| html!("<a href=#{}>{}</a>", id, title))),

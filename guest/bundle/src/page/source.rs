@@ -9,7 +9,7 @@ use probate_python::{
 };
 
 use super::html::Html;
-use crate::manifest::Bundle;
+use crate::{live::coverage::Functions, manifest::Bundle};
 
 /// Beyond this a browser labours. The files in which something happened come first.
 const MAX_SOURCE_BYTES: usize = 4 << 20;
@@ -17,9 +17,8 @@ const MAX_LINE_BYTES: usize = 2000;
 /// A longer stretch in which nothing ran is folded, but for a line at each end.
 const MAX_IDLE_LINES: usize = 30;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum State {
-    #[default]
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
     Unknown,
     Ran,
     Missed,
@@ -31,43 +30,57 @@ pub struct Source<'a> {
     files: BTreeMap<&'a str, File<'a>>,
 }
 
-pub struct File<'a> {
+struct File<'a> {
     number: usize,
-    pub module: &'a Module,
+    module: &'a Module,
     /// By line, from 0.
     states: Vec<State>,
     notes: BTreeMap<u32, Html>,
-    /// What its heading says after its name.
-    pub summary: Html,
+    /// How many of its functions were called, and how many it has.
+    called: (usize, usize),
 }
 
 impl<'a> Source<'a> {
-    pub fn of(tag: &'static str, bundle: &'a Bundle) -> Self {
+    pub fn of(
+        tag: &'static str,
+        bundle: &'a Bundle,
+        functions: &Functions,
+        was_called: impl Fn(usize) -> bool,
+    ) -> Self {
         let file = |(number, module): (usize, &'a Module)| File {
             number,
             module,
             states: vec![State::Unknown; module.text.lines().count()],
             notes: BTreeMap::new(),
-            summary: Html::default(),
+            called: (0, 0),
         };
         let files = bundle.modules.values().enumerate().map(file);
-        Self { tag, files: bundle.modules.keys().map(|path| path.as_str()).zip(files).collect() }
+        let mut files: BTreeMap<_, _> = bundle.modules.keys().map(|path| path.as_str()).zip(files).collect();
+        // An inner function comes after the one that holds it.
+        for (index, function) in functions.all.iter().enumerate() {
+            let Some(file) = files.get_mut(function.path.as_str()) else { continue };
+            let (first, last) =
+                (function.definition.first_line, file.module.lines.number(function.definition.end));
+            let state = if was_called(index) { State::Ran } else { State::Missed };
+            file.states.iter_mut().take(last as usize).skip(first as usize - 1).for_each(|it| *it = state);
+            file.called = (file.called.0 + usize::from(state == State::Ran), file.called.1 + 1);
+        }
+        Self { tag, files }
     }
 
-    pub fn file(&mut self, path: &str) -> Option<&mut File<'a>> {
-        self.files.get_mut(path)
+    pub fn text(&self, path: &str) -> Option<&'a str> {
+        Some(&self.files.get(path)?.module.text)
     }
 
     /// Puts `note` under a line, and gives a link to it.
     pub fn note(&mut self, path: &str, line: u32, note: Html) -> Html {
         let (tag, name) = (self.tag, path.rsplit('/').next().unwrap_or(path));
-        let Some(file) = self.file(path) else { return html!("{}:{}", name, line) };
+        let Some(file) = self.files.get_mut(path) else { return html!("{}:{}", name, line) };
         file.notes.entry(line).or_default().add(note);
         html!("<a href=#{}{}-{}>{}:{}</a>", tag, file.number, line, name, line)
     }
 
-    /// `legend` says what it means that a line ran, and that it did not.
-    pub fn finish(self, [ran, missed]: [&str; 2]) -> Html {
+    pub fn finish(self) -> Html {
         let mut files: Vec<_> = self.files.iter().filter(|(_, it)| !it.states.is_empty()).collect();
         files.sort_by_key(|(_, file)| (file.notes.is_empty(), !file.has_run()));
         let (mut html, mut room, mut left_out) = (Html::default(), MAX_SOURCE_BYTES, 0);
@@ -86,7 +99,11 @@ impl<'a> Source<'a> {
                  <div class=code>\n{}</div></details>\n",
                 is_open.then_some(" open"),
                 path.strip_prefix("source_modules/").unwrap_or(path),
-                file.summary,
+                (file.called.1 > 0).then(|| format!(
+                    "{} of {} called",
+                    file.called.0,
+                    count(file.called.1, "function")
+                )),
                 file.lines(self.tag),
             ));
         }
@@ -97,24 +114,15 @@ impl<'a> Source<'a> {
                     count(left_out, "file")
                 )
             });
-            html!(
-                "<p class=legend><span class=r>{}</span><span class=m>{}</span></p>\n{}{}",
-                ran,
-                missed,
-                files,
-                cut
-            )
+            let legend = html!(
+                "<span class=r>a function that was called</span><span class=m>one that never was</span>"
+            );
+            html!("<p class=legend>{}</p>\n{}{}", legend, files, cut)
         })
     }
 }
 
 impl File<'_> {
-    /// The lines are counted from 1, and `last` is one of them.
-    pub fn mark(&mut self, first: u32, last: u32, state: State) {
-        let lines = self.states.iter_mut().take(last as usize).skip((first as usize).saturating_sub(1));
-        lines.for_each(|it| *it = state);
-    }
-
     fn has_run(&self) -> bool {
         self.states.contains(&State::Ran)
     }

@@ -25,10 +25,10 @@ pub fn section(mutation: &MutationRecord, source: &mut Source) -> Html {
     }
     let mut rows = Html::default();
     for (index, it) in mutation.survivors.iter().chain(&mutation.excused).enumerate().take(MAX_IN_PLACE) {
-        let Some(file) = source.file(&it.path) else { continue };
+        let Some(text) = source.text(&it.path) else { continue };
         let (tone, label) =
             if it.reason.is_some() { (Tone::Plain, "excused") } else { (Tone::Unsure, "survived") };
-        let edit = edit(it, &file.module.text);
+        let edit = edit(it, text);
         let note = html!(
             "<aside class={}>{} <span class=faint>{}, column {}</span><pre>{}</pre>{}</aside>",
             super::frame::class(tone),

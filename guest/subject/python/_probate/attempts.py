@@ -161,7 +161,9 @@ def _watch_processes() -> None:
     for name in ("subprocess_exec", "subprocess_shell"):
         _watch_method(asyncio.BaseEventLoop, name, lambda *given: _noter("process", "asyncio")(*given[1:]))
     # Every other `exec` function that the subject has ends in one of these.
-    _watch_functions(os, ["execl", "execle", "_execvpe"], lambda _, *given: _noter("process", "os.exec")(*given))
+    _watch_functions(
+        os, ["execl", "execle", "_execvpe"], lambda _, *given: _noter("process", "os.exec")(*given)
+    )
 
 
 def _watch_sockets() -> None:
@@ -179,6 +181,8 @@ def install() -> None:
     _watch_sockets()
     for name in ("__getitem__", "__iter__", "__len__", "__repr__"):
         _watch_method(type(os.environ), name, _note_a_variable)
+    # Each new event loop would look a variable up.
+    put(asyncio.coroutines, "_is_debug_mode", lambda: False)
     _watch_functions(platform, _DESCRIBES_THE_PLATFORM, _note_the_platform("platform"))
     _watch_functions(sysconfig, ["get_platform"], _note_the_platform("sysconfig"))
     _watch_functions((socket, _socket), ["gethostname"], _note_the_platform("socket"))

@@ -129,6 +129,7 @@ platform.install()
 preload.install()
 importer.install()
 gaps.install()
+attempts.install()
 worlds.install()
 # A collection writes to every object that it visits, and so would copy the whole snapshot.
 gc.collect()

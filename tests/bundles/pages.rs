@@ -1,0 +1,104 @@
+//! `--html`, as a real browser reads it.
+
+use std::{fs, os::unix::fs::MetadataExt, process::Command};
+
+use serde_json::{Value, json};
+
+use crate::support::{Scratch, repository, returns_true, strings};
+
+/// It would close whatever it stands in, and then run.
+const MARKUP: &str =
+    "</title></style></code></pre>\"'><script>document.title='ran'</script><img src=x onerror=alert(1)><!--";
+
+const ELEMENTS: &str = "html head meta title style body header nav main section footer h1 h2 h3 p div span strong a b i \
+    code pre kbd del ins aside details summary table tbody tr th td ul li dl dt dd br figure figcaption svg g line polyline circle text";
+const ATTRIBUTES: &str = "lang charset http-equiv content name class id href open style role aria-label viewBox \
+    x y x1 x2 y1 y2 cx cy r points";
+
+/// What Chromium makes of each page. None may hold anything but our own markup, load anything, or be too wide.
+fn in_a_browser(scratch: &Scratch, pages: &[&str]) -> Vec<Value> {
+    scratch.write("look.html", fs::read(repository("tests/bundles/look_at_pages.html")).unwrap());
+    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+        --disable-component-update --disable-sync --allow-file-access-from-files --dump-dom";
+    let mut chromium = Command::new("chromium");
+    chromium.args(flags.split_whitespace()).arg("--host-resolver-rules=MAP * ~NOTFOUND");
+    chromium.arg(format!("--user-data-dir={}", scratch.path("profile").display()));
+    // It will not start as root otherwise.
+    chromium.args((scratch.path("look.html").metadata().unwrap().uid() == 0).then_some("--no-sandbox"));
+    chromium.arg(format!("file://{}#{}", scratch.path("look.html").display(), pages.join(",")));
+    let dom = scratch.run(&mut chromium).exits(0).stdout;
+
+    let mut escapes = dom.split(['>', '<']).find(|it| it.starts_with("%5B")).expect(&dom).split('%').skip(1);
+    let byte_and_rest = |part: &str| [hex::decode(&part[..2]).unwrap(), part[2..].into()].concat();
+    let seen: Vec<Value> =
+        serde_json::from_slice(&Vec::from_iter(escapes.by_ref().flat_map(byte_and_rest))).unwrap();
+    for page in &seen {
+        for (key, allowed) in [("elements", ELEMENTS), ("attributes", ATTRIBUTES)] {
+            let mut foreign = strings(&page[key]);
+            foreign.retain(|name| !allowed.split_whitespace().any(|it| it == *name));
+            assert_eq!(foreign, [""; 0], "{}", page["title"]);
+        }
+        let health = ["deadLinks", "loaded", "overflow", "isStyled"].map(|key| page[key].clone());
+        assert_eq!(health, [json!([]), json!(0), json!(0), json!(true)], "{}", page["title"]);
+    }
+    seen
+}
+
+fn shows(page: &Value, text: &str) -> usize {
+    page["text"].as_str().unwrap().matches(text).count()
+}
+
+#[test]
+fn a_browser_shows_the_source_what_ran_and_each_survivor_and_all_text_stays_text() {
+    let source = format!(
+        "import os\nMARKUP = '''{MARKUP}'''\ndef adult(age):\n    os.getenv(MARKUP[:30])\n    return age >= 18\n\
+         def fails():\n    print(MARKUP)\n    raise ValueError(MARKUP)\n# \u{202e}hidden\n"
+    );
+    let adult = "call = 'adult'\nrows = [{ args = [30], expect = [{ equals = true }] }, { args = [3], expect = [{ equals = false }] }]";
+    let files = [("m.py", source.as_str()), ("<img src=x>.py", "")];
+    let scratch = Scratch::with(&files, &[adult.into(), returns_true("fails")]);
+    scratch.check("--html blocked.html").exits(1).omits("<script>");
+    scratch.check("--html mutated.html --skip p1 --mutate").exits(3).omits("<script>");
+    scratch.write("bundle/source_modules/<img src=x>.py", "changed");
+    scratch.check("--html broken.html").exits(1);
+
+    let [blocked, mutated, broken] =
+        &in_a_browser(&scratch, &["blocked.html", "mutated.html", "broken.html"])[..]
+    else {
+        panic!("a page is missing")
+    };
+    assert_eq!(blocked["title"], "s: blocked - probate check");
+    assert_eq!(strings(&blocked["source"]), Vec::from_iter(source.replace('\u{202e}', "U+202E").lines()));
+    assert_eq!(
+        [shows(blocked, &format!("ValueError: {MARKUP}")), shows(blocked, &format!("printed: {MARKUP}"))],
+        [1, 1]
+    );
+    assert_eq!(shows(blocked, "os.environ['</title></style></code></pre>\"']"), 3);
+    assert_eq!([strings(&mutated["ran"]), strings(&mutated["missed"])], [["3", "4", "5"], ["6", "7", "8"]]);
+    assert_eq!(strings(&mutated["notes"]), ["4", "5"]);
+    assert!(shows(broken, "<img src=x>.py") > 0);
+}
+
+#[test]
+fn the_page_changes_no_record_and_replaces_only_another_page() {
+    let source = "class Bad(Exception):\n def __str__(self): return 'bad'\ndef ok(): raise Bad";
+    let scratch = Scratch::with(&[("m.py", source)], &["call = 'ok'\nexpect = [{ raises = 'Bad' }]"]);
+    let plain = scratch.check("").exits(0).stdout;
+    assert_eq!(scratch.check("--html out/page.html --out records").exits(0).stdout, plain);
+    assert!(scratch.read("out/page.html").contains("Bad: bad"));
+    scratch.probate("verify records/s_sign_off.json --bundle bundle --suite suite.toml").exits(0);
+    assert_eq!(scratch.check("--html out/page.html --explain").exits(0).stdout, plain);
+
+    // An earlier page does not outlive a refusal.
+    for mistake in ["--skip unknown", "--no-such-flag"] {
+        scratch.check("--html out/page.html").exits(0);
+        scratch.check(&format!("--html out/page.html {mistake}")).exits(2);
+        assert!(!scratch.path("out/page.html").exists());
+    }
+    scratch.write("index.html", "<!doctype html>mine");
+    for path in ["index.html", "suite.toml", "bundle/page.html", "out"] {
+        scratch.check(&format!("--html {path}")).exits(2).says("--html");
+    }
+    assert_eq!(scratch.read("index.html"), "<!doctype html>mine");
+    scratch.check("bundle --html page.html").exits(2).says("one bundle at a time");
+}
