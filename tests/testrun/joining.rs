@@ -92,11 +92,11 @@ fn one_verdict_misses_no_suite() {
 #[test]
 fn a_script_with_two_runners_has_one_verdict_that_misses_neither() {
     let package =
-        r#"{"scripts": {"test": "python -m unittest test_x && touch a.log && python -m unittest test_y"}}"#;
+        r#"{"scripts": {"test": "python -m unittest test_x && mkdir between && python -m unittest test_y"}}"#;
     let project =
         Project::new("unittest", [("package.json", package), ("test_x.py", FOUR), ("test_y.py", FOUR)]);
     project.expect("test -- npm test", 0, "\nPASSED: 8 passed");
-    assert!(project.root.join("a.log").exists());
+    assert!(project.root.join("between").exists());
     project.expect("verify .probate --require-pass --exact-tree", 0, "verified");
     project.expect("verify .probate/suites/test --whole-suite", 1, "runner 1 of 2");
     project.expect("merge .probate/suites/test", 0, "runner 1 of 2");
