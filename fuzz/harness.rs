@@ -110,6 +110,7 @@ fn check(mutate: bool) -> Command {
         mutate,
         mutation: bundle::Mutation { also: bundle::Mutants::ALL.into(), ..Default::default() },
         extent: bundle::Extent::AsRecorded(None),
+        seed: "0".parse().ok(),
         explain: true,
         page: true,
         uses_cache: false,

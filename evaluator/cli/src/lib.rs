@@ -51,6 +51,8 @@ fn dispatch(cli: Cli) -> Result<Exit, Failure> {
         Cli::Bundle(bundle::Command::Init(flags)) => run(options::Init::from(flags)),
         Cli::Bundle(bundle::Command::Record(flags)) => run(options::Record::from(flags)),
         Cli::Bundle(bundle::Command::Schema { format }) => run(options::Schema { format }),
+        Cli::Hunt(flags) => run(options::Hunt::from(*flags)),
+        Cli::Diff(flags) => run(options::Diff::from(*flags)),
         Cli::Apply(flags) => run(options::Apply::from(*flags)),
         Cli::Compare(flags) => run(options::Compare::from(flags)),
         Cli::Test(command) => testrun::run(*command),

@@ -102,6 +102,8 @@ commands! {
     Check -> Outcome = bundle::check;
     CheckMany -> Outcome = ci::batch::run;
     Apply -> Outcome = apply::run;
+    Hunt -> Outcome = bundle::hunt::hunt;
+    Diff -> Outcome = bundle::hunt::diff;
     Run -> Outcome = bundle::run;
     ValidateBundle -> Outcome = bundle::validate;
     Pack -> Outcome = bundle::pack;

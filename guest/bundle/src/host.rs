@@ -5,8 +5,8 @@ use std::{collections::BTreeSet, io};
 use probate_protocol::{
     Sha256,
     bundle::{
-        Ask, Attempt, Command, Conclusion, Job, Kind, Mount, ProbeSpec, Progress, RelativePath, SealedFile,
-        Sealing, Source, Time, Witness,
+        Ask, Attempt, Command, Conclusion, Job, Kind, Mount, ProbeSpec, Progress, RelativePath, Run, Runs,
+        SealedFile, Sealing, Slot, Source, Time, Witness,
     },
     limits::MIB,
     subject::Request,
@@ -24,6 +24,7 @@ pub const BATCH: usize = 64;
 pub struct Host<'a> {
     channel: &'a mut Channel,
     pub job: &'a Job,
+    slots: u32,
 }
 
 /// What the host saw of an import or a probe, and what the subject says of it.
@@ -34,7 +35,7 @@ pub struct Evidence {
 
 impl<'a> Host<'a> {
     pub fn new(channel: &'a mut Channel, job: &'a Job) -> Self {
-        Self { channel, job }
+        Self { channel, job, slots: 0 }
     }
 
     pub fn seal_folder(&mut self, source: Source, beneath: Option<RelativePath>) -> io::Result<Sealing> {
@@ -138,6 +139,27 @@ impl<'a> Host<'a> {
             return Err(io::Error::other("the host did not run every probe"));
         }
         Ok(witnesses.into_iter().zip(answers).map(|(witness, answer)| Evidence { witness, answer }).collect())
+    }
+
+    /// A name for a state that a run is to keep.
+    pub fn new_slot(&mut self) -> Slot {
+        self.slots += 1;
+        Slot(self.slots)
+    }
+
+    pub fn forget(&mut self, slot: Slot) -> io::Result<()> {
+        self.send(&Ask::Forget(slot), &[])
+    }
+
+    /// The judge may work on while they run, and asks nothing else before [`Host::end_runs`].
+    pub fn start_runs(&mut self, runs: Vec<Run>, requests: &[Vec<u8>]) -> io::Result<()> {
+        self.send(&Ask::Runs(runs), requests)
+    }
+
+    pub fn end_runs(&mut self, count: usize) -> io::Result<(Runs, Blobs)> {
+        let (runs, answers): (Runs, _) = self.channel.receive()?;
+        let is_whole = runs.each.len() == count && answers.len() == count;
+        is_whole.then_some((runs, answers)).ok_or_else(|| io::Error::other("the host did not do every run"))
     }
 
     pub fn time(&mut self) -> io::Result<Time> {

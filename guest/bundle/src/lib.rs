@@ -13,6 +13,8 @@
 //! | `inputs` | finds the bundle, and checks what the suite requires of it |
 //! | `expect` | holds an observed value to an expectation |
 //! | `live` | imports each module, runs its probes, and decides each verdict |
+//! | `draw`, `search` | makes inputs, and searches among them |
+//! | `hunt` | `hunt` and `diff` |
 //! | `existing_tests` | `check --tests` |
 //! | `mutation` | `check --mutate` |
 //! | `page` | `--html` |
@@ -25,6 +27,7 @@
 
 mod apply;
 mod data;
+mod draw;
 mod encodings;
 mod exercise;
 mod existing_tests;
@@ -33,6 +36,7 @@ mod external_imports;
 mod finding;
 mod folder;
 mod host;
+mod hunt;
 mod init;
 mod inputs;
 mod inspect;
@@ -47,6 +51,7 @@ mod recording;
 mod records;
 mod report;
 mod schema;
+mod search;
 mod stdlib;
 mod suite;
 
@@ -68,6 +73,7 @@ pub fn serve(job: Job, blobs: Blobs, channel: &mut Channel) -> io::Result<()> {
     let host = &mut Host::new(channel, &job);
     let concluded = match &job.command {
         Command::Exercise(options) => exercise::run(host, options, blobs.first().map_or(&[], Vec::as_slice)),
+        Command::Hunt(options) => hunt::run(host, options, blobs.first().map_or(&[], Vec::as_slice)),
         Command::Apply(options) => apply::run(host, options, blobs.first().map_or(&[], Vec::as_slice)),
         Command::Inspect { has_root, json } => inspect::run(host, *has_root, *json),
         Command::Init { module, to_file } => init::run(host, module.as_deref(), *to_file),

@@ -27,6 +27,7 @@ pub(super) fn run(name: &str) -> Concluded {
         "validation-receipt" => written::<summaries::Validation>(),
         "sign-off" => written::<summaries::SignOff>(),
         "card" => written::<summaries::Card>(),
+        "hunt" => written::<crate::hunt::Hunted>(),
         "inspection" => written::<Inspection>(),
         _ => return Err(Stop::Refused(format!("there is no format called {name}"))),
     };

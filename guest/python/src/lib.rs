@@ -10,9 +10,11 @@
 //! | [`colours`] | what an editor would colour |
 //! | [`edits`] | the small breaking edits that make mutants |
 //! | [`values`] | more of those, in numbers, strings, operators and regular expressions |
+//! | [`tracing`], [`constants`] | for a search: source that reports its branches, and the values that stand in it |
 #![forbid(unsafe_code)]
 
 pub mod colours;
+pub mod constants;
 pub mod edits;
 mod grammar;
 mod indentation;
@@ -21,6 +23,7 @@ mod outline;
 pub mod parts;
 mod rules;
 pub mod text;
+pub mod tracing;
 pub mod values;
 
 pub use grammar::{VERSION, is_identifier, syntax};

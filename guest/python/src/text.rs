@@ -59,6 +59,14 @@ pub fn coding(bytes: &[u8]) -> Option<(usize, &str)> {
     None
 }
 
+/// For text that is UTF-8 now, whatever its coding line says.
+pub fn without_coding_line(mut source: String) -> String {
+    while let Some((at, _)) = coding(source.as_bytes()) {
+        source.replace_range(at..=at, "_");
+    }
+    source
+}
+
 /// Where each line begins.
 pub struct Lines(Vec<u32>);
 

@@ -57,4 +57,6 @@ pub enum Files {
     Bundle(Vec<RelativePath>),
     /// The one blob is a suite.
     Draft,
+    /// The one blob is what a search found, as probes.
+    Probes,
 }

@@ -38,6 +38,7 @@ pub struct Job {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Command {
     Exercise(Exercise),
+    Hunt(Hunt),
     Apply(Box<apply::Job>),
     Inspect { has_root: bool, json: bool },
     Init { module: Option<String>, to_file: bool },
@@ -87,6 +88,8 @@ pub struct Exercise {
     pub mutate: bool,
     pub mutation: Mutation,
     pub extent: Extent,
+    /// For what is drawn. Without one, the judge makes a fresh one.
+    pub seed: Option<Seed>,
     pub explain: bool,
     /// Whether `--html` wants a page, which is then the conclusion's last blob.
     pub page: bool,
@@ -136,6 +139,9 @@ pub struct Options {
     /// Where time ran out: how many mutants had been tried. A replay stops there too, whatever its speed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stopped_after: Option<u64>,
+    /// From which the inputs of properties were drawn. Absent if the suite has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seed: Option<Seed>,
     pub expect_digest: Option<Sha256>,
     /// Every result that has options has these.
     pub limits: Option<Limits>,
@@ -152,6 +158,7 @@ impl Options {
             mutate: exercise.mutate,
             mutation: exercise.mutation.clone(),
             stopped_after: None,
+            seed: None,
             expect_digest: job.expect_digest,
             limits: Some(job.limits),
         }

@@ -4,18 +4,18 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Mount, Witness};
+use super::{Exercise, Mount, Witness};
+
+/// How the file of `--save` begins. The host replaces no other file with one.
+pub const SAVED_START: &str = "\n# Found by Probate.\n";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hunt {
-    /// How the operator named the suite, whose bytes are the job's blob. Absent for the built-in one.
-    pub suite: Option<String>,
+    /// The suite, the state and the like, as a check would have them.
+    pub exercise: Exercise,
     /// Whether [`super::Source::Newer`] is a second bundle, to be compared with the input.
     pub is_diff: bool,
-    pub has_state: bool,
-    pub with_count: usize,
     pub budget: Budget,
-    pub json: bool,
     pub saves: bool,
 }
 

@@ -30,7 +30,7 @@ pub enum Command {
     Record(Record),
     /// Print the JSON Schema of a format
     Schema {
-        #[arg(value_parser = ["suite", "rows", "result", "board", "validation-receipt", "sign-off", "card", "inspection", "request", "comparison"])]
+        #[arg(value_parser = ["suite", "rows", "result", "board", "validation-receipt", "sign-off", "card", "inspection", "hunt", "request", "comparison"])]
         format: String,
     },
 }
@@ -55,6 +55,9 @@ pub struct Check {
     /// Leave out one probe, by its id
     #[arg(long, value_name = "PROBE")]
     skip: Vec<String>,
+    /// Draw the inputs of properties as an earlier run did [default: a fresh seed]
+    #[arg(long, value_name = "HEX")]
+    seed: Option<options::Seed>,
     #[command(flatten)]
     deny: Deny,
     /// Test the suite: small breaking edits to the validator must each fail a probe
@@ -201,6 +204,7 @@ impl From<Check> for options::CheckMany {
             without_state,
             skip,
             deny,
+            seed,
             mutate,
             mutation,
             html,
@@ -220,6 +224,7 @@ impl From<Check> for options::CheckMany {
             without_state,
             skip,
             deny: deny.into(),
+            seed,
             mutate,
             mutation: mutation.into(),
             html,

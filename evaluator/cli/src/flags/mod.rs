@@ -14,6 +14,7 @@ macro_rules! into_options {
 pub mod apply;
 pub mod bundle;
 pub mod evidence;
+pub mod hunt;
 mod mutation;
 mod shared;
 pub mod testrun;
@@ -35,6 +36,10 @@ Exit codes:
 pub enum Cli {
     #[command(flatten)]
     Bundle(bundle::Command),
+    /// Search for inputs on which a bundle crashes, stalls, breaks a property or surprises
+    Hunt(Box<hunt::Hunt>),
+    /// Search for inputs on which two bundles answer differently
+    Diff(Box<hunt::Diff>),
     /// Call a bundle's function on each of your records, in the sandbox
     Apply(Box<apply::Apply>),
     /// Run a project's tests, and say whether they all really ran: probate test -- pytest

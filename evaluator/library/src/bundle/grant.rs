@@ -77,6 +77,7 @@ impl Grant {
             suite: options.suite.as_ref().map(|path| path.display().to_string()),
             state: if options.without_state { bundle::State::Excused } else { bundle::State::Absent },
             skip: options.skip,
+            seed: options.seed,
             explain: options.explain,
             ..exercise(EntryPoint::Check, if options.json { Print::Result } else { Print::Table })
         };
@@ -254,7 +255,7 @@ impl Grant {
         Ok(Self { out, sign_off, ..self })
     }
 
-    fn folder(&mut self, source: Source, what: &str, path: &Path) -> Result<(), Error> {
+    pub(super) fn folder(&mut self, source: Source, what: &str, path: &Path) -> Result<(), Error> {
         self.allowed.readable.push(path.into());
         self.store.grant_folder(source, path).map_err(Error::reading(what, path))
     }
@@ -274,6 +275,7 @@ fn exercise(entry: EntryPoint, print: Print) -> Exercise {
         mutate: false,
         mutation: Mutation::default(),
         extent: Default::default(),
+        seed: None,
         page: false,
         explain: false,
         uses_cache: false,

@@ -50,7 +50,8 @@ pub fn serve(
     let compiler = Compiler::new(grant.limits, grant.cache.take(), grant.jobs - 1);
     let explain = matches!(&grant.command, Command::Exercise(exercise) if exercise.explain || exercise.page);
     let probes = Probes::new(&compiler, grant.jobs, explain, grant.deadline, observer);
-    let searcher = Searcher::new(None, job.created_at, grant.deadline)?;
+    let budget = if let Command::Hunt(hunt) = &grant.command { Some(hunt.budget) } else { None };
+    let searcher = Searcher::new(budget, job.created_at, grant.deadline)?;
     let conveyor = grant.ends.take().map(|ends| Conveyor::new(ends, &compiler, grant.jobs, grant.deadline));
     let mut host = Host { grant, probes, conveyor, searcher, parsing: None };
     let mut concluded = host.converse(&job);

@@ -3,6 +3,7 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | `grant` | turns options into a job, and into what the job may read and write |
+//! | `hunt` | the same for `hunt` and `diff` |
 //! | `host` | answers what the judge asks |
 //! | `parse_workers` | runs further judges, which parse beside it |
 //! | `probes` | runs imports and probes for it |
@@ -11,6 +12,7 @@
 
 pub mod grant;
 mod host;
+pub mod hunt;
 mod jobs;
 mod parse_workers;
 mod probes;
@@ -20,7 +22,7 @@ use std::path::Path;
 
 use grant::Grant;
 use probate_protocol::{
-    bundle::{Files, Report},
+    bundle::{Files, Report, SAVED_START},
     ci::Rendered,
     wire::Blobs,
 };
@@ -120,6 +122,7 @@ fn store(files: &Files, blobs: &Blobs, out: &Path, sign_off: Option<&Path>) -> R
         Files::Records { names, superseded } => records::write(out, sign_off, names, superseded, blobs),
         Files::Bundle(names) => write::new_bundle(out, names, blobs),
         Files::Draft => write::new_draft(out, blobs),
+        Files::Probes => write::over_its_like("--save", out, &blobs.concat(), SAVED_START),
         Files::None => Ok(()),
     }
 }

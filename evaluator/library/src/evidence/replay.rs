@@ -66,6 +66,7 @@ fn grant(sources: Sources, replay: Replay) -> Result<Grant, Error> {
             scratch: options.scratch,
             without_state: options.without_state,
             skip: options.skip,
+            seed: options.seed,
             deny: options.deny,
             mutate: options.mutate,
             mutation: options.mutation,

@@ -29,6 +29,8 @@ pub struct Check {
     /// The ids of probes to leave out.
     pub skip: Vec<String>,
     pub deny: BTreeSet<Attempt>,
+    /// For the inputs of properties. Absent for a fresh one.
+    pub seed: Option<super::Seed>,
     pub mutate: bool,
     /// Anything but the default implies `mutate`.
     pub mutation: Mutation,

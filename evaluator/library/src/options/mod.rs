@@ -5,6 +5,7 @@
 mod apply;
 mod bundle;
 mod evidence;
+mod hunt;
 mod limits;
 pub(crate) mod raw_path;
 mod testrun;
@@ -12,6 +13,7 @@ mod testrun;
 pub use apply::*;
 pub use bundle::*;
 pub use evidence::*;
+pub use hunt::*;
 pub use limits::*;
 pub use probate_protocol::{
     bundle::{Attempt, Mutants, Mutation},

@@ -75,6 +75,7 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
         input_mode: microcosm::input_mode(&suite.id, inputs.is_fixture),
         options: Some(Options {
             stopped_after: mutation.as_ref().and_then(|it| it.stopped_after),
+            seed: ran.as_ref().and_then(|it| it.seed.clone()),
             ..Options::of(host.job, options)
         }),
         claims: suite.claims,

@@ -50,8 +50,17 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn read(host: &mut Host, options: &Exercise, suite: &Suite) -> Result<Self, Stop> {
+        Self::read_from(host, Source::Input, options, suite)
+    }
+
+    pub fn read_from(
+        host: &mut Host,
+        source: Source,
+        options: &Exercise,
+        suite: &Suite,
+    ) -> Result<Self, Stop> {
         let (mut findings, mut sealing) = (Vec::new(), Vec::new());
-        let input = Folder::seal(host, Source::Input, None, &mut sealing)?;
+        let input = Folder::seal(host, source, None, &mut sealing)?;
         let is_fixture = options.entry == EntryPoint::Run
             && input.as_ref().is_none_or(|it| !it.entries.contains_key(MANIFEST));
         let is_live = fixture::is_live(options, is_fixture)?;
@@ -91,14 +100,18 @@ impl Inputs {
             bundle.findings.push(codes::IMPORT_CLASS_INVALID.about(MANIFEST, message));
         }
 
-        let named: BTreeSet<_> = suite.probes.iter().map(|probe| &probe.module).collect();
-        let provided =
-            |name: &String| Some((name.clone(), outside::provider(name, &suite.module, &bundle, &with)?));
-        let outside = named.into_iter().filter_map(provided).collect();
+        let called = |module| if source == Source::Newer { suite.newer_module(module) } else { module };
+        let home = called(&suite.module);
+        let named: BTreeSet<_> = suite.probes.iter().map(|probe| called(&probe.module)).collect();
+        let provided = |name: &String| Some((name.clone(), outside::provider(name, home, &bundle, &with)?));
+        let outside = named.iter().copied().filter_map(provided).collect();
+        let has_source_checks = suite.engines.iter().any(|engine| !engine.source.is_empty());
+        let needed =
+            named.into_iter().map(|name| if BTreeMap::contains_key(&outside, name) { home } else { name });
         let locations = locate(
             &bundle,
-            suite,
-            &outside,
+            needed.chain(has_source_checks.then_some(home)).collect(),
+            home,
             options.suite.is_none() && options.entry == EntryPoint::Check,
             &mut findings,
         );
@@ -115,7 +128,7 @@ impl Inputs {
             fixture_digest,
             locations,
             outside,
-            home: suite.module.clone(),
+            home: home.clone(),
             set_up: suite.set_up.clone(),
             has_scratch: options.scratch,
             tests: None,
@@ -160,19 +173,12 @@ fn with_folder(host: &mut Host, index: usize) -> Result<Folder, Stop> {
 
 fn locate(
     bundle: &Bundle,
-    suite: &Suite,
-    outside: &BTreeMap<String, ProvidedBy>,
+    needed: HashSet<&String>,
+    home: &String,
     could_name_a_suite: bool,
     findings: &mut Vec<Finding>,
 ) -> BTreeMap<String, Location> {
-    let has_source_checks = suite.engines.iter().any(|engine| !engine.source.is_empty());
-    let needed = suite
-        .probes
-        .iter()
-        .map(|probe| if outside.contains_key(&probe.module) { &suite.module } else { &probe.module })
-        .chain([&suite.module].into_iter().filter(|_| has_source_checks));
-    let needed: HashSet<&String> = needed.collect();
-    let mut names: Vec<_> = needed.iter().copied().chain([&suite.module]).collect();
+    let mut names: Vec<_> = needed.iter().copied().chain([home]).collect();
     names.sort();
     names.dedup();
     let mut locations = BTreeMap::new();

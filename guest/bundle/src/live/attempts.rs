@@ -61,6 +61,16 @@ pub fn of(witness: &Witness, observation: Option<&Observation>) -> Vec<Tried> {
     found.into_iter().map(tried).filter(|it| it.count > 0).collect()
 }
 
+pub fn add(all: &mut Vec<Tried>, more: Vec<Tried>) {
+    for tried in more {
+        match all.iter_mut().find(|it| it.kind == tried.kind) {
+            Some(known) => known.count = known.count.saturating_add(tried.count),
+            None => all.push(tried),
+        }
+    }
+    all.sort_by_key(|it| it.kind);
+}
+
 /// Why `--deny` fails whatever made these attempts.
 pub fn denial(tried: &[Tried], denied: &BTreeSet<Attempt>) -> Option<String> {
     let one = |it: &Tried| {

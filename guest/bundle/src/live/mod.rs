@@ -6,33 +6,36 @@
 //! | `imported` | the modules that the source names |
 //! | `coverage` | the bundle's functions, and which of them ran |
 //! | `attempts` | processes, sockets, outside paths, and reads of the clock, the environment and the platform |
+//! | `property` | the probes whose inputs are drawn |
 //! | `verdict` | what an import's or a probe's evidence comes to |
 
 pub mod attempts;
 pub mod coverage;
 mod imported;
 pub mod layout;
+pub mod property;
 pub mod verdict;
 
-use std::{
-    collections::{BTreeSet, HashSet},
-    io,
-};
+use std::collections::{BTreeSet, HashSet};
 
 use coverage::Functions;
 use layout::Layout;
+use probate_common::Stop;
 use probate_protocol::{
-    bundle::{Exercise, Progress, State},
+    bundle::{Exercise, Progress, Seed, State},
     subject::{Call, Import, Origin, Request},
 };
 use verdict::{Context, Verdict};
 
 use crate::{
+    draw::random::fresh_seed,
     host::{BATCH, Evidence, Host},
     inputs::Inputs,
     records::result::{ImportRecord, ProbeStatus},
     suite::{Probe, Start, Suite},
 };
+
+pub const NEEDS_STATE: &str = "needs state: pass --state DIR, or --without-state to leave it out";
 
 pub struct Ran {
     /// One for each of the suite's probes.
@@ -40,6 +43,8 @@ pub struct Ran {
     pub imports: Vec<ImportRecord>,
     /// The modules that imported.
     pub groups: Vec<Group>,
+    /// From which inputs were drawn, if any were.
+    pub seed: Option<Seed>,
 }
 
 impl Ran {
@@ -73,10 +78,9 @@ pub fn run(
     suite: &Suite,
     inputs: &Inputs,
     functions: &Functions,
-) -> io::Result<Ran> {
-    let needs_state = "needs state: pass --state DIR, or --without-state to leave it out";
+) -> Result<Ran, Stop> {
     let lacks_state = |probe: &Probe| probe.needs_state && options.state != State::Granted;
-    let mut ran = Ran { probes: Vec::new(), imports: Vec::new(), groups: Vec::new() };
+    let mut ran = Ran { probes: Vec::new(), imports: Vec::new(), groups: Vec::new(), seed: None };
     let mut modules = std::collections::BTreeMap::<(&str, Start), Vec<usize>>::new();
     for (index, probe) in suite.probes.iter().enumerate() {
         ran.probes.push(match exclusion(options, probe) {
@@ -85,12 +89,13 @@ pub fn run(
                 modules.entry((&probe.module, probe.start)).or_default().push(index);
                 Verdict::unrun(
                     ProbeStatus::NotRun,
-                    if lacks_state(probe) { needs_state } else { "its module was not imported" },
+                    if lacks_state(probe) { NEEDS_STATE } else { "its module was not imported" },
                 )
             }
         });
     }
-    let total = modules.values().flatten().filter(|&&index| !lacks_state(&suite.probes[index])).count();
+    let total = modules.values().flatten().map(|&index| &suite.probes[index]);
+    let total = total.filter(|it| !lacks_state(it) && it.property.is_none()).count();
     host.progress(Progress::Probes { total: total as u64 })?;
 
     for ((module, start), members) in modules {
@@ -127,7 +132,9 @@ pub fn run(
             settle(&import);
             continue;
         }
-        for batch in runnable.chunks(BATCH) {
+        let (written, drawn): (Vec<usize>, Vec<usize>) =
+            runnable.iter().partition(|&&it| suite.probes[it].property.is_none());
+        for batch in written.chunks(BATCH) {
             let probes = batch.iter().map(|&index| &suite.probes[index]);
             let requests: Vec<_> = probes.clone().map(|it| Request::Call(it.call.clone())).collect();
             let evidence: Vec<Evidence> = host.probes(probes.map(Probe::order).collect(), &requests)?;
@@ -142,6 +149,14 @@ pub fn run(
                 record.placeholders.append(&mut ran.probes[index].placeholders);
                 ran.probes[index].seen.take_if(|_| !probe.keeps_answer);
             }
+        }
+        for index in drawn {
+            // The bundle is sealed by now, so its sender cannot have known this.
+            let seed = ran.seed.get_or_insert_with(|| options.seed.clone().unwrap_or_else(fresh_seed));
+            let stock = property::stock(inputs, functions, module, &ran.probes);
+            ran.probes[index] =
+                property::check(host, &mut context, suite, &suite.probes[index], stock, seed)?;
+            record.placeholders.append(&mut ran.probes[index].placeholders);
         }
         ran.imports.push(record);
         ran.groups.push(Group { module: module.into(), layout, probes: runnable, import });

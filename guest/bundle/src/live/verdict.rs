@@ -84,7 +84,7 @@ pub struct Verdict {
     /// For `--explain`: unfiltered, and so for the terminal alone.
     pub explanation: Vec<String>,
     /// Where the values differ. For the terminal alone too, with or without `--explain`.
-    detail: Vec<String>,
+    pub detail: Vec<String>,
 }
 
 type Shortfall = (ProbeStatus, String);
@@ -114,6 +114,24 @@ impl Verdict {
     /// An import's verdict, as it falls on a probe of that module.
     pub fn for_probe(&self) -> Self {
         Self { reported: None, tried: Vec::new(), seen: None, explanation: Vec::new(), ..self.clone() }
+    }
+
+    pub fn failed_as(self, reason: &str) -> Self {
+        Self { status: ProbeStatus::Failed, reason: Some(reason.into()), ..self }
+    }
+
+    /// The verdict on one run of a property, with what its `earlier` runs did. No one answer stands for them.
+    pub fn of_drawn_inputs(mut self, earlier: Option<Self>) -> Self {
+        if let Some(mut earlier) = earlier {
+            self.called.append(&mut earlier.called);
+            self.placeholders.append(&mut earlier.placeholders);
+            attempts::add(&mut self.tried, earlier.tried);
+            if let (Some(own), Some(earlier)) = (&mut self.witness, earlier.witness) {
+                own.micros += earlier.micros;
+                own.files_opened += earlier.files_opened;
+            }
+        }
+        Self { reported: None, seen: None, explanation: Vec::new(), ..self }
     }
 
     pub fn probe_record(&self, id: &str) -> ProbeRecord {

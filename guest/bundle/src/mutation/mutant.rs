@@ -105,12 +105,7 @@ impl<'a> Mutant<'a> {
     }
 
     pub fn whole_module(&self) -> String {
-        let mut source = self.edited(0, self.module.text.len());
-        // The text is UTF-8 now, whatever its coding line says.
-        while let Some((at, _)) = text::coding(source.as_bytes()) {
-            source.replace_range(at..=at, "_");
-        }
-        source
+        text::without_coding_line(self.edited(0, self.module.text.len()))
     }
 
     /// `index` is its place among those that were tried.

@@ -184,9 +184,7 @@ impl<'a> Trial<'a> {
                         _ if unpatched.contains(&mutant) => {}
                         _ => unpatched.push(mutant),
                     }
-                } else if self.context.probe(host, &self.suite.probes[probe], &evidence)?.status
-                    == ProbeStatus::Failed
-                {
+                } else if self.is_caught(host, probe, &evidence)? {
                     fates[mutant] = Fate::Killed;
                     killers.push((mutants[mutant].index, probe));
                 }
@@ -204,6 +202,14 @@ impl<'a> Trial<'a> {
         Ok(Some(unpatched))
     }
 
+    fn is_caught(&mut self, host: &mut Host, probe: usize, evidence: &Evidence) -> io::Result<bool> {
+        let probe = &self.suite.probes[probe];
+        match crate::live::property::catches(self.suite, probe, evidence) {
+            Some(is_caught) => Ok(is_caught),
+            None => Ok(self.context.probe(host, probe, evidence)?.status == ProbeStatus::Failed),
+        }
+    }
+
     fn send(
         &self,
         host: &mut Host,
@@ -217,7 +223,7 @@ impl<'a> Trial<'a> {
             let patch = patched.then(|| mutant.patch(&self.group.layout)).flatten();
             let patched = patch.is_some();
             requests.extend(patch.map(Request::Patch));
-            requests.push(Request::Call(probe.call.clone()));
+            requests.push(probe.request());
             orders.push(ProbeSpec {
                 patched,
                 budget_micros: budget(&self.ran.probes[index]),

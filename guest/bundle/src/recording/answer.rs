@@ -74,7 +74,7 @@ fn class_name(object: &Object) -> Option<String> {
 
 fn literal(value: &Value) -> Option<Literal> {
     let expected = built_in(value, 0).filter(|it| compare::equals(it, value))?;
-    Literal::recorded(&expected).filter(|it| it.to_string().len() <= MAX_TEXT_BYTES)
+    Literal::of(&expected).filter(|it| it.to_string().len() <= MAX_TEXT_BYTES)
 }
 
 /// The built-in value that `equals` takes `value` for.

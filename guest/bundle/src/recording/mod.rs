@@ -11,7 +11,6 @@ mod answer;
 mod draft;
 mod samples;
 mod trial;
-mod written;
 
 use std::collections::BTreeMap;
 

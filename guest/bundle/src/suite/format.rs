@@ -5,7 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use toml::Spanned;
 
-use super::literal::{Literal, Table};
+use super::{
+    literal::{Literal, Table},
+    search_format::{Accepts, Diff, Hunt, Property},
+};
 
 /// What an operator asks of a bundle.
 #[derive(Deserialize, JsonSchema)]
@@ -39,6 +42,17 @@ pub struct Suite {
     pub coverage: Coverage,
     #[serde(default)]
     pub mutation: Mutation,
+    /// For a `call`, when it accepts its input. The default is when it returns something truthy.
+    #[serde(default)]
+    #[schemars(with = "std::collections::BTreeMap<String, Accepts>")]
+    pub accepts: std::collections::BTreeMap<String, Spanned<Accepts>>,
+    #[serde(default)]
+    pub hunt: Hunt,
+    #[serde(default)]
+    pub diff: Diff,
+    /// `probate diff` takes only the calls, so an expectation may be missing or unfilled.
+    #[serde(skip)]
+    pub gives_only_calls: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -80,6 +94,8 @@ pub struct Engine {
     pub source: Vec<SourceCheck>,
     #[serde(default)]
     pub probe: Vec<Probe>,
+    #[serde(default)]
+    pub property: Vec<Property>,
     /// More keys for the engine's row in the result: constants, or `{ "$from" = "probe id" }`.
     #[schemars(with = "Option<Table>")]
     pub row: Option<Spanned<Table>>,
@@ -158,6 +174,9 @@ pub struct Probe {
     /// Makes a probe of each row of data in these files. `{ "$field" = "name" }` gives a field of the row.
     #[schemars(with = "Option<Corpus>")]
     pub corpus: Option<Spanned<Corpus>>,
+    /// It stands for a property's call.
+    #[serde(skip)]
+    pub needs_no_expectation: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]

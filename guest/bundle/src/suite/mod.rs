@@ -1,5 +1,6 @@
 //! Reads a suite. Any mistake in it is the operator's, and is reported with its file and line.
 
+mod acceptance;
 mod corpus;
 mod corpus_rows;
 mod document;
@@ -9,27 +10,35 @@ pub mod literal;
 mod mistake;
 mod pointer;
 mod probe;
+mod property;
 mod row;
 mod rows_file;
 mod scalars;
 mod script;
+pub mod search_format;
 mod setup;
 mod start;
 mod values;
+mod written;
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     ops::Range,
 };
 
+pub use acceptance::{Accepts, Manner};
 use corpus::Corpus;
 pub use document::Vocabulary;
 pub use expectation::{Expectation, Test};
 use mistake::Mistake;
 pub use pointer::pointer;
 use probate_common::{Stop, json};
-use probate_protocol::{Hasher, Sha256, bundle::RelativePath};
+use probate_protocol::{
+    Hasher, Sha256,
+    bundle::{Command, RelativePath},
+};
 pub use probe::Probe;
+pub use property::{Claim, Passed, Property};
 use regex::bytes::Regex;
 pub use row::{Copy, Template};
 pub use setup::SetUp;
@@ -54,11 +63,15 @@ pub struct Suite {
     pub probes: Vec<Probe>,
     pub cases: Vec<Case>,
     pub min_coverage: Option<f64>,
-    pub mutate_also: std::collections::BTreeSet<probate_protocol::bundle::Mutants>,
+    pub mutate_also: BTreeSet<probate_protocol::bundle::Mutants>,
     pub min_score: Option<f64>,
     pub excuses: Vec<format::Excuse>,
+    accepts: BTreeMap<String, Accepts>,
+    /// What an answer may depend on.
+    pub allowed: BTreeSet<search_format::Circumstance>,
+    pub diff: search_format::Diff,
     pub vocabulary: Vocabulary,
-    /// Of its bytes, followed by those of each rows file, and by the digest of each corpus.
+    /// Of its bytes, followed by those of each rows file, by the digest of each corpus, and by each file of a property.
     pub sha256: Sha256,
 }
 
@@ -88,7 +101,8 @@ impl Suite {
     pub fn read(name: &str, bytes: &[u8], has_tests: bool, host: &mut Host) -> Result<Self, Stop> {
         let text = json::text(bytes).map_err(|error| Stop::Refused(format!("{name}: {error}")))?;
         let refusal = |mistake: Mistake| mistake.refusal(name, text);
-        let (written, mut vocabulary) = document::parse(text).map_err(refusal)?;
+        let (mut written, mut vocabulary) = document::parse(text).map_err(refusal)?;
+        written.gives_only_calls = matches!(&host.job.command, Command::Hunt(hunt) if hunt.is_diff);
 
         let (mut hasher, mut files) = (Hasher::default(), HashMap::new());
         hasher.update(bytes);
@@ -98,11 +112,7 @@ impl Suite {
             .flat_map(|engine| &engine.probe)
             .filter_map(|probe| probe.rows_file.as_ref())
         {
-            let bytes = match RelativePath::tidy(file.get_ref()) {
-                Some(path) => rows_file::fetch(host, path)?,
-                None => Err("must lie in the suite's folder, or beneath it".into()),
-            };
-            let rows = bytes.and_then(|bytes| {
+            let rows = beside(host, file.get_ref())?.and_then(|bytes| {
                 hasher.update(&bytes);
                 rows_file::read(&bytes, &mut vocabulary)
             });
@@ -122,12 +132,22 @@ impl Suite {
             hasher.update(corpus.digest.to_string().as_bytes());
             corpora.insert(probe.id.get_ref().clone(), corpus);
         }
-        Self::check(written, &files, &corpora, vocabulary, hasher.finish(), has_tests).map_err(refusal)
+        let mut others = property::Files::new();
+        for property in written.engine.iter().flat_map(|engine| &engine.property) {
+            for name in property.files() {
+                let mistake = |why| refusal(Mistake::at(property.id.span(), format!("{name}: {why}")));
+                let bytes = beside(host, name)?.map_err(mistake)?;
+                hasher.update(Sha256::of(&bytes).as_bytes());
+                others.insert(name.into(), bytes);
+            }
+        }
+        Self::check(written, (&files, &others), &corpora, vocabulary, hasher.finish(), has_tests)
+            .map_err(refusal)
     }
 
     fn check(
         mut written: format::Suite,
-        files: &HashMap<String, Vec<format::Row>>,
+        (files, others): (&HashMap<String, Vec<format::Row>>, &property::Files),
         corpora: &HashMap<String, Corpus>,
         vocabulary: Vocabulary,
         sha256: Sha256,
@@ -139,8 +159,9 @@ impl Suite {
         let set_up = SetUp::read(&written)?;
         let (mut engine_ids, mut probe_ids) = (Ids::default(), Ids::default());
         let (mut engines, mut probes) = (Vec::new(), Vec::new());
-        for engine in std::mem::take(&mut written.engine) {
-            let start = probes.len();
+        let (mut all, mut own) = (std::mem::take(&mut written.engine), Vec::new());
+        for engine in &all {
+            let mut probes = Vec::new();
             for probe in &engine.probe {
                 probe_ids.add(&probe.id)?;
                 probes.extend(match corpora.get(probe.id.get_ref()).filter(|_| probe.corpus.is_some()) {
@@ -148,6 +169,19 @@ impl Suite {
                     None => expand(&written, probe, files)?,
                 });
             }
+            own.push(probes);
+        }
+        // A property learns from the examples of its call, in whichever engine they stand.
+        for (index, engine) in all.iter_mut().enumerate() {
+            for property in std::mem::take(&mut engine.property) {
+                probe_ids.add(&property.id)?;
+                let probe = property::read(&written, property, own.iter().flatten(), others)?;
+                own[index].push(probe);
+            }
+        }
+        for (engine, own) in all.into_iter().zip(own) {
+            let start = probes.len();
+            probes.extend(own);
             engines.push(Engine::check(
                 engine_ids.add(&engine.id)?,
                 engine,
@@ -158,6 +192,12 @@ impl Suite {
         }
         if probes.is_empty() && !has_tests {
             return Err(Mistake::at(written.id.span(), "the suite has no probe"));
+        }
+        let accepts = acceptance::read(&mut written, &probes)?;
+        let renamed = written.diff.module.iter().chain(written.diff.calls.values());
+        let misnamed = renamed.filter_map(|name| values::attribute_path(name).err()).next();
+        if let Some(why) = misnamed {
+            return Err(Mistake::at(written.module.span(), format!("under [diff], {why}")));
         }
         let mut case_ids = Ids::default();
         let cases = written
@@ -205,9 +245,25 @@ impl Suite {
             mutate_also: written.mutation.also,
             min_score: written.mutation.min_score.map(Spanned::into_inner),
             excuses: written.mutation.excuse,
+            accepts,
+            allowed: written.hunt.allow,
+            diff: written.diff,
             vocabulary,
             sha256,
         })
+    }
+
+    /// What the second bundle of `probate diff` calls this module.
+    pub fn newer_module<'a>(&'a self, module: &'a String) -> &'a String {
+        self.diff.module.as_ref().filter(|_| *module == self.module).unwrap_or(module)
+    }
+}
+
+/// The bytes of a file beside the suite, or why they cannot be had.
+fn beside(host: &mut Host, name: &str) -> std::io::Result<Result<Vec<u8>, String>> {
+    match RelativePath::tidy(name) {
+        Some(path) => rows_file::fetch(host, path),
+        None => Ok(Err("must lie in the suite's folder, or beneath it".into())),
     }
 }
 

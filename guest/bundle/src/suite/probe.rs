@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 use probate_protocol::{
     bundle::{Mount, ProbeSpec},
-    subject::{Arguments, Call, Look, Origin, Step, Target, Value},
+    subject::{Arguments, Call, Look, Origin, Request, Step, Target, Value},
 };
 use toml::Spanned;
 
@@ -14,6 +14,7 @@ use super::{
     format,
     literal::{Literal, Table},
     mistake::Mistake,
+    property::Property,
     row::Copy,
     script,
     start::Start,
@@ -37,6 +38,8 @@ pub struct Probe {
     pub keeps_answer: bool,
     /// Whether it is a row of a corpus, whose arguments the suite does not show.
     pub is_of_corpus: bool,
+    /// Where its arguments are drawn. It then has no expectations of its own.
+    pub property: Option<Property>,
     mounts: Vec<Mount>,
 }
 
@@ -115,8 +118,9 @@ impl Probe {
         let expectations = own.chain(row.expect.iter().map(|it| (it, place.clone())));
         let expectations =
             expectations.map(|(it, span)| Expectation::read(it, &mut context, count).map_err(at(span)));
+        let expectations = expectations.filter(|it| it.is_ok() || !suite.gives_only_calls);
         let mut expectations = expectations.collect::<Result<Vec<_>, _>>()?;
-        if expectations.is_empty() {
+        if expectations.is_empty() && !written.needs_no_expectation && !suite.gives_only_calls {
             return Err(at(place.clone())("it has no expectation".into()));
         }
         if run.is_some() {
@@ -138,6 +142,7 @@ impl Probe {
             needs_state: context.needs_state,
             keeps_answer: false,
             is_of_corpus: data.is_some(),
+            property: None,
             mounts: context.mounts,
         })
     }
@@ -156,6 +161,7 @@ impl Probe {
             needs_state: false,
             keeps_answer: false,
             is_of_corpus: false,
+            property: None,
             mounts: Vec::new(),
         }
     }
@@ -178,6 +184,12 @@ impl Probe {
         // A test also goes by the name of its file, and of its class.
         self.id == name
             || self.family.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
+    }
+
+    /// For a property that has passed, the batch that it passed.
+    pub fn request(&self) -> Request {
+        let passed = self.property.as_ref().and_then(|it| it.passed.get());
+        passed.map_or_else(|| Request::Call(self.call.clone()), |it| it.request.clone())
     }
 
     pub fn order(&self) -> ProbeSpec {

@@ -47,6 +47,7 @@ pub fn options(result: &Record, file_name: &str) -> Options {
         without_state: !stateful.is_empty(),
         skip: skipped.into_iter().map(|probe| probe.id.clone()).collect(),
         deny: Default::default(),
+        seed: None,
         mutate: result.mutation.is_some(),
         mutation: Default::default(),
         stopped_after: None,

@@ -1,0 +1,264 @@
+//! Checks a property: draws its inputs, and holds each answer to it. The subject is given the inputs alone.
+
+use std::collections::{BTreeSet, HashSet};
+
+use probate_common::Stop;
+use probate_protocol::{
+    bundle::{Begin, Ending, Seed},
+    subject::{Reply, Request},
+};
+
+use probate_python::constants;
+
+use super::{
+    coverage::Functions,
+    verdict::{Context, Verdict},
+};
+use crate::{
+    draw::{
+        data,
+        input::{Input, fingerprint},
+        neighbours,
+        random::Random,
+        stock::Stock,
+    },
+    host::{Evidence, Host},
+    inputs::Inputs,
+    records::result::ProbeStatus,
+    search::{
+        answer::{Answer, Outcome, Stance},
+        claim::Bound,
+        finding::{Shown, shown},
+        fresh,
+        inquiry::shrunk,
+        lab::{self, Lab, Lot, Tried},
+        shape::{Shape, Side, step_of},
+    },
+    suite::{Manner, Passed, Probe, Property, Suite},
+};
+
+const BATCH: usize = 500;
+const MAX_MODULES: usize = 8;
+/// Beyond this a call is made again as an ordinary probe, which has the whole timeout.
+const STEP_LIMIT: u64 = 100_000_000;
+
+struct Check<'a> {
+    bound: Bound<'a>,
+    manner: Manner<'a>,
+    side: Side,
+    lab: Lab,
+}
+
+impl<'a> Check<'a> {
+    fn new(suite: &'a Suite, probe: &'a Probe, property: &'a Property) -> Self {
+        let manner = suite.manner(probe);
+        let mut shape = Shape::new(probe, property.step, property.drawn.clone().collect(), &manner);
+        let bound = Bound::new(probe, property, &mut shape);
+        Self { bound, manner, side: Side::new(Begin::Imported, shape), lab: Lab::default() }
+    }
+
+    /// What is wrong, in words that a record may hold.
+    fn fault(&self, input: &Input, answer: &Answer, reference: Option<&Answer>) -> Option<&'static str> {
+        let crashed = (answer.stance(&self.manner) == Stance::Crashed).then_some(
+            "raised an exception that no probe of this call expects; if that is how it rejects, name it in `raises`",
+        );
+        self.bound.breach(input, answer, &self.manner, reference).map(|it| it.said()).or(crashed)
+    }
+
+    /// Each input's answer, and the reference's.
+    fn run(
+        &mut self,
+        host: &mut Host,
+        inputs: &[Input],
+        limit: u64,
+    ) -> Result<Vec<(Tried, Option<Tried>)>, Stop> {
+        let lots = |side: &Side| {
+            inputs
+                .chunks(BATCH)
+                .map(|it| Lot { goes_on: false, ..Lot::new(side, it.to_vec(), limit) })
+                .collect()
+        };
+        let own: Vec<Tried> =
+            self.lab.try_all(host, lots(&self.side))?.into_iter().flat_map(|(_, tried)| tried).collect();
+        let reference =
+            self.bound.reference.as_ref().map(|side| Lab::default().try_all(host, lots(side))).transpose()?;
+        let mut reference = reference.into_iter().flatten().flat_map(|(_, tried)| tried);
+        Ok(own.into_iter().map(|tried| (tried, reference.next())).collect())
+    }
+
+    /// Matches, near misses, and changes to either that are made of the bundle's own constants.
+    fn draw(&self, suite: &Suite, mut stock: Stock, random: &mut Random) -> Vec<Input> {
+        let (bound, cases) = (&self.bound, self.bound.property.cases);
+        let mut parents = bound.examples(suite);
+        random.thin(&mut parents, 8);
+        parents.extend((0..8).filter_map(|_| bound.draw(random, false)));
+        parents.iter().for_each(|it| stock.add_example(it));
+        stock.retypes |= bound.speaks_of_rejections();
+        let mut near: Vec<Input> =
+            parents.iter().rev().take(3).flat_map(|it| neighbours::of(it, &stock)).collect();
+        random.thin(&mut near, cases / 3);
+        let drawn = (0..4 * cases).filter_map(|turn| {
+            let sample = bound.draw(random, turn % 4 == 1 && bound.speaks_of_rejections());
+            let parent = sample.as_ref().filter(|_| turn % 4 != 3).or(random.pick(&parents))?;
+            Some(if turn % 4 < 2 && sample.is_some() {
+                parent.clone()
+            } else {
+                data::changed(parent, random.pick(&parents)?, &stock, random)
+            })
+        });
+        let mut known = HashSet::new();
+        let all = parents.iter().rev().cloned().chain(near).chain(drawn);
+        all.filter(|it| bound.decides(it) && known.insert(fingerprint(it))).take(cases).collect()
+    }
+}
+
+/// The constants of the module, and of those in which a probe has run something. The functions that ran come first.
+pub fn stock(inputs: &Inputs, functions: &Functions, module: &str, verdicts: &[Verdict]) -> Stock {
+    let ran: BTreeSet<usize> = verdicts.iter().flat_map(|it| it.called.iter().copied()).collect();
+    let ran: Vec<_> = ran.into_iter().map(|it| &functions.all[it]).collect();
+    let mut modules: Vec<_> =
+        inputs.module(module).into_iter().chain(ran.iter().map(|it| it.module)).collect();
+    let mut known = HashSet::new();
+    modules.retain(|it| known.insert(std::ptr::from_ref(*it)));
+    let (mut stock, mut others) = (Stock::default(), Vec::new());
+    for module in modules.into_iter().take(MAX_MODULES) {
+        for (start, constants) in constants::of(&module.tree().body) {
+            match ran.iter().any(|it| std::ptr::eq(it.module, module) && Some(it.definition.start) == start) {
+                true => stock.add_constants(&constants),
+                false => others.push(constants),
+            }
+        }
+    }
+    others.iter().for_each(|it| stock.add_constants(it));
+    stock
+}
+
+/// The module has just been imported. `stock` holds the bundle's constants.
+pub fn check(
+    host: &mut Host,
+    context: &mut Context,
+    suite: &Suite,
+    probe: &Probe,
+    stock: Stock,
+    seed: &Seed,
+) -> Result<Verdict, Stop> {
+    let property = probe.property.as_ref().expect("it is a property");
+    let mut check = Check::new(suite, probe, property);
+    check.bound.load_reference(host, &mut check.lab, &check.side.shape)?;
+    let inputs = check.draw(suite, stock, &mut Random::new(seed, &probe.id));
+    let (mut passed, mut cases): (Option<Verdict>, _) = (None, Vec::new());
+    for inputs in inputs.chunks(8 * BATCH) {
+        check.lab.overall = Some(Vec::new());
+        let ran = check.run(host, inputs, STEP_LIMIT)?;
+        let overall = check.lab.overall.take().unwrap_or_default();
+        for (input, (tried, reference)) in inputs.iter().zip(&ran) {
+            let reference = reference.as_ref().map(|it| &*it.answer);
+            if reference.is_some_and(|it| !it.is_ordinary()) {
+                return Ok(Verdict::unrun(
+                    ProbeStatus::NotRun,
+                    "the reference gave no answer for a drawn input",
+                ));
+            }
+            let in_a_batch =
+                check.fault(input, &tried.answer, reference).filter(|_| tried.answer.is_ordinary());
+            if (in_a_batch.is_some() || !tried.answer.is_ordinary())
+                && let Some(verdict) = settle(host, context, &mut check, input, in_a_batch)?
+            {
+                return Ok(verdict.of_drawn_inputs(passed));
+            }
+            if cases.len() < 4 * BATCH {
+                let reply = reference.and_then(|it| {
+                    if let Outcome::Replied(reply) = &it.outcome { Some(reply.clone()) } else { None }
+                });
+                cases.push((input.clone(), reply));
+            }
+        }
+        for evidence in &overall {
+            let verdict = context.probe(host, probe, evidence)?.of_drawn_inputs(passed.take());
+            if verdict.status != ProbeStatus::Pass {
+                return Ok(verdict);
+            }
+            passed = Some(verdict);
+        }
+    }
+    if let Begin::Kept(slot) = check.bound.reference.as_ref().map_or(Begin::Imported, |it| it.from) {
+        host.forget(slot)?;
+    }
+    let batch =
+        check.side.shape.batch(cases.iter().map(|(input, _)| input.clone()).collect(), cases.len(), false);
+    property.passed.get_or_init(|| Passed { request: Request::Batch(batch), cases });
+    Ok(passed.unwrap_or_else(|| Verdict::unrun(ProbeStatus::NotRun, "no batch of its inputs could be run")))
+}
+
+/// Makes the call as an ordinary probe. Nothing if there is no fault after all.
+fn settle(
+    host: &mut Host,
+    context: &mut Context,
+    check: &mut Check,
+    input: &Input,
+    in_a_batch: Option<&str>,
+) -> Result<Option<Verdict>, Stop> {
+    let mut simplest = input.clone();
+    if let Some(fault) = in_a_batch {
+        let began = check.lab.effort;
+        simplest = shrunk(simplest, |offers| {
+            let Ok(ran) = check.run(host, offers, STEP_LIMIT / 20) else {
+                return Err(std::io::ErrorKind::UnexpectedEof.into());
+            };
+            let shows_it = |(offer, (own, reference)): (&Input, &(Tried, Option<Tried>))| {
+                own.answer.is_ordinary()
+                    && check.bound.decides(offer)
+                    && check.fault(offer, &own.answer, reference.as_ref().map(|it| &*it.answer))
+                        == Some(fault)
+            };
+            Ok(Some(offers.iter().zip(&ran).position(shows_it))
+                .filter(|_| check.lab.effort < began + STEP_LIMIT)
+                .ok_or(()))
+        })?;
+    }
+    let mut last = None;
+    for input in [&simplest].into_iter().chain((simplest != *input).then_some(input)) {
+        let (answer, verdict) =
+            fresh::call(host, &mut check.lab, context, check.bound.probe, &check.side, input)?;
+        let Some(mut verdict) = verdict else {
+            return Ok(Some(Verdict::unrun(ProbeStatus::NotRun, "it was cut short")));
+        };
+        let mut lines = vec![format!(
+            "{} {}",
+            shown(step_of(&check.side.shape.call_with(input), check.side.shape.step)),
+            Shown::of(&answer, &check.manner).text
+        )];
+        let lot = |side| Lot::new(side, vec![input.clone()], STEP_LIMIT);
+        let reference =
+            check.bound.reference.as_ref().map(|side| check.lab.try_one(host, lot(side))).transpose()?;
+        let reference = reference.as_ref().map(|it| &*it[0].answer);
+        lines.extend(reference.map(|it| format!("the reference {}", Shown::of(it, &check.manner).text)));
+        verdict.detail = if check.bound.probe.needs_state { Vec::new() } else { lines };
+        match check.fault(input, &answer, reference) {
+            _ if !answer.is_ordinary() && verdict.status != ProbeStatus::Pass => return Ok(Some(verdict)),
+            Some(fault) => return Ok(Some(verdict.failed_as(fault))),
+            None => last = Some(verdict),
+        }
+    }
+    Ok(last
+        .zip(in_a_batch)
+        .map(|(verdict, fault)| verdict.failed_as(&format!("{fault}, though only after other calls"))))
+}
+
+/// Whether a mutant fails the inputs that the bundle passed. `evidence` is of [`Probe::request`].
+pub fn catches(suite: &Suite, probe: &Probe, evidence: &Evidence) -> Option<bool> {
+    let property = probe.property.as_ref()?;
+    let (check, Passed { cases, .. }) = (Check::new(suite, probe, property), property.passed.get()?);
+    let Some(said) = lab::replies(&evidence.answer).filter(|_| evidence.witness.ending == Ending::Answered)
+    else {
+        return Some(true);
+    };
+    let answers: Vec<Answer> = said.replies.into_iter().map(Into::into).collect();
+    let is_wrong = |((input, reference), (answer, _)): (&(Input, Option<Reply>), &(u32, u32))| {
+        let reference = reference.clone().map(Answer::from);
+        answers
+            .get(*answer as usize)
+            .is_some_and(|answer| check.fault(input, answer, reference.as_ref()).is_some())
+    };
+    Some(cases.iter().zip(&said.calls).any(is_wrong))
+}

@@ -1,0 +1,148 @@
+//! Writes findings as probes, in an engine that can be added to the end of the suite.
+
+use probate_common::json::quoted;
+use probate_protocol::{
+    Sha256,
+    bundle::{Content, Mount, SAVED_START, STATE_FOLDER},
+    subject::{Call, Origin, Step, TEXTS, Target, Value},
+    terminal::escape_controls,
+};
+use probate_python::is_identifier;
+
+use super::finding::Finding;
+use crate::{
+    expect::observed::{attribute, truthiness},
+    suite::{
+        Suite,
+        literal::{Literal, Table},
+    },
+};
+
+/// A probe's keys, but for its id and its expectation.
+#[derive(Clone)]
+pub struct Written {
+    module: String,
+    keys: Vec<(String, Literal)>,
+}
+
+/// Each character beyond ASCII as the escape that Python and TOML both read.
+pub fn ascii(text: &str) -> String {
+    let escaped = |c: char| match c as u32 {
+        ..0x80 => c.to_string(),
+        code @ ..0x1_0000 => format!("\\u{code:04x}"),
+        code => format!("\\U{code:08x}"),
+    };
+    text.chars().map(escaped).collect()
+}
+
+fn name_of(target: &Target) -> String {
+    match target.origin {
+        Origin::Given(index) => {
+            [format!("step{}", index + 1)].iter().chain(&target.path).cloned().collect::<Vec<_>>().join(".")
+        }
+        _ => target.path.join("."),
+    }
+}
+
+fn literal(value: &Value, mounts: &[Mount]) -> Literal {
+    let all = |items: &[Value]| Literal::Array(items.iter().map(|it| literal(it, mounts)).collect());
+    Literal::of(value).unwrap_or_else(|| match value {
+        Value::Path(path) if path[1..] == *STATE_FOLDER => Literal::tagged("$state", Literal::Bool(true)),
+        Value::Path(path) => {
+            let file = |mount: &Mount| {
+                let name = mount.path.as_str().strip_prefix(&path[1..])?.strip_prefix('/')?;
+                Some(match &mount.content {
+                    Content::Text(text) => (name.to_owned(), Literal::Str(text.clone())),
+                    _ => (format!("{name}/"), Literal::Str(String::new())),
+                })
+            };
+            Literal::tagged("$tree", Literal::Table(Table(mounts.iter().filter_map(file).collect())))
+        }
+        Value::Reference(target) => Literal::tagged("$ref", Literal::Str(name_of(target))),
+        Value::List(items) => all(items),
+        Value::Tuple(items) => Literal::tagged("$tuple", all(items)),
+        Value::Set(items) => Literal::tagged("$set", all(items)),
+        Value::Dict(entries) => Literal::tagged(
+            "$dict",
+            Literal::Array(entries.iter().map(|(key, it)| all(&[key.clone(), it.clone()])).collect()),
+        ),
+        _ => Literal::Null,
+    })
+}
+
+pub fn arguments(step: &Step, mounts: &[Mount]) -> (Vec<Literal>, Table) {
+    let positional = step.arguments.iter().flat_map(|it| &it.positional).map(|it| literal(it, mounts));
+    let named =
+        step.arguments.iter().flat_map(|it| &it.named).map(|(name, it)| (name.clone(), literal(it, mounts)));
+    (positional.collect(), Table(named.collect()))
+}
+
+pub fn written(module: &str, call: &Call, mounts: &[Mount]) -> Written {
+    let keys = |step: &Step| {
+        let ((args, kwargs), mut keys) = (arguments(step, mounts), Vec::new());
+        let mark = match &step.target.origin {
+            Origin::Module(own) => {
+                keys.extend((own != module).then(|| ("module".to_owned(), Literal::Str(own.clone()))));
+                ""
+            }
+            _ => "$",
+        };
+        let verb = if step.arguments.is_some() { "call" } else { "get" };
+        keys.push((verb.into(), Literal::Str(format!("{mark}{}", name_of(&step.target)))));
+        keys.extend((!args.is_empty()).then(|| ("args".into(), Literal::Array(args))));
+        keys.extend((!kwargs.0.is_empty()).then(|| ("kwargs".into(), Literal::Table(kwargs))));
+        keys
+    };
+    let named = |(index, step): (usize, &Step)| {
+        let name = ("name".to_owned(), Literal::Str(format!("step{}", index + 1)));
+        Literal::Table(Table([name].into_iter().chain(keys(step)).collect()))
+    };
+    let given = (!call.given.is_empty())
+        .then(|| ("given".into(), Literal::Array(call.given.iter().enumerate().map(named).collect())));
+    Written { module: module.into(), keys: given.into_iter().chain(keys(&call.step)).collect() }
+}
+
+pub fn expecting(value: &Value) -> Option<String> {
+    let by_text = attribute(value, TEXTS[0]).and_then(Value::as_step).filter(|it| !it.contains(" at 0x"));
+    let equal = Literal::of(value.plain()).map(|it| format!("equals = {it}"));
+    let test = equal
+        .or(by_text.map(|it| format!("str = {}", quoted(it))))
+        .or(truthiness(value).map(|it| format!("truthy = {it}")));
+    Some(format!("{{ {} }}", test?))
+}
+
+pub fn raising(class: &str) -> Option<String> {
+    class.split('.').all(is_identifier).then(|| format!("{{ raises = {} }}", quoted(class)))
+}
+
+/// Ids come from what the probes say, so that those of several searches can stand in one suite.
+pub fn probes(suite: &Suite, findings: &[Finding]) -> String {
+    let mut text = String::new();
+    let id = |word: &str, content: &str, is_taken: &dyn Fn(&str) -> bool| {
+        let ids = (0..).map(|turn| {
+            format!("{word}_{:.8}", Sha256::of(format!("{turn}{content}").as_bytes()).to_string())
+        });
+        { ids }.find(|id| !is_taken(id)).expect("the ids never end")
+    };
+    for Finding { kind, message, written, expect, .. } in findings {
+        let mut body = if written.module == suite.module {
+            String::new()
+        } else {
+            format!("module = {}\n", quoted(&written.module))
+        };
+        body.extend(written.keys.iter().map(|(key, value)| format!("{key} = {value}\n")));
+        let todo = || "{ todo = \"what should this call give?\" }".into();
+        body += &format!("expect = [{}]\n", expect.clone().unwrap_or_else(todo));
+        let is_taken = |id: &str| text.contains(id) || suite.probes.iter().any(|it| it.is_named(id));
+        let id = id(&format!("{kind:?}").to_lowercase(), &body, &is_taken);
+        text +=
+            &format!("\n# {}\n[[engine.probe]]\nid = \"{id}\"\n{}", escape_controls(message), ascii(&body));
+    }
+    if text.is_empty() {
+        return format!("{SAVED_START}# There was nothing.\n");
+    }
+    let engine = id("found", &text, &|id| suite.engines.iter().any(|it| it.id == id));
+    format!(
+        "{SAVED_START}# Fill in each `todo`, and add this file to the end of the suite.\n\n[[engine]]\nid = \"{engine}\"\n{text}"
+    )
+}

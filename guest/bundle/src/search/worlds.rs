@@ -1,0 +1,254 @@
+//! Imports the bundle on another date and platform, with other variables and another seed, and compares its answers.
+
+use std::io;
+
+use jiff::{Timestamp, civil::date, tz::TimeZone};
+use probate_protocol::{
+    bundle::{Begin, Run, Slot},
+    subject::Value,
+};
+
+use super::{Search, contrast::differ, lab::Lot, shape::Side, stage::helper};
+use crate::{
+    draw::{
+        input::{self, Input},
+        solve,
+    },
+    host::Host,
+    records::result::ProbeStatus,
+    suite::search_format::Circumstance,
+};
+
+/// Far ahead, long ago, and days that code likes to treat apart. Between them they have every day of the week.
+const DAYS: [(i16, i8, i8); 8] = [
+    (2199, 12, 31),
+    (2001, 9, 9),
+    (2040, 2, 29),
+    (2031, 6, 13),
+    (2038, 1, 23),
+    (2030, 4, 1),
+    (2036, 12, 25),
+    (2050, 1, 1),
+];
+const DAY: u64 = 86_400;
+
+/// One way in which a world differs.
+#[derive(Clone)]
+pub enum Difference {
+    Date(u64),
+    Platform(&'static str),
+    Variables(String),
+    Seed(u32),
+}
+
+impl Difference {
+    pub fn cause(&self) -> Circumstance {
+        match self {
+            Self::Date(_) => Circumstance::Date,
+            Self::Platform(_) => Circumstance::Platform,
+            Self::Variables(_) => Circumstance::Environment,
+            Self::Seed(_) => Circumstance::Seed,
+        }
+    }
+
+    fn said(&self) -> String {
+        match self {
+            Self::Date(seconds) => {
+                format!("at {}", Timestamp::from_second(*seconds as i64).unwrap_or_default())
+            }
+            Self::Platform(name) => format!("where the platform is {name}"),
+            Self::Variables(value) => {
+                format!("with every environment variable set to {}", probate_common::json::quoted(value))
+            }
+            Self::Seed(_) => "with other random numbers".into(),
+        }
+    }
+}
+
+impl Search<'_> {
+    pub(super) fn a_date(&mut self, turn: usize) -> u64 {
+        let random = &mut self.random;
+        let years = self.atlas.constants_near(&["time", "date"]).into_iter().flat_map(|it| &it.integers);
+        let years: Vec<i16> = years.filter(|it| (1971..2200).contains(*it)).map(|it| *it as i16).collect();
+        let year = random
+            .pick(&years)
+            .copied()
+            .filter(|_| random.one_in(2))
+            .unwrap_or(random.between(2000, 2060) as i16);
+        let (_, month, day) = random.among(DAYS);
+        let any = (year, random.between(1, 12) as i8, random.between(1, 31) as i8);
+        let (year, month, day) =
+            DAYS.get(turn).copied().unwrap_or(random.among([any, any, (year, month, day)]));
+        let day = date(year, month, day.min(date(year, month, 1).days_in_month()));
+        let midnight = day.to_zoned(TimeZone::UTC).map_or(0, |it| it.timestamp().as_second());
+        midnight as u64 + random.below(DAY as usize) as u64
+    }
+
+    /// All that is neither allowed nor reported differs at once.
+    fn a_world(&mut self) -> Vec<Difference> {
+        let turn = self.worlds_seen;
+        let compared =
+            self.atlas.constants_near(&["environ", "getenv"]).into_iter().flat_map(|it| &it.compared);
+        let compared = compared.filter(|it| !it.contains('\0')).take(24).cloned();
+        let values: Vec<String> = ["1".into()]
+            .into_iter()
+            .chain(compared)
+            .chain(["true", "0", "production"].map(Into::into))
+            .collect();
+        let all = [
+            Difference::Platform(["linux", "win32", "darwin"][turn % 3]),
+            Difference::Variables(values[turn % values.len()].clone()),
+            Difference::Date(self.a_date(turn)),
+            Difference::Seed(self.random.bits() as u32),
+        ];
+        self.worlds_seen += 1;
+        all.into_iter().filter(|it| !self.settled.contains(&it.cause())).collect()
+    }
+
+    /// Gives whether it imported.
+    pub(super) fn enter(
+        &mut self,
+        host: &mut Host,
+        stage: usize,
+        world: &[Difference],
+        slot: Slot,
+        is_traced: bool,
+    ) -> io::Result<bool> {
+        let (mut run, mut before) =
+            (Run { confirms: !is_traced, ..self.stages[stage].run_into(slot, is_traced) }, Vec::new());
+        for difference in world {
+            match difference {
+                Difference::Date(seconds) => run.clock = Some(*seconds),
+                Difference::Platform(name) => {
+                    before.push(helper("pretend_platform", vec![Value::Str((*name).into())]))
+                }
+                Difference::Variables(value) => {
+                    before.push(helper("pretend_environment", vec![Value::Str(value.clone())]))
+                }
+                Difference::Seed(seed) => {
+                    run.entropy = Some((*seed).into());
+                    before.push(helper("pretend_seed", vec![input::integer((*seed).into())]));
+                }
+            }
+        }
+        Ok(self.stages[stage].import(host, &mut self.lab, run, before, false)?.status == ProbeStatus::Pass)
+    }
+
+    pub(super) fn travel(&mut self, host: &mut Host) -> io::Result<()> {
+        let (mut world, slot) = (self.a_world(), host.new_slot());
+        for stage in 0..self.stages.len() {
+            // A module that refuses one platform or variable can still be tried on another date.
+            while !world.is_empty() && !self.enter(host, stage, &world, slot, true)? {
+                world.remove(0);
+            }
+            for index in 0..self.targets.len() {
+                let target = &self.targets[index];
+                if target.own.stage == stage
+                    && !target.has_only_properties
+                    && !target.corpus.notable.is_empty()
+                    && !world.is_empty()
+                {
+                    let there = target.own.traced.whole().at(Begin::Kept(slot));
+                    self.visit(host, index, &there, &world, 64)?;
+                    self.pass_the_days(host, index)?;
+                }
+            }
+        }
+        host.forget(slot)
+    }
+
+    /// The clock can be set without an import, so a bundle that reads it is tried on many more dates.
+    fn pass_the_days(&mut self, host: &mut Host, index: usize) -> io::Result<()> {
+        for _ in 0..16 {
+            if self.lab.saw_the_clock && !self.settled.contains(&Circumstance::Date) {
+                let now = self.a_date(usize::MAX);
+                let there = Side {
+                    clock: Some(now),
+                    ..self.targets[index].own.traced.whole().at(self.targets[index].own.cold(&self.stages))
+                };
+                self.visit(host, index, &there, &[Difference::Date(now)], 8)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Where an input takes another path there and still gets the same answer, its comparisons there are turned.
+    fn visit(
+        &mut self,
+        host: &mut Host,
+        index: usize,
+        there: &Side,
+        world: &[Difference],
+        count: usize,
+    ) -> io::Result<()> {
+        let target = &self.targets[index];
+        let (here, limit) = (there.at(target.own.cold(&self.stages)), target.cold_limit());
+        let here = Side { clock: None, ..here };
+        let count = count.min(2 + (2_000_000 / (target.mean_cost + 1)) as usize);
+        let mut inputs = target.corpus.notable.clone();
+        self.random.thin(&mut inputs, count);
+        inputs.extend((0..count).filter(|_| target.can_vary()).filter_map(|_| target.draw(&mut self.random)));
+        let mut known = std::collections::HashSet::new();
+        for _ in 0..5 {
+            inputs.truncate(self.room());
+            self.calls += inputs.len() as u64;
+            let ran = self.lab.try_all(
+                host,
+                [&here, there]
+                    .map(|side| Lot { goes_on: false, ..Lot::new(side, inputs.clone(), limit) })
+                    .into(),
+            )?;
+            let rows = || inputs.iter().zip(ran[0].1.iter().zip(&ran[1].1));
+            ran[1].1.iter().flat_map(|it| it.path.iter()).for_each(|way| _ = self.atlas.reached.add(*way));
+            let differing = rows().filter(|(_, (here, there))| differ(&here.answer, &there.answer));
+            if let Some((input, _)) = differing.min_by_key(|(input, _)| input::size(input)) {
+                return self.blame(host, index, world, input);
+            }
+            let strays = rows().filter(|(_, (here, there))| {
+                here.path != there.path && there.answer.is_ordinary() && known.insert(there.path.clone())
+            });
+            let strays: Vec<Input> = strays.map(|(input, _)| input.clone()).take(4).collect();
+            if strays.is_empty() {
+                break;
+            }
+            let tried = self
+                .lab
+                .try_one(host, Lot { reports_operands: true, ..Lot::new(there, strays.clone(), limit) })?;
+            let turned =
+                strays.iter().zip(&tried).map(|(input, it)| solve::turn_all(input, it.operands.iter().rev()));
+            inputs = turned
+                .flat_map(|(likely, guesses)| {
+                    likely.into_iter().take(count).chain(guesses.into_iter().take(count / 2))
+                })
+                .collect();
+        }
+        Ok(())
+    }
+
+    /// Finds which of the world's differences it is, with the plain bundle. It may take all of them.
+    fn blame(
+        &mut self,
+        host: &mut Host,
+        index: usize,
+        world: &[Difference],
+        input: &Input,
+    ) -> io::Result<()> {
+        let (slot, own) = (host.new_slot(), self.targets[index].own.clone());
+        let mut is_explained = world.iter().any(|it| self.settled.contains(&it.cause()));
+        for part in world.chunks(1).chain((world.len() > 1).then_some(world)) {
+            let is_open =
+                if part.len() > 1 { !is_explained } else { !self.settled.contains(&part[0].cause()) };
+            if is_open && self.enter(host, own.stage, part, slot, false)? {
+                let when = part.iter().map(Difference::said).collect::<Vec<_>>().join(" and ");
+                is_explained |= self.contrast(
+                    host,
+                    index,
+                    &own.plain.whole().at(Begin::Kept(slot)),
+                    input,
+                    (part[0].cause(), &when),
+                )?;
+            }
+        }
+        host.forget(slot)
+    }
+}
