@@ -91,8 +91,7 @@ fn one_verdict_misses_no_suite() {
 
 #[test]
 fn a_script_with_two_runners_has_one_verdict_that_misses_neither() {
-    let package =
-        r#"{"scripts": {"test": "python -m unittest test_x && mkdir between && python -m unittest test_y"}}"#;
+    let package = r#"{"scripts": {"test": "python -m unittest test_x && mkdir -p between && python -m unittest test_y"}}"#;
     let project =
         Project::new("unittest", [("package.json", package), ("test_x.py", FOUR), ("test_y.py", FOUR)]);
     project.expect("test -- npm test", 0, "\nPASSED: 8 passed");
