@@ -112,6 +112,8 @@ fn check(mutate: bool) -> Command {
         extent: bundle::Extent::AsRecorded(None),
         seed: "0".parse().ok(),
         explain: true,
+        offer_seconds: None,
+        saves_offers: false,
         page: true,
         uses_cache: false,
         print: Print::Table,

@@ -11,7 +11,7 @@ const MARKUP: &str =
     "</title></style></code></pre>\"'><script>document.title='ran'</script><img src=x onerror=alert(1)><!--";
 
 const ELEMENTS: &str = "html head meta title style body header nav main section footer h1 h2 h3 p div span strong a b i \
-    code pre kbd del ins aside details summary table tbody tr th td ul li dl dt dd br figure figcaption svg g line polyline circle text";
+    code pre kbd small del ins aside details summary table tbody tr th td ul li dl dt dd br figure figcaption svg g line polyline circle text";
 const ATTRIBUTES: &str = "lang charset http-equiv content name class id href open style role aria-label viewBox \
     x y x1 x2 y1 y2 cx cy r points";
 

@@ -88,6 +88,10 @@ pub struct Exercise {
     pub mutate: bool,
     pub mutation: Mutation,
     pub extent: Extent,
+    /// `--offer-seconds`.
+    pub offer_seconds: Option<f64>,
+    /// Whether `--save` wants the probes that would catch survivors, which are then the blob after the records.
+    pub saves_offers: bool,
     /// For what is drawn. Without one, the judge makes a fresh one.
     pub seed: Option<Seed>,
     pub explain: bool,

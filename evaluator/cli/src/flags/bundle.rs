@@ -6,7 +6,7 @@ use clap::{Args, Subcommand};
 use probate_library::options::{self, Shard};
 
 use super::{
-    mutation::{Deny, Mutation},
+    mutation::{Deny, MUTATION, Mutation},
     shared::{Limits, Live, Reading, Reports, Wall},
 };
 
@@ -81,6 +81,12 @@ pub struct Check {
     reading: Reading,
     #[command(flatten)]
     mutation: Mutation,
+    /// Search this long for inputs that catch the survivors; 0 for not at all [default: 10]
+    #[arg(long, value_name = "SECONDS", help_heading = MUTATION)]
+    offer_seconds: Option<f64>,
+    /// Write those inputs as probes, to be added to the end of the suite
+    #[arg(long, value_name = "FILE", help_heading = MUTATION)]
+    save: Option<PathBuf>,
     /// A file with a bundle on each line, then perhaps a tab and its suite
     #[arg(long, value_name = "FILE", help_heading = MANY)]
     list: Option<PathBuf>,
@@ -207,6 +213,8 @@ impl From<Check> for options::CheckMany {
             seed,
             mutate,
             mutation,
+            offer_seconds,
+            save,
             html,
             out,
             json,
@@ -227,6 +235,8 @@ impl From<Check> for options::CheckMany {
             seed,
             mutate,
             mutation: mutation.into(),
+            offer_seconds,
+            save,
             html,
             out,
             json,

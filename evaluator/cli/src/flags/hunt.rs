@@ -45,6 +45,9 @@ pub struct Search {
     /// Write the findings as probes, to be added to the end of the suite
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
+    /// Write one page for people, with the findings and the source
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Leave out the probes that need state
     #[arg(long, conflicts_with = "state")]
     without_state: bool,
@@ -62,4 +65,4 @@ pub struct Search {
 
 into_options!(Hunt => Hunt { bundle, search });
 into_options!(Diff => Diff { old, new, search });
-into_options!(Search => Search { suite, seconds, calls, seed, json, save, without_state, skip, scratch, live, reading });
+into_options!(Search => Search { suite, seconds, calls, seed, json, save, html, without_state, skip, scratch, live, reading });

@@ -11,7 +11,7 @@ use probate_library::options::{self, Attempt, Mutants};
 
 use super::shared::seconds;
 
-const MUTATION: &str = "Mutation (each implies --mutate)";
+pub const MUTATION: &str = "Mutation (each implies --mutate)";
 
 #[derive(Args)]
 pub struct Deny {

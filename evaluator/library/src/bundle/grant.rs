@@ -59,9 +59,10 @@ impl Grant {
         let Mutation { sample, seconds, min_score, .. } = options.mutation;
         if sample == Some(0)
             || seconds.is_some_and(|it| !options::Limits::is_time(it))
+            || options.offer_seconds.is_some_and(|it| it != 0.0 && !options::Limits::is_time(it))
             || min_score.is_some_and(|it| !(0.0..=100.0).contains(&it))
         {
-            let why = "--mutate-sample and --mutate-seconds must be above 0, and --min-score from 0 to 100";
+            let why = "--mutate-sample and --mutate-seconds must be above 0, --offer-seconds 0 or more, and --min-score from 0 to 100";
             return Err(Code::InvalidOption.says(why));
         }
         let tests = options.tests.as_deref();
@@ -73,6 +74,8 @@ impl Grant {
             mutate: options.mutates(),
             mutation: options.mutation,
             deny: options.deny,
+            offer_seconds: options.offer_seconds,
+            saves_offers: options.save.is_some(),
             page: options.html.is_some(),
             suite: options.suite.as_ref().map(|path| path.display().to_string()),
             state: if options.without_state { bundle::State::Excused } else { bundle::State::Absent },
@@ -276,6 +279,8 @@ fn exercise(entry: EntryPoint, print: Print) -> Exercise {
         mutation: Mutation::default(),
         extent: Default::default(),
         seed: None,
+        offer_seconds: None,
+        saves_offers: false,
         page: false,
         explain: false,
         uses_cache: false,

@@ -4,11 +4,13 @@ use std::path::Path;
 
 use probate_protocol::bundle::{self, Budget, Command, SAVED_START, Source};
 
-use super::{carry_out, grant::Grant};
+use super::{carry_out_keeping, grant::Grant};
 use crate::{
     error::{Code, Error},
     event::Observer,
     files::{
+        clerk::{Clerk, Duties},
+        outputs::{Output, OutputKind},
         paths::{folder_of, input_folder, keep_clear, lies_within},
         write,
     },
@@ -17,18 +19,29 @@ use crate::{
 };
 
 pub fn hunt(Hunt { bundle, search }: Hunt, observer: Observer) -> Result<Outcome, Error> {
-    carry_out(grant(&bundle, None, search)?, observer)
+    run(&bundle, None, search, observer)
 }
 
 pub fn diff(Diff { old, new, search }: Diff, observer: Observer) -> Result<Outcome, Error> {
     if search.reading.expect_digest.is_some() {
         return Err(Code::InvalidOption.says("--expect-digest names one bundle, and diff reads two"));
     }
-    carry_out(grant(&old, Some(input_folder(&new)), search)?, observer)
+    run(&old, Some(input_folder(&new)), search, observer)
+}
+
+fn run(bundle: &Path, newer: Option<&Path>, search: Search, observer: Observer) -> Result<Outcome, Error> {
+    let outputs = Vec::from_iter(search.html.clone().map(|path| Output { kind: OutputKind::Page, path }));
+    let others = search.suite.iter().chain(&search.save).chain(&search.live.state).chain(&search.live.with);
+    let inputs =
+        others.map(AsRef::as_ref).chain([input_folder(bundle)]).chain(newer).map(Into::into).collect();
+    let (pages, mut clerk) = (outputs.len(), Clerk::start(&Duties { outputs, inputs, places: None })?);
+    let (outcome, pages) = carry_out_keeping(pages, grant(bundle, newer, search)?, observer)?;
+    clerk.publish(&pages)?;
+    Ok(outcome)
 }
 
 fn grant(bundle: &Path, newer: Option<&Path>, search: Search) -> Result<Grant, Error> {
-    let Search { suite, seconds, calls, seed, json, save, without_state, skip, scratch, live, reading } =
+    let Search { suite, seconds, calls, seed, json, save, html, without_state, skip, scratch, live, reading } =
         search;
     let budget = match (seconds, calls) {
         (None, None) => Budget::Seconds(Search::DEFAULT_SECONDS),
@@ -49,8 +62,19 @@ fn grant(bundle: &Path, newer: Option<&Path>, search: Search) -> Result<Grant, E
         }
     }
     let bundle = bundle.into();
-    let check =
-        Check { bundle, suite, seed, json, without_state, skip, scratch, live, reading, ..Check::default() };
+    let check = Check {
+        bundle,
+        suite,
+        seed,
+        json,
+        html,
+        without_state,
+        skip,
+        scratch,
+        live,
+        reading,
+        ..Check::default()
+    };
     let mut grant = Grant::check(check)?;
     newer.iter().try_for_each(|newer| grant.folder(Source::Newer, "the new bundle", newer))?;
     if let Command::Exercise(exercise) = grant.command {

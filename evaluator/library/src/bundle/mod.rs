@@ -47,8 +47,10 @@ pub fn check(check: Check, observer: Observer) -> Result<Outcome, Error> {
     // A pattern that once named many bundles may now name one.
     check.out.iter().for_each(|out| withdraw(OutputKind::Summary, &out.join("summary.json"), &[bundle]));
     let inputs = check.shared_inputs().chain([bundle]).map(Into::into).collect();
-    let page = check.html.clone().map(|path| Output { kind: OutputKind::Page, path });
-    let outputs = check.reports.outputs().into_iter().chain(page).collect();
+    let own = [(OutputKind::Probes, &check.save), (OutputKind::Page, &check.html)];
+    let own: Vec<_> =
+        own.into_iter().filter_map(|(kind, path)| Some(Output { kind, path: path.clone()? })).collect();
+    let outputs = [check.reports.outputs(), own.clone()].concat();
     let mut clerk = Clerk::start(&Duties { outputs, inputs, places: None })?;
     let formats = check.reports.formats();
     let of = Rendered::Result {
@@ -56,10 +58,9 @@ pub fn check(check: Check, observer: Observer) -> Result<Outcome, Error> {
         current_folder: paths::current_folder(),
         location: reports::location(bundle, check.suite.as_deref()),
     };
-    let pages = usize::from(check.html.is_some());
-    let (outcome, pages) = carry_out_keeping(pages, Grant::check(check)?, observer)?;
+    let (outcome, own) = carry_out_keeping(own.len(), Grant::check(check)?, observer)?;
     let record = outcome.record.as_deref().unwrap_or_default();
-    clerk.publish(&[reports::render(of, formats, &[record.as_bytes()])?, pages].concat())?;
+    clerk.publish(&[reports::render(of, formats, &[record.as_bytes()])?, own].concat())?;
     Ok(outcome)
 }
 

@@ -48,8 +48,8 @@ pub fn run(
     let shard = shard.unwrap_or(Shard::WHOLE);
     if check.explain || check.reading.expect_digest.is_some() {
         return Err(Code::InvalidOption.says("--explain and --expect-digest are for one bundle at a time"));
-    } else if check.html.is_some() {
-        return Err(Code::InvalidOption.says("--html is for one bundle at a time"));
+    } else if check.html.is_some() || check.save.is_some() {
+        return Err(Code::InvalidOption.says("--html and --save are for one bundle at a time"));
     } else if check.tests.is_some() || check.scratch {
         return Err(Code::InvalidOption.says("--tests and --scratch are for one bundle at a time"));
     } else if !check.bundle.as_os_str().is_empty() || !shard.is_valid() {

@@ -7,7 +7,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use probate_protocol::{bundle::PAGE_START, ci::Format};
+use probate_protocol::{
+    bundle::{PAGE_START, SAVED_START},
+    ci::Format,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -34,6 +37,8 @@ pub enum OutputKind {
     Summary,
     Attestation,
     Page,
+    /// Those that `check --save` offers.
+    Probes,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -66,6 +71,7 @@ impl OutputKind {
             Self::Report(Format::Sarif) => "--sarif",
             Self::Report(Format::Markdown) => "--markdown",
             Self::Page => "--html",
+            Self::Probes => "--save",
             Self::Summary | Self::Attestation => "--out",
         }
     }
@@ -83,6 +89,7 @@ impl OutputKind {
                     || stamped(SARIF_START, "\"caveat\": ")
             }
             Self::Page => start.starts_with(PAGE_START),
+            Self::Probes => start.starts_with(SAVED_START),
             Self::Summary => start.starts_with(SUMMARY_START),
             Self::Attestation => start.starts_with(ATTESTATION_START),
         }
@@ -144,8 +151,10 @@ fn admit(Output { kind, path }: &Output) -> Result<(), Error> {
             Err(occupied("--out", path))
         }
         // A stream holds nothing to lose.
-        OutputKind::Page if path.is_file() && holds_other_than(path, &[PAGE_START]) => {
-            Err(occupied("--html", path))
+        OutputKind::Page | OutputKind::Probes
+            if path.is_file() && !kind.made(path) && holds_other_than(path, &[]) =>
+        {
+            Err(occupied(kind.flag(), path))
         }
         _ => Ok(()),
     }

@@ -34,6 +34,11 @@ pub struct Check {
     pub mutate: bool,
     /// Anything but the default implies `mutate`.
     pub mutation: Mutation,
+    /// 0 for no search.
+    pub offer_seconds: Option<f64>,
+    /// The file for probes that would catch the surviving mutants. It implies `mutate`, as `offer_seconds` does.
+    #[serde(with = "raw_path")]
+    pub save: Option<PathBuf>,
     /// The file for a page that people can read.
     #[serde(with = "raw_path")]
     pub html: Option<PathBuf>,
@@ -182,7 +187,7 @@ pub struct Reports {
 
 impl Check {
     pub(crate) fn mutates(&self) -> bool {
-        self.mutate || !self.mutation.is_default()
+        self.mutate || !self.mutation.is_default() || self.save.is_some() || self.offer_seconds.is_some()
     }
 
     /// What is read for every bundle.

@@ -38,6 +38,8 @@ pub struct Search {
     pub json: bool,
     #[serde(with = "raw_path")]
     pub save: Option<PathBuf>,
+    #[serde(with = "raw_path")]
+    pub html: Option<PathBuf>,
     pub without_state: bool,
     pub skip: Vec<String>,
     pub scratch: bool,

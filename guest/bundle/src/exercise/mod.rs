@@ -31,6 +31,7 @@ use crate::{
     page::check::{self as page, Checked},
     records::{self, Evidence, result::*},
     report::Concluded,
+    search::{Quarry, save},
     suite::Suite,
 };
 
@@ -46,9 +47,12 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
     let called = ran.as_ref().map(live::Ran::called);
     let coverage = called.as_ref().map(|called| functions.record(called, suite.min_coverage));
     let mutation = match &ran {
-        Some(ran) if options.mutate && findings.is_empty() => {
-            Some(mutation::run(host, options, &suite, &inputs, &functions, ran)?)
-        }
+        Some(ran) if options.mutate && findings.is_empty() => Some(mutation::run(
+            host,
+            options,
+            Quarry { suite: &suite, inputs: &inputs, functions: &functions },
+            ran,
+        )?),
         _ => options.mutate.then(mutation::not_run),
     };
 
@@ -134,7 +138,10 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
         probes.chain(imports.iter_mut().map(|it| &mut it.import)).for_each(|it| it.explanation.clear());
     }
     let (report, mut files) = report(options, &result, set);
-    files.extend(page);
+    let offered = result.mutation.and_then(|it| it.offered);
+    let saved =
+        options.saves_offers.then(|| offered.map_or_else(|| save::offers(&suite, &[]), |it| it.saved));
+    files.extend(saved.map(String::into_bytes).into_iter().chain(page));
     Ok((report, files))
 }
 

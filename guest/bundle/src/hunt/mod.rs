@@ -17,6 +17,7 @@ use crate::{
     host::Host,
     inputs::Inputs,
     live::{NEEDS_STATE, coverage::Functions, exclusion},
+    page::search::{self as page, Searched},
     records::result::ProbeStatus,
     report::Concluded,
     search::{
@@ -58,7 +59,7 @@ pub struct Hunted {
 pub(super) fn run(host: &mut Host, options: &Hunt, suite: &[u8]) -> Concluded {
     let suite = read_suite(host, &options.exercise, suite)?;
     check_flags(host, &options.exercise, &suite)?;
-    let hunted = hunt(host, options, &suite)?;
+    let (hunted, page) = hunt(host, options, &suite)?;
     let stdout = if options.exercise.print == Print::Result {
         Output::Document(json::pretty(&hunted))
     } else {
@@ -68,11 +69,12 @@ pub(super) fn run(host: &mut Host, options: &Hunt, suite: &[u8]) -> Concluded {
     let files = if options.saves { Files::Probes } else { Files::None };
     Ok((
         Report { exit: hunted.status.exit(), stdout, stderr: Vec::new(), files },
-        saved.into_iter().collect(),
+        saved.into_iter().chain(page).collect(),
     ))
 }
 
-fn hunt(host: &mut Host, options: &Hunt, suite: &Suite) -> Result<Hunted, Stop> {
+/// With its page, if `--html` wants one.
+fn hunt(host: &mut Host, options: &Hunt, suite: &Suite) -> Result<(Hunted, Option<Vec<u8>>), Stop> {
     let sources = [Source::Input].into_iter().chain(options.is_diff.then_some(Source::Newer));
     let inputs = sources.map(|source| Inputs::read_from(host, source, &options.exercise, suite));
     let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
@@ -113,7 +115,7 @@ fn hunt(host: &mut Host, options: &Hunt, suite: &Suite) -> Result<Hunted, Stop> 
     let is_wrong = findings.iter().any(|it| it.kind != Kind::Surprise)
         || !bundle_findings.is_empty()
         || probes.iter().any(|it| it.status == ProbeStatus::Failed);
-    Ok(Hunted {
+    let hunted = Hunted {
         schema_version: if options.is_diff { "probate_diff_v1" } else { "probate_hunt_v1" },
         status: Status::of(is_wrong, !findings.is_empty() || !probes.is_empty() || shortfall.is_some()),
         suite: suite.id.clone(),
@@ -128,5 +130,18 @@ fn hunt(host: &mut Host, options: &Hunt, suite: &Suite) -> Result<Hunted, Stop> 
         bundle_findings,
         probes,
         branches,
-    })
+    };
+    let page = options.exercise.page.then(|| {
+        page::page(Searched {
+            suite: &suite.id,
+            status: hunted.status,
+            bundles: inputs.iter().map(|it| &it.bundle).zip(&functions).collect(),
+            findings: &hunted.findings,
+            branches: &hunted.branches,
+            calls: hunted.calls,
+            extent: format!("in {:.1} s, with the seed {}", hunted.seconds, hunted.seed),
+            remarks: table::setbacks(&hunted).into_iter().chain(table::shortfall(&hunted)).collect(),
+        })
+    });
+    Ok((hunted, page))
 }

@@ -35,13 +35,7 @@ pub fn lines(hunted: &Hunted, options: &Hunt) -> Vec<Line> {
         lines.extend(found(it));
     }
     lines.push(Line::new());
-    lines.extend(finding::lines(&hunted.bundle_findings));
-    for it in hunted.probes.iter().take(LISTED) {
-        let (tone, label) =
-            if it.status == ProbeStatus::Failed { (Tone::Bad, "failed") } else { (Tone::Unsure, "not run") };
-        lines.push(labelled(tone, label, format!("{}  {}", it.id, it.reason)));
-    }
-    lines.extend(more(hunted.probes.len()));
+    lines.extend(setbacks(hunted));
     if hunted.bundle_findings.is_empty() {
         let text = format!(
             "{} in {:.1} s, with --seed {}",
@@ -58,7 +52,7 @@ pub fn lines(hunted: &Hunted, options: &Hunt) -> Vec<Line> {
         }));
         lines.extend(branches(&hunted.branches));
     }
-    lines.extend(hunted.shortfall.map(|why| labelled(Tone::Unsure, "cut short", why)));
+    lines.extend(shortfall(hunted));
     if !hunted.findings.is_empty() && !options.saves {
         lines.push(labelled(Tone::Faint, "hint", "--save FILE writes these as probes"));
     }
@@ -73,6 +67,23 @@ pub fn lines(hunted: &Hunted, options: &Hunt) -> Vec<Line> {
         Status::Blocked => labelled(Tone::Bad, "blocked", tally),
     });
     lines
+}
+
+/// What is wrong with a bundle itself, and the suite's own probes that did not pass.
+pub fn setbacks(hunted: &Hunted) -> Vec<Line> {
+    let mut lines = Vec::new();
+    lines.extend(finding::lines(&hunted.bundle_findings));
+    for it in hunted.probes.iter().take(LISTED) {
+        let (tone, label) =
+            if it.status == ProbeStatus::Failed { (Tone::Bad, "failed") } else { (Tone::Unsure, "not run") };
+        lines.push(labelled(tone, label, format!("{}  {}", it.id, it.reason)));
+    }
+    lines.extend(more(hunted.probes.len()));
+    lines
+}
+
+pub fn shortfall(hunted: &Hunted) -> Option<Line> {
+    hunted.shortfall.map(|why| labelled(Tone::Unsure, "cut short", why))
 }
 
 fn more(all: usize) -> Option<Line> {

@@ -6,7 +6,7 @@ use probate_common::{
 };
 use probate_protocol::bundle::{Line, Tone};
 
-use crate::records::result::{MutationRecord, Survivor};
+use crate::records::result::{MutationRecord, Offer, Offered, Survivor};
 
 pub const LISTED: usize = 40;
 
@@ -37,6 +37,7 @@ pub fn lines(mutation: &MutationRecord) -> Vec<Line> {
     let mut lines = vec![labelled(tone, "mutation", tally(mutation))];
     lines.extend(standing(mutation).map(remark));
     lines.extend(mutation.survivors.iter().take(LISTED).flat_map(survivor));
+    lines.extend(offered(mutation));
     if !mutation.survivors.is_empty() {
         let more = if mutation.survivors.len() > LISTED { "--json lists them all. " } else { "" };
         let advice = "Add a probe that notices each, or a [[mutation.excuse]] with its function, line, kind and a reason.";
@@ -60,5 +61,25 @@ fn survivor(it: &Survivor) -> Vec<Line> {
         };
         (Tone::Faint, text)
     }));
-    vec![line]
+    let offer = it.change.offer.as_ref().map(|Offer { call, original, mutant }| {
+        labelled(
+            Tone::Faint,
+            "    try",
+            format!("{call} {}, and the mutant {}", shorten(original, 60), shorten(mutant, 60)),
+        )
+    });
+    [line].into_iter().chain(offer).collect()
+}
+
+fn offered(MutationRecord { survivors, offered, .. }: &MutationRecord) -> Option<Line> {
+    let Offered { searched, probes, is_saved, .. } = offered.as_ref()?;
+    let caught = survivors.iter().filter(|it| it.change.offer.is_some()).count();
+    let mut text =
+        format!("{} would catch {caught} of {}", count(*probes, "probe"), count(*searched, "survivor"));
+    text.extend(
+        (*searched < survivors.len())
+            .then(|| format!("; {} more were not searched", survivors.len() - searched)),
+    );
+    text.extend((*probes > 0 && !is_saved).then_some("; --save FILE writes them"));
+    Some(labelled(Tone::Faint, "offered", text))
 }

@@ -8,12 +8,14 @@
 //! | `trial` | runs mutants against the probes of one module |
 //! | `pace` | the time budget, and progress |
 //! | `score` | what it all comes to |
+//! | `offers` | for each survivor, a probe that would catch it |
 //! | `lines` | what `check` prints of it |
 
 mod choice;
 mod constants;
 mod lines;
 mod mutant;
+mod offers;
 mod pace;
 mod score;
 mod targets;
@@ -28,37 +30,16 @@ use probate_common::Stop;
 use probate_protocol::bundle::Exercise;
 use trial::{Fate, Trial};
 
-use crate::{
-    host::Host,
-    inputs::Inputs,
-    live::{Ran, coverage::Functions, verdict::Context},
-    records::result::MutationRecord,
-    suite::Suite,
-};
+use crate::{host::Host, live::Ran, records::result::MutationRecord, search::Quarry};
 
 pub fn not_run() -> MutationRecord {
     score::none("not run: the bundle is blocked as it is, so a mutant would show nothing")
 }
 
-pub fn run(
-    host: &mut Host,
-    options: &Exercise,
-    suite: &Suite,
-    inputs: &Inputs,
-    functions: &Functions,
-    ran: &Ran,
-) -> Result<MutationRecord, Stop> {
-    let mut pace = Pace::start(host, options)?;
+pub fn run(host: &mut Host, options: &Exercise, quarry: Quarry, ran: &Ran) -> Result<MutationRecord, Stop> {
+    let (Quarry { suite, inputs, functions }, mut pace) = (quarry, Pace::start(host, options)?);
     let targets = targets::Targets::new(functions);
-    let limits = host.job.limits;
-    let trial = |group| Trial {
-        suite,
-        ran,
-        group,
-        functions,
-        watchers: trial::watchers(suite, ran, group, &targets),
-        context: Context::new(limits, suite, inputs, &group.layout, functions, false),
-    };
+    let trial = |group| Trial::new(host, quarry, ran, group, trial::watchers(suite, ran, group, &targets));
     let mut trials: Vec<Trial> = ran.groups.iter().map(trial).collect();
     let watched: BTreeSet<usize> =
         trials.iter().flat_map(|it| it.watchers.keys().flatten().copied()).collect();
@@ -70,7 +51,10 @@ pub fn run(
     };
     let fates = try_in_waves(host, &mut trials, &choice.mutants, &mut pace)?;
     let untried = choice.mutants.split_off(fates.len()).len();
-    Ok(score::of(&options.mutation, suite, &choice, &fates, untried))
+    let mut record = score::of(&options.mutation, suite, &choice, &fates, untried);
+    let offerer = offers::Offerer { options, quarry, trials: &trials, mutants: &choice.mutants };
+    record.offered = offerer.offer(host, &mut record.survivors)?;
+    Ok(record)
 }
 
 /// The fates of the first so many mutants. A wave that time cuts short counts for nothing, so that the rest is a fair

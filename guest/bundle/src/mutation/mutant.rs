@@ -120,6 +120,7 @@ impl<'a> Mutant<'a> {
             reason: None,
             change: Change {
                 mutant: index,
+                offer: None,
                 range: self.edit.range.into(),
                 texts: self.edit.new_text().map(|new| (module.text[self.edit.range].into(), new.into())),
             },

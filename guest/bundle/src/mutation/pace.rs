@@ -23,17 +23,24 @@ pub struct Pace {
 
 impl Pace {
     pub fn start(host: &mut Host, options: &Exercise) -> io::Result<Self> {
-        let (ends, most) = match options.extent {
-            Extent::AsRecorded(most) => (None, most.and_then(|it| it.try_into().ok())),
-            Extent::ByTheClock => {
-                let time = host.time()?;
-                // `--total-timeout` would end the run with nothing to show.
-                let allowed = time.left_micros - time.left_micros / 5;
-                let asked = options.mutation.seconds.map_or(u64::MAX, |seconds| (seconds * 1e6) as u64);
-                (Some(time.spent_micros + asked.min(allowed)), None)
-            }
-        };
-        Ok(Self { ends, most: most.unwrap_or(usize::MAX), wave: (0, 0), done: 0, total: 0 })
+        match options.extent {
+            Extent::AsRecorded(most) => Ok(Self {
+                most: most.and_then(|it| it.try_into().ok()).unwrap_or(usize::MAX),
+                ..Self::untimed()
+            }),
+            Extent::ByTheClock => Self::within(host, options.mutation.seconds.unwrap_or(f64::INFINITY)),
+        }
+    }
+
+    pub fn untimed() -> Self {
+        Self { ends: None, most: usize::MAX, wave: (0, 0), done: 0, total: 0 }
+    }
+
+    /// It also ends well before `--total-timeout`, which would leave nothing to show.
+    pub fn within(host: &mut Host, seconds: f64) -> io::Result<Self> {
+        let time = host.time()?;
+        let allowed = (time.left_micros - time.left_micros / 4).min((seconds * 1e6) as u64);
+        Ok(Self { ends: Some(time.spent_micros + allowed), ..Self::untimed() })
     }
 
     /// How many of them to try, if time allows.
@@ -62,6 +69,7 @@ impl Pace {
     }
 
     pub fn show(&self, host: &mut Host, done_in_wave: usize) -> io::Result<()> {
-        host.progress(Progress::Mutants { done: self.done + done_in_wave as u64, total: self.total })
+        let progress = Progress::Mutants { done: self.done + done_in_wave as u64, total: self.total };
+        if self.total > 0 { host.progress(progress) } else { Ok(()) }
     }
 }

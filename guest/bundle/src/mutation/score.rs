@@ -26,6 +26,7 @@ pub fn none(reason: &str) -> MutationRecord {
         excused: Vec::new(),
         unused_excuses: 0,
         stopped_after: None,
+        offered: None,
     }
 }
 
@@ -81,6 +82,7 @@ pub fn of(
         excused,
         unused_excuses: if is_whole { suite.excuses.len() - used.len() } else { 0 },
         stopped_after,
+        offered: None,
     }
 }
 

@@ -20,6 +20,7 @@ use crate::{
         verdict::{Context, Verdict},
     },
     records::result::ProbeStatus,
+    search::Quarry,
     suite::Suite,
 };
 
@@ -42,12 +43,14 @@ pub enum Fate {
 }
 
 pub struct Trial<'a> {
-    pub suite: &'a Suite,
+    suite: &'a Suite,
     pub ran: &'a Ran,
     pub group: &'a Group,
-    pub context: Context<'a>,
-    pub functions: &'a Functions<'a>,
+    context: Context<'a>,
+    functions: &'a Functions<'a>,
     pub watchers: Watchers,
+    /// The mutants whose patch the subject would not take, by rank.
+    unpatchable: HashSet<usize>,
 }
 
 /// For each function, the probes that could notice a change in it. Under no function stand those for any constant.
@@ -78,13 +81,19 @@ fn budget(clean: &Verdict) -> Option<u64> {
 }
 
 impl<'a> Trial<'a> {
-    /// Whether it got through them in time. `imported` is the module that the host holds ready to be patched.
+    pub fn new(host: &Host, quarry: Quarry<'a>, ran: &'a Ran, group: &'a Group, watchers: Watchers) -> Self {
+        let Quarry { suite, inputs, functions } = quarry;
+        let context = Context::new(host.job.limits, suite, inputs, &group.layout, functions, false);
+        Self { suite, ran, group, context, functions, watchers, unpatchable: HashSet::new() }
+    }
+
+    /// Whether it got through them in time. `imported` is the group whose module the host holds, ready to be patched.
     pub fn run(
         &mut self,
         host: &mut Host,
         mutants: &[Mutant],
         fates: &mut [Fate],
-        imported: &mut Option<&'a str>,
+        imported: &mut Option<&'a Group>,
         pace: &Pace,
     ) -> io::Result<bool> {
         let mut alive: Vec<usize> = (0..mutants.len())
@@ -92,10 +101,10 @@ impl<'a> Trial<'a> {
             .collect();
         alive.sort_by_key(|&it| mutants[it].rank);
         let (mut to_import, to_patch): (Vec<usize>, Vec<usize>) =
-            alive.iter().partition(|&&it| self.ran_at_import(&mutants[it]));
+            alive.iter().partition(|&&it| self.needs_an_import(&mutants[it]));
 
         let mut done = mutants.len() - alive.len();
-        if !to_patch.is_empty() && *imported != Some(&self.group.module) {
+        if !to_patch.is_empty() && !imported.is_some_and(|it| std::ptr::eq(it, self.group)) {
             *imported = None;
             if pace.is_over(host)? {
                 return Ok(false);
@@ -103,7 +112,7 @@ impl<'a> Trial<'a> {
                 // It imported a moment ago. If it does not now, nothing is shown about these mutants.
                 return Ok(true);
             }
-            *imported = Some(&self.group.module);
+            *imported = Some(self.group);
         }
         for set in to_patch.chunks(SET) {
             pace.show(host, done)?;
@@ -111,6 +120,7 @@ impl<'a> Trial<'a> {
                 return Ok(false);
             };
             done += set.len() - unpatched.len();
+            self.unpatchable.extend(unpatched.iter().map(|&it| mutants[it].rank));
             to_import.extend(unpatched);
         }
         for (index, done) in to_import.into_iter().zip(done..) {
@@ -133,9 +143,10 @@ impl<'a> Trial<'a> {
         Ok(true)
     }
 
-    pub fn ran_at_import(&self, mutant: &Mutant) -> bool {
+    pub fn needs_an_import(&self, mutant: &Mutant) -> bool {
         let outermost = mutant.outermost().and_then(|it| self.functions.index_of(mutant.path, it));
         mutant.is_computed_at_import
+            || self.unpatchable.contains(&mutant.rank)
             || self.group.import.called.iter().any(|&it| [mutant.index, outermost].contains(&Some(it)))
     }
 

@@ -103,7 +103,7 @@ fn figures(result: &ResultRecord) -> Vec<Figure> {
     figures.extend(result.coverage.as_ref().map(|_| Figure {
         tone: if attempts == 0 { Tone::Plain } else { Tone::Unsure },
         value: attempts.to_string(),
-        label: format!("{} to reach beyond its input", if attempts == 1 { "attempt" } else { "attempts" }),
+        label: format!("{} to look outside", if attempts == 1 { "attempt" } else { "attempts" }),
         share: None,
     }));
     figures

@@ -6,10 +6,13 @@
 //! | `frame` | what every page has: the verdict, the figures and the sections |
 //! | `source` | the bundle's files, with what ran, and notes under their lines |
 //! | `check`, `survivors` | the page of `check` |
+//! | `search`, `plot` | that of `hunt` and `diff` |
 
 #[macro_use]
 mod html;
 pub mod check;
 mod frame;
+mod plot;
+pub mod search;
 mod source;
 mod survivors;

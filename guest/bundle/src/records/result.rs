@@ -345,6 +345,26 @@ pub struct MutationRecord {
     /// It stands in the result's `options`.
     #[serde(skip)]
     pub stopped_after: Option<u64>,
+    /// Absent unless inputs were searched for.
+    #[serde(skip)]
+    pub offered: Option<Offered>,
+}
+
+/// Probes that would catch survivors. They hold the bundle's values, and so no record does.
+pub struct Offered {
+    /// How many survivors an input was searched for.
+    pub searched: usize,
+    pub probes: usize,
+    /// The probes, in TOML.
+    pub saved: String,
+    pub is_saved: bool,
+}
+
+/// A call, and what comes of it.
+pub struct Offer {
+    pub call: String,
+    pub original: String,
+    pub mutant: String,
 }
 
 fn is_zero(count: &usize) -> bool {
@@ -374,4 +394,5 @@ pub struct Change {
     pub range: std::ops::Range<usize>,
     /// Before and after, unless its kind says all.
     pub texts: Option<(String, String)>,
+    pub offer: Option<Offer>,
 }

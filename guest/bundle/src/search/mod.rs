@@ -65,6 +65,8 @@ pub struct Search<'a> {
     /// Those of them that gave no answer that could be judged.
     pub unobserved: u64,
     most_calls: u64,
+    /// For mutants, each of which has only so many steps.
+    most_effort: u64,
     random: Random,
     stages: Vec<Stage<'a>>,
     targets: Vec<Target<'a>>,
@@ -113,7 +115,8 @@ impl Search<'_> {
     }
 
     /// Only builds up the corpus, from which [`Search::tell_apart`] starts.
-    pub fn explore(&mut self, host: &mut Host, calls: u64) -> io::Result<()> {
+    pub fn explore(&mut self, host: &mut Host, (calls, steps): (u64, u64)) -> io::Result<()> {
+        self.most_effort = self.lab.effort + steps;
         let works: Vec<Work> =
             (0..self.targets.len()).flat_map(|it| [Work::Solve(it), Work::Vary(it)]).collect();
         // Every call counts as decided, so nothing is looked into.
@@ -181,7 +184,8 @@ impl Search<'_> {
 
     /// How many more calls it may make.
     fn room(&self) -> usize {
-        let left = if self.lab.halt.is_some() { 0 } else { self.most_calls.saturating_sub(self.calls) };
+        let is_over = self.lab.halt.is_some() || self.lab.effort > self.most_effort;
+        let left = if is_over { 0 } else { self.most_calls.saturating_sub(self.calls) };
         left.min(1 << 30) as usize
     }
 }

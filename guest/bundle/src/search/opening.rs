@@ -62,6 +62,7 @@ impl<'a> Search<'a> {
             calls: 0,
             unobserved: 0,
             most_calls: 0,
+            most_effort: u64::MAX,
             random: Random::new(seed, "search"),
             stages: Vec::new(),
             targets: Vec::new(),

@@ -18,14 +18,14 @@ pub enum Rival {
 }
 
 impl Search<'_> {
-    /// Makes at most this many calls into `module`, starting with the corpus. In the finding, `old` is the original's
+    /// Makes at most this many calls, and about this many steps, into `module`, starting with the corpus. In the finding, `old` is the original's
     /// answer. Of a patch, only the calls that have entered its function are tried, if any has.
     pub fn tell_apart(
         &mut self,
         host: &mut Host,
         module: &str,
         rival: Rival,
-        calls: u64,
+        (calls, steps): (u64, u64),
     ) -> io::Result<Option<Finding>> {
         let Some(stage) = self.stages.iter().position(|it| it.module == module) else { return Ok(None) };
         let known = self.patchable.iter().find(|(own, _)| *own == stage).map(|(_, slot)| *slot);
@@ -49,9 +49,9 @@ impl Search<'_> {
                 .as_ref()
                 .is_some_and(|it| self.atlas.has_entered(&self.targets[*at].taken, &it.path, it.line))
         };
-        let mut chosen: Vec<usize> = (0..self.targets.len())
-            .filter(|&at| self.targets[at].own.stage == stage && self.targets[at].can_vary())
-            .collect();
+        // A call that cannot vary may tell them apart as it is, once the whole of its answer is looked at.
+        let mut chosen: Vec<usize> =
+            (0..self.targets.len()).filter(|&at| self.targets[at].own.stage == stage).collect();
         if chosen.iter().any(has_reached) {
             chosen.retain(has_reached);
         }
@@ -66,7 +66,7 @@ impl Search<'_> {
             (target.docket, target.findings, target.warmed_at) =
                 (Default::default(), super::inquiry::MAX_FINDINGS - 1, usize::MAX);
         }
-        self.most_calls = self.calls + calls;
+        (self.most_calls, self.most_effort) = (self.calls + calls, self.lab.effort + steps);
         for &at in &chosen {
             if self.findings.len() == found {
                 let corpus =

@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// A probe's keys, but for its id and its expectation.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Written {
     module: String,
     keys: Vec<(String, Literal)>,
@@ -115,8 +115,17 @@ pub fn raising(class: &str) -> Option<String> {
     class.split('.').all(is_identifier).then(|| format!("{{ raises = {} }}", quoted(class)))
 }
 
-/// Ids come from what the probes say, so that those of several searches can stand in one suite.
 pub fn probes(suite: &Suite, findings: &[Finding]) -> String {
+    engine(suite, findings, "Fill in each `todo`")
+}
+
+/// Those that catch mutants.
+pub fn offers(suite: &Suite, findings: &[Finding]) -> String {
+    engine(suite, findings, "Each answer is the bundle's own. Check that it is right")
+}
+
+/// Ids come from what the probes say, so that those of several searches can stand in one suite.
+fn engine(suite: &Suite, findings: &[Finding], advice: &str) -> String {
     let mut text = String::new();
     let id = |word: &str, content: &str, is_taken: &dyn Fn(&str) -> bool| {
         let ids = (0..).map(|turn| {
@@ -143,6 +152,6 @@ pub fn probes(suite: &Suite, findings: &[Finding]) -> String {
     }
     let engine = id("found", &text, &|id| suite.engines.iter().any(|it| it.id == id));
     format!(
-        "{SAVED_START}# Fill in each `todo`, and add this file to the end of the suite.\n\n[[engine]]\nid = \"{engine}\"\n{text}"
+        "{SAVED_START}# {advice}, and add this file to the end of the suite.\n\n[[engine]]\nid = \"{engine}\"\n{text}"
     )
 }
