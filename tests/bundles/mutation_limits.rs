@@ -127,3 +127,33 @@ fn a_run_that_time_cuts_short_is_no_pass_and_is_replayed_as_far_as_it_went() {
     scratch.check("--mutate-seconds 0.2 --min-score 45").exits(3);
     many("").check("--mutate-seconds 1000 --min-score 45").exits(0).omits("untried");
 }
+
+#[test]
+fn adopting_the_offered_probes_catches_every_mutant_of_a_pattern_and_no_record_tells_of_them() {
+    let scratch = Scratch::with(&[("m.py", ZIP)], &[texts("12345 12345-6789", "abc")]);
+    let plain = scratch.check("--mutate-also all").exits(3).stdout;
+    assert_eq!(
+        scratch.check("--mutate-also all --save new.toml --offer-seconds 1000").exits(3).stdout,
+        plain
+    );
+    scratch.write("suite.toml", scratch.read("suite.toml") + &scratch.read("new.toml"));
+    assert_eq!(scratch.check("--mutate-also all").exits(0).json()["mutation"]["killed"], 14);
+}
+
+#[test]
+fn an_offer_is_made_for_a_boundary_and_for_a_loose_expectation_and_none_for_an_equal_mutant() {
+    let source = "def adult(age):\n unused = 0\n return age >= 18\ndef names(folder):\n return [it.name for it in folder.iterdir()]";
+    let probes = [
+        "call = 'adult'\nrows = [{ args = [30], expect = [{ equals = true }] }, { args = [3], expect = [{ equals = false }] }]",
+        "call = 'names'\nargs = [{ '$tree' = { a = '' } }]\nexpect = [{ truthy = true }]",
+    ];
+    let scratch = Scratch::with(&[("m.py", source)], &probes);
+    let table = |flags: &str| scratch.probate(&format!("check bundle --suite suite.toml {flags}")).exits(3);
+    table("--offer-seconds 1000 --save new.toml")
+        .says("adult(18) returns True, and the mutant returns False")
+        .says("2 probes would catch 2 of 3 survivors");
+    table("--offer-seconds 0").omits("adult(18)");
+    scratch.check("--save suite.toml").exits(2);
+    scratch.write("suite.toml", scratch.read("suite.toml") + &scratch.read("new.toml"));
+    assert_eq!(survivors(&scratch.check("--mutate")), ["adult drop_statement"]);
+}

@@ -48,6 +48,21 @@ fn shows(page: &Value, text: &str) -> usize {
     page["text"].as_str().unwrap().matches(text).count()
 }
 
+/// With the pages of a hunt that finds a crash and a slow input, and of a diff.
+fn searched() -> Scratch {
+    let source = "import re\ndef ok(text):\n if text is None: return False\n if text == '<script>': raise KeyError(text)\n \
+        return bool(re.fullmatch('(a+)+', text))\n";
+    let scratch = Scratch::with(&[("m.py", source)], &[crate::mutation_limits::texts("aa", "b")]);
+    scratch.probate("hunt bundle --suite suite.toml --calls 3000 --seed 1 --html hunt.html").exits(1);
+    for (name, accepted) in [("old", "'aa'"), ("new", "'aa' or text == '<img>'")] {
+        scratch.write("m.py", format!("def ok(text): return text == {accepted}"));
+        scratch.probate(&format!("pack m.py --out {name}")).exits(0);
+    }
+    scratch.probate("diff old new --suite suite.toml --calls 1000 --seed 1 --html diff.html").exits(1);
+    scratch.probate("diff old new --suite suite.toml --calls 1 --html new/page.html").exits(2).says("--html");
+    scratch
+}
+
 #[test]
 fn a_browser_shows_the_source_what_ran_and_each_survivor_and_all_text_stays_text() {
     let source = format!(
@@ -58,13 +73,17 @@ fn a_browser_shows_the_source_what_ran_and_each_survivor_and_all_text_stays_text
     let files = [("m.py", source.as_str()), ("<img src=x>.py", "")];
     let scratch = Scratch::with(&files, &[adult.into(), returns_true("fails")]);
     scratch.check("--html blocked.html").exits(1).omits("<script>");
-    scratch.check("--html mutated.html --skip p1 --mutate").exits(3).omits("<script>");
+    scratch.check("--html mutated.html --skip p1 --offer-seconds 1000").exits(3).omits("<script>");
     scratch.write("bundle/source_modules/<img src=x>.py", "changed");
     scratch.check("--html broken.html").exits(1);
 
-    let [blocked, mutated, broken] =
-        &in_a_browser(&scratch, &["blocked.html", "mutated.html", "broken.html"])[..]
-    else {
+    let search = searched();
+    for name in ["hunt.html", "diff.html"] {
+        scratch.write(name, search.read(name));
+    }
+
+    let pages = ["blocked.html", "mutated.html", "broken.html", "hunt.html", "diff.html"];
+    let [blocked, mutated, broken, hunt, diff] = &in_a_browser(&scratch, &pages)[..] else {
         panic!("a page is missing")
     };
     assert_eq!(blocked["title"], "s: blocked - probate check");
@@ -76,7 +95,13 @@ fn a_browser_shows_the_source_what_ran_and_each_survivor_and_all_text_stays_text
     assert_eq!(shows(blocked, "os.environ['</title></style></code></pre>\"']"), 3);
     assert_eq!([strings(&mutated["ran"]), strings(&mutated["missed"])], [["3", "4", "5"], ["6", "7", "8"]]);
     assert_eq!(strings(&mutated["notes"]), ["4", "5"]);
+    assert_eq!(shows(mutated, "Try adult(18): it returns True, and the mutant returns False"), 1);
     assert!(shows(broken, "<img src=x>.py") > 0);
+
+    assert_eq!([&hunt["title"], &diff["title"]], ["s: blocked - probate hunt", "s: blocked - probate diff"]);
+    assert!(shows(hunt, "crash ok(\"<script>\")") > 0 && shows(hunt, "KeyError: '<script>'") > 0);
+    assert!(shows(hunt, "text is None was never true") > 0 && hunt["points"].as_u64() > Some(2));
+    assert!(shows(diff, "newly accepted") > 0 && shows(diff, "difference ok(\"<img>\")") > 0);
 }
 
 #[test]
