@@ -11,7 +11,7 @@ from typing import Any
 from ._errors import NotRun, Raised, Refused
 from ._program import find_program
 from ._values import decode, encode
-from ._worker import Worker
+from ._worker import Worker, parse
 
 StrPath = str | os.PathLike[str]
 
@@ -19,6 +19,8 @@ StrPath = str | os.PathLike[str]
 _BATCH = 1024
 _BATCH_CHARS = 4 << 20
 _dump = json.JSONEncoder(separators=(",", ":"), check_circular=False, allow_nan=False).encode
+# On a short text, setting that encoder up takes far longer than the encoding.
+_quote = json.encoder.encode_basestring_ascii
 
 
 @dataclass(frozen=True)
@@ -124,7 +126,8 @@ class Sandbox:
     def _exchange(self, target: str, arguments: list[str]) -> list[Any]:
         if os.getpid() != self._worker.owner:
             raise Refused("invalid_option", "this sandbox belongs to the process that opened it")
-        calls = _dump({"call": target, "notation": "Typed", "arguments": arguments}).encode()
+        listed = ",".join(map(_quote, arguments))
+        calls = f'{{"call":{_quote(target)},"notation":"Typed","arguments":[{listed}]}}'.encode()
         with self._lock:
             if not self._close.alive:
                 raise Refused("invalid_option", "this sandbox is closed")
@@ -152,8 +155,9 @@ def _path(path: StrPath | None) -> object:
 
 
 def _arguments(args: Iterable[object], kwargs: Mapping[str, object]) -> str:
-    named = [(name, encode(value)) for name, value in kwargs.items()]
-    return _dump({"positional": [encode(value) for value in args], "named": named})
+    positional = [f'{{"Str":{_quote(it)}}}' if type(it) is str else _dump(encode(it)) for it in args]
+    named = _dump([(name, encode(value)) for name, value in kwargs.items()]) if kwargs else "[]"
+    return f'{{"positional":[{",".join(positional)}],"named":{named}}}'
 
 
 def _batches(rows: Iterable[Iterable[object]], kwargs: Mapping[str, object]) -> Iterator[list[str | Answer]]:
@@ -181,6 +185,6 @@ def _value(said: dict[str, Any]) -> Any:
     if kind == "NotRun":
         raise NotRun(content["cause"], content["reason"])
     try:
-        return decode(json.loads(content["json"]))
+        return decode(parse(content["json"])[0])
     except (KeyError, TypeError, ValueError, RecursionError):
         raise NotRun("Unreadable", "gave a value that cannot be copied out of the sandbox") from None

@@ -13,7 +13,13 @@ from ._program import VERSION
 
 _LENGTH = struct.Struct("<I")
 _DONE = b'{"Done":{"Ok":null}}'
+# All that comes before the length of a reply's one blob.
+_REPLY_START = _LENGTH.pack(2) + _LENGTH.pack(len(_DONE)) + _DONE
 _SECONDS_TO_END = 5
+_PIECE_BYTES = 1 << 16
+
+#: As `json.loads`, less its search for an encoding and for spaces; it also gives where the text ends.
+parse = json.JSONDecoder().raw_decode
 
 
 class Worker:
@@ -35,7 +41,7 @@ class Worker:
             except OSError as error:
                 self._socket.close()
                 raise Refused("unsuitable_machine", f"cannot start {program}: {error}") from error
-        self._reader = self._socket.makefile("rb")
+        self._received = bytearray()
         try:
             if self._parts() != [json.dumps(VERSION).encode()]:
                 raise Refused("internal", f"{program} is not Probate {VERSION}")
@@ -53,6 +59,14 @@ class Worker:
             raise self._lost() from None
 
     def reply(self) -> Any:
+        received, start = self._received, len(_REPLY_START) + _LENGTH.size
+        if not received:
+            self._receive()
+        # Nearly always one whole reply has come, and nothing else.
+        if len(received) > start and received.startswith(_REPLY_START + _LENGTH.pack(len(received) - start)):
+            text = received[start:].decode()
+            received.clear()
+            return parse(text)[0]
         while (parts := self._parts())[0] != _DONE:
             message = json.loads(parts[0])
             if "Done" in message:
@@ -71,7 +85,6 @@ class Worker:
             except (OSError, subprocess.TimeoutExpired):
                 self._process.kill()
                 self._process.wait()
-        self._reader.close()
         self._socket.close()
 
     def _parts(self) -> list[bytes]:
@@ -79,13 +92,20 @@ class Worker:
         return [read(unpack(read(4))[0]) for _ in range(unpack(read(4))[0])]
 
     def _read(self, count: int) -> bytes:
-        try:
-            data = self._reader.read(count)
-        except ConnectionError:
-            raise self._lost() from None
-        if len(data) < count:
-            raise self._lost()
+        while len(self._received) < count:
+            self._receive()
+        data = bytes(self._received[:count])
+        del self._received[:count]
         return data
+
+    def _receive(self) -> None:
+        try:
+            piece = self._socket.recv(_PIECE_BYTES)
+        except ConnectionError:
+            piece = b""
+        if not piece:
+            raise self._lost()
+        self._received += piece
 
     def _lost(self) -> Refused:
         self.close()

@@ -100,7 +100,7 @@ fn each_record_gets_a_line_and_the_worst_gives_the_exit_code() {
     run("no\n", "--accept falsy").exits(0);
     run("ok\n", "--accept falsy").exits(1);
     run("no\nexit\n", "").exits(3).says("1 rejected, 1 not run");
-    run("", "").exits(0).says("0 records");
+    run("", "").exits(0).says("the input holds no record");
 }
 
 #[test]
@@ -232,6 +232,16 @@ fn mistakes_are_named_before_any_record_is_run() {
     ] {
         assert_eq!(apply(&scratch, call, "in.csv", "a\nok\n", flags).exits(code).says(cause).stdout, "");
     }
+}
+
+#[test]
+fn further_judges_parse_a_large_file_and_one_that_overflows_is_a_finding() {
+    let run = |line: String| {
+        let source = format!("def f(_): return True\n{line}");
+        apply(&Scratch::with(&[("m.py", &source)], &[""]), "m:f", "in.txt", "a", "--jobs 2").omits("panic")
+    };
+    run(format!("x = '{}'\n", "a".repeat(1000)).repeat(300)).exits(0);
+    run(format!("x = {}{}\n", "(".repeat(200_000), ")".repeat(200_000))).exits(1).says("nested too deeply");
 }
 
 #[test]

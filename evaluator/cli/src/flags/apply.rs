@@ -16,8 +16,6 @@ const VETTED: &str = "Only what was vetted";
 
 const EXIT_CODES: &str = "\
 Each record gets a line of JSON, in order: its `row`, and its `value` or the class of its `error`.
---timeout and --max-memory-mib hold for each record, and --max-file-mib for its size. The whole run has
-no time limit unless --total-timeout sets one.
 
 Exit codes:
   0  every record was accepted
@@ -26,7 +24,15 @@ Exit codes:
   3  a record could not be run, whatever came of the others";
 
 #[derive(Args)]
-#[command(after_help = EXIT_CODES)]
+#[command(
+    after_help = EXIT_CODES,
+    mut_arg("jobs", |it| it.help("How many records run at once [default: the number of cores, at most 4]")),
+    mut_arg("state", |it| it.help("The state of that sign-off; the function never sees it").help_heading(VETTED)),
+    mut_arg("timeout", |it| it.help("The time that the import, or one record, may take [default: 30]")),
+    mut_arg("total_timeout", |it| it.help("The time for the whole run; after it, exit 3 [default: no limit]")),
+    mut_arg("max_memory_mib", |it| it.help("The memory that each job may use [default: 512]")),
+    mut_arg("max_file_mib", |it| it.help("The size of one record, and of one file of the bundle [default: 32]")),
+)]
 pub struct Apply {
     /// The folder that holds source_module_manifest.json
     bundle: PathBuf,
@@ -85,7 +91,7 @@ pub struct Apply {
     /// Block unless this sign-off verifies as a pass, for this bundle and --with
     #[arg(long, value_name = "FILE", help_heading = VETTED)]
     sign_off: Option<PathBuf>,
-    /// The suite of that sign-off; --state too serves only to verify it
+    /// The suite of that sign-off
     #[arg(long, value_name = "FILE", help_heading = VETTED)]
     suite: Option<PathBuf>,
 }

@@ -7,7 +7,9 @@ use std::{
 };
 
 use probate_protocol::limits::MIB;
-use wasmtime::{Caller, Instance, InstancePre, Linker, ResourceLimiter, Store, TypedFunc, UpdateDeadline};
+use wasmtime::{
+    Caller, Instance, InstancePre, Linker, Module, ResourceLimiter, Store, TypedFunc, UpdateDeadline,
+};
 use wasmtime_wasi::{
     WasiCtxBuilder,
     p1::{WasiP1Ctx, types::Errno},
@@ -180,7 +182,9 @@ fn link(takes_turns: bool) -> wasmtime::Result<InstancePre<JudgeState>> {
             },
         )?;
     }
-    linker.instantiate_pre(&engine::load(&embedded::get().judge)?)
+    // Code that is used in place can be loaded only once.
+    static LOADED: Shared<Module> = Shared::new();
+    linker.instantiate_pre(engine::once(&LOADED, || engine::load(&embedded::get().judge))?)
 }
 
 fn write(

@@ -112,6 +112,10 @@ impl Tally {
             );
         }
         let mut stderr: Vec<_> = notes.into_iter().map(|note| labelled(Tone::Faint, "note", note)).collect();
+        stderr.extend(
+            (self.total() == 0 && is_whole)
+                .then(|| labelled(Tone::Unsure, "warning", "the input holds no record")),
+        );
         stderr.extend(self.first_not_run.iter().map(|first| labelled(Tone::Unsure, "not run", first)));
         let (exit, tone, label) = match () {
             _ if *not_run > 0 || !is_whole => (Exit::Incomplete, Tone::Unsure, "incomplete"),

@@ -44,6 +44,8 @@ def meet[Error: BaseException](name: str, error: Error) -> Error:
 
 
 def take() -> list[str]:
+    if not met and not _pending:
+        return []
     _settle()
     taken, met[:] = met[:], []
     return taken
