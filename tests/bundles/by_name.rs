@@ -105,8 +105,10 @@ fn a_draft_is_for_the_main_package_and_calls_what_that_offers() {
     let draft = draft
         .says("module = \"zips.more\"\ncall = \"unlisted\"")
         .says("call = \"Zip\"\nargs = [{ \"$todo\" = \"text: str\" }]");
-    scratch.write("suite.toml", draft.stdout.split("# The public functions").next().unwrap());
-    scratch.check("").gives("pass");
+    draft.says("call = \"is_zip\"");
+    scratch.probate("record bundle --out suite.toml").exits(0);
+    assert!(scratch.read("suite.toml").contains("args = [\"12345\"]\nexpect = [{ equals = true }]"));
+    scratch.check("").exits(0);
     scratch.probate("init bundle --module aid").exits(0).says("digits");
 
     // With no word from the manifest, a dependency is a package that another imports.
@@ -125,4 +127,15 @@ fn a_published_package_goes_from_its_name_to_a_check_in_three_commands() {
     scratch.run(pack.args(["pack", "isodate", "--out", "bundle", "--from"]).arg(checkers())).exits(0);
     scratch.probate("record bundle --out suite.toml").exits(0);
     assert!(scratch.check("").exits(0).probes().len() >= 5);
+}
+
+#[test]
+fn an_example_with_an_argument_that_no_suite_can_write_is_left_out() {
+    let source =
+        "def f(x):\n    '''\n    >>> f(1)\n    1\n    >>> f(...)\n    1\n    >>> f([1j])\n    1\n    '''";
+    Scratch::with(&[("m.py", source)], &[""])
+        .probate("init bundle")
+        .exits(0)
+        .says("1 probe from")
+        .says("2 examples");
 }

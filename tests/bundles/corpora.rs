@@ -58,6 +58,7 @@ fn a_corpus_that_would_leave_a_case_untested_is_refused() {
         ("csv = '../codes.csv'", "must lie in the suite's folder"),
         ("files = 'bundle/*.txt'", "names no file"),
         ("csv = 'a', json = 'a'", "takes one of"),
+        ("json = 'suite.toml'", "suite.toml: line 1 is not JSON"),
         ("json = 'a.json', rows = '/*/tests/*'", "item 2 has no `tests`"),
     ];
     for (corpus, cause) in corpora {

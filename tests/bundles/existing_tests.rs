@@ -29,6 +29,7 @@ class T(unittest.TestCase):
     @unittest.expectedFailure
     def test_e(self): pass
     def test_f(self): import ssl
+    def test_f2(self): __import__('subprocess').run(['true'])
     def test_g(self): self.addCleanup(self.fail)
 setattr(T, 'test_h_CAN' + 'ARY', lambda self: None)
 ";
@@ -82,7 +83,7 @@ fn only_a_test_that_ran_and_passed_counts_as_passed() {
         ("test_3.py", "import sqlite3"),
         ("test_4.py", hidden),
     ]);
-    let statuses = "failed failed not_run not_run failed not_run failed pass failed not_run not_run";
+    let statuses = "failed failed not_run not_run failed not_run not_run failed pass failed not_run not_run";
     check(&scratch, "").gives(statuses).exits(1).says("test_1.py::T::generated").omits("CANARY");
     scratch
         .probate("check bundle --tests tests")
@@ -103,6 +104,19 @@ fn a_folder_that_gives_no_test_is_no_pass() {
         .exits(2)
         .says("test_n.py is written for pytest");
     scratch(&[]).probate("check bundle bundle --tests tests").exits(2).says("one bundle at a time");
+}
+
+#[test]
+fn it_is_the_bundle_that_is_tested_and_not_a_copy_beside_the_tests() {
+    let tests = format!("import os, sys\nsys.path.insert(0, os.path.dirname(__file__))\n{SOUND}");
+    let scratch = scratch(&[("test_m.py", &tests), ("m.py", SOURCE)]);
+    check(&scratch, "").exits(0);
+    scratch.replace("bundle/source_modules/m.py", "== 0", "== 1");
+    scratch.list_files();
+    check(&scratch, "").gives("failed failed");
+    scratch.write("tests/other.py", SOURCE);
+    scratch.replace("tests/test_m.py", "unittest, m", "unittest, other as m");
+    check(&scratch, "").gives("pass pass").exits(3);
 }
 
 #[test]

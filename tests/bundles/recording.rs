@@ -117,3 +117,12 @@ fn the_blanks_of_a_draft_get_stock_arguments_or_are_left_out() {
         scratch.check("").gives("pass pass");
     }
 }
+
+#[test]
+fn an_engine_of_which_nothing_is_recorded_goes_with_its_probes() {
+    let source = "def same(x):\n    '''\n    >>> same(1)\n    2\n    '''\n    return x\ndef read(file): return file.read()";
+    let scratch = Scratch::with(&[("m.py", source)], &[""]);
+    let recorded = scratch.probate("record bundle").exits(0).says("equals = 1").says("# id = \"unfilled\"");
+    scratch.write("suite.toml", recorded.stdout);
+    scratch.check("").gives("pass");
+}

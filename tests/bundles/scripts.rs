@@ -113,3 +113,15 @@ fn a_corpus_can_feed_a_script() {
         .for_each(|(name, text)| scratch.write(&format!("cases/{name}"), text));
     scratch.check("").gives("pass failed pass");
 }
+
+#[test]
+fn a_modules_first_imports_are_made_once_unless_they_need_the_arguments() {
+    let files = [
+        ("m.py", "import quick\nimport eager\nprint(quick.ssl)"),
+        ("quick.py", "print('quick')\ntry: import ssl\nexcept ImportError: ssl = None"),
+        ("eager.py", "import sys\nprint('eager')\nprint(sys.argv[1:])"),
+    ];
+    let probe = "run = 'm'\nargs = ['a']\nexpect = [{ at = '/stdout', equals = \"quick\\neager\\n['a']\\nNone\\n\" }]";
+    let result = Scratch::with(&files, &[probe]).check("").exits(0).json();
+    assert_eq!(result["exercise"]["imports"][0]["gaps"][0], "ssl");
+}

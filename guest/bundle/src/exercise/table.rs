@@ -208,7 +208,14 @@ fn tests(result: &ResultRecord) -> Vec<Line> {
         result.exercise.engines.iter().flat_map(|it| &it.probes).any(|it| it.refused_writes > 0);
     let advice = (has_written && result.options.as_ref().is_some_and(|it| !it.scratch))
         .then(|| labelled(Tone::Plain, "", "--scratch gives them a temporary folder, in memory"));
-    [labelled(Tone::Unsure, "tests", text)].into_iter().chain(advice).collect()
+    let idle = result.coverage.as_ref().is_some_and(ran_nothing).then(|| {
+        labelled(Tone::Plain, "", "they called no function of the bundle, and so cannot make it pass")
+    });
+    [labelled(Tone::Unsure, "tests", text)].into_iter().chain(advice).chain(idle).collect()
+}
+
+pub fn ran_nothing(coverage: &CoverageRecord) -> bool {
+    coverage.functions_called == 0 && coverage.functions_defined > 0
 }
 
 fn outside(record: &ImportRecord) -> Option<Line> {

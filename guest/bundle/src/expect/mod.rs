@@ -43,7 +43,6 @@ impl From<String> for Failure {
 }
 
 /// The error says what did not hold.
-#[allow(dead_code)]
 pub fn judge(probe: &Probe, seen: &Seen, disclosure: Disclosure) -> Result<(), String> {
     judge_in_detail(probe, seen, disclosure).map_err(|failure| failure.reason)
 }

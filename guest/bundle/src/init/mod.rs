@@ -74,8 +74,9 @@ pub fn draft(
     }
     let mut draft = Draft::new(&all, &chosen, purpose);
     chosen.iter().for_each(|it| draft.module(it));
-    let descriptions =
-        bundle.listed.iter().filter(|(path, _)| path.as_str().ends_with(".dist-info/METADATA"));
+    // Nobody runs a README's examples, so their calls are worth more than the answers that they show.
+    let descriptions = bundle.listed.iter().filter(|_| purpose == Purpose::ToRecord);
+    let descriptions = descriptions.filter(|(path, _)| path.as_str().ends_with(".dist-info/METADATA"));
     host.read_each(descriptions.map(|(_, file)| ((), *file)), |_, (), bytes| {
         draft.description(&String::from_utf8_lossy(&bytes));
         Ok(())

@@ -213,6 +213,8 @@ impl<'a> Translator<'a> {
 
     fn argument(&mut self, expression: &Expr) -> Option<Literal> {
         literal(expression, &mut |other| {
+            // `...` or `1j`, which `bound` would only hand back.
+            (!other.is_literal_expr()).then_some(())?;
             Some(match self.bound(other)? {
                 Bound::Constant(value) => value,
                 Bound::Step(reference) => Literal::tagged("$ref", Literal::Str(reference)),

@@ -275,6 +275,12 @@ impl<'a> Context<'a> {
                 return Ok(Some((ProbeStatus::NotRun, format!("{why}; --skip leaves it out"))));
             }
             let Err(failure) = expect::judge_in_detail(probe, seen, this.disclosure) else { return Ok(None) };
+            let tried = attempts::of(&evidence.witness, Some(observation));
+            let withheld = tried.iter().find(|it| matches!(it.kind, Attempt::Process | Attempt::Socket));
+            if let Some(tried) = withheld.filter(|_| probe.start == Start::Tests) {
+                let why = format!("{}, which the sandbox withholds; --skip leaves it out", attempts::deed(tried.kind));
+                return Ok(Some((ProbeStatus::NotRun, why)));
+            }
             detail.extend(failure.detail);
             Ok(failed(failure.reason + &note))
         })?;

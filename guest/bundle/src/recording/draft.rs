@@ -21,6 +21,8 @@ pub struct Draft<'a> {
     text: &'a str,
     pub top: Table,
     pub probes: Vec<Written>,
+    /// For each engine that has only an id and probes: where its header and id are, and which probes are its own.
+    bare_engines: Vec<(Range<usize>, Range<usize>)>,
     /// Where the value of `claims` is.
     claims: Option<Range<usize>>,
     /// Where the line of `module` ends.
@@ -48,9 +50,13 @@ impl<'a> Draft<'a> {
         let (top, spanned): (Table, _) =
             (toml::from_str(text).map_err(refuse)?, DeTable::parse(text).map_err(refuse)?);
         let spanned = spanned.get_ref();
-        let mut probes = Vec::new();
+        let (mut probes, mut bare_engines) = (Vec::new(), Vec::new());
         for (engine, places) in top.tables("engine").zip(items(spanned.get("engine"))) {
             let id = engine.get("id").and_then(Literal::as_str).unwrap_or_default();
+            let id_end = places.get_ref().get("id").map_or(0, |it| end_of_line(text, it.span().end));
+            let own = probes.len()..probes.len() + engine.items("probe").len();
+            bare_engines
+                .extend((engine.0.len() == 2 && !own.is_empty()).then(|| (places.span().start..id_end, own)));
             for (table, value) in engine.tables("probe").zip(items(places.get_ref().get("probe"))) {
                 let has_header = text[value.span()].starts_with('[');
                 let end = if has_header { end_of_line(text, end_of(value)) } else { value.span().end };
@@ -63,7 +69,15 @@ impl<'a> Draft<'a> {
             }
         }
         let after_module = end_of_line(text, spanned.get("module").map_or(0, |it| it.span().end));
-        Ok(Self { name, text, top, probes, claims: spanned.get("claims").map(Spanned::span), after_module })
+        Ok(Self {
+            name,
+            text,
+            top,
+            probes,
+            bare_engines,
+            claims: spanned.get("claims").map(Spanned::span),
+            after_module,
+        })
     }
 
     /// By the index of each probe that changes.
@@ -85,11 +99,15 @@ impl<'a> Draft<'a> {
             let new = match change {
                 Change::Rewrite(table) if *has_header => under_a_header(table, old),
                 Change::Rewrite(table) => Literal::Table(table.clone()).to_string(),
-                Change::CommentOut(why) => old
-                    .lines()
-                    .fold(format!("# Not recorded: {why}."), |text, line| format!("{text}\n# {line}")),
+                Change::CommentOut(why) => format!("# Not recorded: {why}.\n{}", in_comments(old)),
             };
             edits.push((place.clone(), new));
+        }
+        // An engine cannot stand with no probe.
+        for (place, own) in &self.bare_engines {
+            if own.clone().all(|index| matches!(changes.get(&index), Some(Change::CommentOut(_)))) {
+                edits.push((place.clone(), in_comments(&self.text[place.clone()])));
+            }
         }
         edits.sort_by_key(|(place, _)| place.start);
         let line_end = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
@@ -100,6 +118,10 @@ impl<'a> Draft<'a> {
         }
         Ok(text + &self.text[copied..])
     }
+}
+
+fn in_comments(text: &str) -> String {
+    Vec::from_iter(text.lines().map(|line| format!("# {line}"))).join("\n")
 }
 
 fn items<'a, 'i>(value: Option<&'a Spanned<DeValue<'i>>>) -> impl Iterator<Item = &'a Spanned<DeValue<'i>>> {

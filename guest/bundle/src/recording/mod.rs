@@ -60,6 +60,8 @@ pub(super) fn run(host: &mut Host, options: &Exercise, to_file: bool, suite: &[u
         return Err(Stop::Refused(format!("{name} {why}")));
     }
 
+    // With no name, the built-in suite would be read.
+    let options = &Exercise { suite: Some(name.into()), ..options.clone() };
     let mut suite =
         exercise::read_suite(host, options, trial_suite(&draft, &trials).as_bytes()).map_err(unplaced)?;
     suite.probes.iter_mut().for_each(|probe| probe.keeps_answer = true);

@@ -1,5 +1,6 @@
 """Runs a module or an entry point as a process would: with arguments, standard streams and an exit code."""
 
+import ast
 import atexit
 import builtins
 import importlib.util
@@ -44,11 +45,16 @@ def prepare(is_main: bool) -> None:
     always((builtins, io), "open")(_open)
     always((os, posix), "read")(_read)
     always((os, posix), "write")(_write)
+    act_as_a_process()
+    if is_main:
+        launch.load = _find_main
+
+
+def act_as_a_process() -> None:
+    """What a command's `main` takes for granted, whether a script or a test calls it."""
     os.environ["HOME"] = "/home/nobody"
     # No signal is ever delivered, so a handler that is never called is as good as one that was set.
     vars(signal).update(_SIGNALS, signal=lambda number, handler: signal.SIG_DFL)
-    if is_main:
-        launch.load = _find_main
 
 
 def _open_stream(
@@ -94,6 +100,30 @@ def _find_main(name: str) -> None:
         raise ImportError(f"{name} cannot be run: a package needs a __main__.py")
     _main.append(spec)
     launch.run_anew.add(str(spec.origin))
+    if spec.has_location:
+        _import_ahead(str(spec.origin), spec.parent)
+
+
+def _import_ahead(path: str, package: str | None) -> None:
+    """Runs the imports with which the module begins, so that no probe has to.
+
+    One that wants the arguments or the input finds neither and fails. Each probe then makes it again.
+    """
+    with open(path, "rb") as file:
+        tree = ast.parse(file.read(), path)
+    hidden = {name: vars(sys).pop(name) for name in ("argv", "stdin")}
+    try:
+        for statement in tree.body[ast.get_docstring(tree) is not None :]:
+            printed = [stream.tell() for stream in _streams]
+            if not isinstance(statement, ast.Import | ast.ImportFrom):
+                break
+            code = compile(ast.Module([statement], []), path, "exec")
+            exec(code, {"__name__": "__main__", "__package__": package})
+    except Exception, SystemExit:
+        for stream, size in zip(_streams, printed, strict=True):
+            stream.truncate(stream.seek(size))
+    finally:
+        vars(sys).update(hidden)
 
 
 def _run_main() -> None:

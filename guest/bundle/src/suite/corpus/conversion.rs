@@ -30,7 +30,10 @@ pub fn convert(value: Value, kind: &str) -> Result<Value, String> {
 
 fn scalar(kind: &str, text: &str) -> Option<Value> {
     Some(match kind {
-        "int" | "integer" => Value::Int(integer(text.strip_prefix('+').unwrap_or(text))?),
+        "int" | "integer" => {
+            let digits = text.strip_prefix('+').unwrap_or(text);
+            Value::Int(integer(digits.strip_suffix(".0").unwrap_or(digits))?)
+        }
         "float" => Value::Float(Float(text.parse().ok()?)),
         "bool" => Value::Bool(match text.to_lowercase().as_str() {
             "true" | "yes" | "1" => true,

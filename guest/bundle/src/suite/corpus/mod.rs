@@ -20,6 +20,7 @@ use probate_protocol::{
     subject::Value,
 };
 pub use row::{Field, Row};
+use serde::de::IgnoredAny;
 
 use super::{format, pointer::pointer};
 use crate::{
@@ -60,7 +61,11 @@ impl Corpus {
             let name = file.path.to_string();
             let data = match kind {
                 Kind::Files => return Ok((file, None)),
-                Kind::Json => json::parse(&file.bytes).map_err(|why| format!("{name} {why}"))?,
+                Kind::Json => json::parse(&file.bytes).map_err(|why| {
+                    let line =
+                        probate_common::json::parse::<IgnoredAny>(&file.bytes).err().and_then(|it| it.line());
+                    format!("{name}{} {why}", line.map(|line| format!(": line {line}")).unwrap_or_default())
+                })?,
                 Kind::Lines(format) => {
                     let stream = Stream {
                         name,

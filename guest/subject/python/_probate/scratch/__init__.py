@@ -16,6 +16,7 @@ import tempfile
 from collections.abc import Callable
 from typing import Any
 
+from .. import frames, gaps
 from ..corrections.tools import Correction, always
 from . import files, tree
 
@@ -74,10 +75,12 @@ def _rename(original: Correction, /, src: Any, dst: Any, **named: Any) -> Any:
 
 
 def _link(original: Correction, /, src: Any, dst: Any, *given: Any, **named: Any) -> Any:
-    """pytest makes a link that it can do without, and says nothing if that fails."""
-    if tree.holds(dst):
-        raise tree.error(errno.EPERM, dst)
-    return original(src, dst, *given, **named)
+    if not tree.holds(dst):
+        return original(src, dst, *given, **named)
+    # pytest makes one beside each `tmp_path`, and does without it.
+    if all(it.f_code.co_name != "_force_symlink" for it in frames.callers()):
+        gaps.note("os.symlink")
+    raise tree.error(errno.EPERM, dst)
 
 
 def _chdir(original: Correction, /, path: Any) -> None:

@@ -18,6 +18,7 @@ _OPTIONS = """--quiet --config-file=/dev/null --assert=plain --capture=sys --tb=
 
 class _Watcher:
     def __init__(self) -> None:
+        self.collected: list[Any] = []
         self.uncollected: list[Case] = []
         self.errors: list[BaseException] = []
         self.endings: set[str] = set()
@@ -33,8 +34,8 @@ class _Watcher:
         if report.skipped:
             self.uncollected.append(settled(os.path.abspath(report.fspath), None))
 
-    def pytest_deselected(self, items: list[Any]) -> None:
-        self.uncollected += [_case(item)._replace(run=lambda: "skipped") for item in items]
+    def pytest_itemcollected(self, item: Any) -> None:
+        self.collected.append(item)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.failed:
@@ -62,6 +63,11 @@ def collect(folder: str) -> Iterator[Case]:
     config.hook.pytest_sessionstart(session=session)
     config.hook.pytest_collection(session=session)
     yield from map(_case, session.items)
+    # A conftest.py can take tests off the list.
+    kept = set(session.items)
+    yield from (
+        _case(item)._replace(run=lambda: "skipped") for item in _watcher.collected if item not in kept
+    )
     yield from _watcher.uncollected
 
 
