@@ -47,7 +47,20 @@ fn the_examples_in_packagings_docstrings_pass() {
 
 #[test]
 fn the_manual_runs_as_written() {
-    ["tutorial", "apply", "attempts", "bundles", "mutation", "suites"].into_iter().for_each(runs_as_written);
+    [
+        "tutorial",
+        "apply",
+        "attempts",
+        "bundles",
+        "mutation",
+        "drafts",
+        "corpora",
+        "scripts",
+        "existing-tests",
+        "suites",
+    ]
+    .into_iter()
+    .for_each(runs_as_written);
 }
 
 fn runs_as_written(name: &str) {
