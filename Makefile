@@ -13,7 +13,7 @@ HOST = --package=probate $(addprefix --package=probate-,cli library sandbox gues
 # The pinned test runs have targets of their own, since they need real runners.
 END_TO_END = $(addprefix --test=,$(filter-out common testrun,$(notdir $(wildcard tests/*))))
 
-.PHONY: build dev quick setup tools demo demo-bundles test test-units test-end-to-end differential lint lint-native bench bench-bundles bench-apply schemas
+.PHONY: build dev quick setup tools demo demo-bundles test test-units test-end-to-end differential lint lint-native bench bench-bundles bench-apply bench-hunt schemas
 
 build: setup
 	cargo build --release --locked
@@ -60,7 +60,7 @@ lint: lint-native build
 	cargo clippy --profile=guest $(LOCKED) --package=probate-subject --target=wasm32-wasip1 \
 		--target-dir="$(TARGET_DIR)/guest" -- -D warnings
 
-bench: bench-bundles bench-apply bench-testrun bench-batch
+bench: bench-bundles bench-apply bench-hunt bench-testrun bench-batch
 
 # PLECTIS names a checkout of the real bundle's repository; see docs/performance.md.
 bench-bundles: build tools
@@ -68,6 +68,13 @@ bench-bundles: build tools
 
 bench-apply: build tools
 	"$(CHECKERS)/python" -B bench/applying.py "$(PROBATE)"
+
+# The rivals get an environment of their own, since Atheris supports fewer versions of Python.
+HUNTING = $(TARGET_DIR)/tools/hunting
+bench-hunt: build
+	python3 -m venv "$(HUNTING)" && "$(HUNTING)/bin/pip" install --quiet -r bench/hunting/requirements.txt
+	"$(HUNTING)/bin/python" -B bench/hunting/compare.py "$(PROBATE)" "$(HUNTING)/work" probate
+	"$(HUNTING)/bin/python" -B bench/hunting/compare.py "$(PROBATE)" "$(HUNTING)/work"
 
 schemas: build
 	for file in docs/schemas/*.schema.json; do "$(PROBATE)" schema "$$(basename "$$file" .schema.json)" >"$$file"; done

@@ -30,3 +30,6 @@ pub mod shrink;
 pub mod solve;
 pub mod stock;
 mod text;
+
+#[cfg(test)]
+mod tests;

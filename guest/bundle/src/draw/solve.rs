@@ -145,11 +145,15 @@ fn by_text(text: &[char], seen: &[char], wanted: &[char], likely: &mut Vec<Text>
         }
         is_found |= !places.is_empty() && !seen.is_empty();
     }
+    // It may be looked for anywhere, in a text whose length has to stay.
+    if !is_found || seen.len() > wanted.len() {
+        guessed.extend(
+            (0..len.min(2 * MAX_PLACES)).map(|at| spliced(text, at..(at + wanted.len()).min(len), wanted)),
+        );
+    }
     if !is_found {
         guessed.extend([wanted.to_vec(), [text, wanted].concat(), [wanted, text].concat()]);
-        guessed.extend(
-            (0..len.min(MAX_PLACES)).map(|at| spliced(text, at..(at + wanted.len()).min(len), wanted)),
-        );
+
         guessed.extend(
             hex::decode(String::from_iter(wanted)).map(|bytes| bytes.into_iter().map(char::from).collect()),
         );

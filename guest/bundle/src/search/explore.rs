@@ -21,7 +21,7 @@ use crate::{
 
 /// A round is this many batches however many jobs there are, so that `--jobs` changes no finding.
 const BATCHES: usize = 8;
-const MAX_BATCH: usize = 768;
+const MAX_BATCH: usize = 1024;
 /// The steps that a batch aims at: enough to dwarf the cost of going back to the kept state.
 const BATCH_EFFORT: u64 = 1_500_000;
 /// The judge prepares one round while the host runs another, for up to this many.

@@ -3,7 +3,7 @@
 use std::{io, rc::Rc};
 
 use probate_protocol::{
-    bundle::{Ending, Halt, Metered, Run, Slot},
+    bundle::{Begin, Ending, Halt, Metered, Run, Slot},
     limits::Limit,
     subject::{Replies, Reply, Request, SIGNS, Value},
     wire::Blobs,
@@ -18,7 +18,8 @@ use crate::{
     host::{Evidence, Host},
 };
 
-/// What a run and a call cost beside their steps, in steps.
+/// What an import, a run and a call cost beside their steps, in steps.
+const IMPORT_EFFORT: u64 = 1_000_000;
 const RUN_EFFORT: u64 = 50_000;
 pub const CALL_EFFORT: u64 = 400;
 
@@ -117,6 +118,7 @@ pub struct Lab {
 impl Lab {
     /// Nothing if the search was halted first.
     pub fn run(&mut self, host: &mut Host, run: Run, blobs: &Blobs) -> io::Result<Option<Answered>> {
+        self.effort += if run.from == Begin::Afresh { IMPORT_EFFORT } else { 0 };
         host.start_runs(vec![run], blobs)?;
         Ok(self.receive(host, 1)?.pop().flatten())
     }

@@ -97,7 +97,16 @@ impl Work {
             Self::Vary(_) => (40, 0),
             Self::Grow(_) => (14, 4_000_000),
             Self::Repeat(_) => (8, 1_000_000),
-            Self::Travel => (8 * targets as i64, 8_000_000),
+            Self::Travel => (8 * targets as i64, 4_000_000),
+        }
+    }
+
+    /// How many times over a turn counts. What these find, they nearly always find early.
+    fn weariness(self, turns: usize) -> i64 {
+        match self {
+            Self::Grow(_) => (1 + turns as i64 / 8).min(4),
+            Self::Travel => 1 + turns as i64 / 4,
+            _ => 1,
         }
     }
 }
@@ -157,7 +166,7 @@ impl Search<'_> {
                 Work::Travel => self.travel(host)?,
             }
             // Work that found nothing to run has had its turn all the same.
-            spent[at] += (self.lab.effort - before).max(100_000) as i64;
+            spent[at] += (self.lab.effort - before).max(100_000) as i64 * works[at].weariness(turns[at]);
             turns[at] += 1;
             self.inquire(host)?;
             if !stops_at_a_finding {
