@@ -22,7 +22,8 @@ use crate::{
 
 /// Calls and steps, for the first look round and then for each survivor. Neither depends on the machine.
 const EXPLORING: (u64, u64) = (3000, 300_000_000);
-const TELLING_APART: (u64, u64) = (6000, 60_000_000);
+/// Each has a short turn first, since one that equals the original uses up all that it is given.
+const TELLING_APART: [(u64, u64); 2] = [(1200, 10_000_000), (6000, 60_000_000)];
 
 const USUAL_SECONDS: f64 = 10.0;
 
@@ -100,26 +101,39 @@ impl Offerer<'_> {
         let seed = "0".parse().expect("it is hex");
         let mut search = Search::open(host, self.quarry, None, probes.map(|(probe, _)| probe), &seed)?;
         search.explore(host, EXPLORING)?;
-        for mutant in survivors.iter().map(|it| &self.mutants[it.change.mutant]) {
-            if pace.is_over(host)? {
-                break;
-            }
-            pace.show(host, found.len())?;
-            let mut finding = None;
-            for trial in self.trials.iter().filter(|it| it.watchers.contains_key(&mutant.index)) {
-                let (layout, module) = (&trial.group.layout, &trial.group.module);
-                let patch = mutant.patch(layout).filter(|_| !trial.needs_an_import(mutant));
-                let rival = patch.map_or_else(|| Rival::Mounts(mutant.mounts(layout)), Rival::Patch);
-                if finding.is_none() {
-                    finding = search.tell_apart(host, module, rival, TELLING_APART)?;
+        for allowance in TELLING_APART {
+            for (at, survivor) in survivors.iter().enumerate() {
+                if pace.is_over(host)? {
+                    return Ok(found);
+                }
+                pace.show(host, at)?;
+                found.resize(found.len().max(at + 1), None);
+                if found[at].is_none() {
+                    found[at] = self.tell_apart(host, &mut search, survivor, allowance)?;
                 }
             }
-            let expecting = |it: Finding| {
-                Some(Finding { expect: Some(it.old.as_ref()?.expect.clone()?), message: String::new(), ..it })
-            };
-            found.push(finding.and_then(expecting));
         }
         Ok(found)
+    }
+
+    fn tell_apart(
+        &self,
+        host: &mut Host,
+        search: &mut Search,
+        survivor: &Survivor,
+        allowance: (u64, u64),
+    ) -> Result<Option<Finding>, Stop> {
+        let mutant = &self.mutants[survivor.change.mutant];
+        for trial in self.trials.iter().filter(|it| it.watchers.contains_key(&mutant.index)) {
+            let (layout, module) = (&trial.group.layout, &trial.group.module);
+            let patch = mutant.patch(layout).filter(|_| !trial.needs_an_import(mutant));
+            let rival = patch.map_or_else(|| Rival::Mounts(mutant.mounts(layout)), Rival::Patch);
+            let Some(finding) = search.tell_apart(host, module, rival, allowance)? else { continue };
+            if let expect @ Some(_) = finding.old.as_ref().and_then(|it| it.expect.clone()) {
+                return Ok(Some(Finding { expect, message: String::new(), ..finding }));
+            }
+        }
+        Ok(None)
     }
 
     /// Reads the probes back as a suite, and keeps a survivor's only if it passes as it is written, and fails the mutant.

@@ -16,7 +16,7 @@ use crate::{
     live::{attempts, coverage::Functions},
     manifest::Bundle,
     records::result::{Counts, EngineRecord, ProbeRecord, ProbeStatus, ResultRecord, SeenBy, TriedInAll},
-    suite::{Probe, Suite},
+    suite::{Probe, Start, Suite},
 };
 
 /// Of one engine: of those that passed, and of the others.
@@ -64,9 +64,12 @@ pub fn page(checked: Checked) -> Vec<u8> {
 }
 
 fn headline(result: &ResultRecord) -> String {
-    let Counts { probes_passed, probes_failed, probes_not_run, .. } = result.counts;
+    let Counts { probes_passed, probes_failed, probes_not_run, probes_excluded, .. } = result.counts;
     let is_short = |status: Option<Status>| status.is_some_and(|it| it != Status::Pass);
     match result.header.status {
+        Status::Pass if probes_excluded > 0 => {
+            format!("Every probe that ran passed, and {probes_excluded} more had been left out.")
+        }
         Status::Pass => "Everything that the suite asks was observed, and held.".into(),
         Status::Blocked if probes_failed > 0 => format!("{} failed.", count(probes_failed, "probe")),
         Status::Blocked => "Something is wrong with the bundle itself.".into(),
@@ -145,7 +148,11 @@ fn engine(engine: &EngineRecord, probes: &HashMap<&str, &Probe>) -> Html {
 }
 
 fn call(probe: &Probe) -> String {
-    let Some(arguments) = &probe.call.step.arguments else { return probe.target.clone() };
+    // The arguments of any other probe are not the operator's.
+    let is_plain = probe.property.is_none() && probe.start == Start::Import;
+    let Some(arguments) = probe.call.step.arguments.as_ref().filter(|_| is_plain) else {
+        return probe.target.clone();
+    };
     let named = arguments.named.iter().map(|(name, value)| format!("{name}={}", python(value, 200)));
     let all: Vec<_> = arguments.positional.iter().map(|value| python(value, 200)).chain(named).collect();
     format!("{}({})", probe.target, all.join(", "))

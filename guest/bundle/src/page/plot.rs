@@ -9,7 +9,8 @@ const MARGINS: [f64; 4] = [64.0, 20.0, 14.0, 42.0];
 
 /// Each point is a size, its steps, and whether the call was stopped there. Both axes are linear, and begin at 0.
 pub fn of(points: &[(u64, u64, bool)]) -> Option<Html> {
-    let (&(first_size, first_cost, _), [left, right, top, bottom]) = (points.first()?, MARGINS);
+    let (&(first_size, first_cost, _), [left, right, top, bottom]) =
+        (points.first().filter(|_| points.len() > 1)?, MARGINS);
     let sizes = ticks(points.iter().map(|it| it.0).max()?);
     let costs = ticks(points.iter().map(|it| it.1).max()?);
     let (most_size, most_cost) = (*sizes.last()?, *costs.last()?);

@@ -107,13 +107,17 @@ pub fn page(searched: Searched) -> Vec<u8> {
 fn finding(it: &Finding, source: &mut Source) -> Html {
     let tone = if it.kind == Kind::Surprise { Tone::Unsure } else { Tone::Bad };
     let kind = badge(tone, format!("{:?}", it.kind).to_lowercase());
+    let sentence = match it.message.strip_prefix("its ") {
+        Some(rest) => format!("Its {rest}."),
+        None => format!("It {}.", it.message),
+    };
     let place = it.place.as_ref().map(|place| {
         let note = html!(
-            "<aside class={}>{} <code>{}</code><div>It {}.</div></aside>",
+            "<aside class={}>{} <code>{}</code><div>{}</div></aside>",
             class(tone),
             kind,
             it.shown,
-            it.message
+            sentence
         );
         html!(" {}", source.note(&place.path, place.line, note))
     });
@@ -142,7 +146,7 @@ fn finding(it: &Finding, source: &mut Source) -> Html {
         class(tone),
         kind,
         it.shown,
-        it.change.is_none().then(|| html!("<p>It {}.{}</p>", it.message, place)),
+        it.change.is_none().then(|| html!("<p>{}{}</p>", sentence, place)),
         wrapped(answers.into_iter().collect(), |all| html!("<dl>{}</dl>", all)),
         plot::of(&points),
         whole,
