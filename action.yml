@@ -1,10 +1,22 @@
 name: Probate
-description: Run a project's tests and prove that they all ran, check untrusted Python bundles, or merge the shards of either
+description: Run a project's tests and prove that they all ran, prove a change against its base, check untrusted Python bundles, or merge the shards of either
 inputs:
   command:
     description: The project's test command, such as `pytest -q`; quotes work, and no shell reads it
   all:
     description: true, to run every suite of probate.toml in place of one command
+  against:
+    description: A revision to compare the change with, such as a pull request's base; check out with fetch-depth 0
+  base-receipt:
+    description: The folder of an earlier run of that base, which stands in for running it if it is there
+  require-new-test:
+    description: true, to ask that some test fails without the change
+  hunks:
+    description: true, to ask that some test notices each hunk of the code
+  budget:
+    description: The seconds that the hunks may take
+  accept:
+    description: Tests, files and hunks whose loss is intended, one on each line; take them from where the change cannot write
   root:
     description: The folder in which the tests run
   strict:
@@ -54,6 +66,12 @@ runs:
       env:
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_ALL: ${{ inputs.all }}
+        INPUT_AGAINST: ${{ inputs.against }}
+        INPUT_BASE_RECEIPT: ${{ inputs.base-receipt }}
+        INPUT_REQUIRE_NEW_TEST: ${{ inputs.require-new-test }}
+        INPUT_HUNKS: ${{ inputs.hunks }}
+        INPUT_BUDGET: ${{ inputs.budget }}
+        INPUT_ACCEPT: ${{ inputs.accept }}
         INPUT_ROOT: ${{ inputs.root }}
         INPUT_STRICT: ${{ inputs.strict }}
         INPUT_FAILURE_TEXT: ${{ inputs.failure-text }}

@@ -20,7 +20,7 @@ test-testrun: build python
 
 # It also makes the recordings that `make quick` judges.
 test-runners: dev
-	PROBATE_QUICK_JUDGE=1 PROBATE_RECORD=1 PROBATE_RUNNERS="$(RUNNERS)" $(TESTRUN_TESTS) live::
+	PROBATE_QUICK_JUDGE=1 PROBATE_RECORD=1 PROBATE_RUNNERS="$(RUNNERS)" $(TESTRUN_TESTS) live:: changes::
 
 qualification: dev
 	PROBATE_QUICK_JUDGE=1 PROBATE_REWRITE=1 $(TESTRUN_TESTS) the_qualification_page
@@ -31,4 +31,5 @@ demo-testrun: build python
 # SUITES names a file of real projects to time as well; see docs/performance.md.
 bench-testrun: build python
 	"$(TESTRUN_PYTHON)" bench/testrun.py "$(PROBATE)" $(SUITES)
+	"$(TESTRUN_PYTHON)" bench/against.py "$(PROBATE)"
 	"$(TESTRUN_PYTHON)" bench/formats.py "$(PROBATE)"

@@ -58,6 +58,27 @@ fn the_script_runs_tests_in_shards_and_merges_them() {
 }
 
 #[test]
+fn the_script_proves_a_change_and_takes_acceptances() {
+    let world = World::new();
+    let tests = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n";
+    world.write("project/test_x.py", format!("{tests}    def test_b(self): pass\n"));
+    for words in ["init -q", "add -A", "-c user.name=test -c user.email=test@example.com commit -qm base"] {
+        assert!(world.command("git", &format!("-C project {words}")).status().unwrap().success());
+    }
+    world.write("project/test_x.py", tests);
+    let inputs = [
+        ("COMMAND", "python3 -m unittest"),
+        ("ROOT", "project"),
+        ("AGAINST", "HEAD"),
+        ("BASE_RECEIPT", "missed"),
+    ];
+    action(&world, &inputs).is(1, "REMOVED test_x.T.test_b");
+    assert!(world.read("page").contains("### Lost (1)"));
+    action(&world, &[&inputs[..], &[("ACCEPT", "test_x.T.test_b\r\n"), ("HUNKS", "true")]].concat())
+        .is(0, "1 accepted");
+}
+
+#[test]
 fn a_build_from_source_takes_its_own_toolchain() {
     let world = World::new();
     world.write("rust-toolchain.toml", "[toolchain]\nchannel = '1.60'\n");
@@ -115,6 +136,8 @@ fn the_action_and_the_examples_pass_their_linters() {
     let workflow = text("examples/ci/github.yml").replace("OWNER/probate@COMMIT", "./probate");
     fs::create_dir(world.path(".git")).unwrap();
     world.write(".github/workflows/probate.yml", &workflow);
+    let change = text("examples/ci/pull-request.yml").replace("OWNER/probate@COMMIT", "./probate");
+    world.write(".github/workflows/change.yml", change);
     world.outside("actionlint", "").is(0, "");
     world.write(".github/workflows/probate.yml", workflow.replace("  list:", "  lists:"));
     world.outside("actionlint", "").is(1, "lists");

@@ -7,6 +7,7 @@ mod common;
 mod action;
 mod attest;
 mod batch;
+mod comparisons;
 mod damage;
 mod formats;
 mod help;

@@ -8,6 +8,8 @@ mod common;
 mod recording;
 
 mod admission;
+mod against;
+mod changes;
 mod confinement;
 mod drafting;
 mod evidence;

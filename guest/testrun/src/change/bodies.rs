@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use probate_protocol::{Sha256, testrun::comparison::Move};
 
 use super::{
+    changed::Changed,
     host::join,
     pairing::{Name, Pairing},
-    roles::Changed,
     seen::{Seen, Test},
     source::{Language, has_word, meanings},
 };

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use probate_protocol::testrun::{Answer, against::Source, comparison::Role, plan::fits};
 
 use super::{
+    changed::Changed,
     conventions::{self, stem},
     git::{self, Checkout},
     host::{Host, beneath, join, parent, upwards},
-    roles::Changed,
     source::extension,
 };
 use crate::command::file_name;

@@ -10,12 +10,13 @@ use probate_protocol::testrun::{
 use super::{
     bodies,
     carried::Extras,
-    decide,
+    changed::Changed,
+    conclusion,
     evidence::Evidence,
     fidelity,
     host::beneath,
     hunks,
-    roles::{Changed, Sorter},
+    roles::Sorter,
     seen::{Seen, State},
     settings::Settings,
     tree::Copy,
@@ -160,7 +161,7 @@ impl Trial<'_, '_> {
         while self.count(of) <= settings.retries {
             let retries = self.decide().wants.retries;
             if retries.iter().all(|(name, file)| {
-                decide::acceptance(&accepted, &self.suite.folder, name, file.as_deref()).is_some()
+                conclusion::acceptance(&accepted, &self.suite.folder, name, file.as_deref()).is_some()
             }) {
                 break;
             }

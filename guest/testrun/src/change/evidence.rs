@@ -11,9 +11,9 @@ use probate_protocol::{
 use serde::Deserialize;
 
 use super::{
+    changed::Changed,
     git::Checkout,
     host::{Host, beneath, join, parent},
-    roles::Changed,
     seen::Seen,
 };
 use crate::{

@@ -11,12 +11,12 @@ use probate_protocol::testrun::{
 };
 
 use super::{
+    changed::{Changed, Content},
     conventions::{self, stem},
     diff,
     graft::MANIFESTS,
     host::{beneath, parent},
     proof,
-    roles::{Changed, Content},
     seen::Seen,
     settings::Settings,
     source::{Language, meanings},
@@ -86,7 +86,8 @@ impl Undo {
 
 pub fn try_each(trial: &mut Trial, settings: &Settings, telling: &BTreeSet<usize>) -> Answer<()> {
     let is_code = |it: &Changed| {
-        let name = beneath(&trial.suite.folder, &it.file.path);
+        let is_note = |name: &&str| !name.contains('/') && name.ends_with(".txt");
+        let name = beneath(&trial.suite.folder, &it.file.path).filter(|name| !is_note(name));
         let is_product = name
             .is_some_and(|it| !conventions::is_beside_the_code(it) && !MANIFESTS.contains(&file_name(it)));
         is_product

@@ -4,18 +4,20 @@
 //! | --- | --- |
 //! | `order`, `course`, `trial` | the suites; which runs each needs; making one |
 //! | `host`, `git`, `settings`, `evidence` | what can be asked; the checkout and its base; the operator's words; a kept run |
-//! | `roles`, `conventions`, `helpers` | which changed files are tests |
+//! | `changed`, `roles`, `conventions`, `helpers` | which changed files are tests |
 //! | `graft`, `source`, `diff`, `bodies` | files that hold both; comments and strings; hunks; each test's text |
 //! | `tree`, `carried`, `launch` | the copy; what it has that git does not; what a run there needs |
 //! | `hunks` | undoes each in turn |
 //! | `seen`, `fidelity`, `pairing` | a run; whether it tested its tree; which test is which |
-//! | `decide`, `weighing` | the verdict, from the runs alone |
+//! | `decide`, `weighing`, `conclusion` | the verdict, from the runs alone |
 //! | `losses`, `old_tests`, `proof` | the findings of the head's run, of the base's tests, and of the rest |
 //! | `receipts` | `probate compare` |
 //! | [`summary`] | the words |
 
 mod bodies;
 mod carried;
+mod changed;
+mod conclusion;
 mod conventions;
 mod course;
 mod decide;
@@ -45,7 +47,7 @@ mod weighing;
 
 use std::{collections::BTreeMap, io};
 
-pub use decide::verdict;
+pub use conclusion::verdict;
 use probate_common::json;
 use probate_protocol::{
     testrun::{
@@ -60,7 +62,7 @@ pub use seen::{Seen, word};
 pub(crate) fn serve(order: &Order, channel: &mut Channel) -> io::Result<()> {
     match order::carry_out(&mut host::Host { channel, order }) {
         Ok((record, texts)) => {
-            let (judged, blobs) = conclusion(&record, &texts);
+            let (judged, blobs) = answer(&record, &texts);
             channel.send(&Ask::Done(Ok(judged)), &slices(&blobs))
         }
         Err(why) => channel.send(&Ask::Done(Err(why)), &[]),
@@ -68,10 +70,10 @@ pub(crate) fn serve(order: &Order, channel: &mut Channel) -> io::Result<()> {
 }
 
 pub(crate) fn compare(pairs: Pairs, blobs: Blobs) -> Answer<(Judged, Blobs)> {
-    receipts::compare(pairs, blobs).map(|record| conclusion(&record, &BTreeMap::new()))
+    receipts::compare(pairs, blobs).map(|record| answer(&record, &BTreeMap::new()))
 }
 
-fn conclusion(record: &Comparison, texts: &BTreeMap<String, String>) -> (Judged, Blobs) {
+fn answer(record: &Comparison, texts: &BTreeMap<String, String>) -> (Judged, Blobs) {
     let judged = Judged { exit: record.verdict.exit(), summary: summary::write(record, texts) };
     (judged, vec![json::pretty(record).into(), json::pretty(texts).into()])
 }
@@ -86,7 +88,7 @@ pub fn again(record: &Comparison, seen: &mut [Vec<Seen>]) -> Comparison {
         decide::suite(&mut suite, seen, &record.asked, true);
         suite
     };
-    decide::conclude(
+    conclusion::conclude(
         record.base.clone(),
         record.asked.clone(),
         record.suites.iter().zip(seen).map(decided).collect(),

@@ -10,7 +10,7 @@ use probate_protocol::testrun::{
 };
 
 use super::{
-    decide,
+    conclusion, decide,
     evidence::Evidence,
     git::Checkout,
     host::{Host, beneath, join},
@@ -110,7 +110,7 @@ pub fn carry_out(host: &mut Host) -> Answer<(Comparison, BTreeMap<String, String
             .map(|it| gone(it.name.clone())),
     );
     let base = Base { revision: order.revision.clone(), commit: checkout.commit };
-    Ok((decide::conclude(Some(base), asked, decided), texts))
+    Ok((conclusion::conclude(Some(base), asked, decided), texts))
 }
 
 /// The head's, and the base's.

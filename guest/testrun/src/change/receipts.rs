@@ -11,7 +11,7 @@ use probate_protocol::{
     },
 };
 
-use super::{decide, seen::Seen, settings};
+use super::{conclusion, decide, seen::Seen, settings};
 
 pub fn compare(
     Pairs { base, head, mut accept, accept_files }: Pairs,
@@ -37,7 +37,7 @@ pub fn compare(
         let obstacles = vec!["one side is a single run, and the other is of many suites or of none".into()];
         let mut suite = Suite { obstacles, ..Suite::default() };
         decide::suite(&mut suite, &[], &asked, false);
-        return Ok(decide::conclude(None, asked, vec![suite]));
+        return Ok(conclusion::conclude(None, asked, vec![suite]));
     }
     let decided = |(name, runs): (&str, Vec<(Run, Seen)>)| {
         let (runs, seen): (Vec<Run>, Vec<_>) = runs.into_iter().unzip();
@@ -48,5 +48,5 @@ pub fn compare(
         suite
     };
     let suites = runs.into_iter().map(decided).collect();
-    Ok(decide::conclude(None, asked, suites))
+    Ok(conclusion::conclude(None, asked, suites))
 }

@@ -14,9 +14,9 @@ use probate_protocol::{
 
 use super::{
     carried::{self, Extras},
+    changed::{Changed, Content},
     git::{self, Checkout},
     host::{Host, beneath, join, parent, relative, upwards},
-    roles::{Changed, Content},
     seen::Seen,
 };
 use crate::command::file_name;

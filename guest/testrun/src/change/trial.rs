@@ -11,13 +11,13 @@ use probate_protocol::testrun::{
 };
 
 use super::{
+    changed::{Changed, Content},
     decide::{self, Decided},
     evidence::Evidence,
     fidelity,
     git::Checkout,
     host::{Host, beneath, join, relative},
     launch,
-    roles::{Changed, Content},
     seen::Seen,
     tree::Copy,
 };

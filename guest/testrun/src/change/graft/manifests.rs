@@ -120,6 +120,11 @@ pub fn cargo(code: &str, tests: &str) -> Option<String> {
                 .into_iter()
                 .for_each(|other| take_switches(own, other));
         }
+        for name in from.get("dev-dependencies").and_then(Value::as_table).into_iter().flat_map(Table::keys) {
+            if from.get("dependencies").and_then(|it| it.get(name)).is_none() {
+                take(into, from, &format!("patch.crates-io.{name}"));
+            }
+        }
         within(into, from, "dev-dependencies", |into, from| {
             // Another version is an update. Another source is another library.
             let source = |it: &Value| ["path", "git", "package"].map(|key| it.get(key).is_some());

@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::change::source::{Language, has_word, masked};
 
 const MAX_DEPTH: usize = 32;
+const ASSERTIONS: [&str; 3] = ["assert", "assert_eq", "assert_ne"];
 const KEYWORDS: [&str; 11] =
     ["fn", "mod", "impl", "trait", "struct", "enum", "union", "use", "static", "type", "macro_rules"];
 
@@ -93,6 +94,8 @@ impl<'a> File<'a> {
             let is_macro = name.starts_with("macro_rules ") || called.is_some_and(|it| !it.contains("cfg"));
             is_test |= declares_tests && (is_macro || matches!(&*name, "mod tests" | "mod test"))
                 || called.is_some_and(|called| self.macros.iter().any(|it| it == called));
+            // It would take the place of the standard one in every test below it.
+            is_test |= name.strip_prefix("macro_rules ").is_some_and(|it| ASSERTIONS.contains(&it));
             let has_items = ["mod ", "impl", "trait "].iter().any(|it| name.starts_with(it));
             let body = body.filter(|_| has_items && !is_test && depth < MAX_DEPTH);
             let inner = format!("{path}/{name}");
