@@ -24,11 +24,13 @@ use crate::{
 /// Each lies beneath a usual limit on length, but for the last, which passes Python's own on digits and on recursion.
 const SCREENED_SIZES: [usize; 4] = [44, 220, 1000, 5000];
 const MAX_SIZE: usize = 10_000;
+/// An item is larger than a character, and a search of a list needs this many to show.
+const LEAST_TURNS: usize = 2048;
 /// Growth that counts: the power of the size, twice in a row.
 const STEEP: f64 = 1.7;
 /// The subject indexes text beyond ASCII in linear time, where CPython does not.
 const STEEP_BEYOND_ASCII: f64 = 2.7;
-/// And only once it matters: in all, and for each character or item.
+/// And only once it matters: in all, and for each turn of the pump.
 const LEAST_STEPS: u64 = 1_000_000;
 const LEAST_STEPS_EACH: u64 = 400;
 const MAX_STEP_LIMIT: u64 = 64_000_000;
@@ -126,7 +128,7 @@ impl Search<'_> {
             points.insert(place, (turns, Point { size, steps: tried.cost, is_cut_off: is_costly(&tried) }));
             too_many = if is_costly(&tried) { Some(turns) } else { too_many };
             let Some(&(most, last)) = points.iter().rfind(|it| !it.1.is_cut_off) else { break };
-            let matters = last.steps >= LEAST_STEPS.max(LEAST_STEPS_EACH * last.size as u64);
+            let matters = last.steps >= LEAST_STEPS.max(LEAST_STEPS_EACH * most as u64);
             match steepness(&points) {
                 Some(power) if matters && power >= if is_ascii { STEEP } else { STEEP_BEYOND_ASCII } => {
                     points.truncate(
@@ -140,7 +142,9 @@ impl Search<'_> {
                         too_many.map_or(2 * most, |too_many| most.midpoint(too_many)).min(pump.most_turns())
                 }
             }
-            if turns == most || too_many.is_none() && size > MAX_SIZE / 2 {
+            if turns == most
+                || too_many.is_none() && size > MAX_SIZE / 2 && (most >= LEAST_TURNS || size > 4 * MAX_SIZE)
+            {
                 break;
             }
         }
@@ -177,6 +181,14 @@ impl Search<'_> {
             "its cost grows {rate}: {} steps at size {}, and {} at size {}",
             low.steps, low.size, high.steps, high.size
         );
+        let (most, last) = points[points.len() - 1];
+        // Once more, so that the input which is reported is slow to the eye.
+        if !last.is_cut_off && last.size < MAX_SIZE && 2 * most <= pump.most_turns() {
+            let size = input::size(&pump.at(2 * most));
+            let tried = self.costs(host, side, pump.at(2 * most), 4 * last.steps)?;
+            let point = Point { size, steps: tried.cost, is_cut_off: is_costly(&tried) };
+            points.extend((point.steps > last.steps).then_some((2 * most, point)));
+        }
         let input = pump.at(points[points.len() - 1].0);
         self.report_slow(index, &input, message, points.into_iter().map(|it| it.1).collect());
         Ok(true)
