@@ -179,6 +179,10 @@ impl Pump {
         (size / each.max(1)).clamp(1, self.most_turns())
     }
 
+    pub fn is_text(&self) -> bool {
+        matches!(self.way, Way::Text(_))
+    }
+
     pub fn most_turns(&self) -> usize {
         match self.way {
             Way::Nesting(_) => {

@@ -33,6 +33,9 @@ const STEEP_BEYOND_ASCII: f64 = 2.7;
 /// And only once it matters: in all, and for each turn of the pump.
 const LEAST_STEPS: u64 = 1_000_000;
 const LEAST_STEPS_EACH: u64 = 400;
+/// `text += more` reads all of the text again in the subject, and not in CPython. That comes to an eighth of the square
+/// of its size, so a few such appends stay beneath this share of it.
+const STEPS_OF_APPENDING: f64 = 0.4;
 const MAX_STEP_LIMIT: u64 = 64_000_000;
 
 /// Turns of a pump, and what they cost.
@@ -128,7 +131,10 @@ impl Search<'_> {
             points.insert(place, (turns, Point { size, steps: tried.cost, is_cut_off: is_costly(&tried) }));
             too_many = if is_costly(&tried) { Some(turns) } else { too_many };
             let Some(&(most, last)) = points.iter().rfind(|it| !it.1.is_cut_off) else { break };
-            let matters = last.steps >= LEAST_STEPS.max(LEAST_STEPS_EACH * most as u64);
+            let of_appending =
+                if pump.is_text() { STEPS_OF_APPENDING * (last.size as f64).powi(2) } else { 0.0 };
+            let matters =
+                last.steps >= LEAST_STEPS.max(LEAST_STEPS_EACH * most as u64).max(of_appending as u64);
             match steepness(&points) {
                 Some(power) if matters && power >= if is_ascii { STEEP } else { STEEP_BEYOND_ASCII } => {
                     points.truncate(
