@@ -113,6 +113,7 @@ fn compare(
         .by(|at, _| Some(as_old.as_ref()?.twin(at)?.id.as_str().into()), |test| test.id.as_str().into())
         .by(new_name, |test| test.id.as_str().into())
         .by_move()
+        .by_values()
         .by_family(varies)
         .by_file(|at| varies(at) && into.role_of(&before[at]).is_none());
     let sides = Sides { base: base.unwrap_or(head), head, before: &before, pairing: &pairing, has_trees };

@@ -103,6 +103,21 @@ impl<'a> Pairing<'a> {
         self.by_key(|_| true, in_file).by_key(|_| true, |test| name(test).title.into())
     }
 
+    /// pytest names a value that it cannot print by its row, as in `items5`, so a new row renumbers those below it.
+    pub fn by_values(self) -> Self {
+        let runner = self.runner;
+        let unnumbered = |test: &'a Test| {
+            let name = Name::of(runner, &test.id);
+            let plain = |value: &'a str| match value.trim_end_matches(|it: char| it.is_ascii_digit()) {
+                start if start.ends_with(|it: char| it.is_alphabetic() || it == '_') => start,
+                _ => value,
+            };
+            let values: Vec<&str> = name.case.split(['-', ']']).map(plain).collect();
+            format!("{}{}", name.family, values.join("-")).into()
+        };
+        self.by_key(|_| runner == "pytest", unnumbered)
+    }
+
     /// Another case of the same test, or another number in its name.
     pub fn by_family(self, may: impl Fn(usize) -> bool) -> Self {
         let runner = self.runner;
