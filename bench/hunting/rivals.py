@@ -64,7 +64,9 @@ def hypothesis(case: cases.Case, folder: Path) -> None:
 
 def atheris(case: cases.Case, folder: Path) -> None:
     tool, examples = importlib.import_module("atheris"), cases.examples(case)
-    tool.enabled_hooks.add("RegEx")
+    # With this hook, a released package that hands a pattern on fails to import.
+    if "source" in case:
+        tool.enabled_hooks.add("RegEx")
     tool.enabled_hooks.add("str")
     with tool.instrument_imports():
         run = exposing(cases.holds(case, folder))
