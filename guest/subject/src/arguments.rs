@@ -3,7 +3,7 @@
 use probate_protocol::subject::{Arguments, Origin, Target, Value};
 use rustpython_vm::{PyObjectRef, PyPayload, PyResult, builtins::PySet, function::FuncArgs};
 
-use crate::interpreter::Python;
+use crate::driver::Python;
 
 /// The results of the steps so far.
 pub struct Scope<'a> {

@@ -15,7 +15,7 @@ use rustpython_vm::{
     },
 };
 
-use crate::interpreter::Python;
+use crate::driver::Python;
 
 type Described<T> = Result<T, Unobservable>;
 

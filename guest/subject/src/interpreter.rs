@@ -2,28 +2,12 @@
 
 use std::cell::OnceCell;
 
-use rustpython_vm::{
-    Interpreter, PyObjectRef, PyResult, Settings, VirtualMachine, function::IntoFuncArgs, import,
-};
+use rustpython_vm::{Interpreter, PyObjectRef, PyResult, Settings, VirtualMachine, import};
 
-use crate::{batch, code, native};
+use crate::{batch, code, driver::Python, native};
 
 thread_local! {
     static STARTED: OnceCell<(Interpreter, PyObjectRef)> = const { OnceCell::new() };
-}
-
-/// The interpreter, with the driver's entry module.
-#[derive(Clone, Copy)]
-pub struct Python<'a> {
-    pub vm: &'a VirtualMachine,
-    driver: &'a PyObjectRef,
-}
-
-impl Python<'_> {
-    /// Calls a function of `_probate.driver`.
-    pub fn drive(&self, function: &'static str, arguments: impl IntoFuncArgs) -> PyResult {
-        self.driver.get_attr(function, self.vm)?.call(arguments, self.vm)
-    }
 }
 
 pub fn start(driver_modules: &str) {

@@ -5,6 +5,7 @@
 //! | `abi` | the exports that the host calls |
 //! | `bytecode` | has the host compile a module |
 //! | `interpreter` | starts Python and loads the driver in `../python`, once, at build time |
+//! | `driver` | calls into that driver |
 //! | `requests` | imports, calls and patches |
 //! | `batch` | one call with many inputs, and the branches that each took |
 //! | `arguments`, `describe` | values in, descriptions out |
@@ -19,6 +20,7 @@ mod bytecode;
 mod code;
 mod compile;
 mod describe;
+mod driver;
 mod interpreter;
 mod native;
 mod requests;

@@ -17,7 +17,7 @@ use crate::{
     arguments::Scope,
     batch, code, compile,
     describe::{Describer, MAX_ITEMS},
-    interpreter::Python,
+    driver::Python,
 };
 
 pub fn answer(request: Request, python: Python) -> Vec<u8> {

@@ -101,6 +101,16 @@ pub struct Exercise {
     pub print: Print,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hunt {
+    /// The suite, the state and the like, as a check would have them.
+    pub exercise: Exercise,
+    /// Whether [`Source::Newer`] is a second bundle, to be compared with the input.
+    pub is_diff: bool,
+    pub budget: Budget,
+    pub saves: bool,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]

@@ -4,20 +4,10 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Exercise, Mount, Witness};
+use super::{Mount, Witness};
 
 /// How the file of `--save` begins. The host replaces no other file with one.
 pub const SAVED_START: &str = "\n# Found by Probate.\n";
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Hunt {
-    /// The suite, the state and the like, as a check would have them.
-    pub exercise: Exercise,
-    /// Whether [`super::Source::Newer`] is a second bundle, to be compared with the input.
-    pub is_diff: bool,
-    pub budget: Budget,
-    pub saves: bool,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Budget {

@@ -14,7 +14,7 @@ use rustpython_vm::{
 
 use crate::{
     describe::Describer,
-    interpreter::Python,
+    driver::Python,
     requests::{observation, prepare, run_steps, text},
 };
 

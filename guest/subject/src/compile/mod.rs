@@ -27,7 +27,7 @@ use rustpython_vm::{
     },
 };
 
-use crate::interpreter::Python;
+use crate::driver::Python;
 
 /// Nothing comes of a file that does not compile. Whoever imports it then compiles it the ordinary
 /// way, and gets the ordinary `SyntaxError`.
