@@ -139,3 +139,17 @@ fn an_example_with_an_argument_that_no_suite_can_write_is_left_out() {
         .says("1 probe from")
         .says("2 examples");
 }
+
+#[test]
+fn the_environment_that_holds_probate_is_searched() {
+    let scratch = environment();
+    fs::create_dir(scratch.path("env/bin")).unwrap();
+    scratch.run(Command::new("cp").args([env!("CARGO_BIN_EXE_probate"), "env/bin/probate"])).exits(0);
+    let pack = |program: std::path::PathBuf| {
+        let mut command = Command::new(program);
+        scratch
+            .run(command.args(["pack", "old", "--out", "bundle"]).env_remove("VIRTUAL_ENV").env("PATH", ""))
+    };
+    pack(env!("CARGO_BIN_EXE_probate").into()).exits(2);
+    pack(scratch.path("env/bin/probate")).exits(0);
+}

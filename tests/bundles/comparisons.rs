@@ -55,6 +55,7 @@ fn matches_searches_text_bytes_and_an_exceptions_message() {
         pass "line 12" => { matches = '\d+$' }
         failed "line 12\n" => { matches = '\d+$' }
         failed "line 12" => { matches = '^\d+' }
+        pass "" => { matches = '^a*$' }
         pass b"\xffab" => { matches = 'ab' }
         failed 12 => { matches = '12' }
         failed ["a"] => { matches = 'a' }
@@ -97,6 +98,9 @@ fn what_cannot_be_tested_is_a_mistake_in_the_suite() {
         ("{ not = { todo = '' } }", "to be filled in"),
         ("{ matches = '(' }", "unclosed group"),
         ("{ matches = '' }", "cannot fail"),
+        ("{ matches = 'error|' }", "cannot fail"),
+        ("{ matches = '^a*' }", "cannot fail"),
+        ("{ at_least = '' }", "cannot fail"),
         ("{ at_most = [1] }", "`at_most` takes"),
         ("{ at_most = nan }", "`at_most` takes"),
     ];

@@ -144,3 +144,20 @@ fn a_file_is_given_under_a_name_that_does_not_tell_the_answer() {
     scratch.replace("cases/list", "y_c", "n_c");
     scratch.check("").exits(2).says("cases/n_c.txt is not there");
 }
+
+#[test]
+fn no_case_is_passed_over_as_an_answer_or_as_a_blank_row() {
+    let probe = "call = 'show'\nargs = [{ '$field' = 'text' }]\nexpect = [{ type = 'str' }]\ncorpus = ";
+    let files = scratch(
+        &format!("{probe}{{ files = 'c', answers = '.json' }}"),
+        &[("c/a.yaml", b""), ("c/a.json", b"")],
+    );
+    files.check("").gives("pass");
+    files.write("c/b.json", "");
+    files.check("").exits(2).says("c/b.json is named as an answer");
+
+    let column = scratch(&format!("{probe}{{ csv = 'c.csv' }}"), &[("c.csv", b"text\na\n\" \"\nb\n\n")]);
+    column.check("").gives("pass pass pass");
+    column.replace("c.csv", "\" \"", " ");
+    column.check("").exits(2).says("a blank row among its cases");
+}

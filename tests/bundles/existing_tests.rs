@@ -189,3 +189,76 @@ fn the_scratch_folder_answers_as_a_real_one_does_and_only_if_it_is_asked_for() {
     scratch.probate("verify out/s_sign_off.json --bundle bundle --suite suite.toml").exits(0);
     scratch.check("").gives("failed failed failed");
 }
+
+const FAILING: &str = "import unittest\nclass T(unittest.TestCase):\n    def test_x(self): self.fail()";
+
+#[test]
+fn a_test_is_found_or_missed_wherever_it_stands() {
+    let plain = "import unittest\nclass Base: pass\nclass TestB(Base):\n    def test_two(self): assert False\n\
+        class A(unittest.TestCase):\n    def test_a(self): pass";
+    let package = format!("from .test_m import Even\n{FAILING}");
+    let files =
+        [("test_m.py", SOUND), ("test_n.py", plain), ("__init__.py", &package), ("a_tests.py", FAILING)];
+    check(&scratch(&files), "")
+        .gives("pass pass pass failed failed not_run")
+        .says("test_n.py::TestB::test_two");
+}
+
+#[test]
+fn mixins_helpers_and_made_tests_are_healthy() {
+    let tests = "import unittest, m, lent\nfrom data import TWO\n\
+        class TestMixin:\n    def test_a(self): assert m.is_even(TWO)\n\
+        class T(TestMixin, lent.Base):\n    def test_c(self): pass\n\
+        T.test_c_0 = T.test_c\ndel T.test_c";
+    let lent = "import unittest\nclass Base(unittest.TestCase):\n    def test_b(self): self.test_a()";
+    let package = "def load_tests(loader, tests, pattern): return loader.discover(__path__[0], pattern)";
+    let files = [
+        ("test_m.py", tests),
+        ("lent.py", lent),
+        ("data.py", "TWO = 2"),
+        ("more/__init__.py", package),
+        ("more/test_n.py", SOUND),
+    ];
+    let scratch = scratch(&files);
+    scratch.write("bundle/source_modules/data/a.txt", "");
+    scratch.list_files();
+    check(&scratch, "").gives("pass pass pass pass pass").exits(0);
+}
+
+#[test]
+fn a_suites_probe_does_not_hide_that_the_tests_called_nothing() {
+    let scratch = scratch(&[("test_m.py", &FAILING.replace("self.fail()", "pass"))]);
+    scratch.probate("check bundle --tests tests --suite suite.toml").exits(3).says("called no function");
+}
+
+#[test]
+fn tests_that_came_with_the_bundle_are_the_senders_though_it_does_not_list_them() {
+    let scratch = scratch(&[("test_m.py", SOUND)]);
+    scratch.write("bundle/tests/test_m.py", SOUND);
+    let result = check(&scratch, "").json();
+    assert_eq!([&result["tests"]["origin"], &result["claims"]], ["bundle", "sender"]);
+}
+
+#[test]
+fn a_gap_that_stops_a_files_import_is_ours() {
+    let gap = "from os import fork";
+    check(&scratch(&[("test_1.py", gap), ("test_2.py", gap), ("test_3.py", "1 / 0")]), "")
+        .gives("not_run not_run failed");
+}
+
+#[test]
+fn a_test_with_a_long_or_made_name_runs_and_the_terminal_names_it() {
+    let made = format!(
+        "{SOUND}    def id(self): return self._testMethodName + 'x' * 2_000_000\nEven.test_made = lambda self: 1 / 0"
+    );
+    scratch(&[("test_m.py", &made)])
+        .probate("check bundle --tests tests")
+        .says("2 passed, 1 failed")
+        .says("test_m.py test_made");
+}
+
+#[test]
+fn tokenize_reads_from_the_scratch_folder() {
+    let source = "import pathlib, tokenize\ndef f():\n    pathlib.Path('/tmp/a').write_text('a')\n    return tokenize.open('/tmp/a').read() == 'a'";
+    crate::support::check(source, &[returns_true("f")], "--scratch").gives("pass");
+}

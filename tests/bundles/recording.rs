@@ -6,6 +6,8 @@ const SOURCE: &str = r#"
 import dataclasses, datetime, decimal, random, sys
 class Bad(ValueError): pass
 class Opaque: pass
+class Invalid:
+    def __bool__(self): return False
 @dataclasses.dataclass
 class Point:
     x: int
@@ -38,7 +40,8 @@ fn each_kind_of_answer_becomes_an_expectation_that_holds() {
         ("Point(1)", "equals = { x = 1 }"),
         ("datetime.date(2020, 1, 2)", "equals = 2020-01-02"),
         (r#"decimal.Decimal("1.10")"#, r#"{ type = "Decimal", repr = "Decimal('1.10')" }"#),
-        ("Opaque()", r#"[{ type = "Opaque" }]"#),
+        ("Opaque()", r#"[{ type = "Opaque", truthy = true }]"#),
+        ("Invalid()", r#"[{ type = "Invalid", truthy = false }]"#),
         ("list(range(5000))", r#"{ type = "list", len = 5000 }"#),
         ("(n for n in [7, 8])", "equals = [7, 8]"),
         (r#"float("nan")"#, "equals = nan"),
@@ -46,7 +49,7 @@ fn each_kind_of_answer_becomes_an_expectation_that_holds() {
         ("sys.exit(4)", r#"{ raises = "SystemExit", at = "/code", equals = 4 }"#),
     ];
     let scratch = scratch(&answers.map(|(source, _)| making(source)));
-    scratch.probate(RECORD).exits(0).says("11 probes of the sender's own behaviour");
+    scratch.probate(RECORD).exits(0).says("12 probes of the sender's own behaviour");
     let recorded = scratch.read("suite.toml");
     answers.iter().for_each(|(_, expected)| assert!(recorded.contains(expected), "{expected} in {recorded}"));
     assert!(!recorded.contains('\x1b'));
@@ -125,4 +128,20 @@ fn an_engine_of_which_nothing_is_recorded_goes_with_its_probes() {
     let recorded = scratch.probate("record bundle").exits(0).says("equals = 1").says("# id = \"unfilled\"");
     scratch.write("suite.toml", recorded.stdout);
     scratch.check("").gives("pass");
+}
+
+#[test]
+fn a_script_is_recorded_with_its_exit_code() {
+    let probe = |code: u8, at: &str| format!("run = 'm'\nargs = [{code}]\nexpect = [{{ {at}todo = '' }}]");
+    let scratch = Scratch::with(&[("m.py", "import sys\nprint('a')\nsys.exit(int(sys.argv[1]))")], &[""]);
+    scratch.write(
+        "draft.toml",
+        suite(&[probe(1, ""), probe(0, "at = '/stdout', "), probe(4, "at = '/stdout', ")]),
+    );
+    let recorded = scratch
+        .probate("record bundle --suite draft.toml")
+        .exits(0)
+        .says(r#"{ at = "/exit_code", equals = 4 }"#);
+    scratch.write("suite.toml", recorded.stdout);
+    scratch.check("").gives("pass pass pass");
 }

@@ -16,6 +16,10 @@ if __name__ == "__main__":
     sys.exit(main())
 "#;
 
+const OK_OR_RAISES: &str =
+    "{ any_of = [{ raises = 'ZeroDivisionError' }, { at = '/stdout', contains = 'ok' }] }";
+const OK_OR_2: &str = "{ any_of = [{ at = '/exit_code', equals = 2 }, { at = '/stdout', contains = 'ok' }] }";
+
 fn linting(run: &str) -> [String; 2] {
     [
         format!(
@@ -52,6 +56,11 @@ fn a_script_that_fails_or_crashes_does_not_pass_unnoticed() {
     let table = [
         ("pass", "print('é')", "{ at = '/stdout', equals = \"é\\n\" }"),
         ("failed", "print('ok'); sys.exit(3)", "{ at = '/stdout', contains = 'ok' }"),
+        ("failed", "print('ok'); sys.exit(3)", OK_OR_RAISES),
+        ("pass", "print('ok')", OK_OR_RAISES),
+        ("pass", "1 / 0", OK_OR_RAISES),
+        ("failed", "print('ok'); sys.exit(3)", OK_OR_2),
+        ("pass", "sys.exit(2)", OK_OR_2),
         ("pass", "sys.exit(3)", "{ contains = { exit_code = 3 } }"),
         ("pass", "sys.exit('why')", "{ equals = { exit_code = 1, stdout = '', stderr = \"why\\n\" } }"),
         ("pass", "sys.exit(-1)", "{ at = '/exit_code', equals = 255 }"),
@@ -124,4 +133,19 @@ fn a_modules_first_imports_are_made_once_unless_they_need_the_arguments() {
     let probe = "run = 'm'\nargs = ['a']\nexpect = [{ at = '/stdout', equals = \"quick\\neager\\n['a']\\nNone\\n\" }]";
     let result = Scratch::with(&files, &[probe]).check("").exits(0).json();
     assert_eq!(result["exercise"]["imports"][0]["gaps"][0], "ssl");
+}
+
+#[test]
+fn an_import_that_looks_at_the_input_or_the_folder_is_made_in_each_probe() {
+    let looks = ["'bad' in open(0).read()", "b'bad' in os.read(0, 9)", "os.path.exists('bad')"];
+    let probe = |text| {
+        format!(
+            "run = 'p'\nstdin = '{text}'\nfiles = {{ {text} = '' }}\nexpect = [{{ at = '/exit_code', equals = 0 }}]"
+        )
+    };
+    for look in looks {
+        let cli = format!("import os, sys\nif {look}: sys.exit(1)");
+        let files = [("p/__init__.py", ""), ("p/__main__.py", "from . import cli"), ("p/cli.py", &cli)];
+        Scratch::with(&files, &["good", "bad"].map(probe)).check("").gives("pass failed");
+    }
 }

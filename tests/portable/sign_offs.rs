@@ -223,3 +223,21 @@ fn a_strangers_limits_are_bounded() {
     rewrite(&world, |it| set(it, "/options/limits/probe_seconds", 1e300));
     world.verify(SIGN_OFF, "--total-timeout 1").is(3, "--total-timeout");
 }
+
+#[test]
+fn other_guests_do_not_excuse_hiding_whose_code_or_tests_ran() {
+    let suite = "id = 'even'\nmodule = 'even'\n[[engine]]\nid = 'e'\n[[engine.probe]]\nid = 'p'\nmodule = 'os'\n\
+        get = 'sep'\nexpect = [{ equals = '/' }]";
+    for at in ["/tests", "/tests/origin", "/exercise/imports/1/provided_by"] {
+        let world = World::new();
+        world.bundle("bundle", EVEN);
+        world.write("suite.toml", suite);
+        world.write("tests/test_a.py", "import even");
+        world.probate("check bundle --suite suite.toml --tests tests --out records");
+        rewrite(&world, |it| set(it, "/digests/judge", sha256("another judge")));
+        world.verify(SIGN_OFF, "--tests tests").is(0, "made by other guests");
+        let (parent, key) = at.rsplit_once('/').unwrap();
+        rewrite(&world, |it| drop(it.pointer_mut(parent).and_then(|it| it.as_object_mut()?.remove(key))));
+        world.verify(SIGN_OFF, "--tests tests").is(1, at);
+    }
+}

@@ -42,12 +42,16 @@ fn of_the_environment() -> Result<Vec<PathBuf>, Error> {
     if let Some(prefix) = virtual_ones.find(|it| it.join("pyvenv.cfg").is_file()) {
         return of_prefix(&prefix, None);
     }
-    let Some(python) = python.and_then(|it| it.canonicalize().ok()) else { return Ok(Vec::new()) };
+    // The environment that holds Probate may hold nothing else, as with pipx. So the search goes on after it.
+    let own =
+        env::current_exe().ok().as_deref().and_then(prefix_of).filter(|it| it.join("pyvenv.cfg").is_file());
+    let own = own.map_or(Ok(Vec::new()), |prefix| of_prefix(&prefix, None))?;
+    let Some(python) = python.and_then(|it| it.canonicalize().ok()) else { return Ok(own) };
     let version = python.file_name().and_then(|it| it.to_str()).filter(|it| it.starts_with("python3."));
     let home = env::home_dir().map(|it| it.join(".local"));
     let prefixes = prefix_of(&python).into_iter().flat_map(|it| [it.join("local"), it]);
     let sites = home.into_iter().chain(prefixes).map(|prefix| of_prefix(&prefix, version));
-    Ok(sites.collect::<Result<Vec<_>, _>>()?.concat())
+    Ok([own, sites.collect::<Result<Vec<_>, _>>()?.concat()].concat())
 }
 
 /// `version` is as in `python3.12`. Debian has `dist-packages`, and keeps its own in `python3`.

@@ -120,6 +120,11 @@ impl<'a> Records<'a> {
         notes
     }
 
+    /// How many have been passed over so far, in a table of one column. There each may be meant as a value.
+    pub fn blank_cells(&self) -> u64 {
+        self.table.as_ref().filter(|it| it.names.len() == 1).map_or(0, |it| it.blank_rows)
+    }
+
     fn read(&mut self, line: Line) -> Result<(), String> {
         if !line.is_whole() {
             return self.read_part(line);

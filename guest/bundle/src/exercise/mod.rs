@@ -62,7 +62,9 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
     });
     let counts = Counts::of(&engines);
     let is_short = ran.is_some() && (counts.probes_not_run > 0 || counts.probes_passed == 0);
-    let is_short = is_short || tests.is_some() && coverage.as_ref().is_some_and(table::ran_nothing);
+    let called_nothing = coverage.as_ref().is_some_and(|it| it.functions_defined > 0)
+        && ran.as_ref().is_some_and(|ran| existing_tests::called_nothing(&suite, ran));
+    let is_short = is_short || called_nothing;
     let exercise_status = Status::of(engines.iter().any(|engine| engine.status == Status::Blocked), is_short);
     let measures = coverage.iter().map(|it| it.status).chain(mutation.iter().map(|it| it.status));
     let status = measures.fold(Status::blocked_if(!findings.is_empty()).max(exercise_status), Status::max);
@@ -84,7 +86,7 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
             ..Options::of(host.job, options)
         }),
         claims: suite.claims,
-        tests: tests.map(|(record, _)| record),
+        tests: tests.map(|(record, _)| TestsRecord { called_nothing, ..record }),
         digests: Digests {
             bundle: inputs.bundle.digest(),
             fixture_input: inputs.fixture_digest,

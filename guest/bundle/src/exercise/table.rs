@@ -198,8 +198,8 @@ fn quoted(line: &str) -> Line {
 }
 
 fn tests(result: &ResultRecord) -> Vec<Line> {
-    let Some(TestsRecord { origin, framework, .. }) = result.tests else { return Vec::new() };
-    let whose = if origin == TestsOrigin::Bundle { "the bundle's own" } else { "yours" };
+    let Some(TestsRecord { origin, framework, called_nothing, .. }) = result.tests else { return Vec::new() };
+    let whose = if origin == TestsOrigin::Bundle { "the bundle's own" } else { "not in the bundle" };
     let framework = if framework == Framework::Pytest { "pytest" } else { "unittest" };
     let text = format!(
         "{whose}, under {framework}; the subject reports how they ended, and the bundle could forge that"
@@ -208,14 +208,10 @@ fn tests(result: &ResultRecord) -> Vec<Line> {
         result.exercise.engines.iter().flat_map(|it| &it.probes).any(|it| it.refused_writes > 0);
     let advice = (has_written && result.options.as_ref().is_some_and(|it| !it.scratch))
         .then(|| labelled(Tone::Plain, "", "--scratch gives them a temporary folder, in memory"));
-    let idle = result.coverage.as_ref().is_some_and(ran_nothing).then(|| {
+    let idle = called_nothing.then(|| {
         labelled(Tone::Plain, "", "they called no function of the bundle, and so cannot make it pass")
     });
     [labelled(Tone::Unsure, "tests", text)].into_iter().chain(advice).chain(idle).collect()
-}
-
-pub fn ran_nothing(coverage: &CoverageRecord) -> bool {
-    coverage.functions_called == 0 && coverage.functions_defined > 0
 }
 
 fn outside(record: &ImportRecord) -> Option<Line> {

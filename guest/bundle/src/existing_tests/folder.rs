@@ -8,8 +8,8 @@ use probate_protocol::{
     bundle::{Content, Kind, Mount, RelativePath, SealedFile, Sealing, Source},
     subject::{Step, Value},
 };
-use probate_python::{Definition, Module};
 
+use super::defined::{Defined, Outline};
 use crate::{
     encodings,
     folder::{Folder, is_litter, unusable},
@@ -23,12 +23,22 @@ use crate::{
 /// The folder above the tests, unless they are the bundle's.
 const PROJECT: &str = "project";
 
+pub struct TestFile {
+    /// From the folder.
+    pub path: RelativePath,
+    /// Whether something is amiss if nothing is collected from it.
+    pub must_give_tests: bool,
+    pub defined: Vec<Defined>,
+}
+
 pub struct Tests {
     /// Where the subject finds the folder.
     pub place: String,
     pub mounts: Vec<Mount>,
-    /// The files in which tests are looked for, from the folder. With each comes whether it defines any.
-    pub test_files: Vec<(RelativePath, bool)>,
+    /// The files in which tests are looked for. Those that are named as tests come first.
+    pub test_files: Vec<TestFile>,
+    /// The names of the classes from which one in the folder derives.
+    pub bases: HashSet<String>,
     /// The name of every function and class in the folder.
     pub words: HashSet<String>,
     /// The bundle's files that are tests, or serve them.
@@ -38,14 +48,12 @@ pub struct Tests {
     pub digest: Sha256,
 }
 
-fn is_test_file(path: &RelativePath) -> bool {
-    let stem =
-        path.file_name().strip_suffix(".py").filter(|_| path.names().all(|name| !name.starts_with('.')));
-    stem.is_some_and(|stem| stem.starts_with("test") || stem.ends_with("_test"))
+fn is_source(path: &RelativePath) -> bool {
+    path.as_str().ends_with(".py") && path.names().all(|name| !name.starts_with('.'))
 }
 
-fn is_a_test(definition: &Definition) -> bool {
-    !definition.is_class && definition.name.starts_with("test")
+fn is_test_file(path: &RelativePath) -> bool {
+    is_source(path) && (path.file_name().starts_with("test") || path.file_name().ends_with("_test.py"))
 }
 
 fn refuse<T>(why: impl std::fmt::Display) -> Result<T, Stop> {
@@ -56,25 +64,26 @@ impl Tests {
     pub fn read(host: &mut Host, name: &str, inputs: &Inputs) -> Result<Self, Stop> {
         let folder = seal(host)?;
         let files: Vec<_> = folder.files().filter(|(path, _)| !is_litter(path)).collect();
-        let (mut test_files, mut words, mut needs_pytest) = (Vec::new(), HashSet::new(), None);
-        let sources = files.iter().copied().filter(|(path, _)| path.as_str().ends_with(".py"));
+        let (mut outlines, mut words) = (Vec::new(), HashSet::new());
+        let sources = files.iter().copied().filter(|(path, _)| is_source(path));
         host.read_each(sources, |host, path, bytes| {
             let module = encodings::parse(host, path, &bytes)?.ok();
             words.extend(module.iter().flat_map(|it| &it.definitions).map(|it| it.name.clone()));
-            if is_test_file(path) {
-                // One that does not parse may well hold tests.
-                let has_tests = module.as_ref().is_none_or(|it| it.definitions.iter().any(is_a_test));
-                test_files.push((path.clone(), has_tests));
-            }
-            if path.file_name() == "conftest.py"
-                || is_test_file(path) && module.as_ref().is_some_and(is_for_pytest)
-            {
-                needs_pytest.get_or_insert(path);
-            }
+            outlines.push((path, module.as_ref().map(Outline::of)));
             Ok(())
         })?;
+        let bases: HashSet<_> =
+            outlines.iter().flat_map(|it| &it.1).flat_map(|it| it.bases.clone()).collect();
+        let needs_pytest = outlines.iter().find_map(|(path, outline)| {
+            let is_for_pytest =
+                is_test_file(path) && outline.as_ref().is_some_and(|it| it.is_for_pytest(&bases));
+            (is_for_pytest || path.file_name() == "conftest.py").then_some(*path)
+        });
+        let test_files = test_files(outlines, &bases);
         if test_files.is_empty() {
-            return refuse("the folder has no file called test*.py or *_test.py");
+            return refuse(
+                "the folder has no file called test*.py or *_test.py, and no other with a TestCase",
+            );
         }
         let with = inputs.with.iter().flat_map(|folder| folder.entries.keys());
         let is_pytest = |path: &RelativePath| format!("/{path}").ends_with("/_pytest/__init__.py");
@@ -83,13 +92,25 @@ impl Tests {
             return refuse(format!("{} is written for pytest; {advice}", shorten(path.as_str(), 200)));
         }
 
+        // One is enough: the sender chooses which files to list, and which to leave beside the bundle.
+        let sent: BTreeSet<_> =
+            inputs.bundle.folder.iter().flat_map(Folder::files).map(|it| it.1.sha256).collect();
+        let with_tests: BTreeSet<_> = test_files
+            .iter()
+            .filter(|it| it.must_give_tests || !it.defined.is_empty())
+            .map(|it| &it.path)
+            .collect();
+        let is_sent =
+            files.iter().any(|(path, file)| with_tests.contains(path) && sent.contains(&file.sha256));
+
         let mut tests = Self {
             place: String::new(),
             mounts: Vec::new(),
             test_files,
+            bases,
             words,
             in_bundle: BTreeSet::new(),
-            origin: TestsOrigin::Operator,
+            origin: if is_sent { TestsOrigin::Bundle } else { TestsOrigin::Operator },
             framework: if needs_pytest.is_some() { Framework::Pytest } else { Framework::Unittest },
             digest: folder.digest,
         };
@@ -124,7 +145,7 @@ impl Tests {
     }
 
     pub fn preparation(&self) -> Step {
-        let files = self.test_files.iter().map(|(path, _)| Value::Str(format!("{}/{path}", self.place)));
+        let files = self.test_files.iter().map(|it| Value::Str(format!("{}/{}", self.place, it.path)));
         let uses_pytest = Value::Bool(self.framework == Framework::Pytest);
         driver_call(
             "testing",
@@ -134,7 +155,12 @@ impl Tests {
     }
 
     pub fn record(&self) -> TestsRecord {
-        TestsRecord { reported_by: "subject", origin: self.origin, framework: self.framework }
+        TestsRecord {
+            reported_by: "subject",
+            origin: self.origin,
+            framework: self.framework,
+            called_nothing: false,
+        }
     }
 }
 
@@ -158,20 +184,20 @@ fn seal(host: &mut Host) -> Result<Folder, Stop> {
     }
 }
 
-/// unittest would pass over a test that is a plain function, or is in a class that derives from none.
-fn is_for_pytest(module: &Module) -> bool {
-    let is_plain_class = |class: &Definition| {
-        let after_name =
-            module.text[class.keyword.to_usize()..].split_once(&class.name).map_or("", |it| it.1);
-        class.is_class
-            && class.name.starts_with("Test")
-            && [":", "():", "(object):"].iter().any(|it| after_name.starts_with(it))
-    };
-    let is_plain_test = |it: &Definition| match it.parent {
-        None => is_a_test(it) && it.name != "test_suite",
-        Some(parent) => is_a_test(it) && is_plain_class(&module.definitions[parent]),
-    };
-    module.imports.iter().any(|it| it.module == "pytest") || module.definitions.iter().any(is_plain_test)
+/// A file with no outline does not parse, and may well hold tests.
+fn test_files(outlines: Vec<(&RelativePath, Option<Outline>)>, bases: &HashSet<String>) -> Vec<TestFile> {
+    let mut files = Vec::new();
+    for (path, outline) in outlines {
+        let is_named = is_test_file(path);
+        let must_give_tests = is_named && outline.as_ref().is_none_or(|it| it.has_own_tests(bases));
+        let outline = outline.unwrap_or_default();
+        if is_named || outline.is_worth_loading(path.file_name() == "__init__.py", bases) {
+            let defined = outline.tests.into_iter().filter(|it| is_named || !it.class.is_empty()).collect();
+            files.push(TestFile { path: path.clone(), must_give_tests, defined });
+        }
+    }
+    files.sort_by_key(|it| !is_test_file(&it.path));
+    files
 }
 
 /// The folder of the bundle that has these very files, if one has. It is empty, or ends in a slash.

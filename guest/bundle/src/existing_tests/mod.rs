@@ -5,8 +5,10 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | `folder` | reads the folder, and places it in the subject's tree |
+//! | `defined` | what a file's source says of its tests |
 //! | `names` | names the probes, in words that the judge has parsed |
 
+mod defined;
 mod folder;
 mod names;
 
@@ -28,6 +30,10 @@ use crate::{
 
 /// Stands for the suite, where `--tests` is given without one.
 pub const NO_SUITE: &[u8] = b"id = \"tests\"\nmodule = \"_\"\n";
+
+/// The tests are listed a page at a time, so that no answer reaches its limit.
+const PAGE: usize = 2000;
+const MAX_TESTS: usize = 200_000;
 
 const ENGINE: &str = "tests";
 const CEILING: &str =
@@ -66,7 +72,9 @@ pub fn add(
             suite.claims = Claims::Sender;
             "The tests are the bundle's own."
         }
-        TestsOrigin::Operator => "The operator brought the tests.",
+        TestsOrigin::Operator => {
+            "The tests are not in the bundle. The operator named them, whoever wrote them."
+        }
     };
     let own = suite.anti_claim.take().map(|it| format!(" {it}")).unwrap_or_default();
     suite.anti_claim = Some(format!(
@@ -93,7 +101,7 @@ pub fn add(
     Ok((tests.record(), tests.digest))
 }
 
-/// What the subject says that it collected. If it cannot say, the run that follows meets the same cause, and gives it.
+/// What the subject says that it collected. If the import fails, the run that follows meets the same cause, and gives it.
 fn collect(host: &mut Host, suite: &Suite, inputs: &Inputs) -> Result<Vec<Value>, Stop> {
     let Ok(layout) = live::importable(inputs, &suite.module) else { return Ok(Vec::new()) };
     let layout = layout.started(Start::Tests, inputs);
@@ -105,11 +113,31 @@ fn collect(host: &mut Host, suite: &Suite, inputs: &Inputs) -> Result<Vec<Value>
     if context.import(host, &evidence)?.status != ProbeStatus::Pass {
         return Ok(Vec::new());
     }
-    let asking = probe(suite, "names", Vec::new(), Vec::new());
-    let evidence = host.probes(vec![asking.order()], &[Request::Call(asking.call.clone())])?;
-    Ok(match context.probe(host, &asking, &evidence[0])?.seen.map(|seen| seen.value) {
-        Some(Value::List(tests)) => tests,
-        _ => Vec::new(),
+    let mut tests = Vec::new();
+    while tests.len() <= MAX_TESTS {
+        let range = [tests.len(), tests.len() + PAGE].map(|it| Value::Int(it.to_string()));
+        let asking = probe(suite, "names", range.into(), Vec::new());
+        let evidence = host.probes(vec![asking.order()], &[Request::Call(asking.call.clone())])?;
+        let verdict = context.probe(host, &asking, &evidence[0])?;
+        let Some(Value::List(page)) = verdict.seen.map(|seen| seen.value) else {
+            let why = verdict.reason.unwrap_or_else(|| "gave no list".into());
+            return Err(Stop::Refused(format!("--tests: the subject could not list the tests: it {why}")));
+        };
+        let is_last = page.len() < PAGE;
+        tests.extend(page);
+        if is_last {
+            return Ok(tests);
+        }
+    }
+    Err(Stop::Refused(format!("--tests: the folder has more than {MAX_TESTS} tests; name a part of it")))
+}
+
+/// Whether the tests ran, and called no function of the bundle. What the suite's own probes called does not count.
+pub fn called_nothing(suite: &Suite, ran: &live::Ran) -> bool {
+    let is_of_tests =
+        |group: &&live::Group| group.probes.iter().any(|&it| suite.probes[it].start == Start::Tests);
+    ran.groups.iter().find(is_of_tests).is_some_and(|group| {
+        group.import.called.is_empty() && group.probes.iter().all(|&it| ran.probes[it].called.is_empty())
     })
 }
 

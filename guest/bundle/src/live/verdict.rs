@@ -287,6 +287,13 @@ impl<'a> Context<'a> {
         if probe.is_of_corpus && probe.start == Start::Import && verdict.status == ProbeStatus::Failed {
             detail.extend(disclose::data_given(&probe.call));
         }
+        // Such an id does not say which test it is.
+        let is_unnamed = probe.id.ends_with(']') || probe.id.contains("generated");
+        if probe.start == Start::Tests && is_unnamed && verdict.status == ProbeStatus::Failed {
+            detail.extend(
+                disclose::data_given(&probe.call).map(|it| it.replacen("called with", "the test is", 1)),
+            );
+        }
         // What may have come from the operator's private files is shown only when that is asked for.
         match probe.needs_state {
             false => verdict.detail = detail,

@@ -6,7 +6,7 @@ use probate_python::is_identifier;
 use crate::{
     expect::{
         Seen, compare,
-        observed::{attribute, built_in_class, is_exit, is_instance, len, narrow},
+        observed::{attribute, built_in_class, is_exit, is_instance, len, narrow, truthiness},
     },
     suite::{
         literal::{Literal, Table},
@@ -18,12 +18,28 @@ use crate::{
 const MAX_TEXT_BYTES: usize = 4000;
 /// Well within what a suite may nest.
 const MAX_DEPTH: usize = 24;
+const EXIT_CODE: &str = "/exit_code";
 
 /// Expectations that have the subject describe all that [`expectation`] may need.
-pub fn looks(todo: &Table) -> [Table; 2] {
+pub fn looks(todo: &Table, is_script: bool) -> [Table; 2] {
     let place = Table(todo.0.iter().filter(|(key, _)| key == "at" || key == "arg").cloned().collect());
-    let exit_code = Table::default().with("at", "/code".into()).with("type", "int".into());
-    [place.with("equals", Literal::Int(0)).with("repr", "".into()), exit_code]
+    let code = if is_script { EXIT_CODE } else { "/code" };
+    let exit_code = Table::default().with("at", code.into()).with("type", "int".into());
+    [
+        place.with("equals", Literal::Int(0)).with("repr", "".into()).with("truthy", Literal::Bool(true)),
+        exit_code,
+    ]
+}
+
+/// A script's code must be 0 unless an expectation speaks of it. So any other is recorded, if `recorded` lacks it.
+pub fn failing_code(recorded: &[Table], seen: &Seen) -> Option<Table> {
+    let has_it = |it: &Table| match it.get("at").and_then(Literal::as_str).unwrap_or_default() {
+        "" => it.get("equals").is_some(),
+        at => at == EXIT_CODE,
+    };
+    let code = seen.value.item(&EXIT_CODE[1..]).filter(|it| truthiness(it) == Some(true))?;
+    let expectation = Table::default().with("at", EXIT_CODE.into()).with("equals", literal(code)?);
+    (!recorded.iter().any(has_it)).then_some(expectation)
 }
 
 /// Whether the call was refused for the kind of its arguments, and so says nothing of the validator's rules.
@@ -59,11 +75,16 @@ pub fn expectation(todo: &Table, seen: &Seen) -> Result<Table, String> {
     // An address, or the order of a set, is no part of the behaviour.
     let is_stable =
         |text: &str| text.len() <= MAX_TEXT_BYTES && !text.contains("0x") && !text.contains("/bundle/");
-    Ok(match (attribute(value, "__repr__"), len(value)) {
-        (Some(Value::Str(text)), _) if is_stable(text) => filled.with("repr", text.as_str().into()),
-        (_, Some(len)) => filled.with("len", Literal::Int(len.into())),
-        _ => filled,
-    })
+    if let Some(Value::Str(text)) = attribute(value, "__repr__")
+        && is_stable(text)
+    {
+        return Ok(filled.with("repr", text.as_str().into()));
+    }
+    // A result object may say by nothing else whether the input was valid.
+    if let Some(truthy) = truthiness(value).filter(|_| matches!(value, Value::Object(_))) {
+        filled = filled.with("truthy", Literal::Bool(truthy));
+    }
+    Ok(len(value).into_iter().fold(filled, |it, len| it.with("len", Literal::Int(len.into()))))
 }
 
 /// The first of its classes that a suite can name.

@@ -84,6 +84,10 @@ impl<'a> Trial<'a> {
         self.written.get("id").and_then(Literal::as_str).unwrap_or_default()
     }
 
+    fn is_script(&self) -> bool {
+        self.written.get("run").is_some()
+    }
+
     /// For each variant, one that asks now and one that asks later. Their expectations only say where to look.
     pub fn probes(&self) -> Vec<Table> {
         let step = |module: &str, call: &str, argument| {
@@ -93,7 +97,8 @@ impl<'a> Trial<'a> {
         let mut probes = Vec::new();
         for (number, variant) in self.variants.iter().enumerate() {
             let asking = |row: Table| {
-                let looks: Vec<_> = todos(variant, &row).flat_map(answer::looks).collect();
+                let looks: Vec<_> =
+                    todos(variant, &row).flat_map(|it| answer::looks(it, self.is_script())).collect();
                 (!looks.is_empty()).then(|| row.with("expect", array(looks)))
             };
             let probe = variant
@@ -146,6 +151,7 @@ impl<'a> Trial<'a> {
                     .map(|it| answer::expectation(it, seen))
                     .collect::<Result<Vec<_>, _>>()?;
                 expectations.dedup();
+                expectations.extend(answer::failing_code(&expectations, seen).filter(|_| self.is_script()));
                 Ok(expectations)
             };
             let expectations = recorded(now)?;

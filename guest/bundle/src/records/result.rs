@@ -85,6 +85,9 @@ pub struct TestsRecord {
     pub reported_by: &'static str,
     pub origin: TestsOrigin,
     pub framework: Framework,
+    /// For the table: they called no function of the bundle.
+    #[serde(skip)]
+    pub called_nothing: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]

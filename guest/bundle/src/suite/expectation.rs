@@ -175,15 +175,25 @@ pub fn beneath<'a>(look: &'a mut Look, steps: &[String]) -> &'a mut Look {
 /// Every row of a probe has the same patterns, and compiling one is slow.
 fn pattern(written: &str) -> Result<Rc<Regex>, String> {
     thread_local!(static COMPILED: RefCell<HashMap<String, Rc<Regex>>> = RefCell::default());
-    if written.is_empty() {
-        return Err("every string matches the empty pattern, so this cannot fail".into());
-    }
     COMPILED.with_borrow_mut(|compiled| {
         if !compiled.contains_key(written) {
             let pattern = Regex::new(written).map_err(|error| error.to_string())?;
+            if matches_everything(written) {
+                return Err("this pattern is found in every string, so it cannot fail; `^` and `$` make it mean all of one".into());
+            }
             compiled.insert(written.into(), Rc::new(pattern));
         }
         Ok(compiled[written].clone())
+    })
+}
+
+/// It matches nothing at all, and asks at most that this be at the start, or else at the end.
+fn matches_everything(pattern: &str) -> bool {
+    use regex_syntax::hir::Look::{End, Start};
+    regex_syntax::ParserBuilder::new().utf8(false).build().parse(pattern).is_ok_and(|parsed| {
+        let looks = parsed.properties().look_set();
+        parsed.properties().minimum_len() == Some(0)
+            && [Start, End].into_iter().any(|it| looks.remove(it).is_empty())
     })
 }
 
@@ -197,6 +207,9 @@ fn bounds<'a>(written: &'a format::Expectation, context: &mut Context<'a>) -> Re
     let given = keys.into_iter().filter_map(|(key, literal, allows)| Some((key, literal.as_ref()?, allows)));
     given
         .map(|(key, literal, allows)| match context.value(literal)? {
+            Value::Str(text) | Value::Bytes(text) if text.is_empty() && key == "at_least" => {
+                Err("every string is at least the empty one, so this cannot fail".into())
+            }
             value @ (Value::Int(_) | Value::Str(_) | Value::Bytes(_) | Value::Moment(_)) => {
                 Ok(Test::Bound { key, value, allows })
             }

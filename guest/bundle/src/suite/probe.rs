@@ -124,7 +124,7 @@ impl Probe {
             return Err(at(place.clone())("it has no expectation".into()));
         }
         if run.is_some() {
-            expectations.extend(script::implied(&expectations).map_err(at(place.clone()))?);
+            script::imply_success(&mut expectations).map_err(at(place.clone()))?;
         }
 
         let mut asked =

@@ -56,13 +56,47 @@ pub fn step<'a>(
     Ok(driver_call("scripts", "run", vec![entry, Value::Str(program), Value::List(arguments), stdin, folder]))
 }
 
-/// A script that fails must not pass because its probe looked only at what it printed. So this is the expectation
-/// that its exit code is 0, unless one of the probe's own speaks of that.
-pub fn implied(expectations: &[Expectation]) -> Result<Option<Expectation>, String> {
+/// A script that fails must not pass because its probe looked only at what it printed. So its exit code must be 0,
+/// unless what holds of the probe's own expectations speaks of that.
+pub fn imply_success(expectations: &mut Vec<Expectation>) -> Result<(), String> {
     expectations.iter().try_for_each(check)?;
-    let is_settled = expectations.iter().any(|it| it.can_accept_an_exception() || tests_the_exit_code(it));
+    if !expectations.iter().any(may_settle) {
+        expectations.push(success(Vec::new()));
+    } else if !expectations.iter().any(settles) {
+        expectations.iter_mut().filter(|it| may_settle(it)).for_each(settle);
+    }
+    Ok(())
+}
+
+fn success(any_of: Vec<Expectation>) -> Expectation {
     let tests = vec![Test::Equals(Value::Int("0".into()))];
-    Ok((!is_settled).then(|| Expectation { at: vec![EXIT_CODE.into()], tests, ..Expectation::default() }))
+    Expectation { at: vec![EXIT_CODE.into()], tests, any_of, ..Expectation::default() }
+}
+
+/// Asks for success in each alternative that says nothing of how the script ended.
+fn settle(expectation: &mut Expectation) {
+    if !may_settle(expectation) {
+        *expectation = success(vec![std::mem::take(expectation)]);
+    } else if !settles(expectation) {
+        expectation.any_of.iter_mut().for_each(settle);
+    }
+}
+
+fn may_settle(expectation: &Expectation) -> bool {
+    settles(expectation) || expectation.any_of.iter().any(may_settle)
+}
+
+/// Whether it speaks of how the script ended, whichever alternative holds.
+fn settles(expectation: &Expectation) -> bool {
+    let Expectation { raises, any_of, not, .. } = expectation;
+    raises.is_some()
+        || tests_the_exit_code(expectation)
+        || not.as_deref().is_some_and(denies_a_code)
+        || !any_of.is_empty() && any_of.iter().all(settles)
+}
+
+fn denies_a_code(denied: &Expectation) -> bool {
+    tests_the_exit_code(denied) || within(denied).any(denies_a_code)
 }
 
 fn within(expectation: &Expectation) -> impl Iterator<Item = &Expectation> {
@@ -84,5 +118,5 @@ fn tests_the_exit_code(expectation: &Expectation) -> bool {
         (None, Test::Equals(value) | Test::Contains(value)) => value.item(EXIT_CODE).is_some(),
         (None, _) => false,
     };
-    expectation.tests.iter().any(tests_it) || within(expectation).any(tests_the_exit_code)
+    expectation.tests.iter().any(tests_it)
 }

@@ -139,6 +139,10 @@ fn compare_records(
 /// Anyone can claim that other guests made a record, so this must excuse nothing that a reader would rely on.
 fn may_differ_between_guests(at: &str, key: &str, stored: Option<&Value>, fresh: Option<&Value>) -> bool {
     match (stored, fresh) {
+        // No judge that could make such a run left these out.
+        (None, Some(fresh)) if key == "provided_by" || at == "/tests" || at.starts_with("/tests/") => {
+            fresh.is_null()
+        }
         (None, Some(_)) => !first_release::had_key(key) && !key.starts_with(|c: char| c.is_ascii_digit()),
         // An operator's suite has been held to its digest, so only the built-in one can differ here.
         (Some(Value::String(_)), Some(Value::String(_))) => {

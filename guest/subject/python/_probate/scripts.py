@@ -9,6 +9,7 @@ import os
 import posix
 import signal
 import sys
+import tokenize
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.machinery import ModuleSpec
@@ -33,6 +34,8 @@ _streams: list[_Stream] = []
 # What the script opened on them, and may not have flushed.
 _opened: list[Any] = []
 _main: list[ModuleSpec] = []
+# Whether the input or the current folder was looked at. Neither is there before a probe gives it.
+_has_looked = False
 
 
 def prepare(is_main: bool) -> None:
@@ -43,10 +46,12 @@ def prepare(is_main: bool) -> None:
         text = _open_stream(number, errors="backslashreplace" if name == "stderr" else "strict", newline="\n")
         vars(sys).update({name: text, f"__{name}__": text})
     always((builtins, io), "open")(_open)
+    vars(tokenize)["_builtin_open"] = builtins.open
     always((os, posix), "read")(_read)
     always((os, posix), "write")(_write)
     act_as_a_process()
     if is_main:
+        always((os, posix), "access getcwd getcwdb listdir lstat open scandir stat")(_at_a_path)
         launch.load = _find_main
 
 
@@ -55,6 +60,19 @@ def act_as_a_process() -> None:
     os.environ["HOME"] = "/home/nobody"
     # No signal is ever delivered, so a handler that is never called is as good as one that was set.
     vars(signal).update(_SIGNALS, signal=lambda number, handler: signal.SIG_DFL)
+
+
+def _note(place: object) -> None:
+    global _has_looked
+    if isinstance(place, str | bytes | os.PathLike):
+        _has_looked |= not os.path.isabs(place)
+    else:
+        _has_looked |= place is None or place == 0
+
+
+def _at_a_path(original: Correction, /, *given: Any, **named: Any) -> Any:
+    _note(given[0] if given else named.get("path"))
+    return original(*given, **named)
 
 
 def _open_stream(
@@ -78,12 +96,14 @@ def _open(original: Correction, /, *given: Any, **named: Any) -> Any:
     file = given[0] if given else None
     if type(file) is str and file.startswith("/dev/") and file[5:] in _NAMES:
         file = _NAMES.index(file[5:])
+    _note(file)
     if type(file) is int and 0 <= file <= 2:
         return _open_stream(file, *given[1:], **named)
     return original(*given, **named)
 
 
 def _read(original: Correction, number: int, size: int, /) -> Any:
+    _note(number)
     return _streams[0].read(size) if number == 0 else original(number, size)
 
 
@@ -107,23 +127,46 @@ def _find_main(name: str) -> None:
 def _import_ahead(path: str, package: str | None) -> None:
     """Runs the imports with which the module begins, so that no probe has to.
 
-    One that wants the arguments or the input finds neither and fails. Each probe then makes it again.
+    One that wants the arguments, the input or the current folder is undone. Each probe then makes it again.
     """
     with open(path, "rb") as file:
         tree = ast.parse(file.read(), path)
-    hidden = {name: vars(sys).pop(name) for name in ("argv", "stdin")}
+    hidden = {name: vars(sys).pop(name) for name in ("argv", "stdin", "__stdin__")}
     try:
         for statement in tree.body[ast.get_docstring(tree) is not None :]:
-            printed = [stream.tell() for stream in _streams]
-            if not isinstance(statement, ast.Import | ast.ImportFrom):
+            if not isinstance(statement, ast.Import | ast.ImportFrom) or not _stays(statement, path, package):
                 break
-            code = compile(ast.Module([statement], []), path, "exec")
-            exec(code, {"__name__": "__main__", "__package__": package})
-    except Exception, SystemExit:
-        for stream, size in zip(_streams, printed, strict=True):
-            stream.truncate(stream.seek(size))
     finally:
         vars(sys).update(hidden)
+
+
+def _stays(statement: ast.stmt, path: str, package: str | None) -> bool:
+    global _has_looked
+    _has_looked = False
+    printed, known = [stream.tell() for stream in _streams], set(sys.modules)
+    with suppress(Exception, SystemExit):
+        exec(
+            compile(ast.Module([statement], []), path, "exec"),
+            {"__name__": "__main__", "__package__": package},
+        )
+        if not _has_looked:
+            return True
+    for stream, size in zip(_streams, printed, strict=True):
+        stream.truncate(stream.seek(size))
+    if _has_looked:
+        for name in set(sys.modules) - known:
+            _forget(name)
+    return False
+
+
+def _forget(name: str) -> None:
+    spec = getattr(sys.modules[name], "__spec__", None)
+    if spec and spec.has_location:
+        launch.run_anew.add(str(spec.origin))
+        module = sys.modules.pop(name)
+        parent, _, child = name.rpartition(".")
+        if getattr(sys.modules.get(parent), "__dict__", {}).get(child) is module:
+            delattr(sys.modules[parent], child)
 
 
 def _run_main() -> None:

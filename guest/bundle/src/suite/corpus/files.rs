@@ -65,11 +65,23 @@ pub fn find(host: &mut Host, written_pattern: &str, written: &format::Corpus) ->
         expression(&if is_plain && one.is_none() { format!("{pattern}/**") } else { pattern.to_string() })?;
     let excluded = written.exclude.iter().map(|it| expression(beneath_the_suite(it)?.as_str()));
     let excluded = excluded.collect::<Result<Vec<_>, _>>()?;
-    let is_wanted = |path: &RelativePath| {
-        let is_an_answer = written.answers.as_ref().is_some_and(|ending| path.as_str().ends_with(ending));
-        let is_excluded = excluded.iter().any(|it| it.is_match(path.as_str()));
-        wanted.is_match(path.as_str()) && !is_litter(path) && !is_an_answer && !is_excluded
+    let is_named = |path: &RelativePath| {
+        wanted.is_match(path.as_str())
+            && !is_litter(path)
+            && !excluded.iter().any(|it| it.is_match(path.as_str()))
     };
+    let answered =
+        |path: &RelativePath| Some(path.as_str().strip_suffix(written.answers.as_deref()?)?.to_owned());
+    let is_wanted = |path: &RelativePath| is_named(path) && answered(path).is_none();
+    let cases: BTreeSet<_> = entries.keys().filter(|it| answered(it).is_none()).map(stem).collect();
+    let is_alone = |path: &&RelativePath| {
+        is_named(path) && answered(path).is_some_and(|it| !cases.contains(it.as_str()))
+    };
+    if let Some(path) = entries.keys().find(is_alone).filter(|_| written.list.is_none()) {
+        return refusal(format!(
+            "{path} is named as an answer, and no case is beside it; add one, or `exclude` it"
+        ));
+    }
     // Such a link may lead to a folder of cases.
     let hides_files = |path: &RelativePath| {
         wanted_within(&pattern, is_plain, path) && !excluded.iter().any(|it| it.is_match(path.as_str()))
@@ -100,6 +112,12 @@ pub fn find(host: &mut Host, written_pattern: &str, written: &format::Corpus) ->
     }
     let digest = digest_of_files(reader.read.into_iter());
     Ok(Found { files, is_one_file: one.is_some(), digest })
+}
+
+/// The path, less its last ending.
+fn stem(path: &RelativePath) -> &str {
+    let ending = path.file_name().rfind('.').map_or(0, |dot| path.file_name().len() - dot);
+    &path.as_str()[..path.as_str().len() - ending]
 }
 
 /// Whether the pattern could name a file within `path`, if that were a folder.
@@ -140,8 +158,7 @@ impl Reader<'_, '_> {
     }
 
     fn answer(&mut self, of: &RelativePath, ending: &str) -> Result<Option<Vec<u8>>, Stop> {
-        let extension = of.file_name().rfind('.').map_or(0, |dot| of.file_name().len() - dot);
-        let path = beneath_the_suite(&format!("{}{ending}", &of.as_str()[..of.as_str().len() - extension]))?;
+        let path = beneath_the_suite(&format!("{}{ending}", stem(of)))?;
         let kind = self.host.seal_file(Source::Suite, path.clone())?;
         kind.map(|kind| Ok(self.file(&path, Some(kind))?.1)).transpose()
     }

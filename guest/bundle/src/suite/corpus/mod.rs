@@ -75,7 +75,9 @@ impl Corpus {
                     };
                     let rows = Records::new(&stream, limits)
                         .and_then(|records| lines(records, &stream.name, &file.bytes));
-                    Value::List(rows.map_err(|why| why.replace("--delimiter", "`delimiter`"))?)
+                    Value::List(rows.map_err(|why| {
+                        why.replace("--delimiter", "`delimiter`").replace("; choose others with --field", "")
+                    })?)
                 }
             };
             Ok((File { bytes: Vec::new(), ..file }, Some(data)))
@@ -144,6 +146,10 @@ fn lines(mut records: Records, name: &str, bytes: &[u8]) -> Result<Vec<Value>, S
     let mut rows = Vec::new();
     while let Some(item) = records.next()? {
         if let Item::Record { arguments, .. } = item {
+            if records.blank_cells() > 0 {
+                let advice = "delete it, or put it in double quotes if it is a case";
+                return Err(format!("{name} has one column, and a blank row among its cases; {advice}"));
+            }
             rows.extend(arguments.map_err(|why| format!("{name}: {why}"))?);
         }
     }

@@ -13,6 +13,7 @@ import os
 import posix
 import shutil
 import tempfile
+import tokenize
 from collections.abc import Callable
 from typing import Any
 
@@ -108,7 +109,8 @@ def install() -> None:
     always(holders, "getcwd")(_getcwd)
     always((builtins, io, _io), "open")(_route(files.open_file))
     always((io, _io), "open_code")(_route(lambda path: files.open_file(path, "rb")))
-    # These two took references to the originals, or looked at what those can do.
+    # These took references to the originals, or looked at what those can do.
+    vars(tokenize)["_builtin_open"] = builtins.open
     importlib.reload(tempfile)
     vars(shutil)["_rmtree_impl"] = vars(shutil)["_rmtree_unsafe"]
     tempfile.tempdir = tree.ROOT

@@ -10,39 +10,46 @@ from importlib.machinery import ModuleSpec, PathFinder
 
 from .. import gaps, launch, linux_names, scripts
 from . import with_pytest, with_unittest
-from .case import Case
+from .case import Case, end_collecting
 
 _cases: dict[str, Case] = {}
+# A parameter's id can be a whole document.
+_MAX_KEY = 300
 
 
 class _BundleWins:
     """The folder may hold a copy of the code, and put that first on `sys.path`. It is the bundle's that is tested."""
 
-    def __init__(self, root: str) -> None:
-        self.root = root
+    def __init__(self, root: str, package: str) -> None:
+        self.root, self.package = root, package
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         is_open = path is None and name not in ("conftest", "tests")
-        return PathFinder.find_spec(name, [self.root]) if is_open else None
+        spec = PathFinder.find_spec(name, [self.root]) if is_open else None
+        # Any folder of data would pass for a namespace package.
+        return spec if spec and (spec.has_location or name == self.package) else None
 
 
 def prepare(uses_pytest: bool, folder: str, files: list[str]) -> None:
-    def collect(_module: str) -> None:
-        sys.meta_path.insert(sys.meta_path.index(PathFinder), _BundleWins(sys.path[0]))
+    def collect(module: str) -> None:
+        sys.meta_path.insert(
+            sys.meta_path.index(PathFinder), _BundleWins(sys.path[0], module.partition(".")[0])
+        )
         # Tests look for their data from the top of the project.
         os.chdir(os.path.dirname(folder))
         sys.path.append(os.getcwd())
         for case in with_pytest.collect(folder) if uses_pytest else with_unittest.collect(files):
-            key = ascii(case.key)
+            key = ascii(case.key)[:_MAX_KEY]
             _cases[f"{key} {len(_cases)}" if key in _cases else key] = case
+        end_collecting()
 
     scripts.act_as_a_process()
     launch.load = collect
 
 
-def names() -> list[list[str]]:
-    """For each test: its key, its file, and then its class and its function."""
-    return [[key, case.path, *case.names] for key, case in _cases.items()]
+def names(start: int, stop: int) -> list[list[str]]:
+    """For each of these tests: its key, its file, and then its class and its function."""
+    return [[key, case.path, *case.names] for key, case in list(_cases.items())[start:stop]]
 
 
 def run(key: str) -> str:

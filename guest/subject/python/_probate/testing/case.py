@@ -1,6 +1,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from .. import gaps
+
+# The gaps that were met before the file that is now being collected.
+_earlier: list[str] = []
+
 
 class Case(NamedTuple):
     #: The framework's own name for it.
@@ -12,9 +17,26 @@ class Case(NamedTuple):
     run: Callable[[], str]
 
 
+def begin_a_file() -> None:
+    _earlier.extend(gaps.take())
+
+
+def end_collecting() -> None:
+    for name in _earlier:
+        gaps.note(name)
+
+
 def settled(path: str, error: BaseException | None) -> Case:
     """A file that raised `error` as it was imported, or else asked to be skipped."""
-    return Case(path, path, [], lambda: outcome([error] if error else [], {"skipped"}))
+    met = gaps.take()
+    _earlier.extend(met)
+
+    def run() -> str:
+        for name in met:
+            gaps.note(name)
+        return outcome([error] if error else [], {"skipped"})
+
+    return Case(path, path, [], run)
 
 
 def outcome(errors: list[BaseException], endings: set[str]) -> str:

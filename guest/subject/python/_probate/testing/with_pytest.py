@@ -9,7 +9,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from .case import Case, outcome, settled
+from .case import Case, begin_a_file, outcome, settled
 
 # No file of settings is read, so none can leave a test out. The rest would write, or need a descriptor.
 _OPTIONS = """--quiet --config-file=/dev/null --assert=plain --capture=sys --tb=native --basetemp=/tmp/pytest
@@ -22,6 +22,9 @@ class _Watcher:
         self.uncollected: list[Case] = []
         self.errors: list[BaseException] = []
         self.endings: set[str] = set()
+
+    def pytest_collectstart(self) -> None:
+        begin_a_file()
 
     def pytest_exception_interact(self, node: Any, call: Any, report: Any) -> None:
         error = call.excinfo.value

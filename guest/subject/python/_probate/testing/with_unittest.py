@@ -7,31 +7,43 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from .case import Case, outcome, settled
+from .case import Case, begin_a_file, outcome, settled
 
 
 def collect(files: list[str]) -> Iterator[Case]:
     import unittest
 
+    seen: set[str] = set()
     for path in files:
+        begin_a_file()
         try:
-            tests = list(_flattened(unittest.TestLoader().loadTestsFromModule(_import(path))))
+            root, loader = _root(path), unittest.TestLoader()
+            # A package's `load_tests` may search on from there, and must find each module under the same name.
+            vars(loader)["_top_level_dir"] = root
+            tests = list(_flattened(loader.loadTestsFromModule(_import(path, root), pattern="test*.py")))
         except BaseException as error:
             yield settled(path, None if isinstance(error, unittest.SkipTest) else error)
             continue
+        if not os.path.basename(path).startswith("test") and not path.endswith("_test.py"):
+            tests = [test for test in tests if test.id() not in seen]
         for test in tests:
+            seen.add(test.id())
             names = [type(test).__name__, getattr(test, "_testMethodName", "")]
             yield Case(f"{path} {test.id()}", path, names, partial(_run, test))
 
 
-def _import(path: str) -> Any:
-    """By its name in the outermost package that holds it."""
+def _root(path: str) -> str:
+    """The folder above the outermost package that holds it."""
     root = os.path.dirname(path)
     while root != "/" and os.path.isfile(f"{root}/__init__.py"):
         root = os.path.dirname(root)
+    return root
+
+
+def _import(path: str, root: str) -> Any:
     if root not in sys.path:
         sys.path.append(root)
-    name = os.path.relpath(path, root).removesuffix(".py").replace("/", ".")
+    name = os.path.relpath(path, root).removesuffix(".py").removesuffix("/__init__").replace("/", ".")
     module = importlib.import_module(name)
     if module.__file__ != path:
         raise ImportError(f"{name} is {module.__file__}, and not {path}")
