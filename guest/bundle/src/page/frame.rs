@@ -61,6 +61,17 @@ pub fn remarks(lines: Vec<Line>) -> Html {
     wrapped(lines.iter().map(row).collect(), |rows| html!("<ul class='card remarks'>{}</ul>", rows))
 }
 
+/// A sentence that was made for the terminal, with what stands between backticks as code.
+pub fn prose(text: &str) -> Html {
+    if text.matches('`').count() % 2 == 1 {
+        return html!("{}", text);
+    }
+    let part = |(index, part): (usize, &str)| {
+        if index % 2 == 1 { html!("<code>{}</code>", part) } else { html!("{}", part) }
+    };
+    text.split('`').enumerate().map(part).collect()
+}
+
 /// Nothing around nothing.
 pub fn wrapped(inner: Html, wrap: impl FnOnce(Html) -> Html) -> Html {
     if inner.is_empty() { inner } else { wrap(inner) }

@@ -6,7 +6,7 @@ use probate_common::{Status, wording::count};
 use probate_protocol::bundle::{Line, Tone};
 
 use super::{
-    frame::{Figure, Page, badge, class, more, remarks, tone_of, wrapped},
+    frame::{Figure, Page, badge, class, more, prose, remarks, tone_of, wrapped},
     html::Html,
     plot,
     source::Source,
@@ -107,10 +107,10 @@ pub fn page(searched: Searched) -> Vec<u8> {
 fn finding(it: &Finding, source: &mut Source) -> Html {
     let tone = if it.kind == Kind::Surprise { Tone::Unsure } else { Tone::Bad };
     let kind = badge(tone, format!("{:?}", it.kind).to_lowercase());
-    let sentence = match it.message.strip_prefix("its ") {
+    let sentence = prose(&match it.message.strip_prefix("its ") {
         Some(rest) => format!("Its {rest}."),
         None => format!("It {}.", it.message),
-    };
+    });
     let place = it.place.as_ref().map(|place| {
         let note = html!(
             "<aside class={}>{} <code>{}</code><div>{}</div></aside>",
@@ -127,8 +127,8 @@ fn finding(it: &Finding, source: &mut Source) -> Html {
     let answers = [
         answer("old", &it.old),
         answer("new", &it.new),
-        answer("here it", &it.answer),
-        answer(if it.kind == Kind::Property { "the reference" } else { "there it" }, &it.other),
+        answer("it", &it.answer),
+        answer(if it.kind == Kind::Property { "the reference" } else { "elsewhere it" }, &it.other),
     ];
     // The call above is cut short, and a suite writes values in another way.
     let args: Vec<_> = it.args.iter().map(ToString::to_string).collect();
