@@ -38,6 +38,7 @@ class OneSandbox(unittest.TestCase):
             nested,
         ]:
             self.assertEqual(repr(self.sandbox.call("m:echo", value)), repr(value))
+        self.assertEqual(self.sandbox.call("m:echo", frozenset([1])), {1})
         self.assertTrue(self.sandbox.call("m:echo", -(7**9000)) == -(7**9000))
         self.assertEqual(self.sandbox.call("m:echo", 1, 2, target=3), ((1, 2), {"target": 3}))
 

@@ -48,6 +48,7 @@ class Sandbox:
         expect_digest: str | None = None,
         sign_off: StrPath | None = None,
         suite: StrPath | None = None,
+        tests: StrPath | None = None,
         state: StrPath | None = None,
         fresh: bool = False,
         jobs: int | None = None,
@@ -74,7 +75,8 @@ class Sandbox:
             "require_confinement": require_confinement,
             "limits": limits,
         }
-        paths = {"bundle": _path(bundle), "sign_off": _path(sign_off), "suite": _path(suite)}
+        named = {"bundle": bundle, "sign_off": sign_off, "suite": suite, "tests": tests}
+        paths = {name: _path(path) for name, path in named.items()}
         options = _dump({**paths, "fresh": fresh, "live": live, "reading": reading}).encode()
 
         self._lock = threading.Lock()

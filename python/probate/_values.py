@@ -52,7 +52,7 @@ def encode(value: object, depth: int = 0) -> object:
         raise ValueError(f"an argument contains itself, or is nested deeper than {_MAX_DEPTH} levels")
     if isinstance(value, Mapping):
         return {"Dict": [(encode(key, depth + 1), encode(item, depth + 1)) for key, item in value.items()]}
-    for kind, tag in ((list, "List"), (tuple, "Tuple"), (set, "Set")):
+    for kind, tag in ((list, "List"), (tuple, "Tuple"), (set, "Set"), (frozenset, "Set")):
         if isinstance(value, kind):
             return {tag: [encode(item, depth + 1) for item in value]}
     raise TypeError(f"a {type(value).__name__} cannot be copied into the sandbox")

@@ -100,7 +100,7 @@ fn each_record_gets_a_line_and_the_worst_gives_the_exit_code() {
     run("no\n", "--accept falsy").exits(0);
     run("ok\n", "--accept falsy").exits(1);
     run("no\nexit\n", "").exits(3).says("1 rejected, 1 not run");
-    run("", "").exits(0).says("the input holds no record");
+    run("\n", "").exits(3).says("the input holds no record");
 }
 
 #[test]
@@ -142,6 +142,115 @@ fn state_carries_unless_it_is_reset_and_is_never_held_against_a_record() {
     let source = "known = []\ndef f(_):\n    if not known:\n        try: import sqlite3\n        except ImportError: known.append(1)\n    return True";
     let scratch = Scratch::with(&[("m.py", source)], &[""]);
     apply(&scratch, "m:f", "in.txt", "a\nb\n", "--jobs 1").exits(3).says("2 not run");
+}
+
+#[test]
+fn what_a_call_that_was_cut_short_left_half_done_is_reset() {
+    let source = "import sys\nrules = None\ndef f(step):\n    global rules\n    if rules is None:\n        \
+        rules = []\n        exec(step)\n        rules = [1]\n    return rules";
+    let scratch = Scratch::with(&[("m.py", source)], &[""]);
+    let input = "import absent\nsys.exit(0)\nraise MemoryError\npass";
+    let ran = apply(&scratch, "m:f", "in.txt", input, "--jobs 1");
+    let fates = json!(["probate.Unavailable", "probate.Exited", "probate.MemoryLimit", [1]]);
+    assert_eq!(answers(&ran.exits(3)), fates);
+    // An exception is the function's own answer, and the state stays.
+    assert_eq!(answers(&apply(&scratch, "m:f", "in.txt", "1 / 0\npass", "--jobs 1"))[1], json!([]));
+}
+
+#[test]
+fn a_file_of_with_that_overflows_the_parser_does_not_end_the_stream() {
+    let scratch = bundle();
+    scratch.write("extra/deep.py", format!("x = {}{}\n", "(".repeat(200_000), ")".repeat(200_000)));
+    let ran = apply(&scratch, "m:make", "in.txt", "1\n__import__('nowhere')\n2", "--with extra");
+    assert_eq!(answers(&ran.exits(3).says("needs `nowhere`")), json!([1, "probate.Unavailable", 2]));
+}
+
+#[test]
+fn a_false_object_keeps_its_value_where_truth_is_not_the_verdict() {
+    let scratch = bundle();
+    let value = |flags| answers(&apply(&scratch, "m:make", "in.txt", "decimal.Decimal('0.00')", flags));
+    assert_eq!([value("--accept any"), value("")], [json!(["0.00"]), json!([false])]);
+}
+
+#[test]
+fn a_mistake_leaves_the_outputs_as_they_were() {
+    let scratch = bundle();
+    let run = |call, input, flags: &str| {
+        apply(&scratch, call, "in.csv", input, &format!("--out answers --accepted good {flags}"))
+    };
+    let outputs = || ["answers", "good"].map(|name| scratch.read(name));
+    run("m:act", "a\nok\nok\n", "--field a").exits(0);
+    let before = outputs();
+    run("m:act", "a\nok\n", "--field b").exits(2);
+    run("m:acts", "a\nok\n", "--field a").exits(2);
+    run("m:act", "a\nok\n", "--rejected -").exits(2).says("needs a file");
+    apply(&scratch, "m:act", "in.txt", "ok", "--out good").exits(2).says("already holds something else");
+    assert_eq!(outputs(), before);
+    run("m:act", "a\nno\n", "--field a").exits(1);
+    assert_eq!(outputs(), ["{\"row\":1,\"value\":false}\n", "a\n"]);
+    run("m:act", "", "").exits(3);
+    assert_eq!(outputs(), ["", ""]);
+}
+
+#[test]
+fn sorted_records_that_nobody_reads_are_an_error() {
+    let scratch = bundle();
+    let mut child = piped(&scratch, "m:act --out answers --accepted /dev/stdout");
+    let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
+    input.write_all(b"ok\n").unwrap();
+    assert_eq!(output.read_line(&mut String::new()).unwrap(), 3);
+    drop(output);
+    input.write_all(b"ok\n").unwrap();
+    drop(input);
+    let ended = child.wait_with_output().unwrap();
+    assert!(String::from_utf8_lossy(&ended.stderr).contains("cannot write"), "{ended:?}");
+    assert_eq!(ended.status.code(), Some(2));
+}
+
+#[test]
+fn a_sign_off_of_tests_admits_the_bundle_and_its_records_are_kept() {
+    let scratch = Scratch::with(&[("m.py", "def f(_): return True")], &[""]);
+    let test = "import m, unittest\nclass T(unittest.TestCase):\n    def test_f(self): assert m.f(1)";
+    scratch.write("tests/test_m.py", test);
+    scratch.probate("check bundle --tests tests --out r").exits(0);
+    let run =
+        |flags| apply(&scratch, "m:f", "in.txt", "a", &format!("--sign-off r/tests_sign_off.json {flags}"));
+    run("--accepted r/tests_result.json").exits(2).says("would change");
+    run("").exits(3).says("--tests");
+    run("--tests tests --accepted r/good").exits(0);
+}
+
+#[test]
+fn a_sheet_is_not_split_by_guess_and_loses_no_row() {
+    let scratch = bundle();
+    let run = |name, input, flags| apply(&scratch, "m:echo", name, input, &format!("--accept any {flags}"));
+    let (first, comma) = ("--no-header --field 1", "--no-header --field 1 --delimiter ,");
+    for (name, input, flags, expected) in [
+        ("a.csv", "1;\"2,5\"\n", first, json!(["1"])),
+        ("a.tsv", "1,5\t2,5\n", first, json!(["1,5"])),
+        ("a.csv", "\"\"\nok\n", first, json!(["", "ok"])),
+        ("a.csv", ";\nok\n", first, json!([";", "ok"])),
+        ("a.csv", ",\n|,|\n", comma, json!(["|"])),
+        ("a.csv", "id,code,\n1,A,see this\n2,B,\n", "--field code", json!(["A", "B"])),
+    ] {
+        assert_eq!(answers(&run(name, input, flags).exits(0)), expected, "{input}");
+    }
+    run("a.csv", "1,5;2,5\n", first).exits(2).says("--delimiter");
+    run("a.csv", "\"the\nid\",code\r1,a\r", "").exits(2).says("carriage return");
+    run("a.csv", "id,\n1,see this\n", "").exits(3).says("a column that has no name");
+    run("a.csv", "sep=;\n;\na;b\n1;2\n", "--accepted good").exits(0).says("1 blank line");
+    assert_eq!(scratch.read("good"), "sep=;\na;b\n1;2\n");
+}
+
+#[test]
+fn a_stray_quote_holds_back_only_so_many_lines() {
+    let scratch = bundle();
+    let run = |lines| {
+        let input = format!("a,b\n1,\"x{}\"\n", "\n".repeat(lines));
+        apply(&scratch, "m:act", "in.csv", input, "--field b")
+    };
+    run(32_768).exits(0);
+    run(32_769).exits(3).says("line 2 has a quote that is not closed");
 }
 
 #[test]

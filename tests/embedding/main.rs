@@ -85,6 +85,7 @@ fn a_validator_can_be_used(probate: &Probate, folder: &Path) {
         sandbox.call("even:is_even", 2).unwrap(),
         Answer::NotRun { cause: Cause::Malformed, .. }
     ));
+    assert!(matches!(sandbox.call("even:is_even", ()).unwrap(), Answer::Raised { .. }));
     assert_eq!(sandbox.call("odd:is_odd", [1]).unwrap_err().code, Code::InvalidInput);
     let answers = sandbox.call_many("even:is_even", (0..1500).map(|number| [number])).unwrap();
     assert!(answers.iter().map(Answer::is_accepted).eq((0..1500).map(|number| number % 2 == 0)));

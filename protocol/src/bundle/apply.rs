@@ -76,12 +76,18 @@ pub enum Accept {
 pub enum Ask {
     /// Keep what the last import left, under the next number from 0. Not answered.
     Keep {
-        /// An instance goes on to another call, unreset, only after an answer that holds each of these.
-        /// Absent if it never does.
-        carries_on_after: Option<Vec<String>>,
+        /// The answers after which an instance goes on to another call, unreset. Absent if it never does.
+        carries_on_after: Option<Marks>,
     },
     /// Write the first [`OUTPUTS`] blobs, queue the calls, whose requests follow, and wait until there is [`News`].
     Turn { calls: Vec<Order>, wants_input: bool },
+}
+
+/// Tells answers apart by their text, so that the host need not parse them.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Marks {
+    pub all_of: Vec<String>,
+    pub none_of: Vec<String>,
 }
 
 /// The answers, the accepted records and the rejected ones.

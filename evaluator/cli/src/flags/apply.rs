@@ -21,7 +21,7 @@ Exit codes:
   0  every record was accepted
   1  a record was rejected, or the bundle is not the one that was vetted
   2  a flag or a file of yours is at fault, or Probate failed
-  3  a record could not be run, whatever came of the others";
+  3  a record could not be run, whatever came of the others; or there was none";
 
 #[derive(Args)]
 #[command(
@@ -94,17 +94,21 @@ pub struct Apply {
     /// The suite of that sign-off
     #[arg(long, value_name = "FILE", help_heading = VETTED)]
     suite: Option<PathBuf>,
+    /// The folder of tests of that sign-off
+    #[arg(long, value_name = "DIR", help_heading = VETTED)]
+    tests: Option<PathBuf>,
 }
 
 impl From<Apply> for options::Apply {
     fn from(flags: Apply) -> Self {
-        let Apply { bundle, fresh, sign_off, suite, live, reading, .. } = flags;
+        let Apply { bundle, fresh, sign_off, suite, tests, live, reading, .. } = flags;
         Self {
             open: options::Open {
                 bundle,
                 fresh,
                 sign_off,
                 suite,
+                tests,
                 live: live.into(),
                 reading: reading.into(),
             },

@@ -40,11 +40,22 @@ pub struct Conveyor {
     ends: Ends,
     pool: Pool,
     imports: Vec<Arc<Import>>,
+    has_begun: bool,
 }
 
 impl Conveyor {
     pub fn new(ends: Ends, compiler: &Arc<Compiler>, jobs: usize, deadline: Instant) -> Self {
-        Self { ends, pool: Pool::new(compiler, jobs.min(MAX_JOBS), deadline), imports: Vec::new() }
+        Self {
+            ends,
+            pool: Pool::new(compiler, jobs.min(MAX_JOBS), deadline),
+            imports: Vec::new(),
+            has_begun: false,
+        }
+    }
+
+    /// From then on input may have been taken and answers written, which no new judge could take over.
+    pub fn has_begun(&self) -> bool {
+        self.has_begun
     }
 
     /// `imported` is what the last import left.
@@ -54,6 +65,7 @@ impl Conveyor {
         blobs: Blobs,
         imported: Option<Arc<Checkpoint>>,
     ) -> Result<Option<(News, Blobs)>, Error> {
+        self.has_begun = true;
         match ask {
             Ask::Keep { carries_on_after } => {
                 let checkpoint = imported.ok_or_else(out_of_turn)?;

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Instant};
 
 use probate_protocol::{
-    bundle::{Ending, Witness},
+    bundle::{Ending, Witness, apply::Marks},
     limits::Limit,
 };
 use probate_sandbox::{
@@ -18,7 +18,7 @@ const MAX_INSTANCES: usize = 8;
 
 pub struct Import {
     pub checkpoint: Arc<Checkpoint>,
-    pub carries_on_after: Option<Vec<String>>,
+    pub carries_on_after: Option<Marks>,
 }
 
 pub struct Call {
@@ -70,14 +70,20 @@ impl Lane {
         let (mut witness, answer) = carried.map_or_else(|| subject.run(task()), Ok)?;
         witness.output.clear();
 
-        let holds = |mark: &String| answer.windows(mark.len()).rev().any(|part| part == mark.as_bytes());
         let may_carry_on = witness.ending == Ending::Answered
             && witness.refused_writes == 0
-            && import.carries_on_after.as_ref().is_some_and(|marks| marks.iter().all(holds));
+            && import.carries_on_after.as_ref().is_some_and(|marks| bears(&answer, marks));
         if self.instances.len() == MAX_INSTANCES {
             self.instances.remove(0);
         }
         self.instances.push(Instance { import, subject, may_carry_on });
         Ok((witness, answer))
     }
+}
+
+fn bears(answer: &[u8], Marks { all_of, none_of }: &Marks) -> bool {
+    str::from_utf8(answer).is_ok_and(|answer| {
+        let holds = |mark: &String| answer.contains(mark.as_str());
+        all_of.iter().all(holds) && !none_of.iter().any(holds)
+    })
 }

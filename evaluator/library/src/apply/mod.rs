@@ -33,7 +33,8 @@ use crate::{
     error::{Code, Error},
     event::Observer,
     files::{
-        paths::input_folder,
+        outputs::RECORDS,
+        paths::{folder_of, input_folder},
         streams::{self, Outlets},
     },
     options::{Apply, Check, Limits, Live, Open, Sources, Verify},
@@ -63,13 +64,27 @@ pub fn run(options: Apply, observer: Observer) -> Result<Outcome, Error> {
     };
     grant.allowed.readable.extend(files.iter().filter(|path| !path.is_dir()).cloned());
 
-    let named = [&open.sign_off, &open.suite, &open.live.state, &open.live.cache].into_iter().flatten();
+    let records = open.sign_off.as_deref().map(records_beside).unwrap_or_default();
+    let named = [&open.sign_off, &open.suite, &open.tests, &open.live.state, &open.live.cache];
+    let named = named.into_iter().flatten().chain(&records);
     let mut inputs: Vec<_> = named.chain(&open.live.with).chain(files).map(PathBuf::as_path).collect();
     inputs.extend([input_folder(&open.bundle), path.unwrap_or(Path::new(streams::STANDARD_INPUT))]);
     let outlets = Outlets::open([out, accepted, rejected].map(Option::as_deref), &inputs)?;
+    let stale = outlets.stale.clone();
     grant.ends = Some(Ends::Streams(Some(inlet), outlets));
-    grant.suite = verification(open, observer)?;
-    Ok(Outcome::new(bundle::conclude(grant, observer)?.0, None))
+    let concluded =
+        verification(open, observer).and_then(|suite| bundle::conclude(Grant { suite, ..grant }, observer));
+    // An earlier run's accepted records must not outlast a block, and pass for this one's.
+    if concluded.as_ref().err().is_none_or(|error| error.exit() == Exit::Incomplete) {
+        stale.empty()?;
+    }
+    Ok(Outcome::new(concluded?.0, None))
+}
+
+/// A sign-off verifies only with these.
+fn records_beside(sign_off: &Path) -> Vec<PathBuf> {
+    let beside = folder_of(sign_off).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    beside.filter(|path| RECORDS.iter().any(|end| path.to_string_lossy().ends_with(end))).collect()
 }
 
 fn input(options: &Apply, path: Option<&Path>) -> Result<Input, Error> {
@@ -120,10 +135,10 @@ pub fn serve(caller: Caller) -> io::Result<()> {
 
 /// A check's grant, with no suite and no state.
 fn grant(open: &Open, records: Option<Records>) -> Result<Grant, Error> {
-    if open.sign_off.is_none() && (open.suite.is_some() || open.live.state.is_some()) {
-        return Err(
-            Code::InvalidOption.says("--suite and --state would not be used: they go with --sign-off")
-        );
+    if open.sign_off.is_none() && (open.suite.is_some() || open.tests.is_some() || open.live.state.is_some())
+    {
+        return Err(Code::InvalidOption
+            .says("--suite, --tests and --state would not be used: they go with --sign-off"));
     }
     let live = Live { state: None, ..open.live.clone() };
     let job = Job {
@@ -153,6 +168,7 @@ fn verification(open: &Open, observer: Observer) -> Result<Vec<u8>, Error> {
         json: true,
         bundle: Some(open.bundle.clone()),
         suite: open.suite.clone(),
+        tests: open.tests.clone(),
         live: open.live.clone(),
         limits: Limits { timeout: None, max_memory_mib: None, max_file_mib: None, ..open.reading.limits },
         require_confinement: open.reading.require_confinement,

@@ -57,7 +57,9 @@ pub fn serve(
     let mut concluded = host.converse(&job);
     // A file can be nested deeply enough to overflow any parser, or be built to stall one. That is a finding
     // about the file, so a new judge takes the job, and is told.
-    if let (Err(cause), Some(path)) = (&concluded, host.parsing.take()) {
+    if let (Err(cause), Some(path)) = (&concluded, host.parsing.take())
+        && !host.conveyor.as_ref().is_some_and(Conveyor::has_begun)
+    {
         let flag = match cause {
             Hosting::JudgeTime(_) => Some("--timeout"),
             Hosting::JudgeMemory(_) => Some("--max-memory-mib"),

@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// How the names of Probate's own records end.
-const RECORDS: [&str; 5] =
+pub const RECORDS: [&str; 5] =
     ["_result.json", "_board.json", "_validation_receipt.json", "_sign_off.json", "summary.json"];
 const SARIF_START: &str = "{\n  \"$schema\": \"https://docs.oasis-open.org/sarif/";
 const SUMMARY_START: &str = "{\n  \"schema_version\": \"probate_summary_";

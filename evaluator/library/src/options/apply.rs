@@ -24,6 +24,9 @@ pub struct Open {
     /// For verifying the sign-off, as `live.state` is.
     #[serde(with = "raw_path")]
     pub suite: Option<PathBuf>,
+    /// The same.
+    #[serde(with = "raw_path")]
+    pub tests: Option<PathBuf>,
     pub live: Live,
     pub reading: Reading,
 }

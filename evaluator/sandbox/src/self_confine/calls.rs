@@ -57,6 +57,8 @@ pub fn restrict() -> seccompiler::Result<()> {
         (SYS_ioctl, one_of(1, &[TCGETS as _, TCGETS2 as _, TIOCGWINSZ as _])?),
         // Not `F_SETOWN`, which would aim a signal at another process.
         (SYS_fcntl, one_of(1, &[F_GETFD, F_SETFD, F_GETFL, F_DUPFD_CLOEXEC].map(|it| it as u64))?),
+        // Emptying an output that is open for writing, once there is something to put in its place.
+        (SYS_ftruncate, vec![when(1, SeccompCmpArgLen::Qword, SeccompCmpOp::Eq, 0)?]),
         // `abort`.
         (SYS_tgkill, one_of(0, &[process::id().into()])?),
         // The age of a cache entry, set through its descriptor and never by a path.

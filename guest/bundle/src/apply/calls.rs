@@ -87,8 +87,9 @@ fn make(host: &mut Host, subjects: &mut Subjects, calls: Calls, turn: &mut Turn)
 fn arguments(text: &str, notation: Notation) -> Result<Arguments, String> {
     #[derive(Deserialize)]
     struct Plain<'a> {
+        /// Serde writes `()` as `null`.
         #[serde(borrow)]
-        positional: Vec<&'a RawValue>,
+        positional: Option<Vec<&'a RawValue>>,
         named: &'a RawValue,
     }
 
@@ -101,7 +102,11 @@ fn arguments(text: &str, notation: Notation) -> Result<Arguments, String> {
         return Err("is named only in a map or a struct".into());
     };
     Ok(Arguments {
-        positional: positional.iter().map(|it| json::parse(it.get().as_bytes())).collect::<Result<_, _>>()?,
+        positional: positional
+            .iter()
+            .flatten()
+            .map(|it| json::parse(it.get().as_bytes()))
+            .collect::<Result<_, _>>()?,
         named: named.into_iter().filter_map(|(name, value)| Some((name.as_step()?.into(), value))).collect(),
     })
 }

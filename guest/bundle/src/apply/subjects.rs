@@ -12,7 +12,7 @@ use probate_common::{
 use probate_protocol::{
     bundle::{
         Ask, Ending, ProbeSpec,
-        apply::{self, Answer, Cause, Notation},
+        apply::{self, Answer, Cause, Marks, Notation},
     },
     limits::Limit,
     subject::{Arguments, Call, Look, Object, Observation, Origin, Outcome, Request, Step, Target, Value},
@@ -28,7 +28,7 @@ use crate::{
         self,
         coverage::Functions,
         layout::Layout,
-        verdict::{self, Context},
+        verdict::{self, Context, is_memory_error},
     },
     records::result::ProbeStatus,
 };
@@ -36,6 +36,16 @@ use crate::{
 /// An answer without these says that the code met a placeholder or a gap. It may remember that, and then the next
 /// record would get an answer that is not CPython's, with nothing to show it.
 const UNHINDERED: [&str; 2] = [r#""placeholder":null"#, r#""gaps":[]"#];
+/// An answer with one of these is of a call that was cut short, perhaps with the module's data half loaded. Where
+/// a mark is only part of a value, that costs a reset and no more.
+const CUT_SHORT: [&str; 6] = [
+    r#""missing":""#,
+    r#""builtins.SystemExit""#,
+    r#""builtins.MemoryError""#,
+    r#""outcome":"Exited""#,
+    r#"{"Unobservable":"#,
+    r#"{"Unprepared":"#,
+];
 
 pub struct Subjects<'a> {
     inputs: &'a Inputs,
@@ -112,7 +122,10 @@ impl<'a> Subjects<'a> {
             let reason = format!("{module}: {}", record.reason.unwrap_or_default());
             return Ok(Err(Unimported { reason, explanation: record.explanation }));
         }
-        let carries_on_after = (!self.fresh).then(|| UNHINDERED.map(Into::into).into());
+        let carries_on_after = (!self.fresh).then(|| Marks {
+            all_of: UNHINDERED.map(Into::into).into(),
+            none_of: CUT_SHORT.map(Into::into).into(),
+        });
         host.send(&Ask::Apply(apply::Ask::Keep { carries_on_after }), &[])?;
         self.contexts.push(context);
         Ok(Ok(self.contexts.len() - 1))
@@ -216,13 +229,9 @@ fn request(step: Step, result: Look) -> Request {
 fn may_be_hindered(outcome: &Outcome) -> bool {
     match outcome {
         Outcome::Returned(_) => false,
-        Outcome::Raised(raised) => raised.missing.is_some() || is_memory_error(&raised.exception),
+        Outcome::Raised(raised) => raised.missing.is_some() || is_memory_error(raised),
         _ => true,
     }
-}
-
-fn is_memory_error(exception: &Object) -> bool {
-    exception.classes.iter().any(|class| class == "builtins.MemoryError")
 }
 
 fn cause(Evidence { witness, .. }: &Evidence, observation: Option<&Observation>) -> Cause {
@@ -232,7 +241,7 @@ fn cause(Evidence { witness, .. }: &Evidence, observation: Option<&Observation>)
         (Ending::Reached(Limit::Memory), _) => Cause::MemoryLimit,
         (Ending::Trapped, _) => Cause::Crashed,
         (Ending::Exited, _) | (_, Some(Outcome::Exited)) => Cause::Exited,
-        (_, Some(Outcome::Raised(raised))) if is_memory_error(&raised.exception) => Cause::MemoryLimit,
+        (_, Some(Outcome::Raised(raised))) if is_memory_error(raised) => Cause::MemoryLimit,
         (_, None | Some(Outcome::Unobservable(_))) => Cause::Unreadable,
         _ => Cause::Unavailable,
     }

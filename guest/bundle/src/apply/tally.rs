@@ -13,6 +13,7 @@ use probate_protocol::{
     subject::Value,
 };
 
+use super::admit::nothing_run;
 use crate::data::{
     shown,
     sorted::{Copy, Head, Sorted},
@@ -66,7 +67,10 @@ impl Tally {
         file.inspect(|name| add("file", &quoted(name)));
         let (counter, message) = match answer {
             Answer::Returned { truthy, json } => {
-                add("value", json);
+                // As text or as a table it would pass for true, where its truth is the verdict.
+                let is_false_object =
+                    !truthy && matches!(value, Some(Value::Object(it)) if it.plain.is_none());
+                add("value", if is_false_object && self.accept != Accept::Any { "false" } else { json });
                 self.returned_none += u64::from(value == Some(&Value::None));
                 let text =
                     if let Some(Value::Object(object)) = value { shown::text_of(object) } else { None };
@@ -112,10 +116,11 @@ impl Tally {
             );
         }
         let mut stderr: Vec<_> = notes.into_iter().map(|note| labelled(Tone::Faint, "note", note)).collect();
-        stderr.extend(
-            (self.total() == 0 && is_whole)
-                .then(|| labelled(Tone::Unsure, "warning", "the input holds no record")),
-        );
+        // Whatever should have written the input may have failed.
+        if self.total() == 0 && is_whole {
+            stderr.push(labelled(Tone::Unsure, "not run", "the input holds no record"));
+            return nothing_run(stderr, false);
+        }
         stderr.extend(self.first_not_run.iter().map(|first| labelled(Tone::Unsure, "not run", first)));
         let (exit, tone, label) = match () {
             _ if *not_run > 0 || !is_whole => (Exit::Incomplete, Tone::Unsure, "incomplete"),

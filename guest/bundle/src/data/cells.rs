@@ -77,7 +77,7 @@ fn after_spaces(text: &[u8]) -> &[u8] {
 pub fn write_row(cells: &[impl AsRef<[u8]>], separator: u8, out: &mut Vec<u8>) {
     for (index, cell) in cells.iter().map(AsRef::as_ref).enumerate() {
         out.extend((index > 0).then_some(separator));
-        // A spreadsheet may split at another separator than ours.
+        // This helps a little where a spreadsheet splits at another separator than ours: in the first cell.
         let is_special = |byte: &u8| *byte == separator || b",;\t\"\r\n".contains(byte);
         let needs_quotes = cell.iter().any(is_special) || cells.len() == 1 && cell.trim_ascii().is_empty();
         out.extend(needs_quotes.then_some(b'"'));

@@ -1,6 +1,9 @@
 //! Finds a CSV file's header and separator, and puts its rows together.
 
-use std::collections::{HashSet, VecDeque};
+use std::{
+    cmp::Reverse,
+    collections::{HashSet, VecDeque},
+};
 
 use probate_common::wording::{count, shorten, some_of};
 use probate_protocol::{bundle::apply::Stream, subject::Value};
@@ -8,11 +11,14 @@ use probate_protocol::{bundle::apply::Stream, subject::Value};
 use super::{
     NOT_TEXT,
     cells::{Dialect, Fed, Row, SEPARATORS},
+    has_extension,
     lines::{Line, split_ending},
     sorted::{Copy, Head, Item},
 };
 
 const MAX_HEADER_LINES: u64 = 32;
+/// No spreadsheet's cell has as many characters.
+const MAX_HELD_LINES: usize = 32_768;
 
 /// Until the first row has been read.
 #[derive(Default)]
@@ -21,16 +27,21 @@ pub struct Start {
     lines: Vec<Line>,
     /// What a line such as `sep=;` names.
     separator: Option<u8>,
+    /// Rows such as `;;`. Without a header, the separator will show whether they are blank.
+    leading: Vec<Line>,
+    pub blank_rows: u64,
 }
 
 pub struct Table {
-    dialect: Dialect,
+    pub dialect: Dialect,
     /// Empty without a header.
     pub names: Vec<String>,
     /// Of each `--field`.
     columns: Vec<usize>,
-    /// The fewest cells that a row may have, and the most that may hold something.
+    /// The fewest cells that a row may have.
     width: usize,
+    /// That, with the columns at the end that have no name.
+    full_width: usize,
     /// The lines of a row whose quote is still open.
     held: Vec<Line>,
     held_bytes: usize,
@@ -48,13 +59,23 @@ impl Start {
         most_bytes: usize,
         out: &mut VecDeque<Item>,
     ) -> Result<Option<Table>, String> {
+        let named = stream.delimiter.map(|it| it as u8).or(self.separator);
+        let separators = named.map_or(SEPARATORS.to_vec(), |it| vec![it]);
         if self.lines.is_empty() {
+            let is_blank = |text: &[u8], separator| {
+                let (fed, _, cells) = read_first(text, Some(separator));
+                fed == Fed::Whole && are_blank(&cells) && !(stream.no_header && is_one_value(text, &cells))
+            };
             match line.text() {
                 [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', separator] => {
                     self.separator = Some(*separator);
                     return Ok(None);
                 }
-                text if text.iter().all(|byte| SEPARATORS.contains(byte) || b" \"".contains(byte)) => {
+                text if self.leading.len() < MAX_HELD_LINES
+                    && separators.iter().any(|it| is_blank(text, *it)) =>
+                {
+                    self.blank_rows += u64::from(!stream.no_header);
+                    self.leading.extend(stream.no_header.then_some(line));
                     return Ok(None);
                 }
                 _ => {}
@@ -62,13 +83,17 @@ impl Start {
         }
         self.text.extend(&line.bytes);
         self.lines.push(line);
-        let named = stream.delimiter.map(|it| it as u8).or(self.separator);
-        let separators = named.map_or(SEPARATORS.to_vec(), |it| vec![it]);
         let readings: Vec<_> = separators.into_iter().map(|it| read_first(&self.text, Some(it))).collect();
         let is_open = self.text.iter().filter(|&&byte| byte == b'"').count() % 2 == 1
             && readings.iter().any(|(fed, ..)| *fed == Fed::Open);
         if is_open && (self.lines.len() as u64) < MAX_HEADER_LINES {
             return Ok(None);
+        }
+        let number = self.lines[0].number;
+        if split_ending(&self.text).0.split(|&byte| byte == b'"').step_by(2).any(|it| it.contains(&b'\r')) {
+            return Err(format!(
+                "line {number}, its first row, has a carriage return outside quotes; save the file with LF or CRLF endings"
+            ));
         }
 
         let mut readings: Vec<_> =
@@ -79,12 +104,15 @@ impl Start {
             named.is_none().then(|| read_first(&self.text, sole)).filter(|(.., cells)| cells.len() == 1),
         );
         readings.retain(|(fed, ..)| *fed == Fed::Whole);
-        let rank = |(.., cells): &(_, _, Vec<Vec<u8>>)| (columns(&names(cells), stream).is_ok(), cells.len());
-        readings.sort_by_key(rank);
-        let (Some(best), number) = (readings.pop(), self.lines[0].number) else {
-            return Err(self.unclosed());
+        // More cells prove nothing: `1,5;2,5` has two. But the wrong separator leaves quotes within cells.
+        let rank = |(_, dialect, cells): &(_, Dialect, Vec<Vec<u8>>)| {
+            let is_as_named = dialect.separator == Some(b'\t') && has_extension(&stream.name, &["tsv"]);
+            let quotes = cells.iter().flatten().filter(|&&byte| byte == b'"').count();
+            (columns(&names(cells), stream).is_ok(), cells.len() > 1, is_as_named, Reverse(quotes))
         };
-        if readings.last().is_some_and(|other| rank(other) == rank(&best)) {
+        readings.sort_by_key(|it| (rank(it), it.2.len()));
+        let Some(best) = readings.pop() else { return Err(self.unclosed()) };
+        if readings.last().map(rank).is_some_and(|other| other.0 && other == rank(&best)) {
             return Err(format!(
                 "line {number} has more than one kind of separator; name the right one with --delimiter"
             ));
@@ -99,7 +127,9 @@ impl Start {
         if columns.is_empty() && !stream.no_header {
             check_as_keys(&names, &cells).map_err(|why| format!("line {number}, its header, {why}"))?;
         }
+        let full_width = cells.len();
         out.push_back(Item::Head(Head {
+            is_declared: self.separator.is_some(),
             separator: dialect.separator.unwrap_or(b','),
             ending: split_ending(&self.text).1.to_vec(),
             header: (!stream.no_header).then_some(cells),
@@ -109,13 +139,18 @@ impl Start {
             names,
             columns,
             width,
+            full_width,
             held: Vec::new(),
             held_bytes: 0,
             row: Row::default(),
             most_bytes,
             blank_rows: 0,
         };
-        self.lines.drain(..).filter(|_| stream.no_header).for_each(|line| table.feed(line, out));
+        self.leading
+            .drain(..)
+            .chain(self.lines.drain(..))
+            .filter(|_| stream.no_header)
+            .for_each(|line| table.feed(line, out));
         Ok(Some(table))
     }
 
@@ -142,6 +177,15 @@ fn read_first(text: &[u8], separator: Option<u8>) -> (Fed, Dialect, Vec<Vec<u8>>
     } else {
         plain
     }
+}
+
+fn are_blank(cells: &[Vec<u8>]) -> bool {
+    cells.iter().all(|cell| cell.trim_ascii().is_empty())
+}
+
+/// Alone on its line, `""` is how a spreadsheet writes an empty value.
+fn is_one_value(line: &[u8], cells: &[Vec<u8>]) -> bool {
+    cells.len() == 1 && line.starts_with(b"\"")
 }
 
 fn names(cells: &[Vec<u8>]) -> Vec<String> {
@@ -198,7 +242,9 @@ impl Table {
         self.held_bytes += line.bytes.len();
         let fits = || self.misfit(&self.row.cells).is_none();
         match fed {
-            Fed::Open if self.held_bytes <= self.most_bytes => self.held.push(line),
+            Fed::Open if self.held_bytes <= self.most_bytes && self.held.len() < MAX_HELD_LINES => {
+                self.held.push(line)
+            }
             Fed::Whole if !self.held.is_empty() && fits() => {
                 let (first, cells) = (self.held.swap_remove(0), self.take_row());
                 out.extend(self.record(&first, cells));
@@ -241,15 +287,21 @@ impl Table {
     }
 
     fn misfit(&self, cells: &[Vec<u8>]) -> Option<String> {
-        let fits =
-            cells.get(self.width..).is_some_and(|beyond| beyond.iter().all(|it| it.trim_ascii().is_empty()));
-        (!fits).then(|| format!("has {}, and the first row has {}", count(cells.len(), "cell"), self.width))
+        match cells.get(self.width..) {
+            Some(beyond) if are_blank(beyond) => None,
+            // A dict of the whole row would lack that value.
+            Some(_) if cells.len() <= self.full_width => {
+                self.columns.is_empty().then(|| "has a value in a column that has no name".into())
+            }
+            _ => {
+                Some(format!("has {}, and the first row has {}", count(cells.len(), "cell"), self.full_width))
+            }
+        }
     }
 
-    /// Nothing for a blank row. Alone on its line, `""` is how a spreadsheet writes an empty value.
+    /// Nothing for a blank row.
     fn record(&mut self, first: &Line, cells: Vec<Vec<u8>>) -> Option<Item> {
-        let is_one_value = self.width == 1 && cells.len() == 1 && first.bytes.starts_with(b"\"");
-        if cells.iter().all(|cell| cell.trim_ascii().is_empty()) && !is_one_value {
+        if are_blank(&cells) && !(self.width == 1 && is_one_value(&first.bytes, &cells)) {
             self.blank_rows += 1;
             return None;
         }

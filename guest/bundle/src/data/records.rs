@@ -114,7 +114,14 @@ impl<'a> Records<'a> {
                 csv::listed(&table.names)
             ));
         }
-        if let blank @ 1.. = self.blank_lines + self.table.as_ref().map_or(0, |table| table.blank_rows) {
+        if let Some(separator) = self.table.as_ref().and_then(|it| it.dialect.separator)
+            && self.stream.no_header
+            && self.stream.delimiter.is_none()
+        {
+            notes.push(format!("cells were split at {:?}; --delimiter chooses", char::from(separator)));
+        }
+        let blank_rows = self.start.blank_rows + self.table.as_ref().map_or(0, |table| table.blank_rows);
+        if let blank @ 1.. = self.blank_lines + blank_rows {
             notes.push(format!("passed over {}", count(blank as usize, "blank line")));
         }
         notes

@@ -8,11 +8,7 @@ use probate_protocol::subject::{Float, Object, TEXTS, Value};
 /// Nothing for a description that no honest subject gives.
 pub fn json(value: &Value) -> Option<String> {
     let mut text = String::new();
-    match value {
-        // As text or as a table it would pass for true.
-        Value::Object(object) if object.truthy == Some(false) && object.plain.is_none() => text += "false",
-        _ => write(value, &mut text)?,
-    }
+    write(value, &mut text)?;
     Some(text)
 }
 

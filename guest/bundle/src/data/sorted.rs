@@ -30,6 +30,8 @@ impl Item {
 #[derive(Clone)]
 pub struct Head {
     pub separator: u8,
+    /// By a line such as `sep=;`.
+    pub is_declared: bool,
     pub ending: Vec<u8>,
     pub header: Option<Vec<Vec<u8>>>,
 }
@@ -61,13 +63,17 @@ pub struct Sorted {
 
 impl Sorted {
     pub fn named(name: &str) -> Self {
-        let head = Head { separator: b',', ending: Vec::new(), header: None };
+        let head = Head { separator: b',', is_declared: false, ending: Vec::new(), header: None };
         Self { table: has_extension(name, &["csv", "tsv"]).then_some(head) }
     }
 
     pub fn begin(&mut self, head: &Head, has_bom: bool, out: &mut Vec<u8>) {
         self.table = Some(head.clone());
         out.extend(if has_bom { BOM } else { &[] });
+        if head.is_declared {
+            out.extend(b"sep=".iter().chain([&head.separator]));
+            out.extend(if head.ending.is_empty() { &b"\n"[..] } else { &head.ending });
+        }
         head.header.iter().for_each(|cells| self.write(&Copy::Cells(cells.clone()), out));
     }
 

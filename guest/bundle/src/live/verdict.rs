@@ -9,11 +9,15 @@ use std::{
     sync::LazyLock,
 };
 
-use probate_common::{json, wording::count};
+use probate_common::{
+    json,
+    wording::{count, shorten},
+};
 use probate_protocol::{
     bundle::{Attempt, Ending, Witness},
     limits::{Limit, Limits},
     subject::{Observation, Outcome, Raised, Unobservable, VALUE_DEPTH, Value},
+    terminal::escape_controls,
 };
 
 use super::{attempts, coverage::Functions, imported::imported_names, layout::Layout};
@@ -167,6 +171,8 @@ pub struct Context<'a> {
     layout: &'a Layout,
     functions: &'a Functions<'a>,
     explain: bool,
+    /// Reasons go into a record, and so may not repeat whatever the subject says.
+    is_recorded: bool,
     /// The modules that `import` statements name: in the bundle, then in `--with` too. Made when first needed.
     imported: [Option<HashSet<String>>; 2],
 }
@@ -181,7 +187,11 @@ impl<'a> Context<'a> {
         explain: bool,
     ) -> Self {
         let disclosure = Disclosure(&suite.vocabulary);
-        Self { disclosure, ..Self::without_suite(limits, inputs, layout, functions, explain) }
+        Self {
+            disclosure,
+            is_recorded: true,
+            ..Self::without_suite(limits, inputs, layout, functions, explain)
+        }
     }
 
     pub fn without_suite(
@@ -199,6 +209,7 @@ impl<'a> Context<'a> {
             layout,
             functions,
             explain,
+            is_recorded: false,
             imported: [None, None],
         }
     }
@@ -325,8 +336,6 @@ impl<'a> Context<'a> {
         decide: impl FnOnce(&mut Self, &Observation) -> io::Result<Option<Shortfall>>,
     ) -> io::Result<Verdict> {
         let (witness, observation) = (&evidence.witness, observation(evidence));
-        let is_memory_error =
-            |raised: &Raised| raised.exception.classes.iter().any(|class| class == "builtins.MemoryError");
         let tried = attempts::of(witness, observation.as_ref());
         let shortfall = match (witness.ending, observation.as_ref().map(|it| (it, &it.outcome))) {
             _ if witness.refused_writes > 0 => failed(format!(
@@ -425,8 +434,8 @@ impl<'a> Context<'a> {
                 "needs `{name}`, which Python 3.14 has dropped; add a copy with --with DIR"
             )));
         }
-        let what = if self.is_imported(host, name)? {
-            format!("`{name}`, which")
+        let what = if !self.is_recorded || self.is_imported(host, name)? {
+            format!("`{}`, which", escape_controls(&shorten(name, 200)))
         } else {
             "a module (--explain shows it) that".into()
         };
@@ -434,7 +443,8 @@ impl<'a> Context<'a> {
     }
 
     fn is_imported(&mut self, host: &mut Host, name: &str) -> io::Result<bool> {
-        for (index, names) in self.imported.iter_mut().enumerate() {
+        // A file of `--with` may overflow the parser, and a stream cannot be begun again as a check can.
+        for (index, names) in self.imported.iter_mut().enumerate().take(1 + usize::from(self.is_recorded)) {
             if names.is_none() {
                 *names = Some(imported_names(host, self.inputs, self.layout, index == 1)?);
             }
@@ -450,6 +460,10 @@ impl<'a> Context<'a> {
 pub fn observation(Evidence { witness, answer }: &Evidence) -> Option<Observation> {
     let text = str::from_utf8(answer).ok().filter(|_| witness.ending == Ending::Answered)?;
     json::parse_to_depth(text, ANSWER_DEPTH).ok()
+}
+
+pub fn is_memory_error(raised: &Raised) -> bool {
+    raised.exception.classes.iter().any(|class| class == "builtins.MemoryError")
 }
 
 fn failed(reason: impl Into<String>) -> Option<Shortfall> {
