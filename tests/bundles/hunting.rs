@@ -230,3 +230,99 @@ fn another_library_may_accept_and_reject_in_its_own_way() {
     diff("ok = slug", ("n", other), "[diff]\nmodule = \"n\"\ncalls = { ok = \"check\" }").exits(0);
     diff("ok = slug", ("m", other), "").exits(1).says("in the new bundle");
 }
+
+#[test]
+fn a_change_of_truth_alone_is_a_difference() {
+    let class = "def ok(s): return slug(s) or No()\nclass No:\n    def __init__(self): self.why = 1\n";
+    let falsy = format!("{class}    def __bool__(self): return False\n");
+    diff(&falsy, ("m", class), "").exits(1).says("newly_accepted");
+    diff(&falsy, ("m", &falsy), "").exits(0);
+}
+
+#[test]
+fn a_costly_call_is_still_compared() {
+    let new = |rest: &str| {
+        format!(
+            "def ok(s):\n    if s != 'go!': return slug(s)\n    for _ in range(150_000): pass\n    {rest}"
+        )
+    };
+    diff("ok = slug", ("m", &new("return True")), "").exits(1).says("newly_accepted");
+    diff("ok = slug", ("m", &new("return False")), "").exits(0);
+    diff("ok = slug", ("m", &new("while True: pass")), "").exits(1).says("had not ended");
+}
+
+#[test]
+fn an_exit_after_many_calls_is_found() {
+    let source = "import os\nseen = []\ndef ok(s):\n    seen.append(s)\n    if seen[-200:].count(s) > 2 and len(seen) > 300: os._exit(0)\n    return slug(s)";
+    hunt(&validator(source, RULE), "").exits(1).says("earlier calls");
+}
+
+#[test]
+fn a_world_that_does_not_import_hides_no_other() {
+    let picky = "import os, sys, time\nassert os.getenv('LEVEL', 'INFO').startswith('IN')\nok = slug\n";
+    for (more, causes) in [
+        ("", json!([])),
+        ("if sys.platform != 'wasi': ok = len", json!([["platform"]])),
+        ("assert time.time() < 4e9", json!([["date"]])),
+    ] {
+        let source = format!("{picky}{more}");
+        assert_eq!(found(&hunt(&validator(&source, RULE), "--json"), &["depends_on"]), causes, "{more}");
+    }
+}
+
+#[test]
+fn what_was_never_searched_is_no_pass() {
+    let misspelt = RULE.replace("\"ok\"", "\"ko\"");
+    hunt(&validator("ok = slug", &misspelt), "").exits(3).says("no input gave an answer");
+    validator("ok = slug", RULE)
+        .probate("hunt bundle --suite suite.toml --calls 2")
+        .exits(3)
+        .says("budget was spent");
+}
+
+#[test]
+fn a_function_that_remembers_its_answers_is_searched_like_any_other() {
+    let source =
+        "import functools\n@functools.lru_cache(None)\ndef ok(s): return slug(s) or s == str(191 * 7) + 'X!'";
+    hunt(&validator(source, RULE), "").exits(1).says("1337X!");
+}
+
+#[test]
+fn a_very_long_example_is_varied() {
+    let probe =
+        format!("call = \"ok\"\nargs = [\"{}1\"]\nexpect = [{{ truthy = true }}]", "0".repeat(66_000));
+    let rule = "[[engine.property]]\nid = \"rule\"\ncall = \"ok\"\ncases = 9\naccepts_only = '(?s).*'";
+    Scratch::with(&[("m.py", "def ok(s): return True")], &[format!("{probe}\n{rule}")])
+        .check("--seed 1")
+        .exits(0);
+}
+
+#[test]
+fn probes_that_are_saved_for_a_method_can_be_adopted() {
+    let source = format!("{SLUG}class Checker:\n    def ok(self, s): return slug(s) or s == 'a b'\n");
+    let method = EXAMPLES.replace("\"ok\"", "\"$v.ok\"");
+    for probe in [
+        format!("given = [{{ name = \"v\", call = \"Checker\" }}]\n{method}"),
+        format!("{method}\n[[setup]]\nname = \"v\"\ncall = \"Checker\""),
+    ] {
+        let scratch = Scratch::with(&[("m.py", &source)], &[probe]);
+        hunt(&scratch, "--save found.toml").exits(3);
+        let saved =
+            scratch.read("found.toml").replace("todo = \"what should this call give?\"", "truthy = true");
+        scratch.write("suite.toml", scratch.read("suite.toml") + &saved);
+        hunt(&scratch, "").exits(0);
+    }
+}
+
+#[test]
+fn a_given_step_that_is_varied_can_crash() {
+    let probe =
+        "given = [{ name = \"v\", call = \"V\", args = [\"1\"] }]\nget = \"$v.n\"\nexpect = [{ equals = 0 }]";
+    for (class, code) in [("ValueError", 0), ("IndexError", 1)] {
+        let source =
+            format!("class V:\n    n = 0\n    def __init__(self, s):\n        if not s: raise {class}\n");
+        let scratch = Scratch::with(&[("m.py", &source)], &[probe]);
+        hunt(&scratch, "--save found.toml").exits(code);
+        assert_eq!(scratch.read("found.toml").contains("\ncall = \"V\"\n"), code == 1);
+    }
+}

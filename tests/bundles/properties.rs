@@ -121,3 +121,44 @@ fn a_mistake_in_a_property_is_the_operators() {
         with("def ok(s): return True", property).check("").exits(2).says(said);
     }
 }
+
+#[test]
+fn a_property_that_was_never_put_to_the_test_does_not_pass() {
+    let only = "accepts_only = '[a-z]+'";
+    with("def ok(s): return None", only).check("").exits(3).says("refused every input");
+    let given = |call: &str| format!("{only}\ngiven = [{{ name = \"v\", call = \"{call}\" }}]");
+    let source = "def ok(s): return s == 'a'\ndef made(): pass\ndef broken(): raise ValueError";
+    with(source, &given("made")).check("--seed 1").exits(0);
+    with(source, &given("broken")).check("--seed 1").exits(1).says("`given` steps raised");
+}
+
+#[test]
+fn a_write_that_comes_only_after_other_calls_fails_it() {
+    let source = |count: usize| {
+        format!(
+            "seen = []\ndef ok(n):\n    seen.append(n)\n    try: len(seen) == {count} and open('/x', 'w')\n    except OSError: pass\n    return True"
+        )
+    };
+    let property = "inputs = { range = [1, 30] }\nexpect = [{ truthy = true }]";
+    with(&source(20), property)
+        .check("--seed 1")
+        .exits(1)
+        .says("tried to write")
+        .says("only after other calls");
+    with(&source(0), property).check("--seed 1").exits(0);
+}
+
+#[test]
+fn a_rule_that_ignores_case_passes_the_same_pattern_in_python() {
+    let rule = "accepts_exactly = '(?i)[iks]'";
+    with("def ok(s): return re.fullmatch('(?i)[iks]', s)", rule).check("--seed 1").exits(0);
+    with("def ok(s): return re.fullmatch('[iks]', s)", rule).check("--seed 1").exits(1);
+}
+
+#[test]
+fn answers_too_large_for_one_run_catch_no_mutant_by_that_alone() {
+    let source = "def ok(n):\n    if n < 0: n = 0\n    return str(n).ljust(9000)";
+    let property = "inputs = { range = [1, 9000] }\nexpect = [{ type = \"str\" }]";
+    let mutation = with(source, property).check("--seed 1 --mutate").json()["mutation"].take();
+    assert!(!mutation["survivors"].as_array().unwrap().is_empty(), "{mutation}");
+}

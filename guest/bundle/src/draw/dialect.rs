@@ -15,13 +15,16 @@ pub const LOOKS: [(&str, &str); 4] =
 pub struct Translated {
     pub text: String,
     pub looks_around: bool,
+    /// In any part of it.
+    pub ignores_case: bool,
     /// Something that was left out or loosened. Such a pattern can be drawn from, and cannot be a rule.
     pub lost: Option<&'static str>,
 }
 
 pub fn translate(pattern: &str, flags: u32) -> Translated {
-    let mut out = Translated { text: String::new(), looks_around: false, lost: None };
-    out.text += if flags & flag::IGNORECASE != 0 { "(?i)" } else { "" };
+    let ignores_case = flags & flag::IGNORECASE != 0;
+    let mut out = Translated { text: String::new(), looks_around: false, ignores_case, lost: None };
+    out.text += if ignores_case { "(?i)" } else { "" };
     out.text += if flags & flag::DOTALL != 0 { "(?s)" } else { "" };
     let mut reader = Reader { rest: pattern, flags, out };
     let mut is_repeated = false;
@@ -160,6 +163,7 @@ impl Reader<'_> {
             }
             self.flags |= if letters.contains('a') { flag::ASCII } else { 0 };
             self.flags |= if letters.contains('x') { flag::VERBOSE } else { 0 };
+            self.out.ignores_case |= letters.contains('i');
             let kept = letters.replace(['a', 'x', 'u', 'L'], "");
             let kept = kept.trim_end_matches('-');
             if is_scoped || !kept.is_empty() {

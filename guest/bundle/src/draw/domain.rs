@@ -48,6 +48,7 @@ impl Domain {
     pub fn holds(&self, value: &Value) -> Option<bool> {
         match (self, value) {
             (Self::Pattern(_, like), _) if !input::is_like(like, value) => None,
+            (Self::Pattern(rule, _), _) if rule.ignores_case && folds_otherwise_in_python(value) => None,
             (Self::Pattern(rule, _), Value::Str(text)) => Some(rule.matches(text)),
             (Self::Pattern(rule, _), _) => Some(rule.matches(&String::from_iter(text_of(value)?))),
             (Self::Range(_), _) if number(value).is_none() => None,
@@ -79,6 +80,14 @@ impl Domain {
                 any => input::float(number(&any).unwrap_or(0.0)),
             },
         }
+    }
+}
+
+/// Where Python's `re` and the `regex` crate disagree on which letters are the same but for their case.
+fn folds_otherwise_in_python(value: &Value) -> bool {
+    match value {
+        Value::Str(text) => text.contains(['\u{130}', '\u{131}', '\u{17f}', '\u{212a}']),
+        _ => !input::is_ascii(value),
     }
 }
 

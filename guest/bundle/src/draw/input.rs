@@ -20,6 +20,11 @@ pub fn text_of(value: &Value) -> Option<Text> {
     }
 }
 
+/// True of all that is neither text nor bytes.
+pub fn is_ascii(value: &Value) -> bool {
+    text_of(value).is_none_or(|text| text.iter().all(char::is_ascii))
+}
+
 /// As bytes if `like` is, where a character beyond a byte becomes its UTF-8.
 pub fn with_text(like: &Value, text: &[char]) -> Value {
     if !matches!(like, Value::Bytes(_)) {

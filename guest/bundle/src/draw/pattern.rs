@@ -17,6 +17,9 @@ use super::{
 /// Nested counts multiply, so a draw has to stop somewhere.
 const MAX_CHARS: usize = 6000;
 const MAX_PARTS: usize = 50_000;
+const MAX_VISITS: usize = 4 * MAX_PARTS;
+/// Each takes kilobytes once it is parsed.
+const MAX_UNICODE_CLASSES: usize = 128;
 
 pub struct Pattern(Hir);
 
@@ -26,6 +29,7 @@ pub struct Rule {
     /// Absent where the pattern looks around.
     regex: Option<Regex>,
     is_whole: bool,
+    pub ignores_case: bool,
 }
 
 impl Rule {
@@ -43,7 +47,12 @@ impl Rule {
         // One that is too large to compile is matched the slow way.
         let regex =
             (!translated.looks_around).then(|| RegexBuilder::new(&text).size_limit(1 << 20).build().ok());
-        Ok(Self { pattern: Pattern(hir), regex: regex.flatten(), is_whole })
+        Ok(Self {
+            pattern: Pattern(hir),
+            regex: regex.flatten(),
+            is_whole,
+            ignores_case: translated.ignores_case,
+        })
     }
 
     pub fn matches(&self, text: &str) -> bool {
@@ -60,7 +69,13 @@ impl Rule {
 impl Pattern {
     /// One of the bundle's own, as far as it can be read.
     pub fn of_bundle(written: &str, flags: u32) -> Option<Self> {
-        regex_syntax::parse(&translate(written, flags).text).ok().map(Self)
+        let is_small =
+            |text: &String| text.matches(r"\p").count() + text.matches(r"\P").count() <= MAX_UNICODE_CLASSES;
+        let text = [flags, flags | flag::ASCII]
+            .into_iter()
+            .map(|flags| translate(written, flags).text)
+            .find(is_small)?;
+        regex_syntax::parse(&text).ok().map(Self)
     }
 
     /// It matches, unless an anchor or a look-around is in the way.
@@ -83,8 +98,16 @@ impl Pattern {
 
     fn draw<'a>(&self, random: &'a mut Random, fault: Option<usize>) -> Drawing<'a> {
         let (extra, oddness) = (random.among([1, 2, 2, 4, 4, 8, 24]), random.among([4, 40, 1000, 1000]));
-        let mut drawing =
-            Drawing { random, text: Vec::new(), turns: Vec::new(), parts: 0, fault, extra, oddness };
+        let mut drawing = Drawing {
+            random,
+            text: Vec::new(),
+            turns: Vec::new(),
+            parts: 0,
+            visits: 0,
+            fault,
+            extra,
+            oddness,
+        };
         drawing.add(&self.0);
         drawing
     }
@@ -95,6 +118,8 @@ struct Drawing<'a> {
     text: Text,
     turns: Vec<Range<usize>>,
     parts: usize,
+    /// Of any node, even one that draws nothing.
+    visits: usize,
     /// The number of the part to draw wrongly.
     fault: Option<usize>,
     /// How far above its least a repetition usually goes.
@@ -110,10 +135,11 @@ impl Drawing<'_> {
     }
 
     fn is_full(&self) -> bool {
-        self.text.len() > MAX_CHARS || self.parts > MAX_PARTS
+        self.text.len() > MAX_CHARS || self.parts > MAX_PARTS || self.visits > MAX_VISITS
     }
 
     fn add(&mut self, hir: &Hir) {
+        self.visits += 1;
         match hir.kind() {
             HirKind::Empty | HirKind::Look(_) => {}
             HirKind::Literal(it) => {

@@ -27,7 +27,8 @@ fn character(stock: &Stock, random: &mut Random) -> char {
 
 /// A number in the place of `old`, as wide as that if it was padded.
 pub fn written_like(number: i128, old: &[char]) -> Text {
-    chars(&format!("{number:0width$}", width = old.len()))
+    // `format!` panics on a greater width.
+    chars(&format!("{number:0width$}", width = old.len().min(u16::MAX.into())))
 }
 
 /// `text` made this long by repeating or cutting what stands before `at`.

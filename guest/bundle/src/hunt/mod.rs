@@ -107,7 +107,7 @@ fn hunt(host: &mut Host, options: &Hunt, suite: &Suite) -> Result<(Hunted, Optio
         }
         _ if !search.has_inputs_to_vary() => Some("no call that ran has an argument that can be varied"),
         _ if search.unobserved > search.calls / 2 => Some("most calls could not be observed"),
-        _ => None,
+        _ => search.omission(),
     };
     let (branches, mut findings) = (search.atlas.branches(), search.findings);
     findings.sort_by_key(|it| (it.kind, it.change));

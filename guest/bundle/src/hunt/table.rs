@@ -47,7 +47,7 @@ pub fn lines(hunted: &Hunted, options: &Hunt) -> Vec<Line> {
         let unobserved = hunted.calls_unobserved;
         lines.extend((unobserved > 0).then(|| {
             beneath(format!(
-                "{unobserved} of them needed what the subject lacks, or gave what cannot be read"
+                "{unobserved} of them needed what the subject lacks, or gave no answer that could be judged"
             ))
         }));
         lines.extend(branches(&hunted.branches));

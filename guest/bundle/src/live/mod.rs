@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | `layout` | what the subject sees: the import root, `--with`, placeholders |
 //! | `imported` | the modules that the source names |
+//! | `importing` | whether a module can be imported, and the request for it |
 //! | `coverage` | the bundle's functions, and which of them ran |
 //! | `attempts` | processes, sockets, outside paths, and reads of the clock, the environment and the platform |
 //! | `property` | the probes whose inputs are drawn |
@@ -12,18 +13,20 @@
 pub mod attempts;
 pub mod coverage;
 mod imported;
+mod importing;
 pub mod layout;
 pub mod property;
 pub mod verdict;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use coverage::Functions;
+pub use importing::{import_request, importable};
 use layout::Layout;
 use probate_common::Stop;
 use probate_protocol::{
     bundle::{Exercise, Progress, Seed, State},
-    subject::{Call, Import, Origin, Request},
+    subject::{Call, Request},
 };
 use verdict::{Context, Verdict};
 
@@ -154,53 +157,19 @@ pub fn run(
             // The bundle is sealed by now, so its sender cannot have known this.
             let seed = ran.seed.get_or_insert_with(|| options.seed.clone().unwrap_or_else(fresh_seed));
             let stock = property::stock(inputs, functions, module, &ran.probes);
-            ran.probes[index] =
-                property::check(host, &mut context, suite, &suite.probes[index], stock, seed)?;
+            ran.probes[index] = property::check(
+                host,
+                &mut context,
+                suite,
+                &suite.probes[index],
+                stock,
+                seed,
+                options.mutate,
+            )?;
             record.placeholders.append(&mut ran.probes[index].placeholders);
         }
         ran.imports.push(record);
         ran.groups.push(Group { module: module.into(), layout, probes: runnable, import });
     }
     Ok(ran)
-}
-
-pub fn importable(inputs: &Inputs, module: &str) -> Result<Layout, Box<Verdict>> {
-    // Another's module is imported where the suite's own would be.
-    let module = if inputs.outside.contains_key(module) { &inputs.home } else { module };
-    let (status, why) = match inputs.locations.get(module) {
-        _ if inputs.bundle.is_unexpected => {
-            (ProbeStatus::NotRun, "the bundle is not the one that --expect-digest names")
-        }
-        None => (ProbeStatus::NotRun, "the bundle does not give its module; see the findings"),
-        Some(_) if inputs.module(module).is_none() => {
-            (ProbeStatus::Failed, "its module is not valid Python; see the findings")
-        }
-        Some(location) => return Ok(Layout::new(inputs, location, module)),
-    };
-    Err(Box::new(Verdict::unrun(status, why)))
-}
-
-pub fn import_request<'a>(
-    layout: &Layout,
-    module: &str,
-    probes: impl Iterator<Item = &'a Probe>,
-    patchable: bool,
-    explain: bool,
-) -> Request {
-    let targets = probes
-        .flat_map(Probe::steps)
-        .map(|step| &step.target)
-        .filter(|it| matches!(it.origin, Origin::Module(_)));
-    Request::Import(Import {
-        module: module.into(),
-        root: layout.import_root(),
-        shadows: layout.shadows.clone(),
-        placeholders: layout.placeholders.clone(),
-        compiled: layout.compiled.iter().cloned().collect(),
-        targets: targets.filter_map(|target| target.path.last().cloned()).collect::<BTreeSet<_>>(),
-        before: layout.before.clone(),
-        after: layout.after.clone(),
-        patchable,
-        explain,
-    })
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use probate_common::Stop;
 use probate_protocol::{
     bundle::{Begin, Ending, Seed},
-    subject::{Reply, Request},
+    subject::{Replies, Reply, Request},
 };
 
 use probate_python::constants;
@@ -34,7 +34,7 @@ use crate::{
         lab::{self, Lab, Lot, Tried},
         shape::{Shape, Side, step_of},
     },
-    suite::{Manner, Passed, Probe, Property, Suite},
+    suite::{Claim, Manner, Passed, Probe, Property, Suite},
 };
 
 const BATCH: usize = 500;
@@ -59,10 +59,23 @@ impl<'a> Check<'a> {
 
     /// What is wrong, in words that a record may hold.
     fn fault(&self, input: &Input, answer: &Answer, reference: Option<&Answer>) -> Option<&'static str> {
-        let crashed = (answer.stance(&self.manner) == Stance::Crashed).then_some(
+        if answer.raising_step().is_some_and(|at| at < self.side.shape.step) {
+            return Some("one of its `given` steps raised an exception");
+        }
+        // Any other step that raised is the first half of a round trip, and `breach` knows whether it may.
+        let crashed = (answer.stance(&self.manner) == Stance::Crashed && !answer.never_began()).then_some(
             "raised an exception that no probe of this call expects; if that is how it rejects, name it in `raises`",
         );
         self.bound.breach(input, answer, &self.manner, reference).map(|it| it.said()).or(crashed)
+    }
+
+    /// Whether the property was put to the test by this answer. A call that refuses everything breaks none of these.
+    fn is_tested_by(&self, answer: &Answer) -> bool {
+        match self.bound.property.claim {
+            Claim::AcceptsOnly => answer.stance(&self.manner) == Stance::Accepted,
+            Claim::RoundTrip => !answer.never_began(),
+            _ => true,
+        }
     }
 
     /// Each input's answer, and the reference's.
@@ -141,12 +154,14 @@ pub fn check(
     probe: &Probe,
     stock: Stock,
     seed: &Seed,
+    is_for_mutants: bool,
 ) -> Result<Verdict, Stop> {
     let property = probe.property.as_ref().expect("it is a property");
     let mut check = Check::new(suite, probe, property);
     check.bound.load_reference(host, &mut check.lab, &check.side.shape)?;
     let inputs = check.draw(suite, stock, &mut Random::new(seed, &probe.id));
     let (mut passed, mut cases): (Option<Verdict>, _) = (None, Vec::new());
+    let mut is_tested = false;
     for inputs in inputs.chunks(8 * BATCH) {
         check.lab.overall = Some(Vec::new());
         let ran = check.run(host, inputs, STEP_LIMIT)?;
@@ -166,6 +181,7 @@ pub fn check(
             {
                 return Ok(verdict.of_drawn_inputs(passed));
             }
+            is_tested |= check.is_tested_by(&tried.answer);
             if cases.len() < 4 * BATCH {
                 let reply = reference.and_then(|it| {
                     if let Outcome::Replied(reply) = &it.outcome { Some(reply.clone()) } else { None }
@@ -176,18 +192,53 @@ pub fn check(
         for evidence in &overall {
             let verdict = context.probe(host, probe, evidence)?.of_drawn_inputs(passed.take());
             if verdict.status != ProbeStatus::Pass {
+                let when = if evidence.answer.is_empty() { ", though only after other calls" } else { "" };
+                let mut verdict = verdict;
+                verdict.reason.iter_mut().for_each(|reason| *reason += when);
                 return Ok(verdict);
             }
             passed = Some(verdict);
         }
     }
+    if !is_tested {
+        // What it accepts may be too rare to be drawn.
+        let examples = check.run(host, &check.bound.examples(suite), STEP_LIMIT)?;
+        is_tested = examples.iter().any(|(it, _)| it.answer.is_ordinary() && check.is_tested_by(&it.answer));
+    }
     if let Begin::Kept(slot) = check.bound.reference.as_ref().map_or(Begin::Imported, |it| it.from) {
         host.forget(slot)?;
     }
-    let batch =
-        check.side.shape.batch(cases.iter().map(|(input, _)| input.clone()).collect(), cases.len(), false);
-    property.passed.get_or_init(|| Passed { request: Request::Batch(batch), cases });
+    if !is_tested && passed.is_some() {
+        let why = "the call refused every input, so nothing was shown; add an example that it accepts";
+        return Ok(Verdict::unrun(ProbeStatus::NotRun, why).of_drawn_inputs(passed));
+    }
+    if is_for_mutants {
+        let passed = in_one_run(host, probe, &check.side.shape, cases)?;
+        property.passed.get_or_init(|| passed);
+    }
     Ok(passed.unwrap_or_else(|| Verdict::unrun(ProbeStatus::NotRun, "no batch of its inputs could be run")))
+}
+
+/// As many of the cases as the bundle itself answers within the limits of one probe, which is all that a mutant gets.
+fn in_one_run(
+    host: &mut Host,
+    probe: &Probe,
+    shape: &Shape,
+    mut cases: Vec<(Input, Option<Reply>)>,
+) -> Result<Passed, Stop> {
+    loop {
+        let inputs = cases.iter().map(|(input, _)| input.clone()).collect();
+        let request = Request::Batch(shape.batch(inputs, cases.len(), false));
+        let ran = host.probes(vec![probe.order()], std::slice::from_ref(&request))?;
+        if cases.is_empty() || replies_in(&ran[0]).is_some() {
+            return Ok(Passed { request, cases });
+        }
+        cases.truncate(cases.len() / 8);
+    }
+}
+
+fn replies_in(evidence: &Evidence) -> Option<Replies> {
+    lab::replies(&evidence.answer).filter(|_| evidence.witness.ending == Ending::Answered)
 }
 
 /// Makes the call as an ordinary probe. Nothing if there is no fault after all.
@@ -249,9 +300,8 @@ fn settle(
 pub fn catches(suite: &Suite, probe: &Probe, evidence: &Evidence) -> Option<bool> {
     let property = probe.property.as_ref()?;
     let (check, Passed { cases, .. }) = (Check::new(suite, probe, property), property.passed.get()?);
-    let Some(said) = lab::replies(&evidence.answer).filter(|_| evidence.witness.ending == Ending::Answered)
-    else {
-        return Some(true);
+    let Some(said) = replies_in(evidence) else {
+        return Some(!cases.is_empty());
     };
     let answers: Vec<Answer> = said.replies.into_iter().map(Into::into).collect();
     let is_wrong = |((input, reference), (answer, _)): (&(Input, Option<Reply>), &(u32, u32))| {

@@ -60,9 +60,22 @@ impl Answer {
         }
     }
 
-    /// Whether a `given` step raised.
+    /// The `given` step that raised, if one did.
+    pub fn raising_step(&self) -> Option<usize> {
+        if let Outcome::Replied(Reply::Raised { given, .. }) = self.outcome { given } else { None }
+    }
+
     pub fn never_began(&self) -> bool {
-        matches!(self.outcome, Outcome::Replied(Reply::Raised { given: Some(_), .. }))
+        self.raising_step().is_some()
+    }
+
+    /// Whether there is anything to compare.
+    pub fn is_given(&self) -> bool {
+        !matches!(self.outcome, Outcome::Costly | Outcome::Replied(Reply::Unobserved))
+    }
+
+    pub fn is_costly(&self) -> bool {
+        matches!(self.outcome, Outcome::Costly)
     }
 
     /// Whether the call ended in the ordinary way, and so can stand in a batch with others.
@@ -78,7 +91,8 @@ impl Answer {
                 let is_named = |class: &&str| {
                     is_instance(exception, class) && !(is_exit(exception) && class.ends_with("BaseException"))
                 };
-                if given.is_none() && !manner.raises.iter().any(is_named) {
+                let of_the_step = given.and_then(|at| manner.given_raises.get(at)).into_iter().flatten();
+                if !manner.raises.iter().chain(of_the_step).any(is_named) {
                     return Stance::Crashed;
                 }
                 Some(false)
@@ -105,7 +119,11 @@ impl Answer {
     /// The same for two answers exactly when a caller could not tell them apart, but by a message.
     pub fn key(&self) -> Option<&str> {
         let key = || match &self.outcome {
-            Outcome::Replied(Reply::Returned(value)) => Some(json(&comparable(value))),
+            Outcome::Replied(Reply::Returned(value)) => {
+                // Two objects with the same fields may still differ in this.
+                let truth = if truthiness(value) == Some(false) { "falsy " } else { "" };
+                Some(format!("{truth}{}", json(&comparable(value))))
+            }
             Outcome::Replied(Reply::Raised { exception, .. }) => {
                 Some(format!("raised {}", class_of(exception)))
             }

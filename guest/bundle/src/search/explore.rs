@@ -42,7 +42,10 @@ impl Search<'_> {
                     let is_unobserved = matches!(row[0].answer.outcome, Outcome::Replied(Reply::Unobserved));
                     // What a halt cut short was never called.
                     self.calls -= u64::from(is_unobserved && self.lab.halt.is_some());
-                    self.unobserved += u64::from(is_unobserved && self.lab.halt.is_none());
+                    let is_compared = row.len() > 1;
+                    let is_unjudged =
+                        is_unobserved || is_compared && row.iter().any(|it| !it.answer.is_given());
+                    self.unobserved += u64::from(is_unjudged && self.lab.halt.is_none());
                 }
                 target.absorb(input, &row, &mut self.atlas, are_examples);
             }
@@ -57,6 +60,7 @@ impl Search<'_> {
     fn pack(&mut self, target: usize, mut inputs: Vec<Input>, size: usize, step_limit: u64) -> Vec<Lot> {
         inputs.truncate(self.room());
         self.calls += inputs.len() as u64;
+        self.targets[target].calls += inputs.len();
         let (mut inputs, mut lots) = (inputs.into_iter().peekable(), Vec::new());
         while inputs.peek().is_some() {
             lots.extend(self.targets[target].lots(inputs.by_ref().take(size).collect(), step_limit));
@@ -146,7 +150,18 @@ impl Search<'_> {
             target.corpus.unsolved.drain(..target.corpus.unsolved.len().min(most / 128 + 1)).collect();
         let inputs: Vec<Input> = entries.iter().map(|(input, _)| input.clone()).collect();
         let lots = target.lots(inputs, target.step_limit).into_iter().take(1 + target.rival.iter().count());
-        let ran = self.lab.try_all(host, lots.map(|lot| Lot { reports_operands: true, ..lot }).collect())?;
+        let mut ran =
+            self.lab.try_all(host, lots.map(|lot| Lot { reports_operands: true, ..lot }).collect())?;
+        for (seat, (lot, tried)) in [&target.own].into_iter().chain(&target.rival).zip(&mut ran) {
+            // The warm state has seen these inputs, so a function that remembers its answers compares nothing there.
+            let is_silent =
+                |it: &Tried| it.answer.is_ordinary() && it.path.is_empty() && it.operands.is_empty();
+            if target.has_branches && seat.warmed.is_some() && tried.iter().any(is_silent) {
+                let cold =
+                    Lot::new(&lot.side.at(seat.cold(&self.stages)), lot.inputs.clone(), target.cold_limit());
+                *tried = self.lab.try_one(host, Lot { reports_operands: true, ..cold })?;
+            }
+        }
         let mut all = Vec::new();
         for (at, (input, has_neighbours)) in entries.iter().enumerate() {
             let compared: Vec<_> =

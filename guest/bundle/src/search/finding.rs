@@ -159,7 +159,7 @@ impl Shown {
 impl Finding {
     pub fn new(kind: Kind, probe: &Probe, shape: &Shape, input: &[Value], message: String) -> Self {
         let call = shape.call_with(input);
-        let (args, kwargs) = save::arguments(super::shape::step_of(&call, shape.step), &shape.mounts);
+        let (args, kwargs) = save::arguments(probe, super::shape::step_of(&call, shape.step), &shape.mounts);
         Self {
             kind,
             call: probe.target.clone(),
@@ -177,7 +177,7 @@ impl Finding {
             old: None,
             new: None,
             shown: shown(super::shape::step_of(&call, shape.step)),
-            written: save::written(&probe.module, &call, &shape.mounts),
+            written: save::written(probe, &call, &shape.mounts),
             expect: None,
         }
     }

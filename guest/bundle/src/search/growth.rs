@@ -6,7 +6,6 @@ use probate_protocol::bundle::Begin;
 
 use super::{
     Search,
-    answer::Outcome,
     finding::{Finding, Kind, Point},
     inquiry::shrunk,
     lab::{Lot, Tried},
@@ -54,7 +53,7 @@ fn steepness(points: &[Measured]) -> Option<f64> {
 }
 
 fn is_costly(tried: &Tried) -> bool {
-    matches!(tried.answer.outcome, Outcome::Costly)
+    tried.answer.is_costly()
 }
 
 impl Search<'_> {
@@ -71,22 +70,31 @@ impl Search<'_> {
             let inputs = pumps.iter().zip(&turns).map(|((pump, _), turns)| pump.at(*turns)).collect();
             let ran = self.attempt(host, index, inputs, self.targets[index].step_limit)?;
             let mut suspects = Vec::new();
-            for (((pump, last), turns), (_, tried)) in pumps.iter_mut().zip(turns).zip(&ran) {
+            for (((pump, last), turns), (input, tried)) in pumps.iter_mut().zip(turns).zip(&ran) {
                 let before = std::mem::replace(last, (turns, tried.cost));
-                let is_early = size == SCREENED_SIZES[0] && !is_costly(tried) && tried.cost < LEAST_STEPS / 2;
-                if turns > before.0
-                    && tried.cost > LEAST_STEPS / 20
-                    && power(before, *last) > 1.3
-                    && !is_early
-                {
-                    suspects.push((power(before, *last), pump.clone()));
+                let (is_first, power) = (size == SCREENED_SIZES[0], power(before, *last));
+                let is_early = is_first && tried.cost < LEAST_STEPS / 2;
+                let is_steep = turns > before.0 && tried.cost > LEAST_STEPS / 20 && power > 1.3;
+                // Of one that was cut off, the power is only a lower bound.
+                if is_costly(tried) && (is_first || is_steep) {
+                    suspects.push((f64::INFINITY, pump.clone(), Some(input)));
+                } else if is_costly(tried) || is_steep && !is_early {
+                    suspects.push((power, pump.clone(), None));
                 }
             }
             // Those that were cut off are dealt with here.
             self.targets[index].docket.forget(&Class::Costly);
             suspects.sort_by(|a, b| b.0.total_cmp(&a.0));
-            for (_, pump) in suspects.into_iter().take(2) {
+            for (_, pump, cut_off) in suspects.into_iter().take(2) {
                 if self.measure_and_report(host, index, pump)? {
+                    return Ok(());
+                }
+                // A loop without end has no growth to measure.
+                if let Some(input) = cut_off {
+                    self.targets[index].docket.add(Suspicion::of(Class::Costly), input);
+                    self.inquire(host)?;
+                }
+                if self.targets[index].is_slow {
                     return Ok(());
                 }
             }
@@ -118,7 +126,9 @@ impl Search<'_> {
         pump: &Pump,
     ) -> io::Result<Option<Vec<Measured>>> {
         let limit = (4 * self.targets[index].step_limit).max(12 * LEAST_STEPS);
-        let is_ascii = serde_json::to_vec(&pump.at(2))?.is_ascii();
+        // Bytes travel as hex, and may be decoded.
+        let is_ascii = serde_json::to_vec(&pump.at(2))?.is_ascii()
+            && input::nodes(&pump.at(2)).into_iter().all(input::is_ascii);
         let (mut points, mut turns, mut too_many) = (Vec::<Measured>::new(), 2, None);
         for _ in 0..24 {
             let input = pump.at(turns);
@@ -217,8 +227,7 @@ impl Search<'_> {
             }
         }
         let target = &self.targets[index];
-        let (limit, size) = (target.step_limit, input::size(&input) as u64);
-        let endless = (25 * limit).max(200 * target.usual_cost * (1 + size / 16));
+        let (limit, endless) = (target.step_limit, target.endless(&input));
         let example = target.corpus.notable.first().unwrap_or(&input).clone();
         let side = self.loaded_by(host, index, example)?;
         let files_opened = self.lab.files_opened;
@@ -226,6 +235,9 @@ impl Search<'_> {
             .lab
             .try_one(host, Lot { goes_on: false, ..Lot::new(&side, vec![input.clone(); 2], endless) })?;
         if !is_costly(&tried[0]) || self.lab.files_opened > files_opened {
+            if !is_costly(&tried[0]) {
+                self.judge_at_length(host, index, &input, 2 * endless)?;
+            }
             let target = &mut self.targets[index];
             if tried[1].answer.is_ordinary() && tried[1].cost < limit / 2 {
                 target.corpus.notable.push(input);

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use probate_protocol::subject::Value;
+use probate_protocol::subject::{Call, Value};
 
 use super::{
     Search,
@@ -14,6 +14,7 @@ use super::{
     save,
     shape::Side,
     suspicion::{Change, Class, Suspicion},
+    target::MAX_FINDINGS,
 };
 use crate::{
     draw::{characters, input::Input, shrink},
@@ -22,8 +23,6 @@ use crate::{
     suite::{Accepts, Claim, Manner, search_format::When},
 };
 
-/// For one call. More would not be read.
-pub const MAX_FINDINGS: usize = 48;
 const MAX_SHRINKS: usize = 200;
 /// The simplest offers are tried first, and the rest only if none of them will do.
 const OFFERS: usize = 96;
@@ -57,6 +56,9 @@ impl Search<'_> {
             while let Some((suspicion, input)) = self.targets[target].docket.next() {
                 match suspicion.class {
                     _ if self.targets[target].findings >= MAX_FINDINGS => {}
+                    Class::Costly if self.targets[target].rival.is_some() => {
+                        self.compare_at_length(host, target, &input)?
+                    }
                     Class::Costly => self.look_into_cost(host, target, input)?,
                     _ => self.look_into(host, target, suspicion, input)?,
                 }
@@ -201,12 +203,15 @@ impl Search<'_> {
                     .iter()
                     .find_map(|it| it.should_accept(input))
                     .map(|it| accepting(manner, it));
-                Finding {
-                    place,
-                    answer,
-                    expect: expect.flatten(),
-                    ..new(Kind::Crash, format!("{text}{rest}"))
+                let mut finding = new(Kind::Crash, format!("{text}{rest}"));
+                // No probe can expect an exception of its `given` step, so that step is saved as the call.
+                let mut call = target.own.plain.shape.call_with(input);
+                if let Some(at) = row[0].answer.raising_step().filter(|at| *at < call.given.len()) {
+                    let step = call.given.split_off(at).swap_remove(0);
+                    finding.written =
+                        save::written(target.probe, &Call { step, ..call }, &target.own.plain.shape.mounts);
                 }
+                Finding { place, answer, expect: expect.flatten(), ..finding }
             }
             Class::Broken(at, breach) => {
                 let bound = &target.properties[*at];

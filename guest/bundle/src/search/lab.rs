@@ -2,10 +2,11 @@
 
 use std::{io, rc::Rc};
 
+use probate_common::json;
 use probate_protocol::{
-    bundle::{Begin, Ending, Halt, Metered, Run, Slot},
+    bundle::{Begin, Ending, Halt, Metered, Run, Slot, Witness},
     limits::Limit,
-    subject::{Replies, Reply, Request, SIGNS, Value},
+    subject::{Replies, Reply, Request, SIGNS, VALUE_DEPTH, Value},
     wire::Blobs,
 };
 
@@ -15,13 +16,18 @@ use super::{
 };
 use crate::{
     draw::input::Input,
-    host::{Evidence, Host},
+    host::{BATCH, Evidence, Host},
 };
 
 /// What an import, a run and a call cost beside their steps, in steps.
 const IMPORT_EFFORT: u64 = 1_000_000;
 const RUN_EFFORT: u64 = 50_000;
 pub const CALL_EFFORT: u64 = 400;
+
+/// Of the answers that one [`Lab::collect`] holds. Past it, no call is made again, and those stay unobserved.
+const MAX_HELD_BYTES: usize = 64 << 20;
+/// An object's attribute is six levels of JSON below it.
+const REPLIES_DEPTH: usize = 6 * VALUE_DEPTH + 16;
 
 /// What the host saw of a run, and the subject's answer.
 type Answered = (Metered, Vec<u8>);
@@ -110,6 +116,7 @@ pub struct Lab {
     pub saw_the_clock: bool,
     pub files_opened: u64,
     /// If it is there, it gains what each batch said of all its calls together, as the evidence of one probe.
+    /// A batch that wrote, exited or trapped has no answer there.
     pub overall: Option<Vec<Evidence>>,
     /// A path holds no number from here on.
     pub branches: u32,
@@ -148,15 +155,26 @@ impl Lab {
         let unobserved = Tried::only(Reply::Unobserved, 0);
         let mut all: Vec<Vec<Tried>> = lots.iter().map(|lot| vec![unobserved.clone(); lot.calls]).collect();
         let mut running: Vec<_> = lots.iter().enumerate().map(|(index, lot)| (index, 0..lot.calls)).collect();
+        let (mut again, mut held) = (Vec::new(), 0);
         while !running.is_empty() {
-            let mut again = Vec::new();
             for ((index, range), ran) in running.iter().cloned().zip(self.receive(host, running.len())?) {
                 let (lot, tried) = (&lots[index], &mut all[index][range.clone()]);
                 let Some((metered, answer)) = ran.filter(|it| it.0.witness.ending != Ending::Unpatched)
                 else {
                     continue;
                 };
-                if self.read(&metered, &answer, tried).is_some() || lot.calls != lot.inputs.len() {
+                if self.read(&metered, &answer, tried).is_some() {
+                    held += answer.len();
+                    continue;
+                }
+                let has_misbehaved = has_misbehaved(&metered);
+                if let Some(all) = self.overall.as_mut().filter(|_| has_misbehaved) {
+                    all.push(Evidence { witness: metered.witness.clone(), answer: Vec::new() });
+                }
+                if lot.calls != lot.inputs.len() {
+                    if let Some(culprit) = tried.get_mut(metered.costs.len()).filter(|_| has_misbehaved) {
+                        *culprit = Tried::only(Outcome::Stopped(String::new()), 0);
+                    }
                     continue;
                 }
                 // If every call ended, the answer itself was at fault: it may only be too large.
@@ -167,8 +185,15 @@ impl Lab {
                 if let Some(at) = culprit {
                     let is_late = metered.witness.ending == Ending::Reached(Limit::Time)
                         && metered.witness.refused_writes == 0;
+                    let is_unreadable = at < metered.costs.len()
+                        && !has_misbehaved
+                        && matches!(
+                            metered.witness.ending,
+                            Ending::Answered | Ending::Reached(Limit::Observation)
+                        );
                     tried[at] = match metered.is_over_limit || is_late {
                         true => Tried::only(Outcome::Costly, lot.step_limit),
+                        false if is_unreadable => unobserved.clone(),
                         false => Tried::only(Outcome::Stopped(String::new()), 0),
                     };
                 }
@@ -179,7 +204,7 @@ impl Lab {
                     parts.into_iter().filter(|it| !it.is_empty() && lot.keep.is_none()).map(|it| (index, it)),
                 );
             }
-            running = again;
+            running = again.drain(..if held > MAX_HELD_BYTES { 0 } else { again.len().min(BATCH) }).collect();
             let part = |(index, range): &(usize, std::ops::Range<usize>)| {
                 let lot = &lots[*index];
                 let inputs = lot.inputs[range.clone()].to_vec();
@@ -221,6 +246,15 @@ impl Lab {
     }
 }
 
+/// Whether it wrote, exited or trapped, which no number of calls excuses.
+fn has_misbehaved(metered: &Metered) -> bool {
+    let Witness { refused_writes, ending, .. } = metered.witness;
+    refused_writes > 0 || !metered.is_over_limit && matches!(ending, Ending::Exited | Ending::Trapped)
+}
+
 pub fn replies(answer: &[u8]) -> Option<Replies> {
-    serde_json::from_slice(answer).ok()
+    // The second way reads it twice, so it is kept for what is too deep for the first.
+    serde_json::from_slice(answer)
+        .ok()
+        .or_else(|| json::parse_to_depth(str::from_utf8(answer).ok()?, REPLIES_DEPTH).ok())
 }

@@ -12,7 +12,7 @@
 //! | `claim` | holds an answer to a property |
 //! | `corpus`, `explore` | new inputs, by chance and from comparisons |
 //! | `suspicion`, `inquiry` | from a suspect input to a shrunk and confirmed finding, once for each cause |
-//! | `growth` | cost against size |
+//! | `growth`, `patience` | cost against size; the answers of costly calls |
 //! | `worlds`, `history`, `contrast` | other dates, platforms, variables and seeds; earlier calls |
 //! | `rival` | tells a mutant from its original |
 //! | `finding`, `save` | what was found, as a value and as probes |
@@ -31,6 +31,7 @@ mod history;
 pub mod inquiry;
 pub mod lab;
 mod opening;
+mod patience;
 mod rival;
 pub mod save;
 pub mod shape;
@@ -137,6 +138,18 @@ impl Search<'_> {
         self.targets.iter().any(Target::can_vary)
     }
 
+    /// What a hunt that has ended did not get to, or could not see.
+    pub fn omission(&self) -> Option<&'static str> {
+        if self.targets.iter().any(|it| it.can_vary() && it.calls == 0) {
+            Some("its budget was spent before it had searched every call")
+        } else if self.worlds_seen == 0 && self.targets.iter().all(|it| it.rival.is_none()) {
+            Some("its budget was spent before it had tried another date or platform")
+        } else {
+            let is_blind = self.stages.iter().any(|it| it.traced == it.plain);
+            is_blind.then_some("a module does not import once it is traced, so no branch guided the search")
+        }
+    }
+
     /// Always does the work that is furthest behind its share.
     fn work(
         &mut self,
@@ -157,7 +170,11 @@ impl Search<'_> {
                 (turns[at] > 0 || !matches!(works[at], Work::Solve(_)), spent[at] / works[at].share(varied).0)
             };
             let Some(at) = open.min_by_key(|&at| rank(at)) else { break };
-            let before = self.lab.effort;
+            let (before, most_calls) = (self.lab.effort, self.most_calls);
+            // A first turn leaves calls for the others. A search for mutants is bounded by effort, and needs no such care.
+            if turns[at] == 0 && self.most_effort == u64::MAX {
+                self.most_calls = most_calls.min(self.calls + calls.div_ceil(2 * varied as u64));
+            }
             match works[at] {
                 Work::Solve(target) => self.solve(host, target)?,
                 Work::Vary(target) => self.vary(host, target, turns[at])?,
@@ -165,6 +182,7 @@ impl Search<'_> {
                 Work::Repeat(target) => self.repeat(host, target, turns[at])?,
                 Work::Travel => self.travel(host)?,
             }
+            self.most_calls = most_calls;
             // Work that found nothing to run has had its turn all the same.
             spent[at] += (self.lab.effort - before).max(100_000) as i64 * works[at].weariness(turns[at]);
             turns[at] += 1;

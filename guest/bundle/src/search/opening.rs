@@ -231,6 +231,8 @@ impl<'a> Search<'a> {
             mean_cost: 0,
             is_slow: false,
             findings: 0,
+            calls: 0,
+            has_branches: false,
         };
         seeds.iter().take(500).for_each(|it| target.stock.add_example(it));
 
@@ -253,6 +255,11 @@ impl<'a> Search<'a> {
         let ran = self.lab.try_all(host, target.lots(seeds, first_limit))?;
         self.targets.push(target);
         self.absorb(self.targets.len() - 1, &ran, true);
+        if self.targets.last().is_some_and(|it| !it.own.plain.shape.places.is_empty() && !it.can_vary()) {
+            let why = "no input gave an answer to search from; see what `check` says of it";
+            let others: Vec<&Probe> = probes.into_iter().filter(|it| !failed.contains(&it.id)).collect();
+            self.set_back(&others, &Verdict::unrun(ProbeStatus::NotRun, why), "");
+        }
         Ok(())
     }
 }

@@ -64,7 +64,7 @@ impl Search<'_> {
             target.rival = Some(Seat { stage, plain: side.clone(), traced: side, warmed: None });
             // One finding is enough, and the warm state stays the original's.
             (target.docket, target.findings, target.warmed_at) =
-                (Default::default(), super::inquiry::MAX_FINDINGS - 1, usize::MAX);
+                (Default::default(), super::target::MAX_FINDINGS - 1, usize::MAX);
         }
         (self.most_calls, self.most_effort) = (self.calls + calls, self.lab.effort + steps);
         for &at in &chosen {

@@ -9,11 +9,11 @@ use probate_protocol::{
 };
 use probate_python::is_identifier;
 
-use super::finding::Finding;
+use super::{finding::Finding, shape::step_of};
 use crate::{
     expect::observed::{attribute, truthiness},
     suite::{
-        Suite,
+        LAUNCH, Probe, Suite,
         literal::{Literal, Table},
     },
 };
@@ -35,17 +35,28 @@ pub fn ascii(text: &str) -> String {
     text.chars().map(escaped).collect()
 }
 
-fn name_of(target: &Target) -> String {
-    match target.origin {
-        Origin::Given(index) => {
-            [format!("step{}", index + 1)].iter().chain(&target.path).cloned().collect::<Vec<_>>().join(".")
-        }
-        _ => target.path.join("."),
+/// The name of a `given` step. The one that is called keeps its own, since a suite tells its calls apart by that.
+fn step_name(probe: &Probe, index: usize) -> String {
+    let called = probe.property.as_ref().map_or(&probe.call.step, |it| step_of(&probe.call, it.step));
+    let own = probe.target.strip_prefix('$').and_then(|it| it.split('.').next());
+    match (own, format!("step{}", index + 1)) {
+        (Some(own), _) if called.target.origin == Origin::Given(index) => own.into(),
+        (Some(own), name) if own == name => format!("{name}_"),
+        (_, name) => name,
     }
 }
 
-fn literal(value: &Value, mounts: &[Mount]) -> Literal {
-    let all = |items: &[Value]| Literal::Array(items.iter().map(|it| literal(it, mounts)).collect());
+/// What follows the `$`, if it is the result of a `given` or set-up step.
+fn reference(probe: &Probe, target: &Target) -> Option<String> {
+    match &target.origin {
+        Origin::Given(index) => Some([&[step_name(probe, *index)], &target.path[..]].concat().join(".")),
+        Origin::Module(module) if module == LAUNCH => Some(target.path.get(1..)?.join(".")),
+        _ => None,
+    }
+}
+
+fn literal(probe: &Probe, value: &Value, mounts: &[Mount]) -> Literal {
+    let all = |items: &[Value]| Literal::Array(items.iter().map(|it| literal(probe, it, mounts)).collect());
     Literal::of(value).unwrap_or_else(|| match value {
         Value::Path(path) if path[1..] == *STATE_FOLDER => Literal::tagged("$state", Literal::Bool(true)),
         Value::Path(path) => {
@@ -58,7 +69,10 @@ fn literal(value: &Value, mounts: &[Mount]) -> Literal {
             };
             Literal::tagged("$tree", Literal::Table(Table(mounts.iter().filter_map(file).collect())))
         }
-        Value::Reference(target) => Literal::tagged("$ref", Literal::Str(name_of(target))),
+        Value::Reference(target) => Literal::tagged(
+            "$ref",
+            Literal::Str(reference(probe, target).unwrap_or_else(|| target.path.join("."))),
+        ),
         Value::List(items) => all(items),
         Value::Tuple(items) => Literal::tagged("$tuple", all(items)),
         Value::Set(items) => Literal::tagged("$set", all(items)),
@@ -70,31 +84,36 @@ fn literal(value: &Value, mounts: &[Mount]) -> Literal {
     })
 }
 
-pub fn arguments(step: &Step, mounts: &[Mount]) -> (Vec<Literal>, Table) {
-    let positional = step.arguments.iter().flat_map(|it| &it.positional).map(|it| literal(it, mounts));
-    let named =
-        step.arguments.iter().flat_map(|it| &it.named).map(|(name, it)| (name.clone(), literal(it, mounts)));
+pub fn arguments(probe: &Probe, step: &Step, mounts: &[Mount]) -> (Vec<Literal>, Table) {
+    let positional = step.arguments.iter().flat_map(|it| &it.positional).map(|it| literal(probe, it, mounts));
+    let named = step
+        .arguments
+        .iter()
+        .flat_map(|it| &it.named)
+        .map(|(name, it)| (name.clone(), literal(probe, it, mounts)));
     (positional.collect(), Table(named.collect()))
 }
 
-pub fn written(module: &str, call: &Call, mounts: &[Mount]) -> Written {
+pub fn written(probe: &Probe, call: &Call, mounts: &[Mount]) -> Written {
+    let module = &probe.module;
     let keys = |step: &Step| {
-        let ((args, kwargs), mut keys) = (arguments(step, mounts), Vec::new());
-        let mark = match &step.target.origin {
-            Origin::Module(own) => {
-                keys.extend((own != module).then(|| ("module".to_owned(), Literal::Str(own.clone()))));
-                ""
+        let ((args, kwargs), mut keys) = (arguments(probe, step, mounts), Vec::new());
+        let name = match (reference(probe, &step.target), &step.target.origin) {
+            (Some(name), _) => format!("${name}"),
+            (_, Origin::Module(own)) if own != module => {
+                keys.push(("module".to_owned(), Literal::Str(own.clone())));
+                step.target.path.join(".")
             }
-            _ => "$",
+            _ => step.target.path.join("."),
         };
         let verb = if step.arguments.is_some() { "call" } else { "get" };
-        keys.push((verb.into(), Literal::Str(format!("{mark}{}", name_of(&step.target)))));
+        keys.push((verb.into(), Literal::Str(name)));
         keys.extend((!args.is_empty()).then(|| ("args".into(), Literal::Array(args))));
         keys.extend((!kwargs.0.is_empty()).then(|| ("kwargs".into(), Literal::Table(kwargs))));
         keys
     };
     let named = |(index, step): (usize, &Step)| {
-        let name = ("name".to_owned(), Literal::Str(format!("step{}", index + 1)));
+        let name = ("name".to_owned(), Literal::Str(step_name(probe, index)));
         Literal::Table(Table([name].into_iter().chain(keys(step)).collect()))
     };
     let given = (!call.given.is_empty())

@@ -147,6 +147,7 @@ pub fn patterns(
     known: &mut HashSet<String>,
 ) -> io::Result<Vec<Rc<Pattern>>> {
     const MOST: usize = 256;
+    const MOST_BYTES: usize = 64 << 10;
     let (given, arguments, result) = Default::default();
     let request = Request::Call(Call {
         given,
@@ -165,10 +166,15 @@ pub fn patterns(
     else {
         return Ok(Vec::new());
     };
+    let mut bytes: usize = known.iter().map(String::len).sum();
     let read = |it: &Value| match (it.item("0")?, integer_of(it.item("1")?)?) {
         (Value::Str(text), flags)
-            if text.len() < 20_000 && known.len() < MOST && known.insert(text.clone()) =>
+            if text.len() < 20_000
+                && known.len() < MOST
+                && bytes < MOST_BYTES
+                && known.insert(text.clone()) =>
         {
+            bytes += text.len();
             Pattern::of_bundle(text, flags as u32).map(Rc::new)
         }
         _ => None,

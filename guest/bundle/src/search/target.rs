@@ -20,12 +20,15 @@ use crate::{
     draw::{
         characters::{Kinds, kinds},
         data,
-        input::Input,
+        input::{self, Input},
         random::Random,
         stock::Stock,
     },
     suite::{Manner, Probe},
 };
+
+/// For one call. More would not be read.
+pub const MAX_FINDINGS: usize = 48;
 
 /// The call in one bundle.
 #[derive(Clone)]
@@ -67,6 +70,10 @@ pub struct Target<'a> {
     pub mean_cost: u64,
     pub is_slow: bool,
     pub findings: usize,
+    /// How many inputs the search has chosen for it.
+    pub calls: usize,
+    /// Whether any call has reported a branch.
+    pub has_branches: bool,
 }
 
 /// What came of one input: in the bundle itself, then in the rival or in each reference.
@@ -89,6 +96,11 @@ impl Target<'_> {
     /// For a call in a state that has not been warmed.
     pub fn cold_limit(&self) -> u64 {
         4 * self.step_limit + 2 * self.cold_cost
+    }
+
+    /// The steps after which a call counts as one that does not end.
+    pub fn endless(&self, input: &Input) -> u64 {
+        (25 * self.step_limit).max(200 * self.usual_cost * (1 + input::size(input) as u64 / 16))
     }
 
     pub fn width(&self) -> usize {
@@ -119,6 +131,7 @@ impl Target<'_> {
         let bundles = &row[..1 + self.rival.iter().count()];
         for &way in bundles.iter().flat_map(|it| it.path.iter()) {
             if self.taken.add(way) {
+                self.has_branches = true;
                 atlas.reached.add(way);
                 atlas.constants_behind(way).for_each(|it| self.stock.add_constants(it));
             }
@@ -143,7 +156,11 @@ impl Target<'_> {
             let ways: Vec<u32> = distinct.iter().copied().filter(|way| !self.familiar.0.has(*way)).collect();
             Suspicion { kinds: if ways.is_empty() { odd_kinds() } else { 0 }, ways, ..Suspicion::of(class) }
         };
-        if self.rival.is_some() {
+        if let Some(rival) = &self.rival {
+            // A mutant has its original's stage, and no budget for a second look.
+            if rival.stage != self.own.stage && own.answer.is_costly() != row[1].answer.is_costly() {
+                return vec![Suspicion::of(Class::Costly)];
+            }
             return self.change(own, row[1]).map(|it| by_its_end(Class::Differs(it))).into_iter().collect();
         }
         let mut all = Vec::new();

@@ -4,17 +4,25 @@ use std::io;
 
 use jiff::{Timestamp, civil::date, tz::TimeZone};
 use probate_protocol::{
-    bundle::{Begin, Run, Slot},
+    bundle::{Begin, Ending, Run, Slot},
     subject::Value,
 };
 
-use super::{Search, contrast::differ, lab::Lot, shape::Side, stage::helper};
+use super::{
+    Search,
+    contrast::differ,
+    finding::{Finding, Kind},
+    lab::Lot,
+    shape::Side,
+    stage::helper,
+};
 use crate::{
     draw::{
         input::{self, Input},
         solve,
     },
     host::Host,
+    live::verdict::Verdict,
     records::result::ProbeStatus,
     suite::search_format::Circumstance,
 };
@@ -114,6 +122,17 @@ impl Search<'_> {
         slot: Slot,
         is_traced: bool,
     ) -> io::Result<bool> {
+        Ok(self.import_in(host, stage, world, slot, is_traced)?.status == ProbeStatus::Pass)
+    }
+
+    fn import_in(
+        &mut self,
+        host: &mut Host,
+        stage: usize,
+        world: &[Difference],
+        slot: Slot,
+        is_traced: bool,
+    ) -> io::Result<Verdict> {
         let (mut run, mut before) =
             (Run { confirms: !is_traced, ..self.stages[stage].run_into(slot, is_traced) }, Vec::new());
         for difference in world {
@@ -131,16 +150,61 @@ impl Search<'_> {
                 }
             }
         }
-        Ok(self.stages[stage].import(host, &mut self.lab, run, before, false)?.status == ProbeStatus::Pass)
+        self.stages[stage].import(host, &mut self.lab, run, before, false)
+    }
+
+    /// Imports the traced module in as much of the world as it will bear, and gives that part.
+    fn settle_in(
+        &mut self,
+        host: &mut Host,
+        stage: usize,
+        world: &[Difference],
+        slot: Slot,
+    ) -> io::Result<Vec<Difference>> {
+        if world.is_empty() || self.enter(host, stage, world, slot, true)? {
+            return Ok(world.to_vec());
+        }
+        let mut borne = Vec::new();
+        for difference in world {
+            let verdict = self.import_in(host, stage, std::slice::from_ref(difference), slot, false)?;
+            match verdict.status {
+                ProbeStatus::Pass => borne.push(difference.clone()),
+                ProbeStatus::Failed => self.report_import(stage, difference, &verdict),
+                _ => {}
+            }
+        }
+        while !borne.is_empty() && !self.enter(host, stage, &borne, slot, true)? {
+            borne.pop();
+        }
+        Ok(borne)
+    }
+
+    /// A module may well raise on a platform that is only pretended, or on a variable's value. Nothing else is excused.
+    fn report_import(&mut self, stage: usize, difference: &Difference, verdict: &Verdict) {
+        let cause = difference.cause();
+        let is_a_fault = verdict.witness.as_ref().is_some_and(|it| match it.ending {
+            _ if it.refused_writes > 0 => true,
+            Ending::Answered => matches!(cause, Circumstance::Date | Circumstance::Seed),
+            ending => ending == Ending::Exited,
+        });
+        let index = self.targets.iter().position(|it| it.own.stage == stage && !it.corpus.notable.is_empty());
+        let Some(index) = index.filter(|_| is_a_fault && self.settled.insert(cause)) else { return };
+        let (target, reason) = (&self.targets[index], verdict.reason.as_deref().unwrap_or_default());
+        let message = format!("cannot be called {}: {reason}", difference.said());
+        let finding = Finding::new(
+            Kind::Environment,
+            target.probe,
+            &target.own.plain.shape,
+            &target.corpus.notable[0],
+            message,
+        );
+        self.report(index, Finding { depends_on: Some(cause), ..finding });
     }
 
     pub(super) fn travel(&mut self, host: &mut Host) -> io::Result<()> {
-        let (mut world, slot) = (self.a_world(), host.new_slot());
+        let (world, slot) = (self.a_world(), host.new_slot());
         for stage in 0..self.stages.len() {
-            // A module that refuses one platform or variable can still be tried on another date.
-            while !world.is_empty() && !self.enter(host, stage, &world, slot, true)? {
-                world.remove(0);
-            }
+            let world = self.settle_in(host, stage, &world, slot)?;
             for index in 0..self.targets.len() {
                 let target = &self.targets[index];
                 if target.own.stage == stage

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use probate_protocol::subject::Value;
+use probate_protocol::subject::{Step, Value};
 use toml::Spanned;
 
 use super::{
@@ -46,6 +46,8 @@ pub struct Manner<'a> {
     pub accepts: &'a Accepts,
     /// The classes that its probes expect.
     pub raises: Vec<&'a str>,
+    /// For each `given` step: `ValueError`, and the classes that the probes of that step's own call expect.
+    pub given_raises: Vec<Vec<&'a str>>,
 }
 
 impl Suite {
@@ -76,6 +78,13 @@ impl Suite {
         };
         let only_raises = !raises.is_empty() && !tests.is_empty() && tests.iter().all(is_none);
         let usual = if only_raises { &Accepts::When(When::Returns) } else { &Accepts::When(When::Truthy) };
-        Manner { accepts: self.accepts.get(&probe.target).unwrap_or(usual), raises }
+        let of_step = |step: &Step| {
+            let mut raises = vec!["ValueError"];
+            let own = self.probes.iter().filter(|it| it.call.step.target == step.target);
+            own.for_each(|it| add(&it.expectations, &mut raises));
+            raises
+        };
+        let given_raises = probe.call.given.iter().map(of_step).collect();
+        Manner { accepts: self.accepts.get(&probe.target).unwrap_or(usual), raises, given_raises }
     }
 }

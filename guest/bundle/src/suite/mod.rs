@@ -44,6 +44,7 @@ pub use row::{Copy, Template};
 pub use setup::SetUp;
 pub use start::{Start, driver_call};
 use toml::Spanned;
+pub use values::LAUNCH;
 
 use crate::host::Host;
 
