@@ -241,7 +241,7 @@ fn tests_that_came_with_the_bundle_are_the_senders_though_it_does_not_list_them(
 
 #[test]
 fn a_gap_that_stops_a_files_import_is_ours() {
-    let gap = "from os import fork";
+    let gap = "from os import O_NONBLOCK";
     check(&scratch(&[("test_1.py", gap), ("test_2.py", gap), ("test_3.py", "1 / 0")]), "")
         .gives("not_run not_run failed");
 }

@@ -42,7 +42,7 @@ fn each_kind_of_answer_becomes_an_expectation_that_holds() {
         (r#"decimal.Decimal("1.10")"#, r#"{ type = "Decimal", repr = "Decimal('1.10')" }"#),
         ("Opaque()", r#"[{ type = "Opaque", truthy = true }]"#),
         ("Invalid()", r#"[{ type = "Invalid", truthy = false }]"#),
-        ("list(range(5000))", r#"{ type = "list", len = 5000 }"#),
+        ("list(range(5000))", r#"{ type = "list", truthy = true, len = 5000 }"#),
         ("(n for n in [7, 8])", "equals = [7, 8]"),
         (r#"float("nan")"#, "equals = nan"),
         (r#"half("x")"#, r#"{ raises = "Bad" }"#),

@@ -238,6 +238,6 @@ fn other_guests_do_not_excuse_hiding_whose_code_or_tests_ran() {
         world.verify(SIGN_OFF, "--tests tests").is(0, "made by other guests");
         let (parent, key) = at.rsplit_once('/').unwrap();
         rewrite(&world, |it| drop(it.pointer_mut(parent).and_then(|it| it.as_object_mut()?.remove(key))));
-        world.verify(SIGN_OFF, "--tests tests").is(1, at);
+        world.verify(SIGN_OFF, "--tests tests").is(1, &format!("/{key} is not there"));
     }
 }
