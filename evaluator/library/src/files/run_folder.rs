@@ -37,7 +37,14 @@ pub struct RunFolder(pub PathBuf);
 
 /// Whether `path` looks like such a folder. An upload may have dropped the mark.
 pub fn is_one(path: &Path) -> bool {
-    is_marked(path) || [kept::RECEIPT, kept::SUITES, kept::RUNS].iter().any(|name| path.join(name).exists())
+    is_marked(path)
+        || has_runs(path)
+        || [kept::RECEIPT, kept::SUITES].iter().any(|name| path.join(name).exists())
+}
+
+/// Whether `runs` is a comparison's. People keep folders of their own by that name.
+fn has_runs(path: &Path) -> bool {
+    [kept::COMPARISON, kept::HEAD_RUN].iter().any(|name| path.join(name).exists())
 }
 
 pub fn has_suites(path: &Path) -> bool {
@@ -52,13 +59,17 @@ fn is_marked(path: &Path) -> bool {
 /// Takes away what an earlier run left at `path`, if one did.
 #[doc(hidden)]
 pub fn withdraw_run(path: &Path) -> io::Result<()> {
-    OWN.iter().filter(|_| is_marked(path)).map(|name| path.join(name)).try_for_each(|own| {
-        if own.symlink_metadata().is_ok_and(|it| it.is_dir()) {
-            fs::remove_dir_all(own)
-        } else {
-            write::remove(&own)
-        }
-    })
+    let has_runs = has_runs(path);
+    OWN.iter()
+        .filter(|name| is_marked(path) && (has_runs || **name != kept::RUNS))
+        .map(|name| path.join(name))
+        .try_for_each(|own| {
+            if own.symlink_metadata().is_ok_and(|it| it.is_dir()) {
+                fs::remove_dir_all(own)
+            } else {
+                write::remove(&own)
+            }
+        })
 }
 
 impl RunFolder {

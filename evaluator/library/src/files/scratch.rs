@@ -124,6 +124,9 @@ impl Scratch {
                 // Whatever its time says, it is older than the source that is laid beside it.
                 File::open(to)?
                     .set_modified(found.modified()?.min(self.made()? - Duration::from_millis(1)))?;
+            } else if cfg!(target_os = "macos") {
+                // There a copy keeps its time, and a build would take it for older than the last tree's output.
+                File::open(to)?.set_modified(SystemTime::now())?;
             }
         } else if found.is_dir() {
             fs::create_dir(to)?;

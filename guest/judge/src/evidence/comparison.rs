@@ -87,6 +87,7 @@ pub fn verify(host: &mut Host, file: File, ledger: &mut Ledger) -> Result<Option
     if ledger.faults() > before {
         return Ok(None);
     }
+    change::refuted(&record, &seen).iter().for_each(|it| ledger.differs(format!("{}: {it}", file.name)));
     let fresh = change::again(&record, &mut seen);
     let value = |record| serde_json::to_value(record).unwrap_or_default();
     let rules = Rules { ignored: &["caveats", "detail", "tally"], allows_new_keys: true };
@@ -97,8 +98,9 @@ pub fn verify(host: &mut Host, file: File, ledger: &mut Ledger) -> Result<Option
         return Ok(None);
     }
     let runs = count(seen.iter().map(Vec::len).sum(), "run");
+    let but = if seen.iter().flatten().any(|it| it.request.is_none()) { ", but for the base's" } else { "" };
     ledger.holds(format!(
-        "the comparison follows from its {runs}, each of which was judged again: {}",
+        "the comparison follows from its {runs}, each of which was judged again{but}: {}",
         summary::headline(&fresh)
     ));
     ledger.note(summary::context(&fresh));

@@ -141,6 +141,11 @@ impl Statement {
         (own.evidence, own.verdict, own.more_subjects) =
             (Kind::Comparison, record.verdict.word().into(), Vec::new());
         own.caveats.extend(record.caveats.clone());
+        if record.suites.iter().flat_map(|it| &it.runs).any(|it| it.stored) {
+            own.caveats.push(
+                "A stored run stood in for the base; a receipt without its reports is taken on trust.".into(),
+            );
+        }
         own.change = Some(Change {
             base_commit: record.base.as_ref()?.commit.clone(),
             accepted: findings.filter(|it| it.accepted).map(|it| it.name.clone()).collect(),

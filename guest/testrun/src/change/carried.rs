@@ -87,8 +87,10 @@ impl Extras {
         files: &[Changed],
         rebuilds: bool,
     ) -> BTreeMap<String, Source> {
-        let code =
-            files.iter().filter(|it| it.file.role != Role::Tests || rebuilds).map(|it| it.file.path.as_str());
+        // The copy may be needed before the files have been sorted.
+        let is_code =
+            |it: &&Changed| it.file.role != Role::Tests && !conventions::is_test(file_name(&it.file.path));
+        let code = files.iter().filter(|it| rebuilds || is_code(it)).map(|it| it.file.path.as_str());
         let code: Vec<&str> = code.filter(|path| !conventions::is_beside_the_code(path)).collect();
         let changed_in: HashSet<&str> = code.iter().flat_map(|path| upwards(parent(path))).collect();
         let stems: HashSet<_> = code.iter().map(|path| (parent(path), stem(path))).collect();

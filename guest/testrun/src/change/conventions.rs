@@ -34,10 +34,8 @@ const MAY_HELP: [&str; 12] = [
     "helper", "support", "util", "common", "check", "verif", "setup", "assert", "matcher", "factor", "spec",
     "e2e",
 ];
-const HELPS: [&str; 11] = [
-    "test", "fixture", "mock", "fake", "stub", "expected", "golden", "snapshot", "cassette", "cases",
-    "harness",
-];
+const HELPS: [&str; 10] =
+    ["test", "fixture", "mock", "fake", "stub", "expected", "golden", "snapshot", "cassette", "harness"];
 
 fn is_among(patterns: &str, name: &str) -> bool {
     patterns.split(' ').any(|pattern| fits(pattern, name))
@@ -91,13 +89,39 @@ pub fn is_beside_the_code(path: &str) -> bool {
             .is_some_and(|(first, _)| matches!(first, "examples" | "benches" | "benchmark" | "benchmarks"))
 }
 
+/// Whether one of the name's words, in any case, starts with one of these. `backtest` is no test.
+fn has_start(name: &str, starts: &[&str]) -> bool {
+    let is_boundary = |(at, letter): &(usize, char)| {
+        name[..*at]
+            .chars()
+            .next_back()
+            .is_none_or(|last| !last.is_alphabetic() || last.is_lowercase() && letter.is_uppercase())
+    };
+    let mut rests = name.char_indices().filter(is_boundary).map(|(at, _)| name[at..].to_lowercase());
+    rests.any(|rest| starts.iter().any(|it| rest.starts_with(it)))
+}
+
 pub fn helps_tests(name: &str) -> bool {
-    let name = name.to_lowercase().replace("latest", "").replace("attest", "");
-    HELPS.iter().any(|word| name.contains(word))
+    has_start(name, &HELPS) || name == "cases"
 }
 
 pub fn may_help_tests(name: &str) -> bool {
-    helps_tests(name) || MAY_HELP.iter().any(|word| name.to_lowercase().contains(word))
+    helps_tests(name) || has_start(name, &MAY_HELP)
+}
+
+/// Source of this name serves tests as often as not, even if it asserts nothing.
+pub fn often_helps_tests(name: &str) -> bool {
+    has_start(name, &["helper", "support", "oracle"])
+}
+
+/// Of a folder that holds tests: whether all the rest of it is likely to be for them. `utils` is not.
+pub fn names_a_suite(name: &str) -> bool {
+    is_among("spec specs e2e checks", name) || has_start(name, &["test"])
+}
+
+/// A program, in a language that need not be known here.
+pub fn is_source(path: &str) -> bool {
+    Language::of(path).is_program() || matches!(extension(path), "vue" | "svelte" | "astro" | "rb" | "php")
 }
 
 pub fn stem(path: &str) -> &str {

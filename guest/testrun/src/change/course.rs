@@ -157,7 +157,7 @@ impl Trial<'_, '_> {
             of = Tree::OldTestsNewSettings;
             self.run(of, None)?;
         }
-        let accepted = self.asked.accept.iter().map(String::as_str).collect();
+        let accepted = self.asked.accept.iter().map(|it| it.trim_start_matches("./")).collect();
         while self.count(of) <= settings.retries {
             let retries = self.decide().wants.retries;
             if retries.iter().all(|(name, file)| {

@@ -12,6 +12,7 @@ use super::{
     pairing::{Name, Pairing},
     proof,
     seen::{Seen, State, Test},
+    steps,
     weighing::{Wants, Weighing},
 };
 
@@ -128,7 +129,7 @@ fn compare(
                 .is_none_or(|old| old.twin(at).map_or(!is_shared[at], |it| it.state.is_left_out()))
     };
     // Without a base to compare with, a failure of the head is a loss only where the change is judged as a whole.
-    if base.is_some() || has_trees {
+    if base.is_some() || has_trees || facts.only_in.is_some() {
         losses::weigh(into, &sides, is_by_code);
     }
     if base.is_none() && facts.only_in.is_none() {
@@ -158,6 +159,16 @@ fn compare(
             "its tests could not be told from its code, so what the change does to them was not observed";
         into.find(Kind::NotSeparated, Weight::Unobserved, &file.path, detail).file = Some(file.path.clone());
     }
+    let needed_settings = !into.all(Tree::OldTestsNewSettings).is_empty();
+    for file in facts
+        .files
+        .iter()
+        .filter(|it| needed_settings && it.role == Role::Setting && !it.path.ends_with("go.sum"))
+    {
+        let detail = "the new code does not load without the change's settings, so what they do to the tests was not observed";
+        into.find(Kind::NotSeparated, Weight::Unobserved, &file.path, detail).file = Some(file.path.clone());
+    }
+    steps::weigh(into, base, head, olds.first().copied());
     let has_new_code = facts
         .files
         .iter()

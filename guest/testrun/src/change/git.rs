@@ -26,11 +26,19 @@ const SETTINGS: [&str; 10] = [
 ];
 /// Installed or cached, whether or not a `.gitignore` says so.
 const NEVER_OWN: [&str; 3] = ["--exclude=node_modules", "--exclude=__pycache__", "--exclude=.hypothesis"];
+const LFS: [&str; 5] = [
+    "git-lfs clean -- %f",
+    "git-lfs smudge -- %f",
+    "git-lfs clean %f",
+    "git-lfs smudge %f",
+    "git-lfs filter-process",
+];
 const SUBMODULE: &str = "160000";
 const NAMES_AT_ONCE: usize = 200;
 const DEEPEN: &str = "This clone is shallow: run `git fetch --unshallow`, and fetch the base's branch; with \
                       actions/checkout, set `fetch-depth: 0`";
 
+#[derive(Clone)]
 pub struct Checkout {
     /// Its top, and the folder that has the base's version of each changed file.
     pub top: String,
@@ -44,27 +52,17 @@ pub struct Checkout {
     /// What the base lacks: in the operator's index, and not in it.
     pub tracked: BTreeSet<String>,
     pub untracked: BTreeSet<String>,
+    /// The arguments that turn git's filters off.
+    unfiltered: Vec<String>,
 }
 
 impl Checkout {
     pub fn survey(host: &mut Host) -> Answer<Self> {
         let commit = merge_base(host)?;
         own(host, args(["read-tree", &commit]))?;
-        own(host, args(["update-index", "-q", "--ignore-submodules", "--refresh"]))?;
+        let unfiltered = unfiltered(host)?;
         let base: BTreeSet<_> = names(&own(host, args(["ls-files", "-z"]))?)?.into_iter().collect();
-        let (mut changed, mut changed_submodules) = (BTreeMap::new(), Vec::new());
-        let raw =
-            own(host, args(["diff-files", "--raw", "-z", "--no-renames", "--ignore-submodules=untracked"]))?;
-        for [modes, name] in names(&raw)?.as_chunks().0 {
-            if modes[1..].starts_with(SUBMODULE) {
-                changed_submodules.push(name.clone());
-            } else {
-                changed.insert(
-                    name.clone(),
-                    if modes.ends_with('D') { Change::Deleted } else { Change::Modified },
-                );
-            }
-        }
+        let (mut changed, changed_submodules) = differences(host, &unfiltered)?;
         let others = [args(["ls-files", "-z", "--others", "--exclude-standard"]), args(NEVER_OWN)].concat();
         let mut untracked: BTreeSet<_> = names(&own(host, others)?)?.into_iter().collect();
         let mut tracked = BTreeSet::new();
@@ -79,11 +77,27 @@ impl Checkout {
             }
         }
         let (top, exported) = (host.order.top.clone(), join(&host.order.scratch, "base"));
-        let export = args(["checkout-index", &format!("--prefix={exported}/"), "--"]);
-        for names in Vec::from_iter(changed.keys().cloned()).chunks(NAMES_AT_ONCE) {
-            own(host, [&export, names].concat())?;
-        }
-        Ok(Self { top, exported, commit, base, changed, changed_submodules, tracked, untracked })
+        let checkout =
+            Self { top, exported, commit, base, changed, changed_submodules, tracked, untracked, unfiltered };
+        checkout.export(host, checkout.changed.keys().cloned().collect())?;
+        Ok(checkout)
+    }
+
+    /// A file that the change's own run rewrote is no longer the base's, and so is a part of the change.
+    pub fn after_a_run(&self, host: &mut Host) -> Answer<Self> {
+        let mut rewritten = differences(host, &self.unfiltered)?.0;
+        rewritten.retain(|name, change| *change == Change::Modified && !self.changed.contains_key(name));
+        self.export(host, rewritten.keys().cloned().collect())?;
+        let mut now = self.clone();
+        now.changed.extend(rewritten);
+        Ok(now)
+    }
+
+    fn export(&self, host: &mut Host, names: Vec<String>) -> Answer<()> {
+        let export = args(["checkout-index", "--force", &format!("--prefix={}/", self.exported), "--"]);
+        names
+            .chunks(NAMES_AT_ONCE)
+            .try_for_each(|names| own(host, [&self.unfiltered[..], &export[..], names].concat()).map(drop))
     }
 
     /// Where the base's version of a file can be read.
@@ -95,6 +109,39 @@ impl Checkout {
     pub fn base_text(&self, host: &mut Host, name: &str) -> Option<String> {
         String::from_utf8(host.read(&self.base_path(name)?)?).ok()
     }
+}
+
+/// The files of the base that differ now, and its submodules that do.
+fn differences(host: &mut Host, unfiltered: &[String]) -> Answer<(BTreeMap<String, Change>, Vec<String>)> {
+    let mut git = |words: Vec<String>| own(host, [unfiltered, &words[..]].concat());
+    git(args(["update-index", "-q", "--ignore-submodules", "--refresh"]))?;
+    let raw = git(args(["diff-files", "--raw", "-z", "--no-renames", "--ignore-submodules=untracked"]))?;
+    let (mut files, mut submodules) = (BTreeMap::new(), Vec::new());
+    for [modes, name] in names(&raw)?.as_chunks().0 {
+        if modes[1..].starts_with(SUBMODULE) {
+            submodules.push(name.clone());
+        } else {
+            files.insert(name.clone(), if modes.ends_with('D') { Change::Deleted } else { Change::Modified });
+        }
+    }
+    Ok((files, submodules))
+}
+
+/// A filter is a program that says what a file holds, so it could hide an edit. Only Git LFS's is left on.
+fn unfiltered(host: &mut Host) -> Answer<Vec<String>> {
+    let mut off = Vec::new();
+    for entry in String::from_utf8_lossy(&own(host, args(["config", "-z", "--list"]))?).split('\0') {
+        let (key, value) = entry.split_once('\n').unwrap_or((entry, ""));
+        let Some((filter, "clean" | "smudge" | "process")) = key.rsplit_once('.') else { continue };
+        if !filter.starts_with("filter.") || LFS.contains(&value.replace(" --skip", "").as_str()) {
+            continue;
+        }
+        if filter.contains('=') {
+            return Err(format!("git's {filter} cannot be turned off for the comparison; rename it"));
+        }
+        off.extend(args(["-c", &format!("{key}="), "-c", &format!("{filter}.required=false")]));
+    }
+    Ok(off)
 }
 
 pub fn index(host: &Host) -> String {
@@ -142,7 +189,7 @@ pub fn mentions(
 ) -> Answer<BTreeSet<(String, String)>> {
     let mut found = BTreeSet::new();
     for words in words.chunks(NAMES_AT_ONCE) {
-        let mut arguments = args(["grep", "-z", "-o", "-I", "-F", "-w", "--no-color", "--full-name"]);
+        let mut arguments = args(["grep", "-z", "-o", "-a", "-F", "-w", "--no-color", "--full-name"]);
         arguments.extend(words.iter().flat_map(|word| args(["-e", word])));
         arguments.extend(args([
             commit.unwrap_or("--untracked"),

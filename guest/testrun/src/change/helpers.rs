@@ -1,15 +1,15 @@
 //! Fixtures and helpers that no convention shows: files that tests name, and no code does.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use probate_protocol::testrun::Answer;
 
 use super::{
-    conventions::{self, helps_tests, may_help_tests, stem},
+    conventions::{self, helps_tests, is_source, may_help_tests, often_helps_tests, stem},
     git::{self, Checkout},
     graft,
     host::{Host, beneath, parent},
-    source::{Language, extension},
+    source::{Language, Span, extension, spans},
 };
 use crate::command::file_name;
 
@@ -32,6 +32,8 @@ pub struct Candidate<'a> {
     pub name: &'a str,
     pub text: &'a str,
     pub is_new: bool,
+    /// What it is if nothing names it.
+    pub presumed: Guess,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,10 +48,17 @@ impl Candidate<'_> {
     /// What it is if only tests name it, and the words by which they would, the most telling first.
     fn clues(&self) -> Option<(Guess, Vec<String>)> {
         let (name, folder) = (self.name, file_name(parent(self.name)));
-        if conventions::is_beside_the_code(name) || matches!(extension(name), "" | "sh" | "rs") {
+        let is_data = !is_source(name) && extension(name) != "sh";
+        let may_be_fixture = is_data
+            && (parent(name).split('/').any(helps_tests)
+                || name.starts_with("examples/") && !conventions::is_document(name))
+            && !conventions::names_dependencies(name);
+        if !may_be_fixture
+            && (conventions::is_beside_the_code(name) || matches!(extension(name), "" | "sh" | "rs"))
+        {
             return None;
         }
-        if !Language::of(name).is_program() {
+        if is_data {
             let above = parent(name).split('/').filter(|it| may_help_tests(it));
             let words = [file_name(name), folder]
                 .into_iter()
@@ -60,9 +69,12 @@ impl Candidate<'_> {
         let is_of_folder = matches!(stem(name), "__init__" | "index") || extension(name) == "go";
         let word = if is_of_folder { folder } else { stem(name) };
         let asserts = self.text.contains("assert") || self.text.contains("expect(");
-        let guess = if helps_tests(word) || helps_tests(folder) {
+        let guess = if self.presumed != Guess::Code {
+            self.presumed
+        } else if helps_tests(word) || helps_tests(folder) {
             Guess::Helper
-        } else if FRAMEWORKS.iter().any(|it| self.text.contains(it))
+        } else if often_helps_tests(word)
+            || FRAMEWORKS.iter().any(|it| self.text.contains(it))
             || asserts && (may_help_tests(word) || may_help_tests(folder))
         {
             Guess::Either
@@ -81,7 +93,8 @@ pub fn guess(
     is_test: impl Fn(&str) -> bool,
 ) -> Answer<Vec<Guess>> {
     let clues: Vec<_> = candidates.iter().map(Candidate::clues).collect();
-    let mut guesses = vec![Guess::Code; candidates.len()];
+    let mut guesses: Vec<_> = candidates.iter().map(|it| it.presumed).collect();
+    let mut uses = HashMap::new();
     for is_new in [false, true] {
         let own = || (0..candidates.len()).filter(|at| candidates[*at].is_new == is_new);
         let words: BTreeSet<_> =
@@ -94,23 +107,34 @@ pub fn guess(
                 let is_its_own = |file: &str| {
                     file == path || file_name(parent(path)) == word && beneath(parent(path), file).is_some()
                 };
-                let (mut by_tests, mut by_code) = (false, false);
-                for (_, file) in files.filter(|it| is_test(&it.1) || !is_its_own(&it.1)) {
-                    // `test_fakes.py` tests `fakes.py`.
-                    by_code |= Language::of(path).is_program()
-                        && stem(file).contains(stem(path))
-                        && is_test(file)
-                        && stem(path).len() > 2;
-                    if is_test(file)
-                        || extension(file) == "rs" && is_only_in_tests(host, checkout, file, word)
-                    {
+                let (mut by_tests, mut by_code, mut in_passing) = (false, false, false);
+                for (_, file) in files.filter(|it| it.1 != path && (is_test(&it.1) || !is_its_own(&it.1))) {
+                    if is_test(file) {
                         by_tests = true;
-                    } else {
-                        by_code |= Language::of(file).is_program() && !conventions::is_beside_the_code(file);
+                        // `test_fakes.py` tests `fakes.py`.
+                        by_code |= is_source(path) && stem(file).contains(stem(path)) && stem(path).len() > 2;
+                        continue;
+                    }
+                    let includes = extension(file) == extension(path)
+                        && Language::of(file) == Language::Markup
+                        && extension(file) != "xml";
+                    if !is_source(file) && !includes {
+                        continue;
+                    }
+                    let known = uses.entry((file.clone(), word.clone()));
+                    match *known.or_insert_with(|| use_in(host, checkout, file, word)) {
+                        Use::InItsTests => by_tests = true,
+                        _ if conventions::is_beside_the_code(file) => {}
+                        Use::Other if !is_source(path) => in_passing = true,
+                        _ => by_code = true,
                     }
                 }
                 if by_tests || by_code {
-                    guesses[at] = if by_code { Guess::Code } else { *guess };
+                    guesses[at] = match (by_code, in_passing) {
+                        (true, _) => Guess::Code,
+                        (_, true) => Guess::Either,
+                        _ => *guess,
+                    };
                     break;
                 }
             }
@@ -119,10 +143,38 @@ pub fn guess(
     Ok(guesses)
 }
 
-fn is_only_in_tests(host: &mut Host, checkout: &Checkout, file: &str, word: &str) -> bool {
-    checkout.base_text(host, file).is_some_and(|text| {
+/// How a file of code has a word.
+#[derive(Clone, Copy)]
+enum Use {
+    /// Only in Rust's test items.
+    InItsTests,
+    /// As far as can be told, as a part of a path.
+    AsPath,
+    /// In a comment, in a sentence or as a variable.
+    Other,
+}
+
+fn use_in(host: &mut Host, checkout: &Checkout, file: &str, word: &str) -> Use {
+    let language = Language::of(file);
+    let Some(text) = checkout.base_text(host, file).filter(|it| language.is_program() && it.contains(word))
+    else {
+        return Use::AsPath;
+    };
+    if language == Language::Rust {
         let count = |bytes: &[u8]| memchr::memmem::find_iter(bytes, word).count();
         let in_tests = count(&graft::test_items(&text).concat());
-        in_tests > 0 && in_tests == count(&super::source::meaning(&text, Language::Rust))
-    })
+        if in_tests > 0 && in_tests == count(&super::source::meaning(&text, language)) {
+            return Use::InItsTests;
+        }
+    }
+    let mut strings =
+        spans(&text, language).into_iter().filter(|it| it.0 == Span::Text).filter_map(|it| text.get(it.1));
+    let is_path = |string: &str| {
+        let is_among_words =
+            |at: usize| string[..at].ends_with(' ') || string[at + word.len()..].starts_with(' ');
+        string
+            .match_indices(word)
+            .any(|(at, _)| word.contains('.') || string.starts_with("//go:") || !is_among_words(at))
+    };
+    if strings.any(is_path) { Use::AsPath } else { Use::Other }
 }

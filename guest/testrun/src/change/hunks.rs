@@ -15,11 +15,11 @@ use super::{
     conventions::{self, stem},
     diff,
     graft::MANIFESTS,
-    host::{beneath, parent},
+    host::{beneath, join, parent, upwards},
     proof,
     seen::Seen,
     settings::Settings,
-    source::{Language, meanings},
+    source::{Language, extension, meanings},
     trial::Trial,
     weighing::{Wants, Weighing},
 };
@@ -88,8 +88,20 @@ pub fn try_each(trial: &mut Trial, settings: &Settings, telling: &BTreeSet<usize
     let is_code = |it: &Changed| {
         let is_note = |name: &&str| !name.contains('/') && name.ends_with(".txt");
         let name = beneath(&trial.suite.folder, &it.file.path).filter(|name| !is_note(name));
-        let is_product = name
-            .is_some_and(|it| !conventions::is_beside_the_code(it) && !MANIFESTS.contains(&file_name(it)));
+        // A package may have a part that is called `docs`, `setup` or `config`.
+        let is_in_package = |name: &str| match extension(name) {
+            "go" => conventions::is_document(name),
+            "py" => {
+                upwards(parent(name)).any(|it| {
+                    !it.is_empty()
+                        && trial.checkout.base.contains(&join(&trial.suite.folder, &join(it, "__init__.py")))
+                }) && (conventions::is_document(name) || file_name(name) == "setup.py")
+            }
+            _ => upwards(parent(name)).any(|it| file_name(it) == "src") && name.contains(".config."),
+        };
+        let is_product = name.is_some_and(|it| {
+            (!conventions::is_beside_the_code(it) || is_in_package(it)) && !MANIFESTS.contains(&file_name(it))
+        });
         is_product
             && !matches!(it.file.role, Role::Tests | Role::Setting)
             && !settings.has_no_hunks(&it.file.path)

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use probate_protocol::testrun::request::{Request, Shard};
 
 use super::{
-    host::Host,
+    host::{Host, beneath},
     pairing::{Name, is_javascript},
     seen::{Seen, Test},
     tree::Copy,
@@ -19,12 +19,10 @@ const MAX_NAME_BYTES: usize = 50_000;
 pub fn stay_in_copy(host: &mut Host, request: &mut Request, copy: &Copy, head: &Seen) {
     request.expected_tests.clear();
     request.strict = false;
-    let Some(command) = &mut request.command else { return };
-    // Only tests are compared. A linter need not like this mix of two versions, and a build that fails shows in the tests.
-    command.after.clear();
-    command.before.iter_mut().for_each(|script| *script = format!("({script}\n) || true"));
-    let (wrapper, environment) =
-        (command.typed.first().map_or("", |it| file_name(it)), &mut request.environment);
+    keep_reports(host, request, copy);
+    let Some(command) = &request.command else { return };
+    let is_wrapped = command.typed.iter().any(|it| matches!(file_name(it), "poetry" | "pdm" | "pipenv"));
+    let environment = &mut request.environment;
     if matches!(&*request.runner, "pytest" | "unittest") {
         let own = environment
             .remove("PYTHONPATH")
@@ -34,11 +32,8 @@ pub fn stay_in_copy(host: &mut Host, request: &mut Request, copy: &Copy, head: &
         // These would make an environment for the copy, or install the copy in the checkout's.
         let installed = head.outside.iter().filter(|path| path.contains("/site-packages/"));
         let used = installed.filter_map(|path| Some(path.rsplit_once("/lib/")?.0.to_owned())).next();
-        match wrapper {
-            "uv" => environment.extend([("UV_NO_SYNC".into(), "1".into())]),
-            "poetry" | "pdm" | "pipenv" => environment.extend(used.map(|it| ("VIRTUAL_ENV".into(), it))),
-            _ => {}
-        }
+        environment.insert("UV_NO_SYNC".into(), "1".into());
+        environment.extend(used.filter(|_| is_wrapped).map(|it| ("VIRTUAL_ENV".into(), it)));
     }
     if let Some(builds) = copy.cargo_builds.as_ref().filter(|_| request.inherit) {
         environment
@@ -49,6 +44,25 @@ pub fn stay_in_copy(host: &mut Host, request: &mut Request, copy: &Copy, head: &
         // A manifest with the other side's dependencies for tests needs another lock file.
         remove(request, &["--locked"], |_| false);
         request.arguments.iter_mut().filter(|it| *it == "--frozen").for_each(|it| *it = "--offline".into());
+    }
+}
+
+/// A report that the operator asked for outside the checkout stays that of the change's own run.
+fn keep_reports(host: &Host, request: &mut Request, copy: &Copy) {
+    let Some(line) = runners::find(&request.runner).ok().and_then(|it| it.command.as_ref()) else { return };
+    let written = line.flags.parse(&request.arguments).into_iter().filter(|it| it.is(line.flags.writing));
+    for (number, value) in written.filter_map(|it| it.value).enumerate() {
+        // Such as `xml:/tmp/coverage.xml`.
+        let path = value.rsplit(':').next().unwrap_or_default();
+        if path.starts_with('/') && !path.starts_with("/dev/") && beneath(&copy.top, path).is_none() {
+            for word in &mut request.arguments {
+                if let Some(start) =
+                    word.strip_suffix(path).filter(|it| it.is_empty() || it.ends_with(['=', ':']))
+                {
+                    *word = format!("{start}{}/written-{number}-{}", host.order.scratch, file_name(path));
+                }
+            }
+        }
     }
 }
 

@@ -57,6 +57,9 @@ pub fn weigh(into: &mut Weighing, sides: &Sides, is_by_code: impl Fn(usize) -> b
                 }
                 (_, State::Flaky) => into.find_in(Kind::Flaky, Weight::Lost, now, "passes only on a retry"),
                 (then, _) if then.is_left_out() => {}
+                (State::Passed | State::Flaky, State::NoResult) if !has_trees && head.verdict == "FAILED" => {
+                    into.find_in(Kind::Failing, Weight::Lost, now, "did not get to run")
+                }
                 (_, State::Skipped) => {
                     into.find_in(Kind::Skipped, weight, now, format!("is now skipped{why}"))
                 }
@@ -78,7 +81,8 @@ pub fn weigh(into: &mut Weighing, sides: &Sides, is_by_code: impl Fn(usize) -> b
     }
     let is_failure = |code: Code| code.is_failure() || code == Code::StepFailed;
     for problem in is.problems.iter().filter(|it| is_failure(it.code) && head.verdict == "FAILED") {
-        let weight = if !has_trees && was.problems.contains(problem) { Weight::Noted } else { Weight::Lost };
+        let is_old = into.suite.only_in.is_none() && was.problems.contains(problem);
+        let weight = if !has_trees && is_old { Weight::Noted } else { Weight::Lost };
         into.find(Kind::Failing, weight, &problem.detail, word(problem.code));
     }
     suspects(into, sides);

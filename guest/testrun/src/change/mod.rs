@@ -11,6 +11,7 @@
 //! | `seen`, `fidelity`, `pairing` | a run; whether it tested its tree; which test is which |
 //! | `decide`, `weighing`, `conclusion` | the verdict, from the runs alone |
 //! | `losses`, `old_tests`, `proof` | the findings of the head's run, of the base's tests, and of the rest |
+//! | `steps`, `refutation` | a script's other checks; what a record's runs refute |
 //! | `receipts` | `probate compare` |
 //! | [`summary`] | the words |
 
@@ -36,10 +37,12 @@ mod order;
 mod pairing;
 mod proof;
 mod receipts;
+mod refutation;
 mod roles;
 mod seen;
 mod settings;
 mod source;
+mod steps;
 pub mod summary;
 mod tree;
 mod trial;
@@ -57,6 +60,7 @@ use probate_protocol::{
     },
     wire::{Blobs, Channel, slices},
 };
+pub use refutation::refuted;
 pub use seen::{Seen, word};
 
 pub(crate) fn serve(order: &Order, channel: &mut Channel) -> io::Result<()> {

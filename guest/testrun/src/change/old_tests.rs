@@ -39,6 +39,7 @@ pub fn weigh(into: &mut Weighing, sides: &Sides, runs: &[&Seen]) {
         }
         let how = match result {
             Some(State::Skipped) if test.state == State::Skipped && passes_now => None,
+            Some(State::Failed) if test.state == State::Skipped && passes_now => Some("fails"),
             _ if test.state.is_left_out() || now == Some(State::Failed) => continue,
             Some(State::Failed) => Some("fails"),
             Some(State::Skipped | State::ExpectedFailure) if passes_now => Some("is skipped"),

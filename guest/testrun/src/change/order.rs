@@ -41,11 +41,6 @@ pub fn carry_out(host: &mut Host) -> Answer<(Comparison, BTreeMap<String, String
     let mut counts = Vec::new();
     for suite in &in_head {
         let request = trial::draft(host, join(&order.root, &suite.folder), suite, 1, order.pinned.clone())?.0;
-        if request.runner == "maven-surefire"
-            && request.arguments.iter().any(|it| it == "install" || it == "deploy")
-        {
-            return Err("with --against, Maven would install other versions than yours; use `mvn test` or `mvn verify`".into());
-        }
         counts.push((trial::parts(&request), request));
     }
     let (mut decided, mut texts) = (Vec::new(), BTreeMap::new());
@@ -60,7 +55,12 @@ pub fn carry_out(host: &mut Host) -> Answer<(Comparison, BTreeMap<String, String
         for part in 1..=count {
             let name =
                 if order.command.is_empty() || count > 1 { head.name_of_part(part) } else { String::new() };
-            let subject = Subject { head: head.clone(), base: base.unwrap_or(head).clone(), part };
+            let strict = head.strict || base.is_some_and(|it| it.strict);
+            let subject = Subject {
+                head: command::Suite { strict, ..head.clone() },
+                base: base.unwrap_or(head).clone(),
+                part,
+            };
             let only_in = base.is_none().then_some(Side::Head);
             let suite = Suite { name, folder: join(folder, &head.folder), only_in, ..Suite::default() };
             let (seen, files, selections) = Default::default();
@@ -80,6 +80,8 @@ pub fn carry_out(host: &mut Host) -> Answer<(Comparison, BTreeMap<String, String
             if decided.is_empty() {
                 ran.clone()?;
             }
+            let after_the_run = checkout.after_a_run(trial.host)?;
+            trial.checkout = &after_the_run;
             let stored = stored
                 .as_mut()
                 .map(|it| it.remove(&trial.suite.name).unwrap_or(Err("lacks this suite".into())));

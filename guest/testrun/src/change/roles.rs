@@ -9,7 +9,7 @@ use probate_protocol::testrun::{
 
 use super::{
     changed::{Changed, follow_moved_tests, take_new_modules},
-    conventions::{self, may_help_tests},
+    conventions::{self, is_source, may_help_tests},
     git::Checkout,
     graft::{self, Context, IN_SOURCE, MANIFESTS},
     helpers::{self, Candidate, Guess},
@@ -49,25 +49,32 @@ impl Sorter<'_> {
         let runs =
             [self.base, self.head].map(|run| self.files_of(run, super::fidelity::top_of(run, self.folder)));
         let is_suite_folder =
-            |folder: &&str| !self.name(folder).is_empty() && may_help_tests(file_name(folder));
+            |folder: &&str| !self.name(folder).is_empty() && conventions::names_a_suite(file_name(folder));
         let folders: HashSet<&str> =
             runs[0][1].iter().flat_map(|it| upwards(parent(it)).filter(is_suite_folder)).collect();
-        let is_test = |path: &str| {
-            let is_beside_tests = || {
-                extension(path) != "go"
-                    && extension(path) != "rs"
-                    && upwards(path).any(|it| folders.contains(it))
-            };
-            self.settings
-                .is_test(path)
-                .unwrap_or_else(|| conventions::is_test(self.name(path)) || is_beside_tests())
+        let suite_of = |path: &str| {
+            let may_be = !matches!(extension(path), "go" | "rs")
+                && !path.contains("/src/main/")
+                && self.settings.is_test(path).is_none();
+            upwards(path).find_map(|it| folders.get(it).copied()).filter(|_| may_be)
         };
+        let is_test = |path: &str| match self.settings.is_test(path) {
+            Some(true) => true,
+            // A folder of code may have its tests within it.
+            Some(false) => {
+                conventions::is_test(file_name(path))
+                    && (extension(path) == "snap" || runs.iter().flatten().any(|it| it.contains(path)))
+            }
+            None => conventions::is_test(self.name(path)) || suite_of(path).is_some() && !is_source(path),
+        };
+        let named = self.named_by_the_command();
+        let is_vendored_anew = files.iter().any(|it| it.file.path.ends_with("vendor/modules.txt"));
         let manifests = ["pyproject.toml", "setup.cfg", "setup.py"].map(|it| join(self.folder, it));
         let is_plugin = manifests
             .iter()
             .any(|it| self.checkout.base_text(host, it).is_some_and(|it| it.contains("pytest11")));
         let context = Context { typed: self.typed, runs_rust_examples: self.head.runner == "cargo-test" };
-        let mut open = Vec::new();
+        let (mut open, mut guessed) = (Vec::new(), Vec::new());
         for (at, it) in files.iter_mut().enumerate() {
             let (path, is_new) = (it.file.path.clone(), it.file.change == Change::Added);
             // Only the base says what a file of the base is.
@@ -78,27 +85,54 @@ impl Sorter<'_> {
                 language == Language::Python && text.contains(">>>") && !text.contains("def test");
             let runs_before_tests =
                 extension(&path) == "go" && text.contains("\"testing\"") && text.contains("func init(");
+            let is_shared = language == Language::Rust
+                || has_doctests && (has_tests || self.head.runner == "unittest")
+                || it
+                    .texts()
+                    .is_some_and(|(base, head)| base.contains(IN_SOURCE) || head.contains(IN_SOURCE));
+            let is_said_code = self.settings.is_test(&path).is_some() && !is_shared && !has_tests;
             if is_test(&path)
-                || is_new && (conventions::shadows_runner(self.name(&path)) || runs_before_tests)
+                || is_new
+                    && (conventions::shadows_runner(self.name(&path))
+                        || self.shadows_a_package(&path)
+                        || runs_before_tests)
+                || context.runs_rust_examples && self.holds_examples(host, &path, text)
             {
                 it.is_tests();
             } else if it.replaces_a_module() {
                 it.is_setting();
-            } else if self.settings.is_test(&path).is_some() || conventions::names_dependencies(&path) {
+            } else if is_said_code || conventions::names_dependencies(&path) {
+            } else if extension(&path) == "go" && self.name(&path).starts_with("vendor/") && !is_vendored_anew
+            {
+                // It may be the library that makes the tests' assertions.
+                it.file.role = Role::Inseparable;
             } else if conventions::is_setting(&path) {
                 it.is_setting();
             } else if language == Language::Rust && self.is_test_module(host, &path, is_new, text) {
                 it.is_tests();
-            } else if MANIFESTS.contains(&file_name(&path))
-                || language == Language::Rust
-                || has_doctests && (has_tests || self.head.runner == "unittest")
-                || it.texts().is_some_and(|(base, head)| base.contains(IN_SOURCE) || head.contains(IN_SOURCE))
-            {
+            } else if MANIFESTS.contains(&file_name(&path)) || is_shared {
                 it.separate(&context);
-            } else if has_tests && defines_more_than_tests(text, language) {
+                let rewrites =
+                    |(base, head): (&str, &str)| graft::may_rewrite_tests(file_name(&path), base, head);
+                if !is_new && it.texts().is_some_and(rewrites) {
+                    it.file.role = Role::Inseparable;
+                }
+            } else if has_tests && suite_of(&path).is_none() && defines_more_than_tests(text, language) {
                 it.file.role = if is_new { Role::Code } else { Role::Inseparable };
             } else if has_tests || is_loaded && !(is_plugin && language == Language::Python) {
-                it.is_tests();
+                // A configuration may import the very code that is tested.
+                let is_for_tests =
+                    self.name(&path).split('/').any(|it| may_help_tests(it) || it.contains("config"));
+                guessed.push((
+                    at,
+                    if has_tests || is_for_tests || language != Language::JavaScript {
+                        Guess::Helper
+                    } else {
+                        Guess::Either
+                    },
+                ));
+            } else if named.contains(&path) && !is_new && language != Language::Python {
+                guessed.push((at, if is_source(&path) { Guess::Either } else { Guess::Helper }));
             } else {
                 open.push(at);
             }
@@ -110,26 +144,71 @@ impl Sorter<'_> {
                 name: self.name(&it.file.path),
                 text: it.first_text(),
                 is_new: it.file.change == Change::Added,
+                presumed: match suite_of(&it.file.path).map(file_name) {
+                    None => Guess::Code,
+                    Some("checks" | "testing") => Guess::Either,
+                    Some(_) => Guess::Helper,
+                },
             }
         };
-        let names_tests = |path: &str| is_test(path) || extension(path) != "rs" && runs[0][1].contains(path);
+        let names_tests = |path: &str| {
+            is_test(path) || suite_of(path).is_some() || extension(path) != "rs" && runs[0][1].contains(path)
+        };
         let guesses = helpers::guess(
             host,
             self.checkout,
             &open.iter().map(candidate).collect::<Vec<_>>(),
             names_tests,
         )?;
-        let were_tests_edited =
-            files.iter().any(|it| it.file.role == Role::Tests && it.file.change != Change::Added);
-        for (at, guess) in open.into_iter().zip(guesses).filter(|it| it.1 != Guess::Code) {
-            files[at].is_tests();
-            if guess == Guess::Either && were_tests_edited && files[at].file.change != Change::Added {
+        guessed.extend(open.into_iter().zip(guesses).filter(|it| it.1 != Guess::Code));
+        guessed.iter().for_each(|(at, _)| files[*at].is_tests());
+        // Putting back what is tested would hide the bug that another edit was made to agree with.
+        let is_edited = |it: &Changed| it.file.role == Role::Tests && it.file.change != Change::Added;
+        let edited = files.iter().filter(|it| is_edited(it)).count();
+        for (at, guess) in guessed {
+            if guess == Guess::Either && edited > 1 && is_edited(&files[at]) {
                 files[at].file.role = Role::Inseparable;
             }
         }
         follow_moved_tests(files, &context);
         take_new_modules(files);
         Ok(())
+    }
+
+    /// The paths among the runner's arguments at the base, such as a configuration or what is loaded first.
+    fn named_by_the_command(&self) -> HashSet<String> {
+        let requests = self.base.request.iter().chain(&self.head.request).take(1);
+        let words = requests.flat_map(|it| {
+            let of_script = it
+                .command
+                .iter()
+                .flat_map(|it| it.leading.iter().chain(it.script_variables.get("NODE_OPTIONS")));
+            it.arguments.iter().chain(it.environment.get("NODE_OPTIONS")).chain(of_script)
+        });
+        let paths = words
+            .flat_map(|it| it.split([' ', '=']))
+            .map(|it| join(self.folder, it.trim_start_matches("./")));
+        paths.flat_map(|it| ["", ".js", ".ts"].map(|end| format!("{it}{end}"))).collect()
+    }
+
+    /// Whether a new module takes the place of an installed one that the base's run imported.
+    fn shadows_a_package(&self, path: &str) -> bool {
+        let name = self.name(path).trim_start_matches("src/");
+        let module =
+            name.strip_suffix("/__init__.py").or(name.strip_suffix(".py")).filter(|it| !it.contains('/'));
+        let ends = module.map(|it| [format!("-packages/{it}.py"), format!("-packages/{it}/__init__.py")]);
+        ends.iter().flatten().any(|end| self.base.outside.iter().any(|it| it.ends_with(end)))
+    }
+
+    /// Whether it is a document with examples, which the crate beside it includes.
+    fn holds_examples(&self, host: &mut Host, path: &str, text: &str) -> bool {
+        let includes =
+            |root: String| root.lines().any(|it| it.contains("include_str!") && it.contains(file_name(path)));
+        extension(path) == "md"
+            && text.contains("```")
+            && ["src/lib.rs", "lib.rs"]
+                .iter()
+                .any(|it| self.checkout.base_text(host, &join(parent(path), it)).is_some_and(includes))
     }
 
     /// Whether it, or a module above it, is declared under `#[cfg(test)]`.

@@ -63,8 +63,10 @@ pub fn context(record: &Comparison) -> String {
         .shard
         .map(|(index, count)| format!("; part {index}/{count} of the hunks"))
         .unwrap_or_default();
+    let is_same = |it: &Suite| it.files.is_empty() && it.obstacles.is_empty() && it.only_in.is_none();
+    let same = if record.suites.iter().all(is_same) { "; no file differs from it" } else { "" };
     format!(
-        "Against {} at {}{stored}: {tallies}{shard}",
+        "Against {} at {}{stored}: {tallies}{shard}{same}",
         base.revision,
         base.commit.chars().take(12).collect::<String>()
     )

@@ -1,6 +1,6 @@
 //! The copy of the checkout. It is one folder, which becomes each tree in turn, so that its builds are shared.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use probate_protocol::{
     Sha256,
@@ -47,7 +47,17 @@ impl Copy {
         let (trees, own) = (join(&host.order.scratch, TREES), file_name(&checkout.top));
         let (top, python_hook) = (join(&trees, own), join(&trees, PYTHON_HOOK));
         let command = head.request.as_ref().and_then(|request| request.command.as_ref());
-        let mut inner = extras.carried(host, &top, files, command.is_some_and(|it| !it.before.is_empty()));
+        let rebuilds = command.is_some_and(|it| !it.before.is_empty());
+        let mut inner = extras.carried(host, &top, files, rebuilds);
+        // Where a tree's build fails, its run would find the tests that were built for another.
+        let built: HashSet<String> = head
+            .tests()
+            .iter()
+            .filter(|it| rebuilds && !it.file.is_empty())
+            .map(|it| join(folder, &it.file))
+            .collect();
+        let built: HashSet<&str> = built.iter().flat_map(|it| upwards(it)).collect();
+        inner.retain(|name, source| !matches!(source, Source::Copy(_)) || !built.contains(name.as_str()));
         let named = inner
             .keys()
             .map(|name| name.find("node_modules/").map_or(&**name, |at| &name[..at + "node_modules".len()]));

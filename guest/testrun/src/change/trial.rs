@@ -19,6 +19,7 @@ use super::{
     host::{Host, beneath, join, relative},
     launch,
     seen::Seen,
+    steps,
     tree::Copy,
 };
 
@@ -56,7 +57,21 @@ pub fn draft(
     pin: Vec<String>,
 ) -> Answer<(Request, Tool)> {
     let (command, writes, strict) = (suite.command.clone(), suite.writes.clone(), suite.strict);
-    Ok(host.ask(Ask::Draft { root, command, part, writes, pin, strict }, &[])?.0)
+    let (request, executable): (Request, Tool) =
+        host.ask(Ask::Draft { root, command, part, writes, pin, strict }, &[])?.0;
+    if request.runner == "maven-surefire" {
+        let more = request
+            .environment
+            .get("MAVEN_ARGS")
+            .cloned()
+            .or_else(|| host.variable("MAVEN_ARGS"))
+            .unwrap_or_default();
+        let mut words = request.arguments.iter().map(String::as_str).chain(more.split_whitespace());
+        if words.any(|it| matches!(it.rsplit(':').next(), Some("install" | "deploy"))) {
+            return Err("with --against, Maven would install other versions than yours; use `mvn test` or `mvn verify`".into());
+        }
+    }
+    Ok((request, executable))
 }
 
 pub fn parts(request: &Request) -> u32 {
@@ -169,6 +184,12 @@ impl Trial<'_, '_> {
         let (mut request, executable) =
             draft(self.host, join(&copy.top, &self.suite.folder), &suite, self.subject.part, pin)?;
         request.environment.values_mut().for_each(|value| *value = copy.moved(checkout, value));
+        let mut earlier = Vec::new();
+        for part in 1..self.subject.part {
+            let other = draft(self.host, join(&copy.top, &self.suite.folder), &suite, part, Vec::new())?.0;
+            earlier.push(other);
+        }
+        steps::in_copy(&mut request, earlier);
         launch::stay_in_copy(self.host, &mut request, copy, head);
         launch::after_a_failure(&mut request, of == Tree::Hunk);
         selection.into_iter().for_each(|at| launch::select(&mut request, head, &self.selections[at]));

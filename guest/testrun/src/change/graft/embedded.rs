@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, ops::Range};
 
-use super::edited;
+use super::edits::edited;
 use crate::change::source::{Language, Span, masked, spans};
 
 pub const IN_SOURCE: &str = "import.meta.vitest";

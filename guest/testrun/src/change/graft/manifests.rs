@@ -137,6 +137,22 @@ pub fn cargo(code: &str, tests: &str) -> Option<String> {
     })
 }
 
+/// Whether the change is to a part that code and tests share, and that can take the assertions out of the tests.
+pub fn may_rewrite_tests(name: &str, base: &str, head: &str) -> bool {
+    let [base, head] = [base, head].map(|it| it.trim_start_matches('\u{feff}'));
+    let babel = |text: &str| serde_json::from_str::<Json>(text).ok()?.get("babel").cloned();
+    let patches = |text: &str| {
+        toml::from_str::<Table>(text).ok().map(|mut it| [it.remove("patch"), it.remove("replace")])
+    };
+    match name {
+        "package.json" => babel(base) != babel(head),
+        "Cargo.toml" => {
+            patches(head).is_some_and(|new| new.iter().any(Option::is_some) && Some(new) != patches(base))
+        }
+        _ => false,
+    }
+}
+
 /// A runner is started in place of each test binary.
 pub fn cargo_config(code: &str, tests: &str) -> Option<String> {
     tables(code, tests, |into, from| {

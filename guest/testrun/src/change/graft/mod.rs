@@ -6,17 +6,17 @@
 //! | `manifests` | the runner's tables, keys and scripts |
 //! | `pom` | Surefire's and Failsafe's configuration, and the dependencies of tests |
 //! | `embedded` | Python's doctests, and Vitest's blocks in source and in Vite's configuration |
+//! | `edits` | none: it applies what the others find |
 
+mod edits;
 mod embedded;
 mod manifests;
 mod pom;
 mod rust;
 mod rust_items;
 
-use std::ops::Range;
-
 pub use embedded::{IN_SOURCE, vite_config};
-pub use manifests::cargo_config;
+pub use manifests::{cargo_config, may_rewrite_tests};
 pub use rust::{declares_for_tests, test_items, tests_in_code};
 
 use crate::command::file_name;
@@ -41,18 +41,6 @@ pub fn graft(path: &str, code: &str, tests: &str, context: &Context) -> Option<S
         name if name.ends_with(".py") => Some(embedded::doctests(code, tests)),
         _ => embedded::in_source(code, tests),
     }
-}
-
-/// Edits at one place keep their order.
-fn edited(text: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
-    edits.sort_by_key(|(range, _)| (range.start, range.end));
-    let (mut result, mut at) = (String::new(), 0);
-    for (range, new) in edits {
-        result += &text[at..range.start.max(at)];
-        result += &new;
-        at = range.end.max(at);
-    }
-    result + &text[at..]
 }
 
 #[cfg(test)]

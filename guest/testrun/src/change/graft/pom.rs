@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use quick_xml::{Reader, events::Event};
 
-use super::edited;
+use super::edits::edited;
 
 const MAX_DEPTH: usize = 64;
 const PLUGINS: [&str; 2] = ["maven-surefire-plugin", "maven-failsafe-plugin"];

@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{
-    edited,
+    edits::edited,
     rust_items::{File, Item},
 };
-use crate::change::source::{Language, meaning};
+use crate::change::source::{Language, meaning, spans};
 
 pub fn graft(code: &str, tests: &str, with_examples: bool) -> Option<String> {
     let (into, from) = (File::read(code)?, File::read(tests)?);
@@ -119,5 +119,23 @@ pub fn tests_in_code(base: &str, head: &str, with_examples: bool) -> bool {
             && (with_examples && examples(before).iter().any(|line| !kept.contains(line))
                 || has_tests && meaning(before, Language::Rust) != meaning(after, Language::Rust))
     };
-    !base.is_empty() && switches(&new) > switches(&old) || twins(&old, &new).into_iter().any(differ)
+    with_examples && !other_examples(base).is_subset(&other_examples(head)) && !head.is_empty()
+        || !base.is_empty() && switches(&new) > switches(&old)
+        || twins(&old, &new).into_iter().any(differ)
+}
+
+/// The block comments and the `doc` attributes that hold an example.
+fn other_examples(text: &str) -> HashSet<&str> {
+    let is_documentation = |at: usize| {
+        let attribute = text[..at].trim_end().strip_suffix('=');
+        text[at..].starts_with("/**")
+            || text[at..].starts_with("/*!")
+            || attribute.is_some_and(|it| it.trim_end().ends_with("[doc"))
+    };
+    let all =
+        spans(text, Language::Rust).into_iter().filter_map(|(_, it)| Some((text.get(it.clone())?, it.start)));
+    let own: Vec<&str> = all.filter(|it| is_documentation(it.1)).map(|it| it.0).collect();
+    // Each line of one example may be an attribute of its own.
+    let has_example = own.iter().any(|it| it.contains("```") || it.contains("~~~"));
+    own.into_iter().filter(|_| has_example).collect()
 }

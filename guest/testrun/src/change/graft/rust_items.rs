@@ -5,7 +5,18 @@ use std::ops::Range;
 use crate::change::source::{Language, has_word, masked};
 
 const MAX_DEPTH: usize = 32;
-const ASSERTIONS: [&str; 3] = ["assert", "assert_eq", "assert_ne"];
+const ASSERTIONS: [&str; 10] = [
+    "assert",
+    "assert_eq",
+    "assert_ne",
+    "assert_matches",
+    "debug_assert",
+    "debug_assert_eq",
+    "debug_assert_ne",
+    "matches",
+    "panic",
+    "unreachable",
+];
 const KEYWORDS: [&str; 11] =
     ["fn", "mod", "impl", "trait", "struct", "enum", "union", "use", "static", "type", "macro_rules"];
 
