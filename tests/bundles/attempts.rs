@@ -127,7 +127,7 @@ fn the_subject_can_neither_hide_nor_invent_what_the_host_witnesses() {
     let ran =
         check(source, &["hides", "invents"].map(returns_true), "--deny clock,path").gives("failed pass");
     let probes = ran.omits("SECRET").probes();
-    assert_eq!(probes[1]["tried"], json!([{ "kind": "socket", "count": 1_000_000, "seen_by": "subject" }]));
+    assert_eq!(probes[1]["tried"], json!([{ "kind": "socket", "count": 100, "seen_by": "subject" }]));
 }
 
 #[test]
@@ -139,4 +139,12 @@ fn a_replay_denies_what_the_recorded_run_did() {
         .probate("verify records/s_sign_off.json --bundle bundle --suite suite.toml")
         .exits(0)
         .says("same records");
+}
+
+#[test]
+fn the_stopwatch_of_a_test_framework_is_no_attempt() {
+    let scratch = swallowing(&["pass", "time.perf_counter()"]);
+    let tests = "import unittest, m\nclass T(unittest.TestCase):\n def test_a(self): m.f0()\n def test_b(self): m.f1()";
+    scratch.write("tests/test_m.py", tests);
+    scratch.probate("check bundle --tests tests --json --deny").gives("pass failed");
 }

@@ -157,3 +157,52 @@ fn an_offer_is_made_for_a_boundary_and_for_a_loose_expectation_and_none_for_an_e
     scratch.write("suite.toml", scratch.read("suite.toml") + &scratch.read("new.toml"));
     assert_eq!(survivors(&scratch.check("--mutate")), ["adult drop_statement"]);
 }
+
+#[test]
+fn rules_are_found_however_they_are_assigned_or_wrapped() {
+    let source = "import math\nfrom typing import cast\nLOW, HIGH = 2, 20\nA = B = 30\nMOST = {}\nMOST['n'] = 40\n\
+        TOP = LOW\nTOP += 50\nCAST, IDLE = 60, 70\nBASE = 5\ndef ok(text):\n n = len(text)\n \
+        return LOW < n < min(HIGH, B, MOST['n'], TOP, cast('int', CAST)) and math.log(n, BASE) < n\n";
+    let mut names = survivors(&check(source, &[texts("abcdefgh", "a")], "--mutate-also numbers").exits(3));
+    names.retain(|it| it.ends_with("change_number"));
+    names.dedup();
+    assert_eq!(names.join(" ").replace(" change_number", ""), "LOW HIGH A MOST TOP CAST BASE");
+}
+
+#[test]
+fn a_pattern_with_fields_has_the_mutants_of_its_own_text() {
+    let tally = |pattern: &str| {
+        let source = format!("import re\nN = 2\ndef ok(text):\n return bool(re.fullmatch({pattern}, text))");
+        let ran = check(&source, &[texts("22-12345", "abc")], "--mutate-also patterns").exits(3).json();
+        ["mutants", "killed"].map(|key| ran["mutation"][key].as_u64().unwrap())
+    };
+    let pieces = tally(r"str(N * 11) + r'-\d{5}'");
+    for pattern in
+        [r"rf'{N}{{{N}}}-\d{{5}}'", r"r'%d{%s}-\d{5}' % (N, N)", r"r'{0}{{{0:d}}}-\d{{5}}'.format(N)"]
+    {
+        assert_eq!(tally(pattern), pieces, "{pattern}");
+    }
+}
+
+#[test]
+fn a_crash_is_never_offered_as_the_right_answer() {
+    for (deed, saved) in [("return text[0]", "todo"), ("raise ValueError", "raises = \"ValueError\"")] {
+        let source = format!("def ok(text):\n if not text: {deed}\n return text == 'a'");
+        let scratch = Scratch::with(&[("m.py", &source)], &[texts("a", "b")]);
+        scratch.check("--offer-seconds 1000 --save new.toml").exits(3);
+        let offered = scratch.read("new.toml");
+        assert!(offered.contains(saved) && !offered.contains("raises = \"IndexError\""), "{offered}");
+    }
+}
+
+#[test]
+fn a_search_for_offers_that_would_never_end_costs_no_result() {
+    // Nearly every input that the search makes up runs to its limit, and nothing tells the survivor apart.
+    let source = "def ok(text):\n unused = 0\n while text not in ('a', 'b'): pass\n return text == 'a'";
+    let scratch = Scratch::with(&[("m.py", source)], &[texts("a", "b")]);
+    let plain = scratch.check("--mutate").exits(3).stdout;
+    assert_eq!(
+        scratch.check("--offer-seconds 0.5 --total-timeout 30 --save new.toml").exits(3).stdout,
+        plain
+    );
+}

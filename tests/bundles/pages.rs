@@ -1,7 +1,17 @@
 //! `--html`, as a real browser reads it.
 
-use std::{fs, os::unix::fs::MetadataExt, process::Command};
+use std::{
+    fs,
+    os::unix::{fs::MetadataExt, process::CommandExt},
+    process::{Command, Stdio},
+    thread,
+    time::Duration,
+};
 
+use nix::{
+    sys::signal::{Signal, killpg},
+    unistd::Pid,
+};
 use serde_json::{Value, json};
 
 use crate::support::{Scratch, repository, returns_true, strings};
@@ -126,4 +136,55 @@ fn the_page_changes_no_record_and_replaces_only_another_page() {
     }
     assert_eq!(scratch.read("index.html"), "<!doctype html>mine");
     scratch.check("bundle --html page.html").exits(2).says("one bundle at a time");
+}
+
+#[test]
+fn a_file_of_very_many_lines_shows_only_those_with_a_note() {
+    for (blank, is_abridged) in [(10, false), (110_000, true)] {
+        let source = format!("def ok():\n unused = 0\n return True{}", "\n".repeat(blank));
+        let scratch = Scratch::with(&[("m.py", &source)], &[returns_true("ok")]);
+        scratch.check("--offer-seconds 0 --html page.html").exits(3);
+        let page = scratch.read("page.html");
+        assert!(page.len() < 100_000 && page.contains("id=f0-2"));
+        assert_eq!(page.contains("only lines with a note"), is_abridged);
+    }
+}
+
+#[test]
+fn the_page_shows_the_input_that_breaks_a_property() {
+    let rule = "[[engine.property]]\nid = 'rule'\ncall = 'ok'\naccepts_exactly = '[0-9]{3}'";
+    let probe = format!("{}\n{rule}", crate::mutation_limits::texts("123", "b"));
+    let scratch = Scratch::with(&[("m.py", "def ok(text): return text == '123'")], &[probe]);
+    scratch.check("--seed 1 --html page.html").gives("pass pass failed");
+    let page = scratch.read("page.html");
+    assert_eq!(page.split("<pre class=seen>ok(").count(), 2, "{page}");
+}
+
+#[test]
+fn a_file_that_a_search_did_not_trace_is_not_said_to_be_idle() {
+    let other = format!("def f(): return 1\n#{}", "x".repeat(300_000));
+    let files = [("m.py", "import n\ndef ok(text): return text == 'a'\ndef idle(): pass"), ("n.py", &other)];
+    let scratch = Scratch::with(&files, &[crate::mutation_limits::texts("a", "b")]);
+    scratch.probate("hunt bundle --suite suite.toml --calls 10 --seed 1 --html page.html").exits(0);
+    assert_eq!(scratch.read("page.html").matches("<p class=m>").count(), 1);
+}
+
+#[test]
+fn ctrl_c_reaches_the_whole_group_and_a_hunt_still_writes_its_page() {
+    let scratch = Scratch::with(
+        &[("m.py", "def ok(text): return text[0] == 'a'")],
+        &[crate::mutation_limits::texts("a", "b")],
+    );
+    let mut command = Command::new(env!("CARGO_BIN_EXE_probate"));
+    command.args("hunt bundle --suite suite.toml --seconds 100000 -j1 --html page.html".split(' '));
+    let child =
+        command.current_dir(scratch.path("")).process_group(0).stdout(Stdio::piped()).spawn().unwrap();
+    // By processor time, so that a busy machine does not stop it before it has begun.
+    let stat = || fs::read_to_string(format!("/proc/{}/stat", child.id())).unwrap();
+    while stat().split(' ').nth(13).unwrap().parse::<u64>().unwrap() < 80 && !stat().contains(") Z ") {
+        thread::sleep(Duration::from_millis(50));
+    }
+    killpg(Pid::from_raw(child.id() as i32), Signal::SIGINT).unwrap();
+    assert_eq!(child.wait_with_output().unwrap().status.code(), Some(1));
+    assert!(scratch.read("page.html").contains("IndexError"));
 }

@@ -241,3 +241,20 @@ fn other_guests_do_not_excuse_hiding_whose_code_or_tests_ran() {
         world.verify(SIGN_OFF, "--tests tests").is(1, &format!("/{key} is not there"));
     }
 }
+
+#[test]
+fn other_guests_do_not_excuse_hiding_an_attempt_or_a_sample() {
+    let source = format!("import time\ntime.time()\n{EVEN}");
+    for (at, value) in [("/tried/0/count", Some(0)), ("/tried", None), ("/mutation/unsampled", None)] {
+        let world = World::checked(&source, "--mutate-sample 1");
+        rewrite(&world, |it| set(it, "/digests/judge", sha256("another judge")));
+        rewrite(&world, |it| set(it, "/tried/0/count", 7));
+        world.verify(SIGN_OFF, "").is(0, "made by other guests");
+        let (parent, key) = at.rsplit_once('/').unwrap();
+        rewrite(&world, |it| match value {
+            Some(value) => set(it, at, value),
+            None => drop(it.pointer_mut(parent).and_then(|it| it.as_object_mut()?.remove(key))),
+        });
+        world.verify(SIGN_OFF, "").is(1, at);
+    }
+}

@@ -25,6 +25,8 @@ pub struct Host<'a> {
     channel: &'a mut Channel,
     pub job: &'a Job,
     slots: u32,
+    /// While it is set, runs are halted when only this much of the job's time is left.
+    pub spares_micros: Option<u64>,
 }
 
 /// What the host saw of an import or a probe, and what the subject says of it.
@@ -35,7 +37,7 @@ pub struct Evidence {
 
 impl<'a> Host<'a> {
     pub fn new(channel: &'a mut Channel, job: &'a Job) -> Self {
-        Self { channel, job, slots: 0 }
+        Self { channel, job, slots: 0, spares_micros: None }
     }
 
     pub fn seal_folder(&mut self, source: Source, beneath: Option<RelativePath>) -> io::Result<Sealing> {
@@ -152,7 +154,8 @@ impl<'a> Host<'a> {
     }
 
     /// The judge may work on while they run, and asks nothing else before [`Host::end_runs`].
-    pub fn start_runs(&mut self, runs: Vec<Run>, requests: &[Vec<u8>]) -> io::Result<()> {
+    pub fn start_runs(&mut self, mut runs: Vec<Run>, requests: &[Vec<u8>]) -> io::Result<()> {
+        runs.iter_mut().for_each(|run| run.spares_micros = self.spares_micros);
         self.send(&Ask::Runs(runs), requests)
     }
 

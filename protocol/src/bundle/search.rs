@@ -82,6 +82,8 @@ pub struct Run {
     pub step_limit: Option<u64>,
     /// It confirms a finding, and so may go on for a moment after the search has been halted.
     pub confirms: bool,
+    /// Outside a hunt, which has a budget of its own: it is halted when only this much of the job's time is left.
+    pub spares_micros: Option<u64>,
 }
 
 /// What the host itself saw of a run.

@@ -96,10 +96,12 @@ impl Searcher {
             let request = requests.next().ok_or_else(too_few_requests)?;
             tasks.push((run, from.elsewhere(run.clock, run.entropy), tree, patch, request));
         }
-        let (ends, interrupted) = (self.ends, &self.interrupted);
+        let spared = runs.iter().find_map(|it| it.spares_micros).map(Duration::from_micros);
+        let asked = spared.map(|it| self.not_after.checked_sub(it).unwrap_or_else(Instant::now));
+        let (ends, interrupted) = (self.ends.or(asked), &self.interrupted);
         let work = |subject: &mut Subject, (run, from, tree, patch, request): (&Run, _, _, _, _)| {
             let grace = if run.confirms { GRACE } else { Duration::ZERO };
-            let not_after = ends.map_or(self.not_after, |ends| ends + grace);
+            let not_after = ends.map_or(self.not_after, |ends| self.not_after.min(ends + grace));
             // A signal cuts short what is under way, and the grace is for what is asked after it.
             let interrupted = Some(interrupted.clone()).filter(|_| !was_halted);
             let is_cut = || interrupted.as_ref().is_some_and(|it| it.load(Ordering::Relaxed));
@@ -131,6 +133,7 @@ impl Searcher {
             each.push(metered);
             answers.push(answer);
         }
-        Ok((Runs { each, halt: self.halt() }, answers))
+        let is_late = asked.is_some_and(|it| Instant::now() >= it);
+        Ok((Runs { each, halt: self.halt().or(is_late.then_some(Halt::OutOfTime)) }, answers))
     }
 }

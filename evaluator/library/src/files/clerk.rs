@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use nix::sys::signal::{SigSet, Signal};
 use probate_protocol::{
     bundle::RelativePath,
     evidence::{Found, Place},
@@ -121,6 +122,9 @@ pub fn ungranted() -> Error {
 }
 
 pub fn serve(caller: &Caller) -> io::Result<()> {
+    // Ctrl-C reaches the whole group. A search outlives it and still has its page to write, and a clerk ends with
+    // its caller in any case.
+    SigSet::from_iter([Signal::SIGINT, Signal::SIGTERM]).thread_block()?;
     let (duties, _): (Duties, _) = caller.receive()?;
     let begin = || {
         let reserved = outputs::reserve(&duties.outputs, &duties.inputs())?;

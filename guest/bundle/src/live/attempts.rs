@@ -11,7 +11,7 @@ use probate_protocol::{
 use crate::records::result::{ImportRecord, SeenBy, Tried, TriedInAll};
 
 /// A count from the subject could otherwise carry eight bytes of its choice into a record.
-const MAX_REPORTED: u64 = 1_000_000;
+const MAX_REPORTED: u64 = 100;
 const MAX_DETAILS: usize = 12;
 
 fn seen_by(kind: Attempt) -> SeenBy {
@@ -64,17 +64,25 @@ pub fn of(witness: &Witness, observation: Option<&Observation>) -> Vec<Tried> {
 pub fn add(all: &mut Vec<Tried>, more: Vec<Tried>) {
     for tried in more {
         match all.iter_mut().find(|it| it.kind == tried.kind) {
-            Some(known) => known.count = known.count.saturating_add(tried.count),
+            Some(known) => {
+                let most = if known.seen_by == SeenBy::Subject { MAX_REPORTED } else { u64::MAX };
+                known.count = known.count.saturating_add(tried.count).min(most);
+            }
             None => all.push(tried),
         }
     }
     all.sort_by_key(|it| it.kind);
 }
 
+fn times(made: u64, seen_by: SeenBy) -> String {
+    let more = if seen_by == SeenBy::Subject && made >= MAX_REPORTED { " or more" } else { "" };
+    count(made as usize, "time") + more
+}
+
 /// Why `--deny` fails whatever made these attempts.
 pub fn denial(tried: &[Tried], denied: &BTreeSet<Attempt>) -> Option<String> {
     let one = |it: &Tried| {
-        let (kind, times) = (it.kind, count(it.count as usize, "time"));
+        let (kind, times) = (it.kind, times(it.count, it.seen_by));
         format!("{} ({times}, {}), which --deny {kind} forbids", deed(kind), source(kind))
     };
     let reasons: Vec<_> = tried.iter().filter(|it| denied.contains(&it.kind)).map(one).collect();
@@ -107,6 +115,6 @@ impl TriedInAll {
         let imports = if self.imports == 1 { "the import".into() } else { count(self.imports, "import") };
         let places = [(self.imports, imports), (self.probes, count(self.probes, "probe"))];
         let places: Vec<_> = places.into_iter().filter(|it| it.0 > 0).map(|it| it.1).collect();
-        format!("{}, in {}", count(self.count as usize, "time"), places.join(" and "))
+        format!("{}, in {}", times(self.count, self.seen_by), places.join(" and "))
     }
 }

@@ -37,7 +37,8 @@ pub fn not_run() -> MutationRecord {
 }
 
 pub fn run(host: &mut Host, options: &Exercise, quarry: Quarry, ran: &Ran) -> Result<MutationRecord, Stop> {
-    let (Quarry { suite, inputs, functions }, mut pace) = (quarry, Pace::start(host, options)?);
+    let (Quarry { suite, inputs, functions }, mut pace) = (quarry, Pace::start(host, options, ran)?);
+    let clean_micros = host.time()?.spent_micros;
     let targets = targets::Targets::new(functions);
     let trial = |group| Trial::new(host, quarry, ran, group, trial::watchers(suite, ran, group, &targets));
     let mut trials: Vec<Trial> = ran.groups.iter().map(trial).collect();
@@ -52,7 +53,8 @@ pub fn run(host: &mut Host, options: &Exercise, quarry: Quarry, ran: &Ran) -> Re
     let fates = try_in_waves(host, &mut trials, &choice.mutants, &mut pace)?;
     let untried = choice.mutants.split_off(fates.len()).len();
     let mut record = score::of(&options.mutation, suite, &choice, &fates, untried);
-    let offerer = offers::Offerer { options, quarry, trials: &trials, mutants: &choice.mutants };
+    let offerer =
+        offers::Offerer { options, quarry, trials: &trials, mutants: &choice.mutants, ran, clean_micros };
     record.offered = offerer.offer(host, &mut record.survivors)?;
     Ok(record)
 }

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     host::Host,
-    live,
+    live::{self, Ran},
     records::result::{Offer, Offered, ProbeStatus, Survivor},
     search::{Quarry, Rival, Search, finding::Finding, save},
     suite::Suite,
@@ -26,12 +26,22 @@ const EXPLORING: (u64, u64) = (3000, 300_000_000);
 const TELLING_APART: [(u64, u64); 2] = [(1200, 10_000_000), (6000, 60_000_000)];
 
 const USUAL_SECONDS: f64 = 10.0;
+/// A halted search may go on for a second, and the result has still to be written.
+const ENDING_MICROS: u64 = 2_000_000;
+
+/// What Python raises when code goes wrong. As an expectation, each would become a way to reject, and `hunt` would
+/// never report it again.
+const ACCIDENTS: &str = "AssertionError AttributeError IndexError KeyError MemoryError NameError OverflowError \
+    RecursionError StopIteration TypeError UnboundLocalError UnicodeDecodeError UnicodeEncodeError ZeroDivisionError";
 
 pub struct Offerer<'a> {
     pub options: &'a Exercise,
     pub quarry: Quarry<'a>,
     pub trials: &'a [Trial<'a>],
     pub mutants: &'a [Mutant<'a>],
+    pub ran: &'a Ran,
+    /// How long the check took before any mutant, and so at most what an import takes.
+    pub clean_micros: u64,
 }
 
 impl Offerer<'_> {
@@ -49,9 +59,15 @@ impl Offerer<'_> {
         if shown == 0 || seconds == 0.0 {
             return Ok(None);
         }
-        let mut pace = Pace::within(host, seconds)?;
+        // Confirming begins with imports that nothing cuts short, so the search leaves time for those.
+        let left = host.time()?.left_micros;
+        let spared = (left / 4).max(3 * self.clean_micros + ENDING_MICROS);
+        let allowed = left.saturating_sub(spared).min((seconds * 1e6) as u64);
+        let mut pace = Pace::within(host, allowed as f64 / 1e6, self.ran)?;
         pace.expect(shown);
+        host.spares_micros = Some(left - allowed);
         let found = self.search(host, &survivors[..shown], &pace)?;
+        host.spares_micros = None;
 
         // Several survivors may fall to one input.
         let mut probes = Vec::<Finding>::new();
@@ -63,7 +79,11 @@ impl Offerer<'_> {
             }))
         };
         let mut chosen: Vec<Option<usize>> = found.iter().map(number).collect();
-        self.confirm(host, &mut probes, survivors, &mut chosen)?;
+        if !probes.is_empty() {
+            let pace = Pace::within(host, seconds + 2.0 * self.clean_micros as f64 / 1e6, self.ran)?;
+            self.confirm(host, &mut probes, survivors, &mut chosen, &pace)?;
+        }
+        probes.iter_mut().for_each(|it| self.question_an_exception(it));
 
         let mut caught = vec![Vec::new(); probes.len()];
         for ((survivor, finding), probe) in survivors.iter_mut().zip(&found).zip(&chosen) {
@@ -86,6 +106,23 @@ impl Offerer<'_> {
         Ok(Some(Offered { searched: found.len(), probes: probes.len(), saved, is_saved: *saves_offers }))
     }
 
+    /// Where the original raises what no probe of that call expects, only the operator can say that it should.
+    fn question_an_exception(&self, offer: &mut Finding) {
+        let suite = self.quarry.suite;
+        let Some(class) = offer.old.as_ref().and_then(|it| it.error.as_deref()) else { return };
+        let probe = suite.probes.iter().find(|it| it.target == offer.call && it.module == offer.module);
+        let is_that_class = |name: &&str| name.rsplit('.').next() == Some(class);
+        if probe.is_some_and(|it| suite.manner(it).raises.iter().any(is_that_class)) {
+            return;
+        }
+        if ACCIDENTS.split(' ').any(|it| it == class) {
+            offer.expect = None;
+            offer.message += &format!(" The bundle crashes here, with {class}.");
+        } else {
+            offer.message += &format!(" With this probe, `hunt` takes any {class} for a way to reject.");
+        }
+    }
+
     /// For as many of the survivors as time allows.
     fn search(
         &self,
@@ -94,9 +131,11 @@ impl Offerer<'_> {
         pace: &Pace,
     ) -> Result<Vec<Option<Finding>>, Stop> {
         let (suite, mut found) = (self.quarry.suite, Vec::new());
-        let Some(first) = self.trials.first() else { return Ok(found) };
+        if self.trials.is_empty() || pace.is_over(host)? {
+            return Ok(found);
+        }
         // What a probe reads from the state is private, and would be shown.
-        let probes = suite.probes.iter().zip(&first.ran.probes);
+        let probes = suite.probes.iter().zip(&self.ran.probes);
         let probes = probes.filter(|(probe, it)| it.status == ProbeStatus::Pass && !probe.needs_state);
         let seed = "0".parse().expect("it is hex");
         let mut search = Search::open(host, self.quarry, None, probes.map(|(probe, _)| probe), &seed)?;
@@ -143,6 +182,7 @@ impl Offerer<'_> {
         probes: &mut [Finding],
         survivors: &[Survivor],
         chosen: &mut [Option<usize>],
+        pace: &Pace,
     ) -> Result<(), Stop> {
         let Quarry { suite, inputs, functions } = self.quarry;
         let text =
@@ -156,7 +196,7 @@ impl Offerer<'_> {
         for (probe, _) in probes.iter_mut().zip(&ran.probes).filter(|(_, it)| !it.tried.is_empty()) {
             probe.message = " The call looks beyond its input, so its answer may not last.".into();
         }
-        let (mut is_confirmed, pace) = (vec![false; chosen.len()], Pace::untimed());
+        let mut is_confirmed = vec![false; chosen.len()];
         for group in &ran.groups {
             let mut trial = Trial::new(host, Quarry { suite, ..self.quarry }, ran, group, Default::default());
             let mut imported = None;
@@ -166,7 +206,7 @@ impl Offerer<'_> {
                 let Some(probe) = probe.filter(is_here) else { continue };
                 let (mutant, mut fate) = (&self.mutants[survivor.change.mutant..][..1], [Fate::Alive]);
                 trial.watchers = [(mutant[0].index, vec![probe])].into();
-                trial.run(host, mutant, &mut fate, &mut imported, &pace)?;
+                trial.run(host, mutant, &mut fate, &mut imported, pace)?;
                 is_confirmed[at] = fate[0] == Fate::Killed;
             }
         }

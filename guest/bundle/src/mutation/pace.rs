@@ -1,10 +1,13 @@
 //! The time that mutation may take, and how far it has come. No mutant's fate depends on either.
 
-use std::io;
+use std::{cell::Cell, io};
 
 use probate_protocol::bundle::{Exercise, Extent, Progress};
 
-use crate::host::Host;
+use crate::{host::Host, live::Ran};
+
+/// Kept back from `--total-timeout`, to write the result in.
+const ENDING_MICROS: u64 = 3_000_000;
 
 /// With this much time left, a wave that is lost costs little, and a larger one saves imports.
 const AMPLE_MICROS: u64 = 600_000_000;
@@ -19,28 +22,46 @@ pub struct Pace {
     wave: (usize, u64),
     done: u64,
     total: u64,
+    /// When the clock was last looked at, and the longest that it has gone without a look.
+    looked: Cell<u64>,
+    longest: Cell<u64>,
 }
 
 impl Pace {
-    pub fn start(host: &mut Host, options: &Exercise) -> io::Result<Self> {
+    pub fn start(host: &mut Host, options: &Exercise, ran: &Ran) -> io::Result<Self> {
         match options.extent {
             Extent::AsRecorded(most) => Ok(Self {
                 most: most.and_then(|it| it.try_into().ok()).unwrap_or(usize::MAX),
                 ..Self::untimed()
             }),
-            Extent::ByTheClock => Self::within(host, options.mutation.seconds.unwrap_or(f64::INFINITY)),
+            Extent::ByTheClock => Self::within(host, options.mutation.seconds.unwrap_or(f64::INFINITY), ran),
         }
     }
 
-    pub fn untimed() -> Self {
-        Self { ends: None, most: usize::MAX, wave: (0, 0), done: 0, total: 0 }
+    fn untimed() -> Self {
+        Self {
+            ends: None,
+            most: usize::MAX,
+            wave: (0, 0),
+            done: 0,
+            total: 0,
+            looked: 0.into(),
+            longest: 0.into(),
+        }
     }
 
-    /// It also ends well before `--total-timeout`, which would leave nothing to show.
-    pub fn within(host: &mut Host, seconds: f64) -> io::Result<Self> {
+    /// It also ends before `--total-timeout`, which would leave nothing to show, but no sooner than it must.
+    pub fn within(host: &mut Host, seconds: f64, ran: &Ran) -> io::Result<Self> {
         let time = host.time()?;
-        let allowed = (time.left_micros - time.left_micros / 4).min((seconds * 1e6) as u64);
-        Ok(Self { ends: Some(time.spent_micros + allowed), ..Self::untimed() })
+        let allowed =
+            (time.left_micros - ENDING_MICROS.min(time.left_micros / 4)).min((seconds * 1e6) as u64);
+        let imports = ran.groups.iter().filter_map(|it| it.import.witness.as_ref());
+        Ok(Self {
+            ends: Some(time.spent_micros + allowed),
+            looked: time.spent_micros.into(),
+            longest: imports.map(|it| it.micros).max().unwrap_or(0).into(),
+            ..Self::untimed()
+        })
     }
 
     /// How many of them to try, if time allows.
@@ -65,7 +86,11 @@ impl Pace {
     }
 
     pub fn is_over(&self, host: &mut Host) -> io::Result<bool> {
-        self.ends.map_or(Ok(false), |ends| Ok(host.time()?.spent_micros >= ends))
+        let Some(ends) = self.ends else { return Ok(false) };
+        let time = host.time()?;
+        let since = time.spent_micros - self.looked.replace(time.spent_micros);
+        self.longest.set(self.longest.get().max(since));
+        Ok(time.spent_micros >= ends || time.left_micros <= 2 * self.longest.get())
     }
 
     pub fn show(&self, host: &mut Host, done_in_wave: usize) -> io::Result<()> {

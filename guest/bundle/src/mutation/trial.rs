@@ -44,7 +44,7 @@ pub enum Fate {
 
 pub struct Trial<'a> {
     suite: &'a Suite,
-    pub ran: &'a Ran,
+    ran: &'a Ran,
     pub group: &'a Group,
     context: Context<'a>,
     functions: &'a Functions<'a>,

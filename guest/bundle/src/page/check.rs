@@ -34,7 +34,8 @@ pub struct Checked<'a> {
 
 pub fn page(checked: Checked) -> Vec<u8> {
     let Checked { result, suite, .. } = checked;
-    let mut source = Source::of("f", checked.bundle, checked.functions, |it| checked.called.contains(&it));
+    let mut source =
+        Source::of("f", checked.bundle, checked.functions, |it| Some(checked.called.contains(&it)));
     let mutants = result.mutation.as_ref().map(|it| survivors::section(it, &mut source)).unwrap_or_default();
     let probes: HashMap<&str, &Probe> = suite.probes.iter().map(|it| (it.id.as_str(), it)).collect();
     let imports = result.exercise.imports.iter().filter(|it| it.import.status != ProbeStatus::Pass);
@@ -166,8 +167,8 @@ fn probe(record: &ProbeRecord, call: Option<String>) -> Html {
         ProbeStatus::Excluded => (Tone::Plain, "excluded"),
     };
     let head = html!("{} {} <code>{}</code>", badge(tone, label), record.id, call);
-    let seen =
-        wrapped(html!("{}", record.explanation.join("\n")), |it| html!("<pre class=seen>{}</pre>", it));
+    let lines = [record.detail.as_slice(), &record.explanation].concat();
+    let seen = wrapped(html!("{}", lines.join("\n")), |it| html!("<pre class=seen>{}</pre>", it));
     match &record.reason {
         Some(reason) => html!("<div class=probe><div>{}</div><p>{}</p>{}</div>\n", head, reason, seen),
         None => html!("<details class=probe><summary>{}</summary>{}</details>\n", head, seen),

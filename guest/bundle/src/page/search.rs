@@ -41,10 +41,15 @@ pub fn page(searched: Searched) -> Vec<u8> {
     let is_diff = searched.bundles.len() > 1;
     let labels: &[_] = if is_diff { &[Some("old"), Some("new")] } else { &[None] };
     let entered: HashSet<_> = branches.taken.iter().map(|it| (it.bundle, &*it.path, &*it.function)).collect();
+    // Of any other file nothing is known: it may not have been traced.
+    let traced: HashSet<_> = entered.iter().map(|&(bundle, path, _)| (bundle, path)).collect();
     let source = |(&label, (bundle, functions)): (&Option<&'static str>, (_, &Functions))| {
         let was_called = |index: usize| {
             let function = &functions.all[index];
-            entered.contains(&(label, function.path.as_str(), &*function.definition.dotted))
+            let path = function.path.as_str();
+            traced
+                .contains(&(label, path))
+                .then(|| entered.contains(&(label, path, &*function.definition.dotted)))
         };
         Source::of(label.unwrap_or("f"), bundle, functions, was_called)
     };

@@ -13,6 +13,7 @@ use crate::{live::coverage::Functions, manifest::Bundle};
 
 /// Beyond this a browser labours. The files in which something happened come first.
 const MAX_SOURCE_BYTES: usize = 4 << 20;
+const MAX_ROWS: usize = 100_000;
 const MAX_LINE_BYTES: usize = 2000;
 /// A longer stretch in which nothing ran is folded, but for a line at each end.
 const MAX_IDLE_LINES: usize = 30;
@@ -41,11 +42,12 @@ struct File<'a> {
 }
 
 impl<'a> Source<'a> {
+    /// `was_called` gives nothing for a function that was not watched.
     pub fn of(
         tag: &'static str,
         bundle: &'a Bundle,
         functions: &Functions,
-        was_called: impl Fn(usize) -> bool,
+        was_called: impl Fn(usize) -> Option<bool>,
     ) -> Self {
         let file = |(number, module): (usize, &'a Module)| File {
             number,
@@ -61,7 +63,8 @@ impl<'a> Source<'a> {
             let Some(file) = files.get_mut(function.path.as_str()) else { continue };
             let (first, last) =
                 (function.definition.first_line, file.module.lines.number(function.definition.end));
-            let state = if was_called(index) { State::Ran } else { State::Missed };
+            let Some(was_called) = was_called(index) else { continue };
+            let state = if was_called { State::Ran } else { State::Missed };
             file.states.iter_mut().take(last as usize).skip(first as usize - 1).for_each(|it| *it = state);
             file.called = (file.called.0 + usize::from(state == State::Ran), file.called.1 + 1);
         }
@@ -83,20 +86,25 @@ impl<'a> Source<'a> {
     pub fn finish(self) -> Html {
         let mut files: Vec<_> = self.files.iter().filter(|(_, it)| !it.states.is_empty()).collect();
         files.sort_by_key(|(_, file)| (file.notes.is_empty(), !file.has_run()));
-        let (mut html, mut room, mut left_out) = (Html::default(), MAX_SOURCE_BYTES, 0);
+        let (mut html, mut room, mut left_out) = (Html::default(), (MAX_SOURCE_BYTES, MAX_ROWS), 0);
         for (index, (path, file)) in files.into_iter().enumerate() {
             let is_open = index == 0 || !file.notes.is_empty();
-            match room.checked_sub(file.module.text.len()) {
-                Some(left) => room = left,
-                None if is_open || file.has_run() => {}
+            let left = room.0.checked_sub(file.module.text.len()).zip(room.1.checked_sub(file.states.len()));
+            room = left.unwrap_or(room);
+            let lines = match left {
+                Some(_) => file.lines(self.tag, true),
+                None if is_open || file.has_run() => file.lines(self.tag, false),
                 None => {
                     left_out += 1;
                     continue;
                 }
-            }
+            };
+            let abridged = left.is_none().then(|| {
+                html!("<p class=faint>To keep the page small, only lines with a note are shown.</p>")
+            });
             html.add(html!(
                 "<details class='card file'{}><summary><code>{}</code><span class=faint>{}</span></summary>\
-                 <div class=code>\n{}</div></details>\n",
+                 {}<div class=code>\n{}</div></details>\n",
                 is_open.then_some(" open"),
                 path.strip_prefix("source_modules/").unwrap_or(path),
                 (file.called.1 > 0).then(|| format!(
@@ -104,7 +112,8 @@ impl<'a> Source<'a> {
                     file.called.0,
                     count(file.called.1, "function")
                 )),
-                file.lines(self.tag),
+                abridged,
+                lines,
             ));
         }
         super::frame::wrapped(html, |files| {
@@ -127,14 +136,17 @@ impl File<'_> {
         self.states.contains(&State::Ran)
     }
 
-    fn lines(&self, tag: &str) -> Html {
+    fn lines(&self, tag: &str, is_whole: bool) -> Html {
         let text = &self.module.text;
-        let (colours, mut start) = (colours::of(text), 0);
+        let (colours, mut start) = (if is_whole { colours::of(text) } else { Vec::new() }, 0);
         let mut rows = Vec::new();
         for ((line, state), number) in text.split('\n').zip(&self.states).zip(1u32..) {
-            let code = coloured(text, start..start + line.floor_char_boundary(MAX_LINE_BYTES), &colours);
+            let (begins, note) = (start, self.notes.get(&number));
             start += line.len() + 1;
-            let note = self.notes.get(&number);
+            if !is_whole && note.is_none() {
+                continue;
+            }
+            let code = coloured(text, begins..begins + line.floor_char_boundary(MAX_LINE_BYTES), &colours);
             let class = match state {
                 State::Unknown => "",
                 State::Ran => " class=r",

@@ -99,12 +99,14 @@ fn compare_records(
     if fresh.header.verdict() != result.header.verdict() {
         ledger.differs(compare::changed_verdict("sign-off", result.header.verdict(), fresh.header.verdict()));
     }
-    let mut unconfirmed = Vec::new();
+    let (mut unconfirmed, counts_attempts) = (Vec::new(), counts_attempts(&documents[0].1));
     for (index, ((name, stored), fresh)) in documents.iter().zip(records).enumerate() {
         let fresh: Value = stored::parse(fresh).map_err(Stop::Refused)?;
         let mut is_excused = |at: &str, stored: Option<&Value>, fresh: Option<&Value>| {
             let key = at.rsplit('/').next().unwrap_or(at);
-            let is_of_guests = is_older && may_differ_between_guests(at, key, stored, fresh);
+            let is_of_guests = is_older
+                && !(counts_attempts && key == "tried")
+                && may_differ_between_guests(at, key, stored, fresh);
             unconfirmed.extend((is_of_guests && !at.starts_with("/digests/")).then(|| at.to_owned()));
             // The sign-off's digests have been held to the stored records.
             let is_record_digest = index == 3 && at.starts_with("/records/") && key == "sha256";
@@ -136,11 +138,29 @@ fn compare_records(
     Ok(())
 }
 
+/// Whether a result shows that its judge knew of `tried`, and so would have written it wherever it is due.
+fn counts_attempts(result: &Value) -> bool {
+    fn has_tried(value: &Value) -> bool {
+        match value {
+            Value::Object(fields) => fields.contains_key("tried") || fields.values().any(has_tried),
+            Value::Array(items) => items.iter().any(has_tried),
+            _ => false,
+        }
+    }
+    has_tried(result)
+        || ["/mutation/score", "/options/deny", "/options/seed"].iter().any(|at| result.pointer(at).is_some())
+}
+
 /// Anyone can claim that other guests made a record, so this must excuse nothing that a reader would rely on.
 fn may_differ_between_guests(at: &str, key: &str, stored: Option<&Value>, fresh: Option<&Value>) -> bool {
     match (stored, fresh) {
         // No judge that could make such a run left these out.
         (None, Some(fresh)) if key == "provided_by" || at == "/tests" || at.starts_with("/tests/") => {
+            fresh.is_null()
+        }
+        (None, Some(fresh))
+            if matches!(key, "untried" | "unsampled" | "min_score") || at.contains("/tried/") =>
+        {
             fresh.is_null()
         }
         (None, Some(_)) => !first_release::had_key(key) && !key.starts_with(|c: char| c.is_ascii_digit()),
@@ -149,8 +169,9 @@ fn may_differ_between_guests(at: &str, key: &str, stored: Option<&Value>, fresh:
             matches!(at, "/digests/judge" | "/digests/subject" | "/digests/suite")
                 || matches!(key, "reason" | "message") && !at.starts_with("/mutation/excused/")
         }
-        (Some(Value::Number(_)), Some(Value::Number(_))) => {
-            at.ends_with("/witnessed/files_opened") || key == "count" && at.contains("/tried/")
+        (Some(Value::Number(stored)), Some(Value::Number(_))) => {
+            at.ends_with("/witnessed/files_opened")
+                || key == "count" && at.contains("/tried/") && stored.as_u64() > Some(0)
         }
         _ => false,
     }

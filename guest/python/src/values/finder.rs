@@ -1,6 +1,6 @@
 //! Walks a module, and gives each function and each constant its edits.
 
-use std::{collections::HashMap, mem};
+use std::{collections::HashMap, mem, slice};
 
 use ruff_python_ast::{
     CmpOp, Expr, ExprCall, ExprCompare, Number, Operator, Stmt, StmtFunctionDef, UnaryOp,
@@ -23,7 +23,7 @@ const MAX_IN_A_PATTERN: usize = 64;
 
 /// What is passed to these is wording, or is there for a type checker.
 const HAS_NO_RULE: &str = "print warn debug info warning error exception critical log getLogger \
-    TypeVar NewType ParamSpec namedtuple cast lru_cache";
+    TypeVar NewType ParamSpec namedtuple lru_cache";
 
 const SWAPPED_CALLS: [(&str, &str); 9] = [
     ("all", "any"),
@@ -91,10 +91,19 @@ impl<'a> Finder<'a> {
         self.found.functions.insert(it.start(), part);
     }
 
-    fn constant(&mut self, target: &Expr, value: &Expr) {
-        let Some(name) = target.as_name_expr().map(|it| it.id.as_str()) else { return };
-        if !(name.starts_with("__") && name.ends_with("__")) {
-            let part = self.part_of(|this| this.visit_expr(value));
+    fn constant(&mut self, targets: &[Expr], value: &Expr) {
+        if let ([target], Some(values)) = (targets, elements(value))
+            && let Some(targets) = elements(target).filter(|it| it.len() == values.len())
+        {
+            return targets.chunks(1).zip(values).for_each(|(target, value)| self.constant(target, value));
+        }
+        let mut names =
+            targets.iter().flat_map(names_in).filter(|it| !(it.starts_with("__") && it.ends_with("__")));
+        let Some(first) = names.next() else { return };
+        let part = self.part_of(|this| this.visit_expr(value));
+        // The value has its edits once, and whatever reads another of its names reads the first.
+        let others = names.map(|name| (name, Part { reads: [first.to_owned()].into(), ..Part::default() }));
+        for (name, part) in [(first, part)].into_iter().chain(others) {
             let names: Vec<_> = self.classes.iter().map(String::as_str).chain([name]).collect();
             self.found.constants.push((names.join("."), part));
         }
@@ -116,10 +125,12 @@ impl<'a> Finder<'a> {
     }
 
     fn string(&mut self, expression: &Expr) {
-        let Some(literal) = Literal::of(expression, self.text).filter(|_| self.part.is_some()) else {
+        let used = self.patterns.get(&expression.start()).copied();
+        let fields = used.unwrap_or_default().fields;
+        let Some(literal) = Literal::of(expression, self.text, fields).filter(|_| self.part.is_some()) else {
             return;
         };
-        match self.patterns.get(&expression.start()).copied() {
+        match used {
             Some(used) => self.at_most(MAX_IN_A_PATTERN, |this| {
                 let edits = pattern::edits(&literal.characters, used);
                 let written = edits.into_iter().filter_map(|(at, new)| literal.rewrite(at, &new));
@@ -175,7 +186,26 @@ impl<'a> Finder<'a> {
             let range = it.func.as_attribute_expr().map_or(it.func.range(), |it| it.attr.range);
             self.add(Kind::SwapCall, range, *new);
         }
-        !HAS_NO_RULE.split(' ').any(|it| it == name)
+        let holder = it.func.as_attribute_expr().and_then(|it| last_name(&it.value));
+        holder == Some("math") || !HAS_NO_RULE.split(' ').any(|it| it == name)
+    }
+}
+
+fn elements(expression: &Expr) -> Option<&[Expr]> {
+    match expression {
+        Expr::Tuple(it) => Some(&it.elts),
+        Expr::List(it) => Some(&it.elts),
+        _ => None,
+    }
+}
+
+/// Those that an assignment to `target` binds, or changes a part of.
+fn names_in(target: &Expr) -> Vec<&str> {
+    match (target, elements(target)) {
+        (_, Some(all)) => all.iter().flat_map(names_in).collect(),
+        (Expr::Subscript(it), _) => names_in(&it.value),
+        (Expr::Starred(it), _) => names_in(&it.value),
+        _ => Vec::from_iter(last_name(target)),
     }
 }
 
@@ -189,9 +219,10 @@ impl<'a> Visitor<'a> for Finder<'_> {
                 self.visit_body(&it.body);
                 self.classes.pop();
             }
-            Stmt::Assign(it) if is_outside => self.constant(&it.targets[0], &it.value),
+            Stmt::Assign(it) if is_outside => self.constant(&it.targets, &it.value),
+            Stmt::AugAssign(it) if is_outside => self.constant(slice::from_ref(&it.target), &it.value),
             Stmt::AnnAssign(it) if is_outside => {
-                it.value.iter().for_each(|value| self.constant(&it.target, value))
+                it.value.iter().for_each(|value| self.constant(slice::from_ref(&it.target), value))
             }
             Stmt::AugAssign(it) => {
                 self.arithmetic(&it.target, it.op, &it.value, "=");
@@ -229,8 +260,15 @@ impl<'a> Visitor<'a> for Finder<'_> {
                 self.add(Kind::SwapOperator, TextRange::at(it.start(), 1.into()), "+");
             }
             Expr::Compare(it) => self.equality(it),
+            Expr::Call(it) if last_name(&it.func) == Some("cast") => {
+                self.visit_expr(&it.func);
+                return it.arguments.args.iter().skip(1).for_each(|it| self.visit_expr(it));
+            }
             Expr::Call(it) if !self.call(it) => return self.visit_expr(&it.func),
             Expr::FString(_) | Expr::TString(_) => {
+                if self.patterns.contains_key(&expression.start()) {
+                    self.string(expression);
+                }
                 return self.at_most(0, |this| visitor::walk_expr(this, expression));
             }
             Expr::List(_) | Expr::Tuple(_) | Expr::Set(_) | Expr::Dict(_) if !self.is_in_a_table => {

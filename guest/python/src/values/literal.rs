@@ -2,39 +2,87 @@
 
 use std::ops::Range;
 
-use ruff_python_ast::Expr;
-use ruff_text_size::{TextRange, TextSize};
+use ruff_python_ast::{Expr, FStringPart, InterpolatedStringElement};
+use ruff_text_size::{Ranged, TextRange, TextSize};
 
 /// Stands for a character that is written as an escape, and means only itself in a pattern.
 const ESCAPED: char = '\u{fffd}';
+
+/// Stands for a field that is filled in later. It is never edited.
+pub const FIELD: char = '\u{fffc}';
+
+/// How a string marks its fields.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Fields {
+    #[default]
+    None,
+    Percent,
+    Braces,
+}
+
+impl Fields {
+    /// If `source` begins with a field or a doubled mark: its character, and how many bytes spell it.
+    fn read(self, source: &str) -> Option<(Option<char>, usize)> {
+        let through = |end: Option<usize>| Some((Some(FIELD), end.map_or(source.len(), |end| end + 1)));
+        match (self, source.as_bytes()) {
+            (Self::Percent, [b'%', b'%', ..]) | (Self::Braces, [b'{', b'{', ..] | [b'}', b'}', ..]) => {
+                Some((source.chars().next(), 2))
+            }
+            (Self::Percent, [b'%', rest @ ..]) => {
+                let name = if rest.starts_with(b"(") { source.find(')').unwrap_or(source.len()) } else { 0 };
+                through(source[name..].find(|it: char| it.is_ascii_alphabetic()).map(|end| name + end))
+            }
+            (Self::Braces, [b'{' | b'}', ..]) => through(source.find('}')),
+            _ => None,
+        }
+    }
+}
 
 pub struct Literal<'a> {
     text: &'a str,
     pub characters: Vec<char>,
     /// Of each character: where it is written, and in which of the parts.
     places: Vec<(TextRange, usize)>,
-    /// What lies between each pair of quotes, and whether it is raw.
-    parts: Vec<(TextRange, bool)>,
+    /// What lies between each pair of quotes, or each element of an f-string; whether it is raw; and its fields.
+    parts: Vec<(TextRange, bool, Fields)>,
 }
 
 impl<'a> Literal<'a> {
-    pub fn of(expression: &Expr, text: &'a str) -> Option<Self> {
+    pub fn of(expression: &Expr, text: &'a str, fields: Fields) -> Option<Self> {
         let parts: Vec<_> = match expression {
             Expr::StringLiteral(it) => {
-                it.value.iter().map(|it| (it.content_range(), it.flags.prefix().is_raw())).collect()
+                it.value.iter().map(|it| (it.content_range(), it.flags.prefix().is_raw(), fields)).collect()
             }
             Expr::BytesLiteral(it) => {
-                it.value.iter().map(|it| (it.content_range(), it.flags.prefix().is_raw())).collect()
+                it.value.iter().map(|it| (it.content_range(), it.flags.prefix().is_raw(), fields)).collect()
+            }
+            Expr::FString(it) => {
+                let pieces = |part: &FStringPart| match part {
+                    FStringPart::Literal(it) => {
+                        vec![(it.content_range(), it.flags.prefix().is_raw(), Fields::None)]
+                    }
+                    FStringPart::FString(it) => {
+                        // The first brace of a field is enough to stand for it, whatever it holds.
+                        let range = |it: &InterpolatedStringElement| match it.as_literal() {
+                            Some(it) => it.range,
+                            None => TextRange::at(it.start(), 1.into()),
+                        };
+                        let is_raw = it.flags.prefix().is_raw();
+                        it.elements.iter().map(|it| (range(it), is_raw, Fields::Braces)).collect()
+                    }
+                };
+                it.value.iter().flat_map(pieces).collect()
             }
             _ => return None,
         };
         let (mut characters, mut places) = (Vec::new(), Vec::new());
-        for (index, &(range, is_raw)) in parts.iter().enumerate() {
+        for (index, &(range, is_raw, fields)) in parts.iter().enumerate() {
             let mut at = range.start();
             while let Some(first) = text[TextRange::new(at, range.end())].chars().next() {
+                let rest = &text[TextRange::new(at, range.end())];
                 let (character, len) = match first {
-                    '\\' if !is_raw => unescape(&text[TextRange::new(at, range.end())]),
-                    _ => (Some(first), first.len_utf8()),
+                    '\\' if !is_raw => unescape(rest),
+                    _ => fields.read(rest).unwrap_or((Some(first), first.len_utf8())),
                 };
                 let place = TextRange::at(at, TextSize::new(len as u32));
                 characters.extend(character);
@@ -45,12 +93,19 @@ impl<'a> Literal<'a> {
         Some(Self { text, characters, places, parts })
     }
 
-    /// The source that puts `new` in the place of some characters. Nothing if they span two parts or two lines.
+    /// The source that puts `new` in the place of some characters. Nothing if they span two parts or two lines, or
+    /// hold a field.
     pub fn rewrite(&self, at: Range<usize>, new: &str) -> Option<(TextRange, String)> {
         let (&(first, part), &(last, last_part)) = (self.places.get(at.start)?, self.places.get(at.end - 1)?);
         let range = first.cover(last);
         let new = if self.parts[part].1 { new.to_owned() } else { new.replace('\\', r"\\") };
-        (part == last_part && !self.text[range].contains('\n')).then_some((range, new))
+        let new = if self.parts[part].2 == Fields::Braces {
+            new.replace('{', "{{").replace('}', "}}")
+        } else {
+            new
+        };
+        (part == last_part && !self.characters[at].contains(&FIELD) && !self.text[range].contains('\n'))
+            .then_some((range, new))
     }
 
     /// It loses its last character, since a string is often a set of them. One of three words or more is taken

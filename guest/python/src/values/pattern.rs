@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::pattern_uses::Use;
+use super::{literal::FIELD, pattern_uses::Use};
 
 pub type Edits = Vec<(Range<usize>, String)>;
 
@@ -132,8 +132,11 @@ impl Reader<'_> {
     }
 
     fn count(&mut self) {
-        let is_within = |it: &&char| it.is_ascii_digit() || **it == ',';
+        let is_within = |it: &&char| it.is_ascii_digit() || matches!(**it, ',' | FIELD);
         let within: String = self.pattern[self.at + 1..].iter().take_while(is_within).collect();
+        if within.contains(FIELD) {
+            return self.pass(within.chars().count() + 2);
+        }
         let (low, high) = within.split_once(',').unwrap_or((&within, &within));
         let number = |text: &str| if text.is_empty() { Ok(None) } else { text.parse::<u32>().map(Some) };
         let is_closed = !within.is_empty() && self.peek(within.len() + 1) == Some('}');

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use ruff_python_ast::{
-    Expr, ExprAttribute, ExprCall, Stmt,
+    Expr, ExprAttribute, ExprCall, Operator, Stmt,
     visitor::{self, Visitor},
 };
 use ruff_text_size::{Ranged, TextSize};
 
+use super::literal::Fields;
 use crate::module::Module;
 
 /// Those of `re` that take a pattern. All but the first are also the methods of one.
@@ -21,12 +22,13 @@ pub struct Use {
     pub starts_anchored: bool,
     /// Only `fullmatch` is.
     pub ends_anchored: bool,
+    pub fields: Fields,
 }
 
 impl Use {
     fn by(function: &str) -> Self {
         let ends_anchored = function == "fullmatch";
-        Self { is_verbose: false, starts_anchored: ends_anchored || function == "match", ends_anchored }
+        Self { starts_anchored: ends_anchored || function == "match", ends_anchored, ..Self::default() }
     }
 
     fn and(self, other: Self) -> Self {
@@ -34,6 +36,7 @@ impl Use {
             is_verbose: self.is_verbose || other.is_verbose,
             starts_anchored: self.starts_anchored && other.starts_anchored,
             ends_anchored: self.ends_anchored && other.ends_anchored,
+            ..self
         }
     }
 }
@@ -81,6 +84,12 @@ pub fn of(module: &Module, body: &[Stmt]) -> HashMap<TextSize, Use> {
             marks.add(value, used);
         }
     }
+    let named: HashMap<_, _> =
+        all.templates.iter().filter_map(|&(it, fields)| Some((last_name(it)?, fields))).collect();
+    let assigned = all.assignments.iter().filter_map(|&(name, value)| Some((value, *named.get(name)?)));
+    for (template, fields) in assigned.chain(all.templates.iter().copied()) {
+        marks.literals.entry(template.start()).and_modify(|it| it.fields = fields);
+    }
     marks.literals
 }
 
@@ -126,6 +135,8 @@ struct Contents<'a> {
     calls: Vec<&'a ExprCall>,
     attributes: Vec<&'a ExprAttribute>,
     literals: Vec<TextSize>,
+    /// What stands before `%` or `.format`.
+    templates: Vec<(&'a Expr, Fields)>,
     names: Vec<&'a str>,
 }
 
@@ -143,8 +154,14 @@ impl<'a> Visitor<'a> for Contents<'a> {
         self.names.extend(last_name(expression));
         match expression {
             Expr::Call(it) => self.calls.push(it),
+            Expr::Attribute(it) if matches!(it.attr.as_str(), "format" | "format_map") => {
+                self.templates.push((&it.value, Fields::Braces))
+            }
             Expr::Attribute(it) => self.attributes.push(it),
-            Expr::StringLiteral(_) | Expr::BytesLiteral(_) => self.literals.push(expression.start()),
+            Expr::BinOp(it) if it.op == Operator::Mod => self.templates.push((&it.left, Fields::Percent)),
+            Expr::StringLiteral(_) | Expr::BytesLiteral(_) | Expr::FString(_) => {
+                self.literals.push(expression.start())
+            }
             _ => {}
         }
         visitor::walk_expr(self, expression);

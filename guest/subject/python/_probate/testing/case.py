@@ -1,4 +1,6 @@
+import sys
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import NamedTuple
 
 from .. import gaps
@@ -15,6 +17,14 @@ class Case(NamedTuple):
     names: list[str]
     #: Gives `passed`, `skipped` or `xfailed`, or raises.
     run: Callable[[], str]
+
+
+def stop_the_stopwatches() -> None:
+    """A framework times each test, and the host would count that as the bundle reading the clock."""
+    if module := sys.modules.get("unittest.case"):
+        vars(module).update(time=SimpleNamespace(perf_counter=float))
+    if module := sys.modules.get("_pytest.timing"):
+        vars(module).update(time=float, perf_counter=float)
 
 
 def begin_a_file() -> None:

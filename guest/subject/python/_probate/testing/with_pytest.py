@@ -9,7 +9,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from .case import Case, begin_a_file, outcome, settled
+from .case import Case, begin_a_file, outcome, settled, stop_the_stopwatches
 
 # No file of settings is read, so none can leave a test out. The rest would write, or need a descriptor.
 _OPTIONS = """--quiet --config-file=/dev/null --assert=plain --capture=sys --tb=native --basetemp=/tmp/pytest
@@ -55,6 +55,7 @@ _watcher = _Watcher()
 def collect(folder: str) -> Iterator[Case]:
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     pytest, top = import_module("pytest"), os.path.dirname(folder)
+    stop_the_stopwatches()
     options = [f"--rootdir={top}", f"--confcutdir={top}", "-o", "python_files=test*.py *_test.py", folder]
     try:
         config = import_module("_pytest.config")._prepareconfig(_OPTIONS + options, [_watcher])
@@ -65,6 +66,8 @@ def collect(folder: str) -> Iterator[Case]:
     config._do_configure()
     config.hook.pytest_sessionstart(session=session)
     config.hook.pytest_collection(session=session)
+    # A test file may have been the first to import `unittest`.
+    stop_the_stopwatches()
     yield from map(_case, session.items)
     # A conftest.py can take tests off the list.
     kept = set(session.items)

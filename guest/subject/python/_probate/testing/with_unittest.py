@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from .case import Case, begin_a_file, outcome, settled
+from .case import Case, begin_a_file, outcome, settled, stop_the_stopwatches
 
 
 def collect(files: list[str]) -> Iterator[Case]:
     import unittest
 
     seen: set[str] = set()
+    stop_the_stopwatches()
     for path in files:
         begin_a_file()
         try:
