@@ -233,7 +233,7 @@ fn another_library_may_accept_and_reject_in_its_own_way() {
 
 #[test]
 fn a_change_of_truth_alone_is_a_difference() {
-    let class = "def ok(s): return slug(s) or No()\nclass No:\n    def __init__(self): self.why = 1\n";
+    let class = "def ok(s): return slug(s) or No('why')\nclass No(str):\n    pass\n";
     let falsy = format!("{class}    def __bool__(self): return False\n");
     diff(&falsy, ("m", class), "").exits(1).says("newly_accepted");
     diff(&falsy, ("m", &falsy), "").exits(0);
@@ -290,11 +290,9 @@ fn a_function_that_remembers_its_answers_is_searched_like_any_other() {
 #[test]
 fn a_very_long_example_is_varied() {
     let probe =
-        format!("call = \"ok\"\nargs = [\"{}1\"]\nexpect = [{{ truthy = true }}]", "0".repeat(66_000));
-    let rule = "[[engine.property]]\nid = \"rule\"\ncall = \"ok\"\ncases = 9\naccepts_only = '(?s).*'";
-    Scratch::with(&[("m.py", "def ok(s): return True")], &[format!("{probe}\n{rule}")])
-        .check("--seed 1")
-        .exits(0);
+        format!("call = \"ok\"\nargs = [\"{}1\"]\nexpect = [{{ truthy = false }}]", "0".repeat(66_000));
+    let scratch = Scratch::with(&[("m.py", "def ok(s): return False")], &[probe]);
+    scratch.probate("hunt bundle --suite suite.toml --seed 1 --calls 8").says("searched");
 }
 
 #[test]

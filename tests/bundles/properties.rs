@@ -158,7 +158,7 @@ fn a_rule_that_ignores_case_passes_the_same_pattern_in_python() {
 #[test]
 fn answers_too_large_for_one_run_catch_no_mutant_by_that_alone() {
     let source = "def ok(n):\n    if n < 0: n = 0\n    return str(n).ljust(9000)";
-    let property = "inputs = { range = [1, 9000] }\nexpect = [{ type = \"str\" }]";
+    let property = "inputs = { range = [1, 9000] }\nexpect = [{ contains = \" \" }]";
     let mutation = with(source, property).check("--seed 1 --mutate").json()["mutation"].take();
-    assert!(!mutation["survivors"].as_array().unwrap().is_empty(), "{mutation}");
+    assert_eq!(mutation["survivors"].as_array().unwrap().len(), 3, "{mutation}");
 }
