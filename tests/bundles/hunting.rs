@@ -93,7 +93,7 @@ fn what_an_answer_depends_on_is_named_and_can_be_allowed() {
     for (cause, test) in [
         ("platform", "sys.platform != 'wasi' and s.startswith('x!')"),
         ("date", "time.time() > 4e9"),
-        ("environment", "os.getenv('A' + 'B') == 'on'"),
+        ("environment", "os.getenv('A' + 'B') == '1'"),
         ("seed", "s != '-' and random.random() < 0.5"),
         ("history", "next(CALLS) > 200"),
     ] {
@@ -275,7 +275,7 @@ fn what_was_never_searched_is_no_pass() {
     let misspelt = RULE.replace("\"ok\"", "\"ko\"");
     hunt(&validator("ok = slug", &misspelt), "").exits(3).says("no input gave an answer");
     validator("ok = slug", RULE)
-        .probate("hunt bundle --suite suite.toml --calls 2")
+        .probate("hunt bundle --suite suite.toml --calls 1")
         .exits(3)
         .says("budget was spent");
 }
