@@ -225,9 +225,35 @@ fn a_record_that_does_not_follow_from_its_runs_does_not_verify() {
         write(&project.root.join(".probate/comparison.json"), &forged.to_string());
         project.expect("verify .probate", 1, "/verdict");
     }
+    let refuted: [(fn(&mut Value), &str); 4] = [
+        (|it| it["base"]["commit"] = "0".repeat(40).into(), "is not of the base's commit"),
+        (|it| it["suites"][0]["runs"][2]["stored"] = true.into(), "only the base's can be"),
+        (|it| it["suites"][0]["files"][1]["role"] = "CODE".into(), "which is said to be code"),
+        (|it| it["suites"][0]["onlyIn"] = "HEAD".into(), "the change's alone"),
+    ];
+    for (forge, says) in refuted {
+        let mut forged = honest.clone();
+        forge(&mut forged);
+        write(&project.root.join(".probate/comparison.json"), &forged.to_string());
+        project.expect("verify .probate", 1, says);
+    }
     write(&project.root.join(".probate/comparison.json"), &honest.to_string());
     fs::remove_dir_all(project.root.join(".probate/runs/old-tests")).unwrap();
     project.expect("verify .probate", 3, "runs/old-tests");
+}
+
+#[test]
+fn the_operators_own_reports_and_folders_are_kept() {
+    let project = project("");
+    project.expect(&format!("test {RUN}"), 0, "PASSED");
+    project.shell("mkdir .probate/runs; touch .probate/runs/own");
+    project.expect(&format!("test {RUN}"), 0, "PASSED");
+    assert!(project.root.join(".probate/runs/own").exists());
+
+    project.shell("echo '    def test_new(self): pass' >>test_calc.py");
+    let report = project.path("report.xml");
+    project.expect(&format!("test --against main -- pytest -q --junitxml={}", report.display()), 0, "PASSED");
+    assert!(fs::read_to_string(report).unwrap().contains("test_new"));
 }
 
 #[test]

@@ -2,7 +2,10 @@
 
 use std::collections::HashSet;
 
-use probate_protocol::testrun::comparison::{Comparison, Role, Side, Suite, Tree, Verdict};
+use probate_protocol::testrun::{
+    command,
+    comparison::{Comparison, Role, Side, Suite, Tree, Verdict},
+};
 
 use super::{
     conventions,
@@ -71,5 +74,5 @@ pub fn refuted(record: &Comparison, seen: &[Vec<Seen>]) -> Vec<String> {
 
 /// The runners of one script are the suites `test`, `test+2` and so on.
 fn script(suite: &Suite) -> &str {
-    suite.name.split('+').next().unwrap_or_default()
+    suite.name.split('+').next().filter(|it| !it.is_empty()).unwrap_or(command::Suite::TYPED)
 }

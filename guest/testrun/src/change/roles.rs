@@ -58,6 +58,9 @@ impl Sorter<'_> {
                 && self.settings.is_test(path).is_none();
             upwards(path).find_map(|it| folders.get(it).copied()).filter(|_| may_be)
         };
+        let may_be_code = |folder: &str| {
+            self.name(folder).split('/').any(|it| matches!(it, "src" | "lib" | "checks" | "testing"))
+        };
         let is_test = |path: &str| match self.settings.is_test(path) {
             Some(true) => true,
             // A folder of code may have its tests within it.
@@ -65,7 +68,10 @@ impl Sorter<'_> {
                 conventions::is_test(file_name(path))
                     && (extension(path) == "snap" || runs.iter().flatten().any(|it| it.contains(path)))
             }
-            None => conventions::is_test(self.name(path)) || suite_of(path).is_some() && !is_source(path),
+            None => {
+                conventions::is_test(self.name(path))
+                    || suite_of(path).is_some_and(|it| !is_source(path) || !may_be_code(it))
+            }
         };
         let named = self.named_by_the_command();
         let is_vendored_anew = files.iter().any(|it| it.file.path.ends_with("vendor/modules.txt"));

@@ -1,12 +1,20 @@
 //! What a command checks beside its tests: the other steps of its script, and a threshold of coverage.
 
+use std::collections::HashSet;
+
 use probate_protocol::testrun::{
     command::SHELL,
     comparison::{Change, File, Kind, Role, Weight},
     request::Request,
 };
 
-use super::{conventions, graft::MANIFESTS, host::join, seen::Seen, weighing::Weighing};
+use super::{
+    conventions,
+    graft::MANIFESTS,
+    host::{beneath, join},
+    seen::Seen,
+    weighing::Weighing,
+};
 use crate::{command::file_name, problem::Code};
 
 /// What a step is put between in the copy. Each stays in the plan, where it can be compared with the change's.
@@ -49,7 +57,10 @@ fn of(run: &Seen) -> Vec<&str> {
 /// Such a check is not made on the new code as the base has it, so a change to one is for a reviewer.
 pub fn weigh(into: &mut Weighing, base: &Seen, head: &Seen, old: Option<&Seen>) {
     let (suite, now) = (into.suite, of(head));
-    let is_edited = |it: &&File| it.role == Role::Tests && it.change != Change::Added;
+    // The runner's own test files are observed, and a linter may well name them.
+    let located: HashSet<&str> = base.tests().iter().map(|it| &*it.file).collect();
+    let is_run = |path: &str| beneath(&suite.folder, path).is_some_and(|it| located.contains(it));
+    let is_edited = |it: &&File| it.role == Role::Tests && it.change != Change::Added && !is_run(&it.path);
     for step in of(base) {
         if !now.contains(&step) {
             let detail = "the base's script has this step, and the change's does not";
