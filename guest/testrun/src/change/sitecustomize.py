@@ -41,7 +41,9 @@ class Moved:
         spec: ModuleSpec | None = self.finder.find_spec(name, path, target)
         if spec is None or not spec.origin or moved(spec.origin) == spec.origin:
             return spec
-        return spec_from_file_location(name, moved(spec.origin)) if os.path.exists(moved(spec.origin)) else None
+        return (
+            spec_from_file_location(name, moved(spec.origin)) if os.path.exists(moved(spec.origin)) else None
+        )
 
 
 sys.path[:] = [moved(it) for it in sys.path if it != HERE]
