@@ -252,7 +252,8 @@ fn the_operators_own_reports_and_folders_are_kept() {
 
     project.shell("echo '    def test_new(self): pass' >>test_calc.py");
     let report = project.path("report.xml");
-    project.expect(&format!("test --against main -- pytest -q --junitxml={}", report.display()), 0, "PASSED");
+    let words = "--against main -- pytest -q --junitxml".split(' ');
+    assert!(project.typed().args(words).arg(&report).output().unwrap().status.success());
     assert!(fs::read_to_string(report).unwrap().contains("test_new"));
 }
 
