@@ -93,7 +93,10 @@ def atheris(case: cases.Case, folder: Path) -> None:
 
 def crosshair(case: cases.Case, folder: Path) -> None:
     tool, examples = importlib.import_module("crosshair.main"), cases.examples(case)
-    types = {list: "list[int]", dict: "dict[str, Union[int, str, list[Union[str, list[int]]]]]"}
+    types: dict[type, str] = {
+        list: "list[int]",
+        dict: "dict[str, Union[int, str, list[Union[str, list[int]]]]]",
+    }
     kind = types.get(type(examples[0]), type(examples[0]).__name__)
     vars(cases)["check"] = cases.holds(case, folder)
     for example in examples:

@@ -225,7 +225,8 @@ fn a_record_that_does_not_follow_from_its_runs_does_not_verify() {
         write(&project.root.join(".probate/comparison.json"), &forged.to_string());
         project.expect("verify .probate", 1, "/verdict");
     }
-    let refuted: [(fn(&mut Value), &str); 4] = [
+    type Forgery = fn(&mut Value);
+    let refuted: [(Forgery, &str); 4] = [
         (|it| it["base"]["commit"] = "0".repeat(40).into(), "is not of the base's commit"),
         (|it| it["suites"][0]["runs"][2]["stored"] = true.into(), "only the base's can be"),
         (|it| it["suites"][0]["files"][1]["role"] = "CODE".into(), "which is said to be code"),
