@@ -176,6 +176,7 @@ fn converse(
                 judge.tell(&ran, &vec![answer; runs.len()])
             }
             Ask::Apply(_) => unreachable!("no job here applies a function"),
+            Ask::Time => judge.tell(&bundle::Time { spent_micros: 0, left_micros: 3_600_000_000 }, &[]),
             Ask::Assistants => judge.tell(&0, &[]),
             Ask::Warm(_) | Ask::Forget(_) | Ask::Parsing(_) | Ask::Progress(_) => {}
             Ask::Conclude(Conclusion::Reached(report)) => return report.exit,
