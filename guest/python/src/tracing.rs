@@ -273,6 +273,6 @@ mod tests {
         let source = "async def f(a, *b):\n if(n:=len(a))>1<n or not(yield):pass\n a and b\n for x in *a, 2:\n  \
             with (a as c, b):\n   try: assert\"a\"in a, f'{a==1=}'\n   except: raise\n  T[a:], T[a], a.count(x for x in b if x)\n \
             match a, b:\n  case 1 if a.get(*b):\n   while a.startswith(('a',\n'b')): await (lambda: 1 if a else 2)()\n";
-        assert_eq!(traced(source).1, 12);
+        assert_eq!(traced(source).1, 13);
     }
 }
