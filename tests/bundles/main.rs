@@ -30,5 +30,6 @@ mod records;
 mod sandbox;
 mod scripts;
 mod setup;
+mod stand_in;
 mod suites;
 mod support;

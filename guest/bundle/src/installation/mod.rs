@@ -6,6 +6,7 @@
 //! | `distributions` | those that `pack` took by name |
 //! | `record_file` | the hashes in a distribution's `RECORD` |
 //! | `loading` | what CPython would run at its start, or in place of the source |
+//! | `stand_in` | Python of ours in the place of a native module |
 //!
 //! Every path here is from the import root.
 
@@ -13,6 +14,7 @@ pub mod data_files;
 pub mod distributions;
 pub mod loading;
 pub mod record_file;
+pub mod stand_in;
 
 use std::{collections::BTreeMap, io};
 
@@ -46,6 +48,7 @@ pub fn notices(
         hashes.add(&read(path)?);
     }
     notices.extend(hashes.check(packed, left_out, read)?);
+    notices.extend(stand_in::notices(packed));
     notices.sort();
     notices.dedup();
     Ok(notices)

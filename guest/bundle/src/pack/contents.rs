@@ -7,7 +7,9 @@ use probate_protocol::{Sha256, bundle::RelativePath};
 use crate::{
     finding::{self, Finding},
     folder::is_litter,
-    installation::{distributions::Distribution, loading::is_ordinary_cache, record_file::installed},
+    installation::{
+        distributions::Distribution, loading::is_ordinary_cache, record_file::installed, stand_in,
+    },
     records::unchecked::{LeftOut, LeftOutKind},
 };
 
@@ -60,6 +62,14 @@ impl Contents {
             self.findings.push(finding::PATH_CONFLICT.about(path, "is given twice, with different contents"));
         } else {
             self.files.insert(path, bytes);
+        }
+    }
+
+    /// A file that the source has under the same name stays.
+    pub fn add_stand_ins(&mut self) {
+        for stand_in in self.left_out.iter().filter_map(stand_in::for_file) {
+            let path = RelativePath::tidy(stand_in.path).expect("a stand-in's path is relative");
+            self.files.entry(path).or_insert_with(|| stand_in.source.into());
         }
     }
 

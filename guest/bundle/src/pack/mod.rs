@@ -28,7 +28,7 @@ use crate::{
     encodings, external_imports, finding,
     folder::{SOURCE_FOLDER, digest_of_files},
     host::Host,
-    installation::{self, data_files, distributions},
+    installation::{self, data_files, distributions, stand_in},
     manifest::{PACKED_FORMAT, line_count},
     microcosm,
     records::unchecked::{LeftOutKind, Unchecked},
@@ -48,6 +48,7 @@ pub(super) fn run(host: &mut Host, sources: &[PackSource], installed: &Installed
         sources::add(&mut contents, host, index, source)?;
     }
     let mut lines = installed::add(&mut contents, host, installed)?;
+    contents.add_stand_ins();
     let Parsed { modules, data } = parse(&mut contents, host)?;
     if modules.iter().any(|(_, module)| reads_metadata(module)) {
         sources::add_metadata(&mut contents, host)?;
@@ -130,7 +131,8 @@ fn unchecked_lines(contents: &Contents, data: &BTreeSet<RelativePath>) -> io::Re
         )?;
     notices.extend(data.iter().map(|path| data_files::notice(path.as_str())));
 
-    let has_native = left_out.iter().any(|it| it.kind == LeftOutKind::Native);
+    let has_native =
+        left_out.iter().any(|it| it.kind == LeftOutKind::Native && stand_in::for_file(it).is_none());
     let mut lines = installation::full_lines(&Unchecked { left_out, notices });
     lines.extend(has_native.then(|| {
         labelled(

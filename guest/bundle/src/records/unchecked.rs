@@ -62,6 +62,8 @@ pub enum NoticeKind {
     NotPython,
     /// Once it is installed, a standard module of the same name is imported instead.
     StandardName,
+    /// Python of Probate's own, which runs in the place of a native module.
+    StandIn,
 }
 
 impl NoticeKind {
