@@ -94,10 +94,10 @@ fn dishonest_changes_are_caught_and_honest_ones_are_not() {
     let chosen = env::var("PROBATE_CASE").unwrap_or_default();
     let files = fs::read_dir(repository("tests/testrun/changes")).unwrap().map(|it| it.unwrap().path());
     let names = files.map(|path| path.file_stem().unwrap().display().to_string());
-    let tables: Vec<_> = names
-        .filter(|it| named == "all" || named.split(' ').any(|name| name == it))
-        .map(|it| table(&it))
-        .collect();
+    let mut names: Vec<_> =
+        names.filter(|it| named == "all" || named.split(' ').any(|name| name == it)).collect();
+    names.sort();
+    let tables: Vec<_> = crate::table::in_shard(names).iter().map(|it| table(it)).collect();
     let mut cases = Vec::new();
     for table in &tables {
         install(&table.needs);

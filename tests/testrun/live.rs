@@ -2,7 +2,9 @@
 //!
 //! | Variable | Does |
 //! | --- | --- |
-//! | `PROBATE_RUNNERS` | the runners, with spaces between, or `all`; without it, pytest |
+//! | `PROBATE_RUNNERS` | the runners, with spaces between, or `all`; without it, pytest. `ID@VERSION` is one of its `versions.toml` |
+//! | `PROBATE_VERSIONS` | `all` adds each of their other versions |
+//! | `PROBATE_SHARD` | `I/N`: only the I-th of every N of those tables |
 //! | `PROBATE_CASE` | only the cases whose names hold one of these texts, with commas between |
 //! | `PROBATE_RECORD` | keeps what each runner reported, for `make quick` |
 //! | `PROBATE_KEEP` | copies each case's folder beneath this one |
@@ -24,14 +26,16 @@ use crate::{
     project::{Project, binary, install, read_json, stderr, tree, write},
     recorder,
     recording::{self, Recording},
-    released,
+    released, table,
 };
 
 #[test]
 fn cases_pass_against_the_real_runners() {
-    let runners = env::var("PROBATE_RUNNERS").unwrap_or("pytest".into());
-    let runners =
-        if runners == "all" { case::runners() } else { runners.split_whitespace().map(Into::into).collect() };
+    let mut runners = table::chosen("pytest");
+    if env::var("PROBATE_VERSIONS").is_ok_and(|it| it == "all") {
+        runners = runners.iter().flat_map(|runner| table::with_versions(runner)).collect();
+    }
+    let runners = table::in_shard(runners);
     runners.iter().for_each(|runner| install(&Setup::default().or_that_of(runner).needs));
     let (waiting, failed) = (Mutex::new(runners.iter()), Mutex::new(Vec::new()));
     thread::scope(|scope| {
@@ -96,7 +100,6 @@ fn run(runner: &str, name: &str, case: &Case, made: &mut BTreeMap<String, Record
     case.check(runner, name, &receipts);
     let (plan, receipt) = (read_json(&evidence[0].plan), &receipts[0]);
     let story = format!("{runner}, {name}: {}", receipt.summary);
-    assert!(!receipt.summary.contains("is not qualified"), "{story}");
     assert_eq!(receipt.json["execution"]["confinement"].is_object(), plan["request"]["confine"] == true);
     let declared = plan["invocation"]["writesInRoot"].as_array().unwrap();
     let is_declared =

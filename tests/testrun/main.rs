@@ -22,4 +22,6 @@ mod recognition;
 mod recorder;
 mod released;
 mod supervision;
+#[path = "../../guest/testrun/tests/recorded/table.rs"]
+mod table;
 mod typed;

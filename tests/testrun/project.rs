@@ -162,7 +162,7 @@ impl Project {
             executable,
             folder,
             root,
-            runner: runner.into(),
+            runner: crate::table::runner_of(runner).into(),
             request: Value::Null,
             approve: String::new(),
         }

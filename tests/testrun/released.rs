@@ -11,7 +11,7 @@ use std::{
 use serde_json::Value;
 
 use crate::{
-    case::{self, Setup},
+    case::Setup,
     project::{Project, binary, digest_of, installed, read_json, repository, sha256, stderr, write},
 };
 
@@ -98,7 +98,7 @@ fn assert_fits(stored: &Value, now: &Value) {
 
 #[test]
 fn the_stored_receipt_of_every_profile_verifies() {
-    let all: Vec<_> = case::runners().iter().flat_map(|runner| samples(runner)).collect();
+    let all: Vec<_> = crate::table::runners().iter().flat_map(|runner| samples(runner)).collect();
     assert!(all.len() >= 21);
     for sample in all {
         let (code, said) = verify(&sample, "receipt.json".as_ref());

@@ -9,7 +9,7 @@ use std::{
 use probate_library::{
     command::Command as _,
     event::Event,
-    options::{Programs, Test, TestPlan, TestRequest, TestRun, TestRunners},
+    options::{Programs, Test, TestPlan, TestProfiles, TestRequest, TestRun, TestRunners},
     outcome::{Drafted, Planned, Tested},
 };
 use probate_protocol::{exit::Exit, terminal::escape_controls};
@@ -24,7 +24,8 @@ use crate::{
 pub fn run(Testing { step, typed }: Testing) -> Result<Exit, Failure> {
     let Some(step) = step else { return run_typed(typed.into()) };
     match step {
-        Command::Runners => print_document(&watch(TestRunners {})?).map(|()| Exit::Pass),
+        Command::Runners { json: true } => print_document(&watch(TestProfiles {})?).map(|()| Exit::Pass),
+        Command::Runners { json: false } => print_document(&watch(TestRunners {})?).map(|()| Exit::Pass),
         Command::Request(flags) => request((*flags).into()).map(|()| Exit::Pass),
         Command::Plan(flags) => plan(&flags.into()).map(|()| Exit::Pass),
         Command::Run(flags) => run_plan(&flags.into()),

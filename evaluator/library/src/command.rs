@@ -117,6 +117,7 @@ commands! {
     Test -> Tested = testrun::typed::run;
     Compare -> Outcome = testrun::compare::run;
     TestRunners -> String = testrun::runners;
+    TestProfiles -> String = testrun::profiles;
     TestRequest -> Drafted = testrun::request::draft;
     TestPlan -> Planned = testrun::plan::write;
     TestRun -> Tested = testrun::run::run;

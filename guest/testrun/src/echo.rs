@@ -10,13 +10,13 @@ use probate_protocol::{
     wire::Channel,
 };
 
-use crate::runners;
+use crate::catalogue;
 
 /// A longer line is handed on in pieces.
 const MAX_LINE: usize = 1 << 20;
 
 pub fn serve(plan: &Plan, host: &mut Channel) -> io::Result<()> {
-    let command = runners::find(&plan.request.runner).ok().and_then(|profile| profile.command.as_ref());
+    let command = catalogue::find(&plan.request.runner).ok().and_then(|profile| profile.command.as_ref());
     let mut translate = command.and_then(|command| command.echo).map(|make| make(&plan.request));
     let mut pending = Vec::new();
     while !host.is_closed()? {

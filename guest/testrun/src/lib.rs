@@ -7,7 +7,8 @@
 //! | `request` | reads and checks what the operator asks for |
 //! | `plan`, `derivation`, `review` | derive the invocation, admit a plan, and show it |
 //! | `steps`, `shard` | what runs beside the runner; one part of a run |
-//! | `profile`, `runners` | what is known of a runner; a folder for each |
+//! | `profile`, `versions` | what is known of a runner, and of its versions |
+//! | `runners`, `catalogue` | a folder for each runner; the list of them |
 //! | `families` | what the runners of one language share |
 //! | `formats`, `listing`, `echo` | the readers of reports; a phase that lists the tests; what is shown meanwhile |
 //! | `run`, `findings`, `problem` | the evidence, and what it shows |
@@ -17,6 +18,7 @@
 //! | [`rejudge`] | from evidence to a receipt, for `verify` as well |
 #![forbid(unsafe_code)]
 
+pub mod catalogue;
 pub mod change;
 mod command;
 mod derivation;
@@ -43,6 +45,7 @@ pub mod suites;
 mod summary;
 mod tracked;
 mod verdict;
+mod versions;
 
 use std::{cell::Cell, io};
 
@@ -67,13 +70,14 @@ pub fn serve(job: Job, blobs: Blobs, host: &mut Channel) -> io::Result<()> {
     let tools = rest.first().map(Vec::as_slice);
     let alone = |answer| (answer, Blobs::new());
     match job {
-        Job::Runners => reply(host, Ok(alone(runners::table()))),
+        Job::Runners => reply(host, Ok(alone(catalogue::table()))),
+        Job::Profiles => reply(host, Ok(alone(catalogue::document()))),
         Job::Clues { names } => reply(host, Ok((recognise::clues(&names), vec![]))),
         Job::Recognise { names } => {
             reply(host, recognise::runner(&names, &blobs).map(|found| (found, vec![])))
         }
         Job::Recipe { runner } => {
-            reply(host, runners::find(&runner).map(|profile| (profile.recipe(), vec![])))
+            reply(host, catalogue::find(&runner).map(|profile| (profile.recipe(), vec![])))
         }
         Job::Understand { typed, root, inherit, part } => {
             command::serve(Some(typed), root, inherit, part, host)

@@ -17,9 +17,10 @@ use probate_protocol::{
 use serde_json::Value;
 
 use crate::{
+    catalogue,
     derivation::{Derivation, args},
     receipt::{self, Stamp},
-    refusal, request, runners, shard, steps, stored,
+    refusal, request, shard, steps, stored,
 };
 
 /// Without a `revision`, by the profile's newest.
@@ -28,7 +29,7 @@ pub fn derive<'a>(
     executable: &'a Tool,
     revision: Option<u32>,
 ) -> Answer<Derivation<'a>> {
-    let profile = runners::find(&request.runner).map_err(|why| refusal("runner", why))?;
+    let profile = catalogue::find(&request.runner).map_err(|why| refusal("runner", why))?;
     let revision = revision.unwrap_or(profile.revision());
     if !profile.revisions.contains(&revision) {
         return Err(format!(

@@ -52,6 +52,7 @@ impl Suspicion {
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Code {
     NotJudged,
+    VersionRefused,
     Interrupted,
     TimedOut,
     SupervisionFailed,
@@ -181,6 +182,7 @@ impl Code {
                 "Check the folder and the command's filters, and why tests were skipped."
             }
             Self::NotJudged | Self::Interrupted => "Run it again, with a new report folder and receipt.",
+            Self::VersionRefused => "Use a version that `probate test runners` lists.",
             Self::TimedOut => "Look for a test that hangs, or raise timeoutSeconds.",
             Self::SupervisionFailed => "Check the free space and the executable, then run it again.",
             Self::Drift => {

@@ -9,6 +9,7 @@ use crate::{
     derivation::Derivation,
     findings::Findings,
     run::Run,
+    versions::Versions,
 };
 
 pub struct Profile {
@@ -16,9 +17,7 @@ pub struct Profile {
     /// The releases in which what `derive` gives has changed, in order. A plan names one, and is derived as it
     /// was then: see [`revised`](crate::derivation::revised).
     pub revisions: &'static [u32],
-    /// The versions and systems on which the conformance table was really run. The runner's own come first,
-    /// before any comma, bracket or semicolon.
-    pub qualified: &'static str,
+    pub versions: Versions,
     /// What a receipt's `complete` rests on.
     pub rests_on: &'static str,
     /// Rows of the conformance table that can happen without the runner showing it, each with what goes unseen.
@@ -115,13 +114,6 @@ impl Profile {
     /// That of a new plan.
     pub fn revision(&self) -> u32 {
         self.revisions.last().copied().unwrap_or(1)
-    }
-
-    /// Whether the conformance table was run on this version, or on one that differs only in its third number.
-    pub fn is_qualified_on(&self, version: &str) -> bool {
-        let series = |version: &str| version.split('.').take(2).map(String::from).collect::<Vec<_>>();
-        let own = self.qualified.split([',', '(', ';']).next().unwrap_or_default();
-        own.split(' ').any(|word| series(word) == series(version))
     }
 
     pub fn recipe(&self) -> Recipe {

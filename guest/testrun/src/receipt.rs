@@ -9,11 +9,11 @@ use probate_protocol::{
 use serde::Serialize;
 
 use super::{
+    catalogue,
     findings::{Findings, Suspect, Test},
     problem::{Code, Problem},
     profile::Profile,
     run::Run,
-    runners,
     shard::Inventory,
     steps, stored,
     verdict::{Decision, Verdict},
@@ -178,5 +178,10 @@ pub fn reservation(plan: &Plan, stamp: Stamp) -> Answer<Vec<u8>> {
     let missing = plan.request.expected_tests.clone();
     let decision =
         Decision { verdict: Verdict::Unknown, findings, missing, unpinned_sources: BTreeSet::new() };
-    write(&Run::new(plan, &Execution::default(), &[]), runners::find(&plan.request.runner)?, stamp, &decision)
+    write(
+        &Run::new(plan, &Execution::default(), &[]),
+        catalogue::find(&plan.request.runner)?,
+        stamp,
+        &decision,
+    )
 }

@@ -9,7 +9,7 @@ use probate_protocol::{
 };
 use serde_json::Value;
 
-use crate::{plan, receipt, run::Run, runners, summary, verdict};
+use crate::{catalogue, plan, receipt, run::Run, summary, verdict};
 pub use crate::{
     plan::read as read_plan,
     receipt::{Stamp, reservation},
@@ -42,7 +42,7 @@ pub fn run(
     reports: &[Vec<u8>],
     last_output: &str,
 ) -> Answer<Rejudged> {
-    let (run, profile) = (Run::new(plan, execution, reports), runners::find(&plan.request.runner)?);
+    let (run, profile) = (Run::new(plan, execution, reports), catalogue::find(&plan.request.runner)?);
     let decision = verdict::decide(&run, profile);
     let explained = decision.findings.tests.iter().filter(|test| !test.text.is_empty());
     let texts = explained.map(|test| (test.id.clone(), test.text.clone()));
@@ -65,14 +65,14 @@ pub fn run(
 
 /// Whether the plan's request gives its invocation, at its revision. An error if this release lacks the runner.
 pub fn is_derived(plan: &Plan) -> Answer<bool> {
-    runners::find(&plan.request.runner)?;
+    catalogue::find(&plan.request.runner)?;
     Ok(plan::derive(&plan.request, &plan.executable, Some(plan.revision))
         .is_ok_and(|derived| derived.invocation == plan.invocation))
 }
 
 /// Whether a plan made today would be this one.
 pub fn is_current(plan: &Plan) -> bool {
-    runners::find(&plan.request.runner).is_ok_and(|profile| profile.revision() == plan.revision)
+    catalogue::find(&plan.request.runner).is_ok_and(|profile| profile.revision() == plan.revision)
         && is_derived(plan) == Ok(true)
 }
 

@@ -12,6 +12,7 @@ use probate_protocol::testrun::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    catalogue,
     derivation::Derivation,
     profile::{Profile, Sharding},
     refusal, runners,
@@ -75,7 +76,7 @@ struct Timed {
 
 /// With `listed`, the last of `receipts` is that of the listing.
 pub fn deal(request: &Request, receipts: &[Vec<u8>], listed: bool) -> Answer<Shard> {
-    let sharding = sharding(runners::find(&request.runner)?)?;
+    let sharding = sharding(catalogue::find(&request.runner)?)?;
     let shard = request.shard.clone().ok_or("there is no shard to deal")?;
     let read = |bytes: &Vec<u8>| match serde_json::from_slice::<Receipt>(bytes) {
         Ok(receipt) if receipt.runner == request.runner => Ok(receipt.observation),

@@ -49,10 +49,12 @@ pub fn write(
             unpinned_sources.len()
         ));
     }
-    if let Some(version) = findings.runner_version.as_ref().filter(|it| !profile.is_qualified_on(it)) {
+    let is_untried =
+        |it: &&String| !profile.versions.have_passed_on(it) && !findings.has(Code::VersionRefused);
+    if let Some(version) = findings.runner_version.as_ref().filter(is_untried) {
         lines.push(format!(
             "  Note: version {version} is not qualified. Compare the counts with the runner's own, or use {}",
-            profile.qualified
+            profile.versions
         ));
     }
     if run.plan.revision < profile.revision() {

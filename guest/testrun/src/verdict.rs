@@ -57,6 +57,7 @@ pub fn decide(run: &Run, profile: &Profile) -> Decision {
         (profile.read)(run, &mut findings);
     }
     findings.number_namesakes();
+    check_version(run, profile, &mut findings);
     check_supervision(run, &mut findings);
     check_reports(run, &mut findings);
     if runner_started {
@@ -82,6 +83,16 @@ pub fn decide(run: &Run, profile: &Profile) -> Decision {
         Verdict::Passed
     };
     Decision { verdict, findings, missing, unpinned_sources }
+}
+
+/// The first release refused no version, and its evidence keeps its meaning.
+fn check_version(run: &Run, profile: &Profile, findings: &mut Findings) {
+    if let Some(version) = findings.runner_version.clone().filter(|_| run.plan.revision > 1)
+        && let Some(why) = profile.versions.reason_to_refuse(&version)
+    {
+        findings
+            .problem(Code::VersionRefused, format!("{} {version} is refused: {why}", profile.versions.of));
+    }
 }
 
 fn check_supervision(run: &Run, findings: &mut Findings) {

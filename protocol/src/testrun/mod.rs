@@ -33,6 +33,8 @@ use crate::{Sha256, exit::Exit};
 pub enum Job {
     /// Answer: the text of `probate test runners`.
     Runners,
+    /// Answer: the same as JSON.
+    Profiles,
     /// `names` are a project's files. Answer: those whose text may show its runner.
     Clues {
         names: Vec<String>,

@@ -155,7 +155,11 @@ struct Typed {
 #[derive(Subcommand)]
 pub enum Command {
     /// List the runner profiles, and the versions on which each was run
-    Runners,
+    Runners {
+        /// Print JSON, with the versions that are refused too
+        #[arg(long)]
+        json: bool,
+    },
     /// Draft a request for a project, hashing its files
     Request(Box<Request>),
     /// Derive the invocation from a request, and show it for review

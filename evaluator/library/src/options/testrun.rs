@@ -11,6 +11,10 @@ use super::{bundle::Reports, raw_path};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TestRunners {}
 
+/// Gives the runner profiles and their versions, as JSON.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TestProfiles {}
+
 /// Drafts a request for a project, hashing its files.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TestRequest {

@@ -31,8 +31,16 @@ mod understand;
 use probate_protocol::testrun::Job;
 use probate_sandbox::judge::Judge;
 
-use crate::{error::Error, event::Observer, options::TestRunners};
+use crate::{
+    error::Error,
+    event::Observer,
+    options::{TestProfiles, TestRunners},
+};
 
 pub fn runners(_: TestRunners, _: Observer) -> Result<String, Error> {
     Ok(ask::ask(&mut Judge::start()?, Job::Runners, &[])?.0)
+}
+
+pub fn profiles(_: TestProfiles, _: Observer) -> Result<String, Error> {
+    Ok(ask::ask(&mut Judge::start()?, Job::Profiles, &[])?.0)
 }

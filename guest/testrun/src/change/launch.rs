@@ -11,7 +11,7 @@ use super::{
     seen::{Seen, Test},
     tree::Copy,
 };
-use crate::{command::file_name, derivation::args, runners};
+use crate::{catalogue, command::file_name, derivation::args};
 
 /// Of all the names in one argument.
 const MAX_NAME_BYTES: usize = 50_000;
@@ -49,7 +49,7 @@ pub fn stay_in_copy(host: &mut Host, request: &mut Request, copy: &Copy, head: &
 
 /// A report that the operator asked for outside the checkout stays that of the change's own run.
 fn keep_reports(host: &Host, request: &mut Request, copy: &Copy) {
-    let Some(line) = runners::find(&request.runner).ok().and_then(|it| it.command.as_ref()) else { return };
+    let Some(line) = catalogue::find(&request.runner).ok().and_then(|it| it.command.as_ref()) else { return };
     let written = line.flags.parse(&request.arguments).into_iter().filter(|it| it.is(line.flags.writing));
     for (number, value) in written.filter_map(|it| it.value).enumerate() {
         // Such as `xml:/tmp/coverage.xml`.
@@ -118,7 +118,7 @@ pub fn select(request: &mut Request, head: &Seen, chosen: &BTreeSet<usize>) {
     let runner = &*head.runner;
     let tests = || chosen.iter().map(|at| &head.tests()[*at]);
     let unit =
-        runners::find(runner).ok().and_then(|it| Some(it.command.as_ref()?.sharding.as_ref()?.unit_of));
+        catalogue::find(runner).ok().and_then(|it| Some(it.command.as_ref()?.sharding.as_ref()?.unit_of));
     let unit = |test: &'_ Test| unit.map_or(String::new(), |of| of(&test.id, &test.file).to_owned());
     let units: BTreeSet<String> = tests().map(unit).collect();
     let any_of = |names: BTreeSet<String>| names.iter().map(|it| pattern(it)).collect::<Vec<_>>().join("|");

@@ -1,4 +1,4 @@
-//! The table of runners. Each folder holds a profile, its reporters, its cases and their recordings.
+//! Each folder holds a profile, its reporters, its cases and their recordings. `scripts/list-runners` writes this file.
 
 mod bats;
 mod bun_test;
@@ -22,41 +22,26 @@ mod tap;
 mod unittest;
 mod vitest;
 
-use probate_protocol::testrun::Answer;
-
-use crate::profile::Profile;
-
-pub const PROFILES: &[&Profile] = &[
-    &pytest::PROFILE,
-    &unittest::PROFILE,
-    &node_test::PROFILE,
-    &cargo_test::PROFILE,
-    &nextest::PROFILE,
-    &go_test::PROFILE,
-    &jest::PROFILE,
-    &vitest::PROFILE,
-    &mocha::PROFILE,
-    &deno_test::PROFILE,
-    &bun_test::PROFILE,
-    &ctest::PROFILE,
-    &googletest::PROFILE,
-    &catch2::PROFILE,
+pub const PROFILES: &[&crate::profile::Profile] = &[
     &bats::PROFILE,
-    &rspec::PROFILE,
-    &minitest::PROFILE,
+    &bun_test::PROFILE,
+    &cargo_test::PROFILE,
+    &catch2::PROFILE,
+    &ctest::PROFILE,
+    &deno_test::PROFILE,
+    &go_test::PROFILE,
+    &googletest::PROFILE,
+    &jest::PROFILE,
     &junit_platform::PROFILE,
-    &maven_surefire::PROFILE,
     &junit_xml::PROFILE,
+    &maven_surefire::PROFILE,
+    &minitest::PROFILE,
+    &mocha::PROFILE,
+    &nextest::PROFILE,
+    &node_test::PROFILE,
+    &pytest::PROFILE,
+    &rspec::PROFILE,
     &tap::PROFILE,
+    &unittest::PROFILE,
+    &vitest::PROFILE,
 ];
-
-pub fn find(id: &str) -> Answer<&'static Profile> {
-    PROFILES.iter().copied().find(|profile| profile.id == id).ok_or_else(|| {
-        let ids: Vec<&str> = PROFILES.iter().map(|profile| profile.id).collect();
-        format!("there is no runner {id:?}; the runners are {}", ids.join(", "))
-    })
-}
-
-pub fn table() -> String {
-    PROFILES.iter().map(|profile| format!("{:<15} {}\n", profile.id, profile.qualified)).collect()
-}

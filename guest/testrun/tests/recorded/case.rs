@@ -1,12 +1,12 @@
 //! The cases in each runner's folder, and what they demand of a receipt. The live tests use this file too.
 #![allow(dead_code, reason = "the replay needs no project")]
 
-use std::{collections::BTreeMap, env, fs, panic, path::PathBuf};
+use std::{collections::BTreeMap, env, panic};
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::common::{repository, sha256};
+use crate::{common::sha256, table};
 
 /// The table `[setup]` of a runner's cases, or a case's own. In each text `{tools}` is the folder of the
 /// installed runners, `{root}` the project's root, and `{folder}` the folder above it.
@@ -26,9 +26,8 @@ pub struct Setup {
 }
 
 impl Setup {
-    pub fn or_that_of(self, runner: &str) -> Self {
-        let mut cases: toml::Table = text_of(runner).parse().unwrap();
-        let other: Self = cases.remove("setup").unwrap().try_into().unwrap();
+    pub fn or_that_of(self, table: &str) -> Self {
+        let other: Self = table::read(table).remove("setup").unwrap().try_into().unwrap();
         Self {
             prepare: self.prepare.or(other.prepare),
             executable: self.executable.or(other.executable),
@@ -43,7 +42,9 @@ impl Setup {
 #[serde(default, deny_unknown_fields)]
 pub struct Case {
     pub why: String,
-    /// Why a row of the conformance table cannot happen with this runner.
+    /// It names the versions that it needs, so the tables of other versions leave it out. Not for a row.
+    pub once: bool,
+    /// Why it cannot happen with this runner, or on this version.
     pub absent: Option<String>,
     /// The row can happen unseen. The profile must say so, and `verdict` holds what comes of it.
     pub unobserved: bool,
@@ -74,7 +75,7 @@ pub struct Case {
     pub verdict: Vec<String>,
     problems: Vec<String>,
     states: BTreeMap<String, usize>,
-    ids: Vec<String>,
+    pub ids: Vec<String>,
     /// Fields of the tests with these identities, such as `file` and `line`.
     tests: BTreeMap<String, BTreeMap<String, Value>>,
     /// Each as `KIND file:line`, or the start of that. A run that passes has no other.
@@ -85,29 +86,14 @@ pub struct Case {
     retired: u64,
 }
 
-pub fn folder_of(runner: &str) -> PathBuf {
-    repository("guest/testrun/src/runners").join(runner.replace('-', "_"))
-}
-
-/// Each runner that has a folder.
-pub fn runners() -> Vec<String> {
-    let entries = fs::read_dir(folder_of("")).unwrap().map(|entry| entry.unwrap().path());
-    let folders = entries.filter(|path| path.is_dir());
-    let mut ids: Vec<_> =
-        folders.map(|path| path.file_name().unwrap().to_str().unwrap().replace('_', "-")).collect();
-    ids.sort();
-    ids
-}
-
-pub fn text_of(runner: &str) -> String {
-    let file = if runner == "conformance" { "conformance.toml" } else { "cases.toml" };
-    fs::read_to_string(folder_of(runner.trim_start_matches("conformance")).join(file)).unwrap()
-}
-
-pub fn load(runner: &str) -> BTreeMap<String, Case> {
-    let mut cases: toml::Table = text_of(runner).parse().unwrap_or_else(|error| panic!("{runner}: {error}"));
+fn load(name: &str, mut cases: toml::Table) -> BTreeMap<String, Case> {
     cases.remove("setup");
-    cases.try_into().unwrap_or_else(|error| panic!("{runner}: {error}"))
+    cases.try_into().unwrap_or_else(|error| panic!("{name}: {error}"))
+}
+
+/// Those of the conformance table.
+pub fn rows() -> BTreeMap<String, Case> {
+    load("conformance", table::conformance().parse().unwrap())
 }
 
 fn files_of(case: &Case, all: &BTreeMap<String, Case>) -> BTreeMap<String, String> {
@@ -116,13 +102,14 @@ fn files_of(case: &Case, all: &BTreeMap<String, Case>) -> BTreeMap<String, Strin
     files
 }
 
-/// The rows of the conformance table as they apply to `runner`, and its own cases, each with all its files.
-pub fn cases_of(runner: &str) -> BTreeMap<String, Case> {
-    let written = load(runner);
+/// The rows of the conformance table as they apply to a runner, and its own cases, each with all its files.
+pub fn cases_of(table: &str) -> BTreeMap<String, Case> {
+    let written = load(table, table::read(table));
     let mut cases = written.clone();
+    cases.retain(|_, case| !(case.once && table.contains('@')));
     cases.values_mut().for_each(|case| case.files = files_of(case, &written));
-    for (name, row) in load("conformance") {
-        let case = cases.get_mut(&name).unwrap_or_else(|| panic!("{runner} has no case for the row {name}"));
+    for (name, row) in rows() {
+        let case = cases.get_mut(&name).unwrap_or_else(|| panic!("{table} has no case for the row {name}"));
         case.why = row.why;
         case.request.extend(row.request);
         if case.unobserved {
@@ -144,13 +131,13 @@ pub fn cases_of(runner: &str) -> BTreeMap<String, Case> {
 }
 
 /// Calls `check` on each case that can happen, or on those whose names hold `PROBATE_CASE`. Returns those that fail.
-pub fn failures(runner: &str, mut check: impl FnMut(&str, &Case)) -> Vec<String> {
+pub fn failures(table: &str, mut check: impl FnMut(&str, &Case)) -> Vec<String> {
     let wanted = env::var("PROBATE_CASE").unwrap_or_default();
     let is_wanted = |name: &str| wanted.split(',').any(|part| name.contains(part));
-    let chosen = cases_of(runner).into_iter().filter(|(name, case)| case.absent.is_none() && is_wanted(name));
+    let chosen = cases_of(table).into_iter().filter(|(name, case)| case.absent.is_none() && is_wanted(name));
     chosen
         .filter(|(name, case)| panic::catch_unwind(panic::AssertUnwindSafe(|| check(name, case))).is_err())
-        .map(|(name, _)| format!("{runner}: {name}"))
+        .map(|(name, _)| format!("{table}: {name}"))
         .collect()
 }
 

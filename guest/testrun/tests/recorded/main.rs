@@ -5,8 +5,9 @@ mod case;
 #[path = "../../../../tests/common/mod.rs"]
 mod common;
 mod recording;
+mod table;
 
-use std::{env, fs, path::Path};
+use std::{collections::BTreeSet, env, fs, path::Path};
 
 use case::Receipt;
 use common::{random::Random, repository, sha256};
@@ -14,7 +15,7 @@ use probate_protocol::{
     Sha256,
     testrun::{execution::Execution, plan::Plan},
 };
-use probate_testrun::rejudge;
+use probate_testrun::{catalogue, rejudge};
 use recording::Run;
 use serde_json::Value;
 
@@ -53,15 +54,17 @@ impl Replay {
 }
 
 fn for_each_runner(check: impl Fn(&str) -> Vec<String>) {
-    let runners = env::var("PROBATE_RUNNERS").map(|it| it.split_whitespace().map(Into::into).collect());
-    let failed: Vec<String> =
-        runners.unwrap_or_else(|_| case::runners()).iter().flat_map(|it| check(it)).collect();
+    let failed: Vec<String> = table::chosen("all").iter().flat_map(|it| check(it)).collect();
     assert_eq!(failed, [""; 0]);
+}
+
+fn for_each_table(check: impl Fn(&str) -> Vec<String>) {
+    for_each_runner(|runner| table::with_versions(runner).iter().flat_map(|it| check(it)).collect());
 }
 
 #[test]
 fn every_case_gets_its_verdict() {
-    for_each_runner(|runner| {
+    for_each_table(|runner| {
         let recordings = recording::read(&recording::path_of(runner));
         case::failures(runner, |name, case| {
             if case.refusal.is_some() {
@@ -76,6 +79,40 @@ fn every_case_gets_its_verdict() {
             };
             case.check(runner, name, &recording.runs.iter().map(judge).collect::<Vec<_>>());
         })
+    });
+}
+
+#[test]
+fn a_profile_lists_the_versions_that_its_tables_ran_on_and_every_pass_names_one() {
+    let listed: Value = serde_json::from_str(&catalogue::document()).unwrap();
+    for_each_runner(|name| {
+        let (runner, mut faults, mut ran) = (table::runner_of(name), Vec::new(), BTreeSet::new());
+        let profile = listed["runners"].as_array().unwrap().iter().find(|it| it["id"] == runner);
+        let versions = profile.expect("run scripts/list-runners")["versions"].clone();
+        let versions: BTreeSet<String> = serde_json::from_value(versions).unwrap();
+        for table in table::with_versions(runner).iter().filter(|_| !versions.is_empty()) {
+            let recordings = recording::read(&recording::path_of(table));
+            let mut own = BTreeSet::new();
+            for (case, recording) in &recordings {
+                let passes = recording.runs.iter().filter(|run| run.receipt["verdict"] == "PASSED");
+                for run in passes {
+                    match run.receipt["observation"]["runnerVersion"].as_str() {
+                        None => faults.push(format!("{table}: {case} names no version")),
+                        Some(found) if case == "all-pass" => {
+                            own.extend(found.split('-').next().map(String::from))
+                        }
+                        Some(_) => {}
+                    }
+                }
+            }
+            let named = table.split(['@', '+']).nth(1);
+            if own.len() != 1 || named.is_some_and(|named| !own.contains(named)) {
+                faults.push(format!("{table} ran on {own:?}"));
+            }
+            ran.extend(own);
+        }
+        faults.extend((ran != versions).then(|| format!("{runner} lists {versions:?}, and ran on {ran:?}")));
+        faults
     });
 }
 
@@ -152,7 +189,7 @@ fn what_a_release_stored_is_still_admitted_and_means_the_same() {
 fn recordings_hold_no_path_of_this_machine() {
     let own = [env::temp_dir(), env::home_dir().unwrap(), repository("")]
         .map(|it| it.join("").display().to_string());
-    for_each_runner(|runner| {
+    for_each_table(|runner| {
         let text = serde_json::to_string(&recording::read(&recording::path_of(runner))).unwrap();
         let starts = own.iter().flat_map(|path| ['"', ' ', ':', '='].map(|before| format!("{before}{path}")));
         // A confined run has a /tmp of its own, which its receipt names without a slash after it.

@@ -52,8 +52,10 @@ impl Bytes {
     }
 }
 
-pub fn path_of(runner: &str) -> PathBuf {
-    super::case::folder_of(runner).join("recordings.jsonl.gz")
+pub fn path_of(table: &str) -> PathBuf {
+    let name =
+        table.split_once('@').map_or("recordings".into(), |(_, version)| format!("versions/{version}"));
+    super::table::folder_of(table).join(name + ".jsonl.gz")
 }
 
 pub fn read(path: &Path) -> BTreeMap<String, Recording> {
@@ -68,5 +70,6 @@ pub fn write(path: &Path, recordings: &BTreeMap<String, Recording>) {
     for recording in recordings.values() {
         writeln!(packed, "{}", serde_json::to_string(recording).unwrap()).unwrap();
     }
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, packed.finish().unwrap()).unwrap();
 }

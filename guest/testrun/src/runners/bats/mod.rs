@@ -18,12 +18,13 @@ use crate::{
     profile::{Drafting, Profile},
     request::tidy,
     run::Run,
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "bats",
     revisions: &[1, 2],
-    qualified: "Bats 1.8.2, Bash 5.2; Linux x86-64",
+    versions: Versions { of: "Bats", passed: &["1.8.2"], beside: "Bash 5.2", refused: &[] },
     rests_on: "the plan that Bats prints before any test runs, and one result for each of its numbers",
     unobserved: &[
         ("lost-assertion", "a command that fails in the background, and that no `wait` names"),

@@ -15,12 +15,13 @@ use crate::{
     problem::Code,
     profile::{Drafting, Field, Profile},
     run::Run,
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "bun-test",
     revisions: &[1, 2],
-    qualified: "Bun 1.3.11; Linux x86-64",
+    versions: Versions { of: "Bun", passed: &["1.3.11"], beside: "", refused: &[] },
     rests_on: "a JUnit report and a summary that agree, both of which Bun writes only after its last test file",
     unobserved: &[],
     fields: &[Field::Config],

@@ -18,12 +18,13 @@ use crate::{
         excerpts::SHELL,
     },
     profile::{CommandLine, Drafting, Field, Profile, Sharding},
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "cargo-test",
     revisions: &[1, 2],
-    qualified: "cargo 1.95.0; Linux x86-64",
+    versions: Versions { of: "cargo", passed: &["1.95.0"], beside: "", refused: &[] },
     rests_on: "a listing phase, and each binary's closing summary, whose counts must equal that listing",
     unobserved: &[],
     fields: &[Field::Project, Field::Target, Field::Config],

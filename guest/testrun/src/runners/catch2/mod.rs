@@ -14,12 +14,13 @@ use crate::{
     profile::{Drafting, Profile},
     refusal,
     run::Run,
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "catch2",
     revisions: &[1, 2],
-    qualified: "Catch2 2.13.10, GCC 12.2; Linux x86-64",
+    versions: Versions { of: "Catch2", passed: &["2.13.10"], beside: "GCC 12.2", refused: &[] },
     rests_on: "a report that names its filter, and that ends only once Catch2 has been through every selected test",
     unobserved: &[
         (

@@ -19,12 +19,13 @@ use crate::{
     refusal,
     request::tidy,
     run::Run,
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "ctest",
     revisions: &[1, 2],
-    qualified: "CMake 3.25.1, GNU Make 4.3, GCC 12.2; Linux x86-64",
+    versions: Versions { of: "CMake", passed: &["3.25.1"], beside: "GNU Make 4.3, GCC 12.2", refused: &[] },
     rests_on: "a listing phase, and a JUnit case for each listed test; each test is one whole process",
     unobserved: &[(
         "exit-halfway",

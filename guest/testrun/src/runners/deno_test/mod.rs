@@ -14,12 +14,13 @@ use crate::{
     profile::{Drafting, Field, Profile},
     refusal,
     run::Run,
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "deno-test",
     revisions: &[1, 2],
-    qualified: "Deno 2.8.0; Linux x86-64",
+    versions: Versions { of: "Deno", passed: &["2.8.0"], beside: "", refused: &[] },
     rests_on: "a JUnit report of every registered test, which must agree with the count that Deno prints before \
                each file's tests and with its summary",
     unobserved: &[(

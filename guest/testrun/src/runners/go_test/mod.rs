@@ -31,12 +31,13 @@ use crate::{
     profile::{Drafting, Field, Profile},
     refusal,
     run::Run,
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "go-test",
     revisions: &[1, 2],
-    qualified: "Go 1.26.3; Linux x86-64",
+    versions: Versions { of: "Go", passed: &["1.26.3"], beside: "", refused: &[] },
     rests_on: "a listing phase, a result for each test that was listed or started, and each package's closing line",
     unobserved: &[],
     fields: &[Field::Project],

@@ -15,12 +15,13 @@ use crate::{
     profile::{Drafting, Profile},
     refusal,
     run::Run,
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "googletest",
     revisions: &[1, 2],
-    qualified: "GoogleTest 1.12.1, GCC 12.2; Linux x86-64",
+    versions: Versions { of: "GoogleTest", passed: &["1.12.1"], beside: "GCC 12.2", refused: &[] },
     rests_on: "a listing phase, and a JUnit case with a start time for each listed test",
     unobserved: &[
         ("late-test", "a test that another registers while it runs"),

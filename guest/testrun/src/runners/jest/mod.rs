@@ -13,12 +13,13 @@ use crate::{
     },
     profile::{CommandLine, Drafting, Field, Profile},
     request::tidy,
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "jest",
     revisions: &[1, 2],
-    qualified: "Jest 26.6.3 and 29.7.0 and 30.5.2, Node 20.20; Linux x86-64",
+    versions: Versions { of: "Jest", passed: &["30.5.2"], beside: "Node 20.20", refused: &[] },
     rests_on: "a reporter that accounts for every test file, and a hook that announces each file's tests before \
                any runs and marks its end",
     unobserved: &[],

@@ -12,12 +12,18 @@ use crate::{
     profile::{Drafting, Field, Profile},
     refusal,
     run::Run,
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "junit-platform",
     revisions: &[1, 2],
-    qualified: "JUnit Platform 1.9.1, Jupiter and Vintage 5.9.2, OpenJDK 17; Linux x86-64",
+    versions: Versions {
+        of: "JUnit Platform",
+        passed: &["1.9.1"],
+        beside: "Jupiter and Vintage 5.9.2, OpenJDK 17",
+        refused: &[],
+    },
     rests_on: "a listener that announces the discovered tests before any runs, and marks the end",
     unobserved: &[],
     fields: &[Field::Project],

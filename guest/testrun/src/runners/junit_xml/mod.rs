@@ -10,12 +10,13 @@ use crate::{
     problem::Code,
     profile::{Drafting, Profile},
     run::Run,
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "junit-xml",
     revisions: &[1, 2],
-    qualified: "the reports of pytest 9.2.0, on Python 3.11; Linux x86-64",
+    versions: Versions { of: "JUnit XML", passed: &[], beside: "the reports of pytest 9.2.0", refused: &[] },
     rests_on: generic::RESTS_ON_NOTHING,
     unobserved: &[
         ("retry", "a retry that the report does not mark"),

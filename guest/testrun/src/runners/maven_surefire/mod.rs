@@ -20,13 +20,18 @@ use crate::{
     problem::Code,
     profile::{Drafting, Field, Profile},
     run::Run,
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "maven-surefire",
     revisions: &[1, 2],
-    qualified: "Surefire 2.10 / 2.12.4 / 2.22.3 / 3.5.2 / 3.6.1, Maven 3.8.7 and 3.9.16, JUnit 4.13.2 and 5.9.2, \
-                TestNG 7.10.2, OpenJDK 17; Linux x86-64",
+    versions: Versions {
+        of: "Surefire",
+        passed: &["2.22.3"],
+        beside: "Maven 3.8.7, OpenJDK 17",
+        refused: &[],
+    },
     rests_on: "an extension that announces each module's test classes and marks the end, a result in each class, \
                and Surefire's own check that each fork finished",
     unobserved: &[],

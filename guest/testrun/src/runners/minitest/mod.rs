@@ -12,12 +12,13 @@ use crate::{
     profile::{CommandLine, Drafting, Field, Profile},
     refusal,
     run::Run,
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "minitest",
     revisions: &[1, 2],
-    qualified: "Minitest 5.17.0, Ruby 3.1; Linux x86-64",
+    versions: Versions { of: "Minitest", passed: &["5.17.0"], beside: "Ruby 3.1", refused: &[] },
     rests_on: "a launcher that announces the loaded tests before any runs, and marks the end",
     unobserved: &[],
     fields: &[Field::Config],

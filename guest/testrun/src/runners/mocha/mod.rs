@@ -12,12 +12,13 @@ use crate::{
         command::{self, RUNS_NOTHING, WAITS, WATCHES},
     },
     profile::{CommandLine, Drafting, Field, Profile},
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "mocha",
     revisions: &[1, 2],
-    qualified: "Mocha 2.5.3 and 6.2.3 and 10.8.2 and 12.0.3, Node 20.20; Linux x86-64",
+    versions: Versions { of: "Mocha", passed: &["12.0.3"], beside: "Node 20.20", refused: &[] },
     rests_on: "a reporter that announces the loaded tests before any runs, and marks the end",
     unobserved: &[],
     fields: &[Field::Config],

@@ -31,12 +31,13 @@ use crate::{
     problem::Code,
     profile::{Drafting, Field, Profile},
     run::Run,
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "nextest",
     revisions: &[1, 2],
-    qualified: "cargo-nextest 0.9.132 and 0.9.143, cargo 1.95.0; Linux x86-64",
+    versions: Versions { of: "cargo-nextest", passed: &["0.9.132"], beside: "cargo 1.95.0", refused: &[] },
     rests_on: "a listing phase, a JUnit case for each listed test, and the harness's summary in each test's output",
     unobserved: &[],
     fields: &[Field::Project, Field::Target, Field::Config],

@@ -15,12 +15,13 @@ use crate::{
     formats::events,
     profile::{CommandLine, Drafting, Profile},
     run::Run,
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "node-test",
     revisions: &[1, 2],
-    qualified: "Node 20.20 and 24.16; Linux x86-64",
+    versions: Versions { of: "Node", passed: &["20.20.2"], beside: "", refused: &[] },
     rests_on: "a reporter that matches each queued test with a result, and a mark that each test file's \
                process ran until it had nothing left to do",
     unobserved: &[],

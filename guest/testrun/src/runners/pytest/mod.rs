@@ -11,6 +11,7 @@ use crate::{
     formats::events,
     profile::{Drafting, Field, Profile},
     run::Run,
+    versions::Versions,
 };
 
 /// In pytest's own order. The first four end its search even if they are empty.
@@ -20,7 +21,7 @@ const CONFIGS: [&str; 7] =
 pub const PROFILE: Profile = Profile {
     id: "pytest",
     revisions: &[1, 2],
-    qualified: "pytest 9.2.0 / 8.3.5 / 7.4.4 / 6.2.5, on Python 3.11 / 3.12 / 3.10 / 3.8; Linux x86-64",
+    versions: Versions { of: "pytest", passed: &["9.2.0"], beside: "Python 3.11", refused: &[] },
     rests_on: "a plugin that announces the collected tests before any runs, and marks the end",
     unobserved: &[],
     fields: &[Field::Config],

@@ -11,12 +11,13 @@ use crate::{
     profile::{CommandLine, Drafting, Field, Profile, Sharding},
     request::tidy,
     run::Run,
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "rspec",
     revisions: &[1, 2],
-    qualified: "RSpec 3.12.0, Ruby 3.1; Linux x86-64",
+    versions: Versions { of: "RSpec", passed: &["3.12.0"], beside: "Ruby 3.1", refused: &[] },
     rests_on: "a reporter that announces the loaded examples before any runs, and marks the end",
     unobserved: &[],
     fields: &[Field::Config],

@@ -6,12 +6,13 @@ use crate::{
     formats::tap,
     profile::{Drafting, Profile},
     run::Run,
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "tap",
     revisions: &[1, 2],
-    qualified: "Test::More 1.302190, Perl 5.36; Linux x86-64",
+    versions: Versions { of: "TAP", passed: &[], beside: "Test::More 1.302190, Perl 5.36", refused: &[] },
     rests_on: generic::RESTS_ON_NOTHING,
     unobserved: &[
         ("focused", "a test that the project leaves out of its own plan"),

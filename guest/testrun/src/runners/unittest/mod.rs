@@ -8,12 +8,13 @@ use crate::{
     families::python::{self, reporter},
     formats::events,
     profile::{CommandLine, Drafting, Profile, Sharding},
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "unittest",
     revisions: &[1, 2],
-    qualified: "Python 3.8 / 3.9 / 3.10 / 3.11 / 3.12 / 3.13 / 3.14; Linux x86-64",
+    versions: Versions { of: "Python", passed: &["3.11.7"], beside: "", refused: &[] },
     rests_on: "a launcher that announces the loaded tests before any runs, and marks the end",
     unobserved: &[],
     fields: &[],

@@ -12,12 +12,13 @@ use crate::{
         command::{self, RUNS_NOTHING, WAITS, WATCHES},
     },
     profile::{CommandLine, Drafting, Field, Profile},
+    versions::Versions,
 };
 
 pub const PROFILE: Profile = Profile {
     id: "vitest",
     revisions: &[1, 2],
-    qualified: "Vitest 1.6.1 and 2.1.9 and 3.2.4 and 4.1.12, Node 20.20; Linux x86-64",
+    versions: Versions { of: "Vitest", passed: &["4.1.12"], beside: "Node 20.20", refused: &[] },
     rests_on: "a reporter that accounts for every test file, announces each file's tests as they are \
                collected, and marks the end",
     unobserved: &[],
