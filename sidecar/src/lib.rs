@@ -53,7 +53,7 @@ use probate_protocol::{
     testrun::{
         execution::Execution,
         plan::When,
-        sidecar::{Event, Start},
+        sidecar::{Event, RunOrder, Start},
     },
     wire::Channel,
 };
@@ -72,6 +72,8 @@ pub fn main() -> ExitCode {
             .and_then(|rt| rt.block_on(serve())),
         Some(flag) if flag == errands::FLAG => evaluator().and_then(errands::serve),
         Some(flag) if flag == confine::FLAG => confine::serve(),
+        #[cfg(target_os = "linux")]
+        Some(flag) if flag == confine::READ_ONLY_PROBE => confine::read_only::enter(),
         _ => Err(io::Error::other("this program is started by `probate test`, not by hand")),
     };
     match outcome {
@@ -90,7 +92,9 @@ fn evaluator() -> io::Result<Channel> {
 async fn serve() -> io::Result<()> {
     let mut interruptions = Interruptions::listen()?;
     let mut evaluator = evaluator()?;
-    let (order, blobs) = evaluator.receive()?;
+    let (order, blobs): (RunOrder, _) = evaluator.receive()?;
+    #[cfg(target_os = "linux")]
+    let _ = confine::read_only::make(&order.read_only);
     let mut approved = match admit::check(&order, blobs) {
         Ok(approved) => approved,
         Err(refusal) => return evaluator.send(&Event::Refused(refusal.to_string()), &[]),

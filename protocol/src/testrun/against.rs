@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Answer, Judged,
-    command::Question,
+    command::{Question, Suite},
     request::{Request, Tool},
 };
 use crate::{Sha256, bundle::RelativePath, ci::Shard};
@@ -50,6 +50,12 @@ pub enum Ask {
     Clear,
     /// Makes [`TREES`] hold these and nothing else. The blobs are what is [`Source::Written`].
     Lay(BTreeMap<RelativePath, Source>),
+    /// Answered with an [`Understood`](super::command::Understood). Unlike a draft, it hashes nothing.
+    Understand { root: String, command: Vec<String>, part: u32 },
+    /// Keeps the digests of the files that lie in none of these folders of `root`. Answered with the digest of those.
+    PinShared(Vec<Suite>),
+    /// Answered with a name in the checkout, if the runs in the copy since the last such question wrote through a link.
+    Written,
     /// Answered with a [`Request`] and its executable.
     Draft {
         root: String,

@@ -23,6 +23,9 @@ record! { "camelCase":
         /// Null where two receipts were compared.
         pub base: Option<Base>,
         pub asked: Asked,
+        /// Of `--all`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub shared: Option<Shared>,
         /// One without a name, unless `probate.toml` names them.
         pub suites: Vec<Suite>,
         pub unused_acceptances: Vec<String>,
@@ -35,6 +38,14 @@ record! { "camelCase":
         pub revision: String,
         /// Its merge base with the checkout's commit.
         pub commit: String,
+    }
+
+    /// The files that lie in no suite's folder.
+    pub struct Shared {
+        /// That of `probate.toml`, from the top of the checkout.
+        pub folder: String,
+        /// Of `shared.json`, which has their digests.
+        pub sha256: Sha256,
     }
 
     #[derive(Default)]
@@ -66,10 +77,16 @@ record! { "camelCase":
         pub carried: Vec<String>,
         /// Tests with another name and the same body.
         pub renamed: Vec<Move>,
+        /// What the change edits of the checks that its script makes beside the runner.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub edited_checks: Vec<EditedCheck>,
         /// What kept a run from being made.
         pub obstacles: Vec<String>,
         pub runs: Vec<Run>,
         pub hunks: Vec<Hunk>,
+        /// Changed files other than tests, in which `--hunks` undoes nothing.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub without_hunks: Vec<String>,
         /// This and all that follows is decided from the rest, and from the runs.
         pub tally: String,
         pub findings: Vec<Finding>,
@@ -88,6 +105,15 @@ record! { "camelCase":
         /// Its digest on each side where it is a regular file.
         pub base: Option<Sha256>,
         pub head: Option<Sha256>,
+        /// It may be code or a helper of the tests, so the base's tests also run with its other version.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub doubtful: bool,
+    }
+
+    pub struct EditedCheck {
+        pub step: String,
+        /// A file that the step reaches, or the manifest that has a script which it calls.
+        pub file: String,
     }
 
     pub struct Move {
@@ -104,6 +130,9 @@ record! { "camelCase":
         pub hunk: Option<usize>,
         /// Only the likeliest tests ran, and each run with this number had the same ones.
         pub selection: Option<usize>,
+        /// The doubtful file that had its other version.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub swapped: Option<String>,
         /// A stored receipt stood in for it.
         pub stored: bool,
     }
@@ -167,6 +196,8 @@ record! { "SCREAMING_SNAKE_CASE":
         OldTests,
         /// The same with the change's settings, without which its code did not load.
         OldTestsNewSettings,
+        /// The same with the other version of one doubtful file.
+        OldTestsSwapped,
         /// The change's tests, and the base's code.
         NewTests,
         /// A copy of the checkout, which shows what being a copy does to the tests.

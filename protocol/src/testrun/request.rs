@@ -93,6 +93,26 @@ pub struct Command {
     pub in_subfolder: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub part: Option<Part>,
+    /// In a comparison, the digest of what its record says that this run is for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub purpose: Option<Sha256>,
+}
+
+impl Request {
+    pub fn part(&self) -> Option<Part> {
+        self.command.as_ref()?.part
+    }
+
+    /// How many its command starts.
+    pub fn runners(&self) -> u32 {
+        self.command.as_ref().map_or(1, Command::runners)
+    }
+}
+
+impl Command {
+    pub fn runners(&self) -> u32 {
+        self.part.map_or(1, |part| part.count)
+    }
 }
 
 /// Which runner this is, of a script that starts more than one.
@@ -103,6 +123,13 @@ pub struct Part {
     /// From 1 to `count`.
     pub index: u32,
     pub count: u32,
+}
+
+impl Part {
+    /// How a receipt says that its script has other runners too.
+    pub fn narrowing(self) -> String {
+        format!("the script's runner {} of {}", self.index, self.count)
+    }
 }
 
 /// One part of a run. Its tests are dealt out in units: single tests or whole files, as the runner allows.

@@ -19,6 +19,9 @@ pub struct RunOrder {
     pub tools: Tools,
     /// Hand on what the run prints, as [`Printed`].
     pub echo: bool,
+    /// Folders that the run is kept from writing, where the system allows that.
+    #[serde(default)]
+    pub read_only: Vec<String>,
 }
 
 /// The receipt is reserved.

@@ -24,7 +24,7 @@ use nix::{
         signal::{SigSet, Signal, kill},
         wait::{WaitPidFlag, WaitStatus, waitpid},
     },
-    unistd::{ForkResult, Pid, getegid, geteuid, setsid},
+    unistd::{ForkResult, Gid, Pid, Uid, getegid, geteuid, setsid},
 };
 use probate_protocol::{testrun::execution::Confinement, wire::Channel};
 
@@ -82,20 +82,23 @@ fn enter() -> Result<(), Step> {
     let (user, group) = (geteuid(), getegid());
     unshare(NAMESPACES.into_iter().map(|(_, flag)| flag).collect())
         .map_err(|errno| Step::Namespaces(errno.into()))?;
-    let maps = [
-        ("setgroups", "deny".into()),
-        ("uid_map", format!("{user} {user} 1")),
-        ("gid_map", format!("{group} {group} 1")),
-    ];
-    for (name, text) in maps {
-        fs::write(Path::new("/proc/self").join(name), text).map_err(Step::Identity)?;
-    }
+    keep_identity(user, group).map_err(Step::Identity)?;
     if let ForkResult::Parent { child } = calls::fork().map_err(Step::NamespaceInit)? {
         // A TERM is meant for the runner, which has a grace in which to answer it.
         let _ = SigSet::from(Signal::SIGTERM).thread_block();
         process::exit(waitpid(child, None).is_err().into());
     }
     Ok(())
+}
+
+/// In a new user namespace.
+pub fn keep_identity(user: Uid, group: Gid) -> io::Result<()> {
+    let maps = [
+        ("setgroups", "deny".into()),
+        ("uid_map", format!("{user} {user} 1")),
+        ("gid_map", format!("{group} {group} 1")),
+    ];
+    maps.into_iter().try_for_each(|(name, text)| fs::write(Path::new("/proc/self").join(name), text))
 }
 
 fn furnish(spec: &CellSpec) -> Result<Confinement, Step> {

@@ -14,6 +14,7 @@
 //! | `outputs` | makes the places in the root that a profile declared, so that they can be mounted |
 //! | `cell` | the namespace parent and the namespace init: each step, in order |
 //! | `mounts` | the file system as the cell sees it |
+//! | `read_only` | apart from any cell: keeps a run in a copy of the checkout from writing through its links |
 //! | `calls` | the system calls that have no safe wrapper |
 
 #[cfg(target_os = "linux")]
@@ -23,6 +24,8 @@ mod cell;
 #[cfg(target_os = "linux")]
 mod mounts;
 mod outputs;
+#[cfg(target_os = "linux")]
+pub mod read_only;
 
 use std::{
     collections::BTreeSet,
@@ -50,6 +53,8 @@ use crate::{
 };
 
 pub const FLAG: &str = "--confine";
+#[cfg(target_os = "linux")]
+pub const READ_ONLY_PROBE: &str = "--try-read-only";
 
 #[cfg(not(target_os = "linux"))]
 pub fn serve() -> io::Result<()> {

@@ -32,7 +32,7 @@ const DEVICE_LINKS: [(&str, &str); 5] = [
     ("/dev/stderr", "/proc/self/fd/2"),
     ("/dev/ptmx", "pts/ptmx"),
 ];
-const NONE: Option<&str> = None;
+pub const NONE: Option<&str> = None;
 
 /// Returns the scratch folders that were made.
 pub fn arrange(spec: &CellSpec) -> io::Result<Vec<&'static str>> {
@@ -89,7 +89,7 @@ fn fresh(kind: &str, place: &str, flags: MsFlags, options: &str) -> io::Result<(
 }
 
 /// The new mount is as read-only as its source.
-fn bind(source: &Path, place: &Path) -> io::Result<()> {
+pub fn bind(source: &Path, place: &Path) -> io::Result<()> {
     Ok(mount(Some(source), place, NONE, MsFlags::MS_BIND | MsFlags::MS_REC, NONE)?)
 }
 

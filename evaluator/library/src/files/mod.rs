@@ -8,13 +8,14 @@
 //! | `project` | finds and hashes a project's files |
 //! | `sites` | finds where Python distributions are installed |
 //! | `run_folder` | the evidence of a typed command |
-//! | `scratch` | the temporary trees of a comparison |
+//! | `scratch`, `linked` | the temporary trees of a comparison; what those only link to |
 //! | `records` | a bundle's four records, as a set |
 //! | `outputs` | reports, summaries and attestations, none of which may outlive a later run |
 //! | `streams` | the input and the outputs of `apply`, which alone grow as it runs |
 //! | `clerk` | reads and writes those for a process that has confined itself |
 
 pub mod clerk;
+mod linked;
 pub mod outputs;
 pub mod paths;
 pub mod project;

@@ -17,7 +17,7 @@ use probate_protocol::{
     testrun::against::{Source, TREES},
 };
 
-use super::paths;
+use super::{linked::Linked, paths};
 use crate::error::Error;
 
 const PREFIX: &str = "probate-against-";
@@ -32,6 +32,7 @@ pub struct Scratch {
     /// The checkout, and its copy.
     pub top: PathBuf,
     pub copy: PathBuf,
+    pub linked: Linked,
     /// What is in place, with the `ctime` that shows whether a run has changed it.
     laid: HashMap<String, (Source, (i64, i64))>,
     _lock: File,
@@ -50,7 +51,14 @@ impl Scratch {
             lock.lock().map_or(Ok(()), |()| fs::write(folder.path().join(MARK), ""))?;
             let path = folder.keep().canonicalize()?;
             let copy = path.join(TREES).join(top.file_name().unwrap_or_default());
-            Ok(Self { path, top: top.into(), copy, laid: HashMap::new(), _lock: lock })
+            Ok(Self {
+                path,
+                top: top.into(),
+                copy,
+                linked: Linked::default(),
+                laid: HashMap::new(),
+                _lock: lock,
+            })
         };
         make().map_err(Error::writing("the temporary folder", &temporary))
     }
@@ -70,7 +78,7 @@ impl Scratch {
                 let (path, found) = entry.and_then(|it| Ok((it.path(), it.metadata()?)))?;
                 let name = path.strip_prefix(&trees).ok().and_then(Path::to_str).unwrap_or("/");
                 let is_right = |(source, changed): &(Source, _)| {
-                    wanted.get(name) == Some(source) && (found.is_dir() || *changed == ctime(&found))
+                    wanted.get(name) == Some(source) && *changed == last_change(source, &path, &found)
                 };
                 if found.is_dir() && folders.contains(name) {
                     waiting.push(path);
@@ -107,8 +115,10 @@ impl Scratch {
                 }
             };
             made.map_err(|error| io::Error::other(format!("{name}: {error}")))?;
-            self.laid
-                .extend(path.symlink_metadata().map(|it| (name.to_string(), (source.clone(), ctime(&it)))));
+            let Ok(found) = path.symlink_metadata() else { continue };
+            self.laid.insert(name.to_string(), (source.clone(), last_change(source, &path, &found)));
+            let target = found.is_symlink().then(|| fs::read_link(&path)).transpose()?;
+            self.linked.0.extend(target.filter(|it| it.starts_with(&self.top)));
         }
         Ok(())
     }
@@ -164,8 +174,14 @@ impl Drop for Scratch {
     }
 }
 
-fn ctime(file: &Metadata) -> (i64, i64) {
-    (file.ctime(), file.ctime_nsec())
+/// What one tree's run left in a copied folder must not reach the next. Only builds are meant to be shared.
+fn last_change(source: &Source, path: &Path, found: &Metadata) -> (i64, i64) {
+    let ctime = |it: &Metadata| (it.ctime(), it.ctime_nsec());
+    match source {
+        _ if !found.is_dir() => ctime(found),
+        Source::Builds(_) => (0, 0),
+        _ => beneath(path).filter_map(|it| Some(ctime(&it.metadata().ok()?))).max().unwrap_or_default(),
+    }
 }
 
 fn is_folder(path: &Path) -> bool {

@@ -4,10 +4,11 @@ use std::{
     env,
     ffi::OsString,
     path::{Path, PathBuf},
-    time::Instant,
+    time::{Instant, SystemTime},
 };
 
 use probate_protocol::{
+    Sha256,
     ci::Rendered,
     testrun::{
         Job, Judged,
@@ -22,6 +23,7 @@ use serde::Serialize;
 
 use super::{
     compose, programs,
+    session::InCopy,
     sidecar::{Errands, Signals},
     typed::Runner,
     understand,
@@ -54,6 +56,8 @@ struct Servant<'a> {
     places: Option<Reserved>,
     drafts: usize,
     started: Instant,
+    /// When the first run in the copy began, of those whose writes have not been looked for.
+    unchecked_since: Option<SystemTime>,
 }
 
 pub fn run(options: &Test, revision: &str, out: PathBuf, observer: Observer) -> Result<Tested, Error> {
@@ -117,6 +121,7 @@ fn compare(
         places: None,
         drafts: 0,
         started: Instant::now(),
+        unchecked_since: None,
     };
     servant.judge.send(&probate_protocol::Job::TestRun(Box::new(Job::Against(Box::new(order)))), &[])?;
     let (Judged { exit, summary }, documents) = servant.serve(&root, signals)?;
@@ -166,6 +171,20 @@ impl Servant<'_> {
                     let laid = self.scratch.lay(wanted, &blobs);
                     self.reply(laid.map_err(Error::writing("the copy in", &self.scratch.path)), &[])
                 }
+                Ask::Understand { root, command, part } => {
+                    let understood = self.runner.understand(root.as_ref(), command, part);
+                    self.reply(understood, &[])
+                }
+                Ask::PinShared(suites) => {
+                    let pins = self.runner.pin_shared(root, &suites)?;
+                    self.folder()?.mark()?;
+                    self.folder()?.put(kept::SHARED, pins.as_bytes())?;
+                    self.reply(Ok(Sha256::of(pins.as_bytes())), &[])
+                }
+                Ask::Written => {
+                    let (since, Scratch { linked, top, .. }) = (self.unchecked_since.take(), &self.scratch);
+                    self.reply(Ok(since.and_then(|since| linked.written(top, since))), &[])
+                }
                 Ask::Draft { root, command, part, writes, pin, strict } => {
                     self.drafts += 1;
                     let report_dir = self.scratch.path.join(format!("run-{}", self.drafts));
@@ -200,7 +219,11 @@ impl Servant<'_> {
             self.places = Some(outputs::reserve(&self.options.reports.outputs(), &own)?);
         }
         let folder = RunFolder(self.folder()?.0.join(name));
-        self.runner.in_copy = in_copy.then(|| moved_variables(&self.scratch.top, &self.scratch.copy));
+        self.runner.in_copy = in_copy.then(|| InCopy {
+            variables: moved_variables(&self.scratch.top, &self.scratch.copy),
+            read_only: if request.confine { Vec::new() } else { self.scratch.linked.folders() },
+        });
+        self.unchecked_since = self.unchecked_since.or(in_copy.then(SystemTime::now));
         let ran = self.runner.run_dealt(request, executable, &folder, None);
         // Many runs would otherwise fill the disk.
         let made = Path::new(&request.report_dir);

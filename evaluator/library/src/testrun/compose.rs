@@ -32,7 +32,7 @@ pub fn root(given: &Path) -> Result<PathBuf, Error> {
 }
 
 /// `None` if the options have no command.
-fn typed(
+pub fn typed(
     judge: &mut Judge,
     options: &TestRequest,
     root: &Path,

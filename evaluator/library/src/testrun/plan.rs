@@ -21,8 +21,10 @@ pub fn write(options: TestPlan, _: Observer) -> Result<Planned, Error> {
     let plan = blobs.concat();
 
     // Nobody should review a plan whose pins are already wrong. The sidecar is never told to start.
-    Sidecar::start()?
-        .check(&RunOrder { approve: digest, executable, tools: admitted.tools, echo: false }, &[&plan])?;
+    Sidecar::start()?.check(
+        &RunOrder { approve: digest, executable, tools: admitted.tools, echo: false, read_only: Vec::new() },
+        &[&plan],
+    )?;
     write::over_its_like("--out", &options.out, &plan, PLAN_START)?;
     Ok(Planned { digest, display, report_dir: admitted.report_dir })
 }

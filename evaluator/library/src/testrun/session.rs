@@ -37,8 +37,15 @@ pub struct Session<'a> {
     pub own_files: Blobs,
     /// Nobody reviewed the plan, and what the run prints is shown.
     pub was_typed: bool,
-    /// It runs in a copy of the checkout, unseen, and inherits these in place of the operator's variables.
-    pub in_copy: Option<Vec<(OsString, OsString)>>,
+    pub in_copy: Option<InCopy>,
+}
+
+/// A run in a copy of the checkout, whose output is not shown.
+#[derive(Clone, Default)]
+pub struct InCopy {
+    /// It inherits these in place of the operator's.
+    pub variables: Vec<(OsString, OsString)>,
+    pub read_only: Vec<String>,
 }
 
 pub struct Ran {
@@ -92,12 +99,14 @@ impl<'a> Session<'a> {
         keep: impl FnOnce(&Execution, &Blobs) -> Result<(), Error>,
         observer: Observer,
     ) -> Result<Ran, Error> {
-        let mut sidecar = Sidecar::start_as("--serve", self.in_copy.as_deref().unwrap_or_default())?;
+        let InCopy { variables, read_only } = self.in_copy.clone().unwrap_or_default();
+        let mut sidecar = Sidecar::start_as("--serve", &variables)?;
         let order = RunOrder {
             approve: self.approve,
             executable: self.executable.clone(),
             tools,
             echo: self.was_typed && self.in_copy.is_none(),
+            read_only,
         };
         sidecar.check(&order, &self.with_plan(&self.own_files))?;
         signals.pass_to(&sidecar)?;

@@ -1,7 +1,6 @@
 //! `probate test -- COMMAND` and `--all`: drafts, plans and runs, and keeps the evidence in one folder.
 
 use std::{
-    ffi::OsString,
     mem,
     path::{Path, PathBuf},
 };
@@ -12,7 +11,7 @@ use probate_protocol::{
     terminal::escape_controls,
     testrun::{
         Job, Planned,
-        command::{LOGS, SUITES_FILE, Suite, kept},
+        command::{LOGS, SUITES_FILE, Suite, Understood, kept},
         execution::{Content, Execution},
         request::{Request, Tool},
     },
@@ -26,7 +25,7 @@ use super::{
     ask::ask,
     compose,
     request::json,
-    session::{Ran, Session},
+    session::{InCopy, Ran, Session},
     shard,
     sidecar::Signals,
 };
@@ -50,8 +49,7 @@ pub(super) struct Runner<'a> {
     judge: Judge,
     signals: Signals,
     observer: Observer<'a>,
-    /// See [`Session::in_copy`].
-    pub in_copy: Option<Vec<(OsString, OsString)>>,
+    pub in_copy: Option<InCopy>,
 }
 
 /// A request, and the temporary folder that holds its report folder.
@@ -59,13 +57,6 @@ struct Drafted {
     request: Request,
     executable: Tool,
     scratch: TempDir,
-}
-
-impl Drafted {
-    /// How many its command starts.
-    fn runners(&self) -> u32 {
-        self.request.command.as_ref().and_then(|command| command.part).map_or(1, |part| part.count)
-    }
 }
 
 pub fn run(options: Test, observer: Observer) -> Result<Tested, Error> {
@@ -112,13 +103,13 @@ impl<'a> Runner<'a> {
     }
 
     fn one(&mut self, root: &Path, durations: Blobs, folder: &RunFolder) -> Result<Tested, Error> {
-        let drafted = self.draft_part(root, None, Some(1))?;
-        if drafted.runners() > 1 {
+        if self.understand(root, self.options.command.clone(), 1)?.command.runners() > 1 {
             let job = Job::AsSuite { typed: self.options.command.clone() };
             let text = ask::<String>(&mut self.judge, job, &[])?.0.into_bytes();
             let suites = ask::<Vec<Suite>>(&mut self.judge, Job::Suites, &[&text])?.0;
             return self.all(root, &suites, &text, vec![durations], folder);
         }
+        let drafted = self.draft_part(root, None, Some(1))?;
         let places = self.reserve(&drafted.request, folder)?;
         let (ran, reports) = self.run(drafted, durations, folder, Some(&places))?;
         let report_dir = folder.0.display().to_string();
@@ -137,13 +128,18 @@ impl<'a> Runner<'a> {
             message: format!("suite {}: {}", suite.name, error.message),
             ..error
         };
-        // Nothing runs unless every command is understood. Each is drafted again in its turn, since an earlier suite
-        // may have written in its folder.
+        // Nothing runs unless every command is understood. Each is drafted in its turn, since an earlier suite may
+        // have written in its folder.
         let mut runs = Vec::new();
         for (suite, mut durations) in suites.iter().zip(durations) {
-            let drafted = self.draft_part(root, Some(suite), Some(1)).map_err(|error| named(suite, error))?;
-            self.refuse_pinned_outputs(&drafted.request)?;
-            runs.extend((1..=drafted.runners()).map(|part| (suite, part, mem::take(&mut durations))));
+            let understood = self.understand(&root.join(&suite.folder), suite.command.clone(), 1);
+            let runners = understood.map_err(|error| named(suite, error))?.command.runners();
+            if self.options.reports.outputs().iter().any(|it| it.path.exists()) {
+                let drafted =
+                    self.draft_part(root, Some(suite), Some(1)).map_err(|error| named(suite, error))?;
+                self.refuse_pinned_outputs(&drafted.request)?;
+            }
+            runs.extend((1..=runners).map(|part| (suite, part, mem::take(&mut durations))));
         }
         folder.mark()?;
         folder.put(SUITES_FILE, text)?;
@@ -182,7 +178,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Any suite may read a file that lies in the folder of none.
-    fn pin_shared(&mut self, root: &Path, suites: &[Suite]) -> Result<String, Error> {
+    pub fn pin_shared(&mut self, root: &Path, suites: &[Suite]) -> Result<String, Error> {
         let folders: Vec<_> = suites.iter().map(|suite| root.join(&suite.folder)).collect();
         let mut entries = compose::checkout(&mut self.judge, root)?;
         entries.retain(|entry| !folders.iter().any(|folder| entry.path.starts_with(folder)));
@@ -235,6 +231,12 @@ impl<'a> Runner<'a> {
             typed,
             ..TestRequest::default()
         }
+    }
+
+    pub fn understand(&mut self, root: &Path, command: Vec<String>, part: u32) -> Result<Understood, Error> {
+        let options = self.request(compose::root(root)?, PathBuf::new(), command, Vec::new(), false);
+        compose::typed(&mut self.judge, &options, &options.root, Some(part))?
+            .ok_or(Error::internal("there is no command"))
     }
 
     pub fn compose(&mut self, options: TestRequest, part: Option<u32>) -> Result<(Request, Tool), Error> {

@@ -51,7 +51,14 @@ impl Changed {
         let (top, scratch) = (join(&checkout.top, path), join(&checkout.exported, path));
         let (base_digest, base) = side((change != Change::Added).then_some(scratch));
         let (head_digest, head) = side((change != Change::Deleted).then_some(top));
-        let file = File { path: path.into(), change, role: Role::Code, base: base_digest, head: head_digest };
+        let file = File {
+            path: path.into(),
+            change,
+            role: Role::Code,
+            base: base_digest,
+            head: head_digest,
+            doubtful: false,
+        };
         Self { file, base, head, old: Content::Head, lenient: None, new: Content::Base }
     }
 

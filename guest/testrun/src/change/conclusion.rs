@@ -90,6 +90,7 @@ pub fn conclude(base: Option<Base>, asked: Asked, mut suites: Vec<Suite>) -> Com
         verdict: verdict(&suites),
         base,
         asked,
+        shared: None,
         suites,
         unused_acceptances,
         caveats,

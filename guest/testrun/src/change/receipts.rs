@@ -23,8 +23,15 @@ pub fn compare(
         for (suite, bytes) in suites.iter().zip(&mut blobs) {
             let seen = Seen::of_receipt(&bytes).map_err(|why| format!("the receipt of the {name} {why}"))?;
             let receipt_sha256 = Sha256::of(&bytes);
-            let run =
-                Run { name: name.into(), of, receipt_sha256, hunk: None, selection: None, stored: true };
+            let run = Run {
+                name: name.into(),
+                of,
+                receipt_sha256,
+                hunk: None,
+                selection: None,
+                swapped: None,
+                stored: true,
+            };
             runs.entry(suite).or_default().push((run, seen));
         }
     }

@@ -117,6 +117,7 @@ impl Trial<'_, '_> {
             receipt_sha256,
             hunk: None,
             selection: None,
+            swapped: None,
             stored: true,
         });
         self.seen.push(stored.seen);
@@ -136,7 +137,7 @@ impl Trial<'_, '_> {
             Tree::Base => Content::Base,
             Tree::NewTests => it.new.clone(),
             _ if fidelity::accepts(&self.asked.accept, &self.suite.folder, &it.file.path) => Content::Head,
-            Tree::OldTests => it.old.clone(),
+            Tree::OldTests | Tree::OldTestsSwapped => it.old.clone(),
             Tree::OldTestsNewSettings => it.lenient.clone().unwrap_or(it.old.clone()),
             Tree::Head | Tree::Control | Tree::Hunk => Content::Head,
         };
@@ -229,6 +230,7 @@ impl Trial<'_, '_> {
             receipt_sha256: kept.receipt_sha256,
             hunk,
             selection,
+            swapped: None,
             stored: false,
         });
         self.seen.push(kept.seen);
