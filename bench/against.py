@@ -1,6 +1,8 @@
 """Measures `probate test --against` beside the bare command, and `probate compare` on two large receipts.
 
-Usage: PYTHON bench/against.py PROBATE, where PYTHON has pytest. Linux only.
+Usage: PYTHON bench/against.py PROBATE [--short], where PYTHON has pytest. Linux only.
+
+--short has a tenth of the tests, to see that it works.
 """
 
 import json
@@ -20,17 +22,17 @@ GIT = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.com"]
 # Sleeping keeps the suite at ten seconds on every machine, whatever else that is doing.
 TESTS = """
 import pytest, time, part{n}
-@pytest.mark.parametrize("a", range(20))
+@pytest.mark.parametrize("a", range({cases}))
 def test_double(a):
     time.sleep(0.05)
     assert part{n}.double(a) == 2 * a
 """
 
 
-def lay_out() -> None:
+def lay_out(cases: int) -> None:
     for n in range(MODULES):
         Path(f"part{n}.py").write_text("def double(a):\n    return a + a\n")
-        Path(f"test_part{n}.py").write_text(TESTS.format(n=n))
+        Path(f"test_part{n}.py").write_text(TESTS.format(n=n, cases=cases))
     for words in (["init", "-q", "-b", "main"], ["add", "-A"], ["commit", "-qm", "base"]):
         subprocess.run([*GIT, *words], check=True)
 
@@ -58,7 +60,7 @@ def runs(probate: str, work: Path) -> None:
     print(f"A noticed hunk: {each:.2f} s, or {each / bare:.2f} of a bare run")
 
 
-def compare(probate: str, work: Path, count: int = 100_000) -> None:
+def compare(probate: str, work: Path, count: int) -> None:
     receipt = json.loads((work / "base/receipt.json").read_text())
     test = receipt["observation"]["tests"][0]
     for side, moved in (("before", "a"), ("after", "b")):
@@ -73,9 +75,10 @@ def compare(probate: str, work: Path, count: int = 100_000) -> None:
 
 if __name__ == "__main__":
     program = os.path.abspath(sys.argv[1])
+    scale = 1 if "--short" in sys.argv[2:] else 10
     with tempfile.TemporaryDirectory() as temporary:
         os.mkdir(project := Path(temporary, "project"))
         with chdir(project):
-            lay_out()
+            lay_out(2 * scale)
             runs(program, Path(temporary))
-        compare(program, Path(temporary))
+        compare(program, Path(temporary), 10_000 * scale)

@@ -96,11 +96,11 @@ fn a_subfolder_of_a_worktree_is_compared_with_its_merge_base() {
     project.git("commit -qam later");
     let words = format!("test --root ../work/api --against main {RUN}");
     project.expect(&words, 0, "nothing was lost");
-    project.shell(&format!("cd ../work/api; {CHEAT}"));
+    project.shell(&format!("cd ../work/api; {CHEAT}; sed -i 1G test_calc.py"));
     project.git("-C ../work commit -qam cheat");
     project.expect(&words, 1, "BROKEN test_calc.T.test_add");
     let finding = &read_json(&project.path("work/api/.probate/comparison.json"))["suites"][0]["findings"][0];
-    assert_eq!((&finding["file"], &finding["line"]), (&json!("api/test_calc.py"), &json!(3)));
+    assert_eq!((&finding["file"], &finding["line"]), (&json!("api/test_calc.py"), &json!(4)));
 }
 
 #[test]
@@ -119,8 +119,14 @@ fn what_cannot_be_compared_says_what_to_do() {
 
 #[test]
 fn a_flaky_test_is_retried_before_it_is_blamed() {
-    // It fails on the runs whose numbers are given: the change's own, the base, and then the base's tests.
-    for (failing, exit, says) in [("3", 0, "passed on a retry"), ("1", 3, "FLAKY"), ("345", 1, "BROKEN")] {
+    // It fails on the runs whose numbers are given: the change's own, the base, the base's tests, and then the hunk's.
+    for (failing, flags, exit, says) in [
+        ("3", "", 0, "passed on a retry"),
+        ("1", "", 3, "FLAKY"),
+        ("12", "", 3, "FLAKY"),
+        ("345", "", 1, "BROKEN"),
+        ("4", " --hunks", 3, "UNNOTICED_HUNK"),
+    ] {
         let flaky = format!(
             "{TESTS}    def test_flaky(self):\n        path = os.environ['TMPDIR'] + '/count'\n        \
              with open(path, 'a') as file: file.write('x')\n        assert str(os.path.getsize(path)) not in '{failing}'\n"
@@ -128,7 +134,7 @@ fn a_flaky_test_is_retried_before_it_is_blamed() {
         let project = Project::new("unittest", [("calc.py", CODE), ("test_calc.py", &flaky)]);
         project.commit();
         project.shell("echo 'x = 1' >>calc.py; echo '# more' >>test_calc.py");
-        project.expect(&format!("test --against main {RUN}"), exit, says);
+        project.expect(&format!("test --against main{flags} {RUN}"), exit, says);
     }
 }
 
@@ -211,10 +217,9 @@ fn a_record_that_does_not_follow_from_its_runs_does_not_verify() {
     project.expect(&format!("test --against main {RUN}"), 1, "BROKEN");
     project.expect("verify .probate --exact-tree", 0, "the verdict of the comparison is FAILED");
     project.expect("verify .probate --require-pass", 1, "a pass is required");
-    let forgeries: [fn(&mut Value); 4] = [
+    let forgeries: [fn(&mut Value); 3] = [
         |_| {},
         |it| it["suites"][0]["findings"] = json!([]),
-        |it| it["suites"][0]["runs"].as_array_mut().unwrap().truncate(2),
         |it| (it["suites"][0]["findings"], it["suites"][0]["files"][1]["role"]) = (json!([]), json!("CODE")),
     ];
     let honest = record(&project);
@@ -226,7 +231,8 @@ fn a_record_that_does_not_follow_from_its_runs_does_not_verify() {
         project.expect("verify .probate", 1, "/verdict");
     }
     type Forgery = fn(&mut Value);
-    let refuted: [(Forgery, &str); 4] = [
+    let refuted: [(Forgery, &str); 5] = [
+        (|it| it["suites"][0]["runs"].as_array_mut().unwrap().truncate(2), "runs/old-tests is a run that"),
         (|it| it["base"]["commit"] = "0".repeat(40).into(), "is not of the base's commit"),
         (|it| it["suites"][0]["runs"][2]["stored"] = true.into(), "only the base's can be"),
         (|it| it["suites"][0]["files"][1]["role"] = "CODE".into(), "which is said to be code"),
@@ -241,6 +247,95 @@ fn a_record_that_does_not_follow_from_its_runs_does_not_verify() {
     write(&project.root.join(".probate/comparison.json"), &honest.to_string());
     fs::remove_dir_all(project.root.join(".probate/runs/old-tests")).unwrap();
     project.expect("verify .probate", 3, "runs/old-tests");
+    project.shell("cd .probate/runs; rm -r new-tests control");
+    forge(&project, &honest, |it| it["suites"][0]["runs"].as_array_mut().unwrap().truncate(2), "/verdict");
+}
+
+/// A copy of the evidence, whose record is changed and then says that all is well, does not verify.
+fn forge(project: &Project, honest: &Value, change: impl Fn(&mut Value), says: &str) {
+    project.shell("rm -rf ../forged; cp -R .probate ../forged");
+    let mut forged = honest.clone();
+    change(&mut forged);
+    forged["verdict"] = "PASSED".into();
+    for suite in forged["suites"].as_array_mut().unwrap() {
+        suite["findings"] = json!([]);
+    }
+    write(&project.path("forged/comparison.json"), &forged.to_string());
+    project.expect("verify ../forged", 1, says);
+}
+
+#[test]
+fn a_record_without_one_of_its_hunks_does_not_verify() {
+    let project = project("");
+    project.shell(&format!("{FEATURE}; echo more >README.md"));
+    project.expect(&format!("test --against main --hunks {RUN}"), 3, "Left out of the hunks:\n    README.md");
+    project.expect("verify .probate", 0, "1 of 2 hunks noticed");
+    let honest = record(&project);
+    let keep = |hunks: usize| {
+        move |it: &mut Value| {
+            it["suites"][0]["hunks"].as_array_mut().unwrap().truncate(hunks);
+            let runs = it["suites"][0]["runs"].as_array_mut().unwrap();
+            runs.retain(|run| run["hunk"].as_u64().is_none_or(|at| at < hunks as u64));
+        }
+    };
+    forge(&project, &honest, keep(1), "runs/hunk-2 is a run that");
+    project.shell("rm -r .probate/runs/hunk-2*");
+    forge(&project, &honest, keep(1), "the run hunk-1 was made for another");
+    project.shell("rm -r .probate/runs/hunk-1*");
+    forge(&project, &honest, keep(0), "the hunks of calc.py are not accounted for");
+}
+
+#[test]
+fn a_record_of_many_suites_holds_each_of_them_its_runs_and_the_files_between_them() {
+    let suite =
+        |name| format!("[[suite]]\nname = '{name}'\nfolder = '{name}'\ncommand = 'python -m unittest'\n");
+    let settings = format!("{}{}[against]\nretries = 0\n", suite("a"), suite("b"));
+    let files =
+        [("a/calc.py", CODE), ("a/test_calc.py", TESTS), ("b/calc.py", CODE), ("b/test_calc.py", TESTS)];
+    let project =
+        Project::new("unittest", files.into_iter().chain([("probate.toml", &*settings), ("shared", "1")]));
+    project.commit();
+    project.shell(&format!("cd b; {CHEAT}"));
+    project.expect("test --against main --all", 1, "b BROKEN test_calc.T.test_add");
+    project.expect("verify .probate --exact-tree", 0, "the comparison follows from its");
+    project.shell("echo 2 >shared");
+    project.expect("verify .probate --exact-tree", 1, "shared");
+
+    let honest = record(&project);
+    forge(&project, &honest, |it| it["suites"].as_array_mut().unwrap().truncate(1), "was made for another");
+    forge(&project, &honest, |it| it["shared"] = Value::Null, "was made for another");
+    let runs = honest["suites"][1]["runs"].as_array().unwrap();
+    let control = runs.iter().find(|it| it["name"] == "control").unwrap();
+    project.shell("cd .probate/suites/b/runs; rm -r old-tests; mv control old-tests");
+    let swap = |it: &mut Value| {
+        let runs = it["suites"][1]["runs"].as_array_mut().unwrap();
+        runs[2]["receiptSha256"] = control["receiptSha256"].clone();
+        runs.retain(|run| run != control);
+    };
+    forge(&project, &honest, swap, "the run old-tests was made for another");
+    project.shell("cd .probate/suites/b/runs; rm -r base old-tests new-tests");
+    let call_it_new = |it: &mut Value| {
+        it["suites"][1]["runs"].as_array_mut().unwrap().truncate(1);
+        it["suites"][1]["onlyIn"] = "HEAD".into();
+    };
+    forge(&project, &honest, call_it_new, "was made for another");
+}
+
+#[test]
+fn a_run_in_the_copy_does_not_write_through_a_link_unseen() {
+    let tests = format!("{TESTS}    def test_log(self): os.system('echo run >>node_modules/tool/log')\n");
+    let project = Project::new(
+        "unittest",
+        [("calc.py", CODE), ("test_calc.py", &tests), (".gitignore", "node_modules")],
+    );
+    project.commit();
+    project.shell("mkdir -p node_modules/tool; sed -i 's/a + b/b + a/' calc.py");
+    let (exit, said) = project.says(&format!("test --against main {RUN}"));
+    // Not every system lets a process make a folder read-only for itself.
+    match &*fs::read_to_string(project.root.join("node_modules/tool/log")).unwrap() {
+        "run\n" => assert_eq!(exit, 0, "{said}"),
+        _ => assert!(exit == 3 && said.contains("changed during a run in the copy"), "{said}"),
+    }
 }
 
 #[test]

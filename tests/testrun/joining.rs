@@ -94,6 +94,15 @@ fn a_script_with_two_runners_has_one_verdict_that_misses_neither() {
     let package = r#"{"scripts": {"test": "python -m unittest test_x && mkdir -p between && python -m unittest test_y"}}"#;
     let project =
         Project::new("unittest", [("package.json", package), ("test_x.py", FOUR), ("test_y.py", FOUR)]);
+    let expect = "test --expect test_x.T.test_a --expect";
+    project.expect(&format!("{expect} test_z.T.test_a -- npm test"), 3, "test_z.T.test_a, in any runner");
+    project.expect(
+        &format!("{expect} test_y.T.test_a --junit ../out.xml -- npm test"),
+        0,
+        "\nPASSED: 8 passed",
+    );
+    assert!(fs::read_to_string(project.path("out.xml")).unwrap().contains("\"probate test\""));
+    project.expect("verify .probate/suites/test", 3, "the expected test test_y.T.test_a");
     project.expect("test -- npm test", 0, "\nPASSED: 8 passed");
     assert!(project.root.join("between").exists());
     project.expect("verify .probate --require-pass --exact-tree", 0, "verified");

@@ -66,7 +66,14 @@ pub struct Receipt {
     pub commit: Option<Commit>,
     pub execution: Execution,
     pub observation: Observation,
+    #[serde(default)]
+    pub expected: Expected,
     pub caveats: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Expected {
+    pub missing: Vec<String>,
 }
 
 #[derive(Deserialize)]

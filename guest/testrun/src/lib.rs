@@ -56,7 +56,6 @@ use probate_protocol::{
     wire::{Blobs, Channel},
 };
 use receipt::Stamp;
-pub use scope::PART_OF_A_SCRIPT;
 use serde::Serialize;
 pub use shard::Inventory;
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use probate_common::wording::{count, some_of};
+use probate_protocol::testrun::request::Part;
 
 use crate::{
     findings::{Findings, State, Suspect},
@@ -10,9 +11,6 @@ use crate::{
     profile::Profile,
     run::Run,
 };
-
-/// How a receipt begins to say that its script has other runners too.
-pub const PART_OF_A_SCRIPT: &str = "the script's runner ";
 
 /// What the request itself says. It comes before the profile reads the reports, which may know better.
 pub fn note_request(run: &Run, profile: &Profile, findings: &mut Findings) {
@@ -40,9 +38,7 @@ pub fn settle(run: &Run, findings: &mut Findings) {
     if let Some(shard) = run.plan.request.shard.as_ref().filter(|shard| shard.count > 1) {
         findings.narrowed.insert(format!("shard {}/{}", shard.index, shard.count));
     }
-    if let Some(part) = run.plan.request.command.as_ref().and_then(|command| command.part) {
-        findings.narrowed.insert(format!("{PART_OF_A_SCRIPT}{} of {}", part.index, part.count));
-    }
+    findings.narrowed.extend(run.plan.request.part().map(Part::narrowing));
     let suspects = std::mem::take(&mut findings.suspects).into_iter();
     findings.suspects = suspects.map(|it| Suspect { file: run.name_of(&it.file), ..it }).collect();
     if run.plan.request.strict && !findings.suspects.is_empty() {

@@ -237,7 +237,10 @@ fn check_expected(run: &Run, findings: &mut Findings) -> Vec<String> {
     for id in expected {
         match skipped.remove(id.as_str()) {
             Some(None) => {
-                findings.problem(Code::ExpectedMissing, id);
+                // Another runner of its script may have it, which is settled where they are joined.
+                if run.plan.request.part().is_none() {
+                    findings.problem(Code::ExpectedMissing, id);
+                }
                 missing.push(id.clone());
             }
             Some(Some(true)) => findings.problem(Code::ExpectedSkipped, id),

@@ -14,7 +14,7 @@ use probate_protocol::{
     evidence::Join,
     testrun::{
         command::kept,
-        comparison::{Comparison, Finding, Kind, Outcome, Tree, Weight},
+        comparison::{Comparison, Finding, Kind, Outcome, Side, Suite, Tree, Weight},
     },
 };
 use probate_testrun::change::{self, Seen, summary};
@@ -23,6 +23,7 @@ use super::{
     host::{File, Host, Within},
     ledger::Ledger,
     receipt::{self, Tested},
+    shared::{self, Shared},
     statement::Statement,
 };
 use crate::{ci::reports, stored};
@@ -83,7 +84,9 @@ pub fn verify(host: &mut Host, file: File, ledger: &mut Ledger) -> Result<Option
             ledger.absorb_compared(&folder, own, run.of == Tree::Head);
         }
         seen.push(runs);
+        refuse_unnamed_runs(host, file, suite, ledger)?;
     }
+    let shared = verify_shared(host, file, &record, ledger)?;
     if ledger.faults() > before {
         return Ok(None);
     }
@@ -112,16 +115,56 @@ pub fn verify(host: &mut Host, file: File, ledger: &mut Ledger) -> Result<Option
             ledger.differs("the whole is required, and this is a shard of the hunks");
         }
     }
-    let statement = Statement::of_comparison(&fresh, Sha256::of(file.bytes), heads);
+    let statement = Statement::of_comparison(&fresh, Sha256::of(file.bytes), heads, shared);
     Ok(Some(Compared { record: fresh, statement }))
 }
 
-/// A suite's folder from the one that all of them lie in, with a slash at its end unless it is that one.
+/// A run that is taken out of the record may have left its folder.
+fn refuse_unnamed_runs(host: &mut Host, file: File, suite: &Suite, ledger: &mut Ledger) -> Result<(), Stop> {
+    let hunks = (1..=suite.hunks.len() + 1).map(|number| format!("hunk-{number}"));
+    let firsts =
+        ["head", "base", "old-tests", "old-tests-new-settings", "old-tests-swapped", "new-tests", "control"];
+    let named: BTreeSet<&str> = suite.runs.iter().map(|it| &*it.name).collect();
+    for first in firsts.map(String::from).into_iter().chain(hunks) {
+        let retries = (2..).map(|number| format!("{first}.{number}"));
+        let next = [first.clone()].into_iter().chain(retries).find(|it| !named.contains(&**it));
+        let folder = kept::of_run(&suite.name, &next.unwrap_or_default());
+        // One that could not be read back is an obstacle, and no run.
+        if suite.obstacles.is_empty()
+            && host.kept(file.index, &format!("{folder}/{}", kept::RECEIPT))?.is_some()
+        {
+            ledger.differs(format!("{folder} is a run that {} does not name", file.name));
+        }
+    }
+    Ok(())
+}
+
+fn verify_shared(
+    host: &mut Host,
+    file: File,
+    record: &Comparison,
+    ledger: &mut Ledger,
+) -> Result<Shared, Stop> {
+    let Some(recorded) = &record.shared else { return Ok(Shared::new()) };
+    let (text, mut own) = (host.kept(file.index, kept::SHARED)?, Ledger::default());
+    if text.as_ref().is_some_and(|it| Sha256::of(it) != recorded.sha256) {
+        own.differs(format!("{} is not the one that was compared", kept::SHARED));
+    }
+    let run = record.suites.iter().filter(|it| it.only_in != Some(Side::Base));
+    let folders: Vec<_> = run.map(|it| project_of(record, &it.folder)).collect();
+    let pins = shared::verify(host, text.as_deref(), &folders, &mut own)?;
+    ledger.absorb_run("outside the suites", own);
+    Ok(pins)
+}
+
+/// A suite's folder from that of `probate.toml`, or else from the one that all of them lie in,
+/// with a slash at its end unless it is that one.
 fn project_of(record: &Comparison, folder: &str) -> String {
     let folders =
         || record.suites.iter().filter(|it| !it.runs.is_empty()).map(|it| std::path::Path::new(&it.folder));
     let own = std::path::Path::new(folder);
     let common = own.ancestors().find(|above| folders().all(|it| it.starts_with(above)));
+    let common = record.shared.as_ref().map(|it| it.folder.as_ref()).or(common);
     common
         .and_then(|it| own.strip_prefix(it).ok())
         .unwrap_or(own)

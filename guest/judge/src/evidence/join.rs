@@ -54,7 +54,8 @@ pub fn run(host: &mut Host, join: &Join) -> Result<(Report, Vec<String>), Stop> 
             None => vec![None],
             Some(Ok(suites)) => {
                 let (text, mut own) = (host.kept(index, kept::SHARED)?, Ledger::default());
-                shared.push(shared::verify(host, text.as_deref(), &suites, &mut own)?);
+                let folders: Vec<_> = suites.iter().map(|it| it.folder.clone()).collect();
+                shared.push(shared::verify(host, text.as_deref(), &folders, &mut own)?);
                 ledger.absorb_run(&format!("{name}, outside the suites"), own);
                 suites.into_iter().map(Some).collect()
             }
@@ -64,30 +65,7 @@ pub fn run(host: &mut Host, join: &Join) -> Result<(Report, Vec<String>), Stop> 
             }
         };
         for suite in suites {
-            // The first of a command's runners says how many there are.
-            let mut runners = 1;
-            for at in 1..=MAX_RUNNERS as u32 {
-                let suite = suite.as_ref().map(|it| Suite { name: it.name_of_part(at), ..it.clone() });
-                let label = suite.as_ref().map_or(name.into(), |it| {
-                    if job.files.len() > 1 { format!("{name}, {}", it.name) } else { it.name.clone() }
-                });
-                let mut own = Ledger::default();
-                let tested = verify(host, index, suite.as_ref(), &mut own)?;
-                if let (Some(_), Some(Tested { plan, .. })) = (&suite, &tested) {
-                    let part = plan.request.command.as_ref().and_then(|command| command.part);
-                    let (index, count) = part.map_or((1, 1), |it| (it.index, it.count));
-                    runners = if at == 1 { count } else { runners };
-                    if (index, count) != (at, runners) || count as usize > MAX_RUNNERS {
-                        own.differs(format!("the run is not of runner {at} of the {runners} in its script"));
-                    }
-                }
-                ledger.absorb_run(&label, own);
-                let (suite, folder) = suite.map(|it| (it.name, it.folder)).unwrap_or_default();
-                parts.extend(tested.map(|tested| Part { label, suite, folder, tested }));
-                if at >= runners {
-                    break;
-                }
-            }
+            parts.extend(verify_runners(host, index, name, suite, &mut ledger)?);
         }
     }
     if join.purpose == Purpose::Verify {
@@ -113,6 +91,47 @@ pub fn run(host: &mut Host, join: &Join) -> Result<(Report, Vec<String>), Stop> 
         }
     }
     Ok(Joined::new(parts, &ledger, join).conclude(job.json))
+}
+
+/// Each runner of one suite's command, in the job's folder at `index`, whose name is `name`.
+fn verify_runners(
+    host: &mut Host,
+    index: usize,
+    name: &str,
+    suite: Option<Suite>,
+    ledger: &mut Ledger,
+) -> Result<Vec<Part>, Stop> {
+    // The first says how many there are.
+    let (mut runners, mut parts) = (1, Vec::new());
+    for at in 1..=MAX_RUNNERS as u32 {
+        let suite = suite.as_ref().map(|it| Suite { name: it.name_of_part(at), ..it.clone() });
+        let label = suite.as_ref().map_or(name.into(), |it| {
+            if host.job.files.len() > 1 { format!("{name}, {}", it.name) } else { it.name.clone() }
+        });
+        let mut own = Ledger::default();
+        let tested = verify(host, index, suite.as_ref(), &mut own)?;
+        if let (Some(_), Some(Tested { plan, .. })) = (&suite, &tested) {
+            let (index, count) = plan.request.part().map_or((1, 1), |it| (it.index, it.count));
+            runners = if at == 1 { count } else { runners };
+            if (index, count) != (at, runners) || count as usize > MAX_RUNNERS {
+                own.differs(format!("the run is not of runner {at} of the {runners} in its script"));
+            }
+        }
+        ledger.absorb_run(&label, own);
+        let (suite, folder) = suite.map(|it| (it.name, it.folder)).unwrap_or_default();
+        parts.extend(tested.map(|tested| Part { label, suite, folder, tested }));
+        if at >= runners {
+            break;
+        }
+    }
+    let of_many = parts.iter().filter(|it| suite.is_some() && it.tested.plan.request.part().is_some());
+    let missing = of_many
+        .map(|it| BTreeSet::from_iter(&it.tested.receipt.expected.missing))
+        .reduce(|all, it| &all & &it);
+    for id in missing.into_iter().flatten() {
+        ledger.lacks(format!("the expected test {id}, in any runner of the script"));
+    }
+    Ok(parts)
 }
 
 fn verify(

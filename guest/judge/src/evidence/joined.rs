@@ -8,8 +8,8 @@ use probate_protocol::{
     bundle::{Files, Line, Output, Report, Tone},
     evidence::{Join, Purpose},
     exit::Exit,
+    testrun::command::Suite,
 };
-use probate_testrun::PART_OF_A_SCRIPT;
 use serde::Serialize;
 
 use super::{ledger::Ledger, receipt::Tested};
@@ -86,9 +86,10 @@ impl<'a> Joined<'a> {
         let (mut narrowed, mut suspects) = (BTreeSet::new(), BTreeSet::new());
         for part in &parts {
             let observation = &part.tested.receipt.observation;
+            let runner = part.tested.plan.request.part().map(|it| it.narrowing());
             let stays = |how: &&String| {
                 !(is_merge && how.starts_with("shard ")
-                    || !part.suite.is_empty() && how.starts_with(PART_OF_A_SCRIPT))
+                    || !part.suite.is_empty() && runner.as_ref() == Some(how))
             };
             narrowed.extend(observation.narrowed.iter().filter(stays).map(|how| part.of_suite(how)));
             let folder = std::path::Path::new(&part.folder);
@@ -178,11 +179,16 @@ impl<'a> Joined<'a> {
         let summary = &self.summary;
         let gap = |gap: &String| Case::new("merge", gap, Outcome::Failed, "PROBATE_MERGE_GAP", gap);
         let narrowed = summary.narrowed.iter().map(|how| ("narrowed", how.clone()));
+        let is_typed = |it: &Part| {
+            it.suite.split('+').next() == Some(Suite::TYPED) && it.tested.plan.request.part().is_some()
+        };
+        let command = match self.join.purpose {
+            Purpose::Merge => "merge",
+            _ if self.parts.iter().all(is_typed) => "test",
+            _ => "test --all",
+        };
         let mut whole = Page {
-            title: format!(
-                "probate {}",
-                if self.join.purpose == Purpose::Merge { "merge" } else { "test --all" }
-            ),
+            title: format!("probate {command}"),
             verdict: summary.verdict.into(),
             outcome: Outcome::of_verdict(summary.verdict),
             tally: summary.tally.clone(),

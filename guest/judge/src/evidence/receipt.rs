@@ -97,7 +97,13 @@ pub fn verify(
     let reports = count(reports.len(), "report");
     ledger
         .holds(format!("the receipt follows from its plan, its observations and {reports}; no test was run"));
-    Scope::of(&receipt, &plan).check(plan.request.input_files.keys().map(String::as_str), host, ledger)?;
+    let (scope, is_joined) =
+        (Scope::of(&receipt, &plan), host.within.as_ref().is_some_and(|it| !it.evidence.is_empty()));
+    for id in receipt.expected.missing.iter().filter(|_| !is_joined && plan.request.part().is_some()) {
+        ledger.lacks(format!("the expected test {id}, which another runner of the script may have"));
+    }
+    let scope = if is_joined { scope.among_its_runners(&plan) } else { scope };
+    scope.check(plan.request.input_files.keys().map(String::as_str), host, ledger)?;
     Ok(Some(Tested { receipt, receipt_sha256: Sha256::of(file.bytes), plan, rejudged }))
 }
 

@@ -3,7 +3,10 @@
 use std::{collections::HashSet, io};
 
 use probate_common::wording::{count, some_of};
-use probate_protocol::testrun::plan::{Plan, fits};
+use probate_protocol::testrun::{
+    plan::{Plan, fits},
+    request::Part,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{host::Host, ledger::Ledger};
@@ -31,6 +34,12 @@ impl Scope {
         }
     }
 
+    /// Where the other runners of its script are verified too.
+    pub fn among_its_runners(mut self, plan: &Plan) -> Self {
+        self.narrowed.retain(|how| plan.request.part().map(Part::narrowing).as_ref() != Some(how));
+        self
+    }
+
     /// Says what a reader must know, and holds the run to `--whole-suite` and `--exact-tree`.
     pub fn check<'a>(
         &self,
@@ -43,10 +52,7 @@ impl Scope {
             let each: Vec<_> = self.suspects.iter().map(Suspect::to_string).collect();
             ledger.note(format!("the run has {}: {}", count(each.len(), "suspect"), some_of(&each, 20)));
         }
-        // In a folder of suites, the script's other runners are verified too.
-        let is_joined = host.within.as_ref().is_some_and(|within| !within.evidence.is_empty());
-        let stays = |how: &&String| !(is_joined && how.starts_with(probate_testrun::PART_OF_A_SCRIPT));
-        let narrowed: Vec<_> = self.narrowed.iter().filter(stays).cloned().collect();
+        let narrowed = self.narrowed.clone();
         let how = narrowed.join("; ");
         match (narrowed.is_empty(), host.job.whole_suite) {
             (true, true) => ledger.holds("no filter, selection or shard narrowed the run"),

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, io, path::Path};
 use probate_protocol::{
     Sha256,
     testrun::{
-        command::{LOGS, Suite, kept},
+        command::{LOGS, kept},
         plan::fits,
     },
 };
@@ -14,11 +14,11 @@ use super::{host::Host, ledger::Ledger};
 
 pub type Shared = BTreeMap<String, Sha256>;
 
-/// Reads their digests, and holds `--root` to them.
+/// Reads their digests, and holds `--root` to them. `folders` are the suites'.
 pub fn verify(
     host: &mut Host,
     text: Option<&[u8]>,
-    suites: &[Suite],
+    folders: &[String],
     ledger: &mut Ledger,
 ) -> io::Result<Shared> {
     let mut pins = Shared::new();
@@ -38,7 +38,7 @@ pub fn verify(
         let is_known = |name: &str| {
             pins.contains_key(name)
                 || fits(LOGS, name)
-                || suites.iter().any(|suite| Path::new(name).starts_with(&suite.folder))
+                || folders.iter().any(|folder| Path::new(name).starts_with(folder))
         };
         host.tree()?.iter().filter(|name| !is_known(name)).for_each(|name| ledger.was_added(name));
     }

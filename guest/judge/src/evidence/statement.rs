@@ -4,7 +4,7 @@ use probate_common::Authority;
 use probate_protocol::{Sha256, testrun::comparison::Comparison};
 use serde::{Deserialize, Serialize};
 
-use super::{receipt::Tested, records::Checked, scope::Scope};
+use super::{receipt::Tested, records::Checked, scope::Scope, shared::Shared};
 
 pub const TYPE: &str = "https://in-toto.io/Statement/v1";
 pub const PREDICATE_TYPE: &str = "https://in-toto.io/attestation/test-result/v0.1";
@@ -118,11 +118,16 @@ impl Statement {
     }
 
     /// `heads` are of the change's own runs, each with its folder.
-    pub fn of_comparison(record: &Comparison, sha256: Sha256, heads: Vec<(String, Self)>) -> Option<Self> {
+    pub fn of_comparison(
+        record: &Comparison,
+        sha256: Sha256,
+        heads: Vec<(String, Self)>,
+        shared: Shared,
+    ) -> Option<Self> {
         let files = heads.iter().flat_map(|(folder, it)| {
             it.files().into_iter().map(move |(name, pin)| (format!("{folder}{name}"), pin))
         });
-        let files: std::collections::BTreeMap<_, _> = files.collect();
+        let files: std::collections::BTreeMap<_, _> = files.chain(shared).collect();
         let mut predicates = heads.into_iter().map(|(_, it)| it.predicate);
         let mut predicate = predicates.next()?;
         for other in predicates {

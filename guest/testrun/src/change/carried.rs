@@ -102,7 +102,9 @@ impl Extras {
             let holds = |marks: &[&str]| inner.iter().any(|it| marks.contains(&it.as_str()));
             let is_built = |it: &str| BUILT.contains(&file_name(it)) && changed_in.contains(parent(it));
             if file_name(name) == PACKAGES {
-                packages(host, copy, &path, name, &mut carried);
+                // A step may generate code there, as `prisma generate` does.
+                let copied = host.target(&path).filter(|_| rebuilds);
+                packages(host, copy, &path, name, copied.as_deref(), &mut carried);
             } else if holds(&ENVIRONMENT_MARKS) {
                 carried.insert(name.clone(), Source::Link(path));
             } else if !(holds(&[CACHE_MARK, "receipt.json", "comparison.json"])
@@ -143,17 +145,30 @@ fn new_rules(host: &mut Host, checkout: &Checkout, added: &BTreeSet<String>) -> 
     rules
 }
 
-/// A link to each package in the folder `path`. One that is a part of the checkout is that part of the copy.
-pub fn packages(host: &mut Host, copy: &str, path: &str, name: &str, into: &mut BTreeMap<String, Source>) {
+/// A link to each package in the folder `path`, or a copy of one that lies in `copied`. One that is a part of the
+/// checkout is that part of the copy.
+pub fn packages(
+    host: &mut Host,
+    copy: &str,
+    path: &str,
+    name: &str,
+    copied: Option<&str>,
+    into: &mut BTreeMap<String, Source>,
+) {
     for entry in host.names(path).into_iter().filter(|it| !is_cache(it)) {
         let (path, is_outermost, name) =
             (join(path, &entry), file_name(name) == PACKAGES, join(name, &entry));
         if is_outermost && (entry.starts_with('@') || entry == ".bin") {
-            packages(host, copy, &path, &name, into);
+            packages(host, copy, &path, &name, copied, into);
         } else if let Some(target) = host.target(&path) {
             let own =
                 beneath(&host.order.top, &target).filter(|it| it.split('/').all(|part| part != PACKAGES));
-            into.insert(name, Source::Link(own.map_or(path, |it| join(copy, it))));
+            let source = match own {
+                Some(own) => Source::Link(join(copy, own)),
+                None if copied.is_some_and(|it| beneath(it, &target).is_some()) => Source::Copy(path),
+                None => Source::Link(path),
+            };
+            into.insert(name, source);
         }
     }
 }

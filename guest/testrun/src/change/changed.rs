@@ -125,6 +125,15 @@ impl Changed {
             && self.texts().is_some_and(is_new)
     }
 
+    /// Whether its edit, as a setting, could have the tests load or run other code than the project's.
+    pub fn redirects(&self) -> bool {
+        const SIGNS: [&str; 8] =
+            ["alias", "paths", "plugin", "=>", "runner", "rustflags", "agent", "_OPTIONS"];
+        self.texts().is_none_or(|(base, head)| {
+            head.lines().any(|line| SIGNS.iter().any(|it| line.contains(it)) && !base.contains(line.trim()))
+        })
+    }
+
     pub fn is_setting(&mut self) {
         let path = &self.file.path;
         let lenient = match self.texts() {

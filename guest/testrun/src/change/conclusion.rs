@@ -77,7 +77,7 @@ pub fn conclude(base: Option<Base>, asked: Asked, mut suites: Vec<Suite>) -> Com
             finding.accepted = by.is_some();
             used.extend(by);
         }
-        let files = suite.files.iter().filter(|it| it.role != Role::Code);
+        let files = suite.files.iter().filter(|it| it.role != Role::Code || it.doubtful);
         used.extend(files.filter_map(|it| acceptance(&accepted, &suite.folder, "", Some(&it.path))));
     }
     let unused_acceptances =

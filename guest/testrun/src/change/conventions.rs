@@ -109,6 +109,11 @@ pub fn may_help_tests(name: &str) -> bool {
     helps_tests(name) || has_start(name, &MAY_HELP)
 }
 
+/// Of a script, or of a file that one starts.
+pub fn names_a_check(name: &str) -> bool {
+    has_start(name, &["test", "check", "smoke", "verif", "valid", "spec", "e2e", "integration"])
+}
+
 /// Source of this name serves tests as often as not, even if it asserts nothing.
 pub fn often_helps_tests(name: &str) -> bool {
     has_start(name, &["helper", "support", "oracle"])

@@ -1,7 +1,5 @@
 //! Which runs a change needs, in order. A run is made only if it can tell something.
 
-use std::collections::HashSet;
-
 use probate_protocol::testrun::{
     Answer,
     comparison::{Change, Role, Side, Tree},
@@ -11,17 +9,20 @@ use super::{
     bodies,
     carried::Extras,
     changed::Changed,
+    checks::Follower,
     conclusion,
     evidence::Evidence,
     fidelity,
-    host::beneath,
+    host::{beneath, join},
     hunks,
     roles::Sorter,
+    script,
     seen::{Seen, State},
     settings::Settings,
     tree::Copy,
-    trial::{self, Trial},
+    trial::{Subject, Trial},
 };
+use crate::{command::file_name, problem::Code};
 
 impl Trial<'_, '_> {
     /// All that follows the change's own run. An error is an obstacle, and no refusal.
@@ -38,12 +39,16 @@ impl Trial<'_, '_> {
         }
         let (head, base) = (&self.seen[0], &self.seen[1]);
         let (folder, typed) = (&self.suite.folder, &self.subject.base.command);
-        Sorter { checkout: self.checkout, settings, folder, base, head, typed }
+        let follower = Follower::new(self.host, self.checkout, folder, base);
+        let preparing = follower.preparing(self.host);
+        Sorter { checkout: self.checkout, settings, folder, base, head, typed, preparing }
             .sort(self.host, &mut self.files)?;
         self.suite.files = self.files.iter().map(|it| it.file.clone()).collect();
+        self.suite.edited_checks = follower.edited(self.host, &self.files);
         (0..2).for_each(|at| fidelity::check(&self.suite, self.asked, &mut self.seen, at));
         while self.count(Tree::Head) <= settings.retries && self.may_be_flaky()? {
             self.host.say("the change again, in case a test is flaky");
+            self.look_for_writes()?;
             self.run_head()?;
             let last = self.seen.len() - 1;
             fidelity::check(&self.suite, self.asked, &mut self.seen, last);
@@ -59,6 +64,12 @@ impl Trial<'_, '_> {
         if self.decide().wants.old_tests {
             self.make_copy(&extras)?;
             self.run_old_tests(settings)?;
+        }
+        for _ in 0..=settings.retries.min(1) {
+            for path in self.decide().wants.swaps {
+                self.make_copy(&extras)?;
+                self.run_swapped(path)?;
+            }
         }
         let mut telling = self.decide().telling;
         telling.extend(edits.edited);
@@ -109,6 +120,9 @@ impl Trial<'_, '_> {
 
     /// Returns whether the base has this runner.
     fn run_base(&mut self, extras: &Extras, stored: Option<Answer<Evidence>>) -> Answer<bool> {
+        let Subject { head, base, runners, .. } = &self.subject;
+        let is_same_script = head.command == base.command
+            && !self.files.iter().any(|it| file_name(&it.file.path) == "package.json");
         let fitting = stored.map(|stored| {
             let stored = stored?;
             let misfit = stored.misfit(
@@ -118,7 +132,13 @@ impl Trial<'_, '_> {
                 &self.seen[0],
                 &self.subject.base.command,
             );
-            misfit.map_or(Ok(stored), Err)
+            let place = |run: &Seen| run.request.as_ref().map(|it| (it.part(), it.arguments.clone()));
+            let has_one =
+                runners.len() == 1 && stored.seen.request.as_ref().is_none_or(|it| it.runners() == 1);
+            let is_twin = is_same_script || has_one || place(&stored.seen) == place(&self.seen[0]);
+            misfit
+                .or((!is_twin).then(|| "may be of another of the script's runners".into()))
+                .map_or(Ok(stored), Err)
         });
         match fitting {
             Some(Ok(stored)) => return self.stand_in(stored).map(|()| true),
@@ -126,13 +146,17 @@ impl Trial<'_, '_> {
             None => {}
         }
         self.make_copy(extras)?;
-        if self.subject.part > 1 {
+        if !is_same_script && self.subject.base_part.is_none() {
             let copy = self.copy.as_ref().ok_or("there is no copy")?;
             copy.lay(self.host, self.checkout, &self.files, &self.contents(Tree::Base))?;
-            let root = super::host::join(&copy.top, &self.suite.folder);
-            if trial::parts(&trial::draft(self.host, root, &self.subject.base, 1, Vec::new())?.0)
-                < self.subject.part
-            {
+            let command: Vec<_> =
+                self.subject.base.command.iter().map(|it| copy.moved(self.checkout, it)).collect();
+            let runners = script::runners(self.host, &join(&copy.top, &self.suite.folder), &command)
+                .map_err(|why| format!("the base could not be run: {why}"))?;
+            let paired = script::pair(self.subject.runners, &runners);
+            (self.subject.base_part, self.other_runners) =
+                (paired.twins[self.subject.part as usize - 1], paired.others);
+            if self.subject.base_part.is_none() {
                 self.suite.only_in = Some(Side::Head);
                 return Ok(false);
             }
@@ -140,34 +164,43 @@ impl Trial<'_, '_> {
         self.run(Tree::Base, None).map(|()| true).map_err(|why| format!("the base could not be run: {why}"))
     }
 
-    /// Whether all that fails in the change's own run passed at the base, and failed in every attempt but by chance.
+    /// Whether a test has failed in every one of the change's own runs.
     fn may_be_flaky(&self) -> Answer<bool> {
-        let passed: HashSet<&str> =
-            self.seen[1].tests().iter().filter(|it| it.state.passed()).map(|it| &*it.id).collect();
-        let head = self.head()?;
-        let mut failed = head.tests().iter().filter(|it| it.state == State::Failed).peekable();
-        Ok(head.verdict == "FAILED" && failed.peek().is_some() && failed.all(|it| passed.contains(&*it.id)))
+        self.head().map(|head| head.verdict == "FAILED" && head.has_failed_test())
     }
 
     fn run_old_tests(&mut self, settings: &Settings) -> Answer<()> {
-        let mut of = Tree::OldTests;
-        self.run(of, None)?;
+        self.run(Tree::OldTests, None)?;
+        let (strict, lenient) = (self.contents(Tree::OldTests), self.contents(Tree::OldTestsNewSettings));
+        let differing = self.files.iter().zip(strict.iter().zip(&lenient)).filter(|(_, (a, b))| a != b);
+        let redirect: Vec<bool> = differing.map(|(it, _)| it.redirects()).collect();
         let does_not_load = self.seen.last().is_some_and(|it| it.is_cut_short() && !it.has_failed_test());
-        if does_not_load && self.contents(of) != self.contents(Tree::OldTestsNewSettings) {
-            of = Tree::OldTestsNewSettings;
-            self.run(of, None)?;
+        let needs_settings = does_not_load && !redirect.is_empty()
+            || self.retry(Tree::OldTests, settings)?
+                && redirect.contains(&false)
+                && !redirect.contains(&true);
+        if needs_settings {
+            self.run(Tree::OldTestsNewSettings, None)?;
+            self.retry(Tree::OldTestsNewSettings, settings)?;
         }
+        Ok(())
+    }
+
+    /// Runs the base's tests again while they fail, crash or hang. Returns whether one is still to be blamed.
+    fn retry(&mut self, of: Tree, settings: &Settings) -> Answer<bool> {
         let accepted = self.asked.accept.iter().map(|it| it.trim_start_matches("./")).collect();
-        while self.count(of) <= settings.retries {
-            let retries = self.decide().wants.retries;
-            if retries.iter().all(|(name, file)| {
-                conclusion::acceptance(&accepted, &self.suite.folder, name, file.as_deref()).is_some()
-            }) {
-                break;
+        loop {
+            let is_blamed = self.decide().wants.retries.iter().any(|(name, file)| {
+                conclusion::acceptance(&accepted, &self.suite.folder, name, file.as_deref()).is_none()
+            });
+            let was_stopped = self.seen.last().is_some_and(|it| {
+                it.is_cut_short() && !it.does_not_build() || it.has(&[Code::TimedOut]) && self.count(of) == 1
+            });
+            if self.count(of) > settings.retries || !is_blamed && !was_stopped {
+                return Ok(is_blamed);
             }
             self.run(of, None)?;
         }
-        Ok(())
     }
 
     pub fn run_controls(&mut self) -> Answer<()> {

@@ -6,7 +6,7 @@ use probate_common::wording::count;
 use probate_protocol::testrun::comparison::{Asked, Kind, Move, Role, Side, Suite, Tree, Weight};
 
 use super::{
-    fidelity,
+    doubts, fidelity,
     losses::{self, Sides},
     old_tests,
     pairing::{Name, Pairing},
@@ -91,7 +91,9 @@ fn compare(
     }
     let base = base.filter(|it| !is_unlike(it) && it.verdict != "UNKNOWN" && it.doubt.is_none());
     let lenient = into.all(Tree::OldTestsNewSettings);
-    let olds = if lenient.is_empty() { into.all(Tree::OldTests) } else { lenient };
+    let mut olds = if lenient.is_empty() { into.all(Tree::OldTests) } else { lenient };
+    // One that crashed or hung by chance gives way to its retry.
+    olds.sort_by_key(|it| !it.is_sound());
     let before = tests_of_base(base, olds.first().copied());
     let as_old = olds.first().map(|old| Pairing::of_same_tests(runner, &before, old.tests()));
 
@@ -165,7 +167,7 @@ fn compare(
         .iter()
         .filter(|it| needed_settings && it.role == Role::Setting && !it.path.ends_with("go.sum"))
     {
-        let detail = "the new code does not load without the change's settings, so what they do to the tests was not observed";
+        let detail = "the base's tests do not load or pass on the new code without the change's settings, so what they do to the tests was not observed";
         into.find(Kind::NotSeparated, Weight::Unobserved, &file.path, detail).file = Some(file.path.clone());
     }
     steps::weigh(into, base, head, olds.first().copied());
@@ -182,6 +184,10 @@ fn compare(
         into.gap("base", format!("the tests do not run in a copy of the checkout: {}", base.first_problem()));
     }
     old_tests::weigh(into, &sides, &olds);
+    doubts::weigh(into, asked, &before, |at| {
+        before[at].state.passed()
+            && as_old.as_ref().unwrap_or(&pairing).twin(at).is_some_and(|it| it.state.passed())
+    });
     let failed = |at: &usize| {
         before[*at].state == State::Failed
             || as_old.as_ref().and_then(|old| old.twin(*at)).is_some_and(|it| it.state == State::Failed)

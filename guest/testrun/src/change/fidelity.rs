@@ -19,6 +19,9 @@ fn side(suite: &Suite, accepted: &[String], run: &Run, file: &File) -> Option<Si
     let is_undone = run.hunk.and_then(|at| suite.hunks.get(at)).is_some_and(|hunk| hunk.file == file.path);
     match (run.of, file.role) {
         _ if is_undone => None,
+        (_, role) if run.swapped.as_ref() == Some(&file.path) => {
+            Some(if role == Role::Tests { Side::Head } else { Side::Base })
+        }
         (Tree::Head | Tree::Control | Tree::Hunk, _) => Some(Side::Head),
         (Tree::Base, _) | (Tree::NewTests, Role::Code) => Some(Side::Base),
         (Tree::NewTests, Role::Tests) | (_, Role::Code) => Some(Side::Head),

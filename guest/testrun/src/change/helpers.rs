@@ -6,10 +6,11 @@ use probate_protocol::testrun::Answer;
 
 use super::{
     conventions::{self, helps_tests, is_source, may_help_tests, often_helps_tests, stem},
+    doubts::asserts,
     git::{self, Checkout},
     graft,
     host::{Host, beneath, parent},
-    source::{Language, Span, extension, spans},
+    source::{Language, Span, extension, has_word, masked, spans},
 };
 use crate::command::file_name;
 
@@ -32,6 +33,8 @@ pub struct Candidate<'a> {
     pub name: &'a str,
     pub text: &'a str,
     pub is_new: bool,
+    /// See [`stands_apart`](super::doubts::stands_apart).
+    pub stands_apart: bool,
     /// What it is if nothing names it.
     pub presumed: Guess,
 }
@@ -42,6 +45,8 @@ pub enum Guess {
     Helper,
     /// It may as well be what is tested.
     Either,
+    /// It looks like code, and no code uses it.
+    LikelyCode,
 }
 
 impl Candidate<'_> {
@@ -68,16 +73,19 @@ impl Candidate<'_> {
         }
         let is_of_folder = matches!(stem(name), "__init__" | "index") || extension(name) == "go";
         let word = if is_of_folder { folder } else { stem(name) };
-        let asserts = self.text.contains("assert") || self.text.contains("expect(");
         let guess = if self.presumed != Guess::Code {
             self.presumed
         } else if helps_tests(word) || helps_tests(folder) {
             Guess::Helper
         } else if often_helps_tests(word)
             || FRAMEWORKS.iter().any(|it| self.text.contains(it))
-            || asserts && (may_help_tests(word) || may_help_tests(folder))
+            || asserts(self.text) && (may_help_tests(word) || may_help_tests(folder))
         {
             Guess::Either
+        } else if self.stands_apart && !is_of_folder {
+            let has_logic =
+                ["def ", "class ", "lambda", "function", "=>", ") {"].iter().any(|it| self.text.contains(it));
+            if has_logic { Guess::LikelyCode } else { Guess::Either }
         } else {
             return None;
         };
@@ -109,6 +117,9 @@ pub fn guess(
                 };
                 let (mut by_tests, mut by_code, mut in_passing) = (false, false, false);
                 for (_, file) in files.filter(|it| it.1 != path && (is_test(&it.1) || !is_its_own(&it.1))) {
+                    if by_code {
+                        break;
+                    }
                     if is_test(file) {
                         by_tests = true;
                         // `test_fakes.py` tests `fakes.py`.
@@ -125,7 +136,8 @@ pub fn guess(
                     match *known.or_insert_with(|| use_in(host, checkout, file, word)) {
                         Use::InItsTests => by_tests = true,
                         _ if conventions::is_beside_the_code(file) => {}
-                        Use::Other if !is_source(path) => in_passing = true,
+                        Use::InWords | Use::Other if !is_source(path) => in_passing = true,
+                        Use::InWords if candidates[at].stands_apart => {}
                         _ => by_code = true,
                     }
                 }
@@ -150,7 +162,8 @@ enum Use {
     InItsTests,
     /// As far as can be told, as a part of a path.
     AsPath,
-    /// In a comment, in a sentence or as a variable.
+    /// Only in a comment or a sentence.
+    InWords,
     Other,
 }
 
@@ -176,5 +189,9 @@ fn use_in(host: &mut Host, checkout: &Checkout, file: &str, word: &str) -> Use {
             .match_indices(word)
             .any(|(at, _)| word.contains('.') || string.starts_with("//go:") || !is_among_words(at))
     };
-    if strings.any(is_path) { Use::AsPath } else { Use::Other }
+    if strings.any(is_path) {
+        return Use::AsPath;
+    }
+    let code = masked(&text, language, |_| b' ');
+    if has_word(&String::from_utf8_lossy(&code), word) { Use::Other } else { Use::InWords }
 }

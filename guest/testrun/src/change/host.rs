@@ -70,8 +70,9 @@ pub fn relative(name: &str) -> Answer<RelativePath> {
     RelativePath::try_from(name.to_owned()).map_err(|why| format!("{name} is {why}"))
 }
 
-/// Either may be empty.
+/// Either may be empty, and the folder may be `.`.
 pub fn join(folder: &str, name: &str) -> String {
+    let folder = if folder == "." { "" } else { folder };
     if folder.is_empty() || name.is_empty() { format!("{folder}{name}") } else { format!("{folder}/{name}") }
 }
 

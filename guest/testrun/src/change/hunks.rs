@@ -17,6 +17,7 @@ use super::{
     graft::MANIFESTS,
     host::{beneath, join, parent, upwards},
     proof,
+    purpose::Aim,
     seen::Seen,
     settings::Settings,
     source::{Language, extension, meanings},
@@ -109,7 +110,12 @@ pub fn try_each(trial: &mut Trial, settings: &Settings, telling: &BTreeSet<usize
     let code = trial.files.iter().enumerate().filter(|(_, it)| is_code(it));
     let undos: Vec<Undo> = code.flat_map(|(file, it)| of_file(it, file)).collect();
     trial.suite.hunks = undos.iter().map(|it| it.hunk(&trial.files[it.file])).collect();
+    let tried: BTreeSet<usize> = undos.iter().map(|it| it.file).collect();
+    let left_out =
+        trial.files.iter().enumerate().filter(|(at, it)| it.file.role != Role::Tests && !tried.contains(at));
+    trial.suite.without_hunks = left_out.map(|(_, it)| it.file.path.clone()).collect();
     trial.decide();
+    let proving: BTreeSet<String> = trial.suite.proving.iter().map(|it| it.test.clone()).collect();
     let deadline =
         trial.host.order.budget_seconds.map(|it| trial.milliseconds.saturating_add(it.saturating_mul(1000)));
     // For each file, the first of its selections that has noticed something.
@@ -130,11 +136,19 @@ pub fn try_each(trial: &mut Trial, settings: &Settings, telling: &BTreeSet<usize
             }
             let (selection, mut contents) = (tests.map(|it| trial.selection(it)), trial.contents(Tree::Hunk));
             contents[undo.file] = undo.content(&trial.files[undo.file]);
-            let mut drafted = trial.draft_in_copy(Tree::Hunk, &contents, selection)?;
-            drafted.0.timeout_seconds =
-                drafted.0.timeout_seconds.min(left.map_or(u64::MAX, |it| it.div_ceil(1000)));
-            trial.start(drafted, Tree::Hunk, Some(at), selection)?;
-            match settle(trial, at)? {
+            let attempt = |trial: &mut Trial| {
+                let mut drafted = trial.draft_in_copy(Tree::Hunk, &contents, selection)?;
+                drafted.0.timeout_seconds =
+                    drafted.0.timeout_seconds.min(left.map_or(u64::MAX, |it| it.div_ceil(1000)));
+                trial.start(drafted, Aim { hunk: Some(at), selection, ..Tree::Hunk.into() })?;
+                settle(trial, at)
+            };
+            let mut tried = attempt(trial)?;
+            // A test that was not seen to fail without the whole change may have failed by chance.
+            if settings.retries > 0 && tried.1.as_ref().is_some_and(|it| !proving.contains(it)) {
+                tried = attempt(trial)?;
+            }
+            match tried.0 {
                 Outcome::NotTried
                     if trial.seen.last().is_some_and(|it| it.has(&[crate::problem::Code::TimedOut])) =>
                 {
@@ -153,7 +167,7 @@ pub fn try_each(trial: &mut Trial, settings: &Settings, telling: &BTreeSet<usize
 }
 
 /// Makes the control that the hunk's last run needs.
-fn settle(trial: &mut Trial, at: usize) -> Answer<Outcome> {
+fn settle(trial: &mut Trial, at: usize) -> Answer<(Outcome, Option<String>)> {
     loop {
         let mut weighing = Weighing {
             suite: &trial.suite,
@@ -161,7 +175,7 @@ fn settle(trial: &mut Trial, at: usize) -> Answer<Outcome> {
             findings: Vec::new(),
             wants: Wants::default(),
         };
-        let (outcome, _) = proof::outcome(&mut weighing, at);
+        let outcome = proof::outcome(&mut weighing, at);
         match weighing.wants.controls.pop() {
             Some(selection) => trial.run(Tree::Control, selection)?,
             None => return Ok(outcome),

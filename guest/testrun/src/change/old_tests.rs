@@ -48,10 +48,11 @@ pub fn weigh(into: &mut Weighing, sides: &Sides, runs: &[&Seen]) {
                 Some(if first.does_not_build() { "does not build or load" } else { "has no result" })
             }
             _ if passes_now => {
-                into.find_in(
+                into.find_at_twin(
                     Kind::NotRun,
                     Weight::Unobserved,
                     test,
+                    pairing.twin(at),
                     "did not run on the new code as the base has it",
                 );
                 continue;
@@ -81,16 +82,19 @@ pub fn weigh(into: &mut Weighing, sides: &Sides, runs: &[&Seen]) {
             (Kind::StillFailing, "did not pass before")
         };
         match how {
-            _ if !passes_in_copy && pairing.twin(at).is_some_and(|it| it.state.passed()) => into.find_in(
-                Kind::NotRun,
-                Weight::Unobserved,
-                test,
-                "passes in the checkout, and not in a copy of it",
-            ),
-            Some(how) => into.find_in(
+            _ if !passes_in_copy && pairing.twin(at).is_some_and(|it| it.state.passed()) => into
+                .find_at_twin(
+                    Kind::NotRun,
+                    Weight::Unobserved,
+                    test,
+                    pairing.twin(at),
+                    "passes in the checkout, and not in a copy of it",
+                ),
+            Some(how) => into.find_at_twin(
                 kind,
                 Weight::Lost,
                 test,
+                pairing.twin(at),
                 format!("{before}; as the base has it, it {how} on the new code"),
             ),
             None => {}

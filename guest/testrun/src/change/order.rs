@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use probate_protocol::testrun::{
-    Answer,
-    against::Ask,
-    command::{self, SUITES_FILE, kept},
-    comparison::{Asked, Base, Comparison, Side, Suite, Tree},
+use probate_protocol::{
+    Sha256,
+    testrun::{
+        Answer,
+        against::Ask,
+        command::{self, SUITES_FILE, Understood, kept},
+        comparison::{Asked, Base, Comparison, Shared, Side, Suite, Tree},
+    },
 };
 
 use super::{
@@ -14,10 +17,25 @@ use super::{
     evidence::Evidence,
     git::Checkout,
     host::{Host, beneath, join},
+    purpose,
+    script::{self, Shown},
     settings::{self, Settings},
-    trial::{self, Subject, Trial},
+    trial::{Subject, Trial},
 };
 use crate::{command::file_name, suites};
+
+/// What all the suites of one order share, and what they have shown so far.
+struct Progress<'a> {
+    checkout: &'a Checkout,
+    asked: &'a Asked,
+    settings: Settings,
+    /// Where the command was typed, from the top of the checkout.
+    folder: &'a str,
+    purpose: Sha256,
+    stored: Option<BTreeMap<String, Answer<Evidence>>>,
+    decided: Vec<(Suite, Shown)>,
+    texts: BTreeMap<String, String>,
+}
 
 /// Returns also why tests failed, by their names.
 pub fn carry_out(host: &mut Host) -> Answer<(Comparison, BTreeMap<String, String>)> {
@@ -25,7 +43,7 @@ pub fn carry_out(host: &mut Host) -> Answer<(Comparison, BTreeMap<String, String
     // It may lie in the very folder that is about to be replaced.
     let stored = stored_runs(host);
     host.ask::<()>(Ask::Clear, &[])?;
-    let (mut stored, checkout) = (stored?, Checkout::survey(host)?);
+    let (stored, checkout) = (stored?, Checkout::survey(host)?);
     refuse_receipt_of_the_change(host, &checkout)?;
     let shard = order.shard.map(|it| (it.index, it.count));
     if !order.hunks && (shard.is_some() || order.budget_seconds.is_some()) {
@@ -38,81 +56,119 @@ pub fn carry_out(host: &mut Host) -> Answer<(Comparison, BTreeMap<String, String
     let (in_head, in_base) = named_suites(host, &checkout, folder)?;
 
     // Nothing runs unless every command is understood.
-    let mut counts = Vec::new();
-    for suite in &in_head {
-        let request = trial::draft(host, join(&order.root, &suite.folder), suite, 1, order.pinned.clone())?.0;
-        counts.push((trial::parts(&request), request));
-    }
-    let (mut decided, mut texts) = (Vec::new(), BTreeMap::new());
-    let gone = |name: String| {
-        let mut suite = Suite { name, only_in: Some(Side::Base), ..Suite::default() };
-        decide::suite(&mut suite, &[], &asked, true);
-        suite
-    };
+    let understand = |it: &command::Suite| script::runners(host, &join(&order.root, &it.folder), &it.command);
+    let runners = in_head.iter().map(understand).collect::<Answer<Vec<_>>>()?;
+    let pinned =
+        order.command.is_empty().then(|| host.ask(Ask::PinShared(in_head.clone()), &[])).transpose()?;
+    let shared = pinned.map(|(sha256, _)| Shared { folder: folder.into(), sha256 });
     let is_same = |a: &command::Suite, b: &command::Suite| a.name == b.name && a.folder == b.folder;
-    for (head, (count, _)) in in_head.iter().zip(counts) {
-        let base = in_base.iter().find(|it| is_same(it, head));
-        for part in 1..=count {
-            let name =
-                if order.command.is_empty() || count > 1 { head.name_of_part(part) } else { String::new() };
-            let strict = head.strict || base.is_some_and(|it| it.strict);
-            let subject = Subject {
-                head: command::Suite { strict, ..head.clone() },
-                base: base.unwrap_or(head).clone(),
-                part,
-            };
-            let only_in = base.is_none().then_some(Side::Head);
-            let suite = Suite { name, folder: join(folder, &head.folder), only_in, ..Suite::default() };
-            let (seen, files, selections) = Default::default();
-            let mut trial = Trial {
-                host,
-                checkout: &checkout,
-                asked: &asked,
-                subject: &subject,
-                suite,
-                seen,
-                files,
-                copy: None,
-                selections,
-                milliseconds: 0,
-            };
-            let ran = trial.run_head();
-            if decided.is_empty() {
-                ran.clone()?;
-            }
-            let after_the_run = checkout.after_a_run(trial.host)?;
-            trial.checkout = &after_the_run;
-            let stored = stored
-                .as_mut()
-                .map(|it| it.remove(&trial.suite.name).unwrap_or(Err("lacks this suite".into())));
-            let followed =
-                ran.and_then(|()| if base.is_some() { trial.follow(&settings, stored) } else { Ok(()) });
-            trial.suite.obstacles.extend(followed.err().map(|why| why.replace(&order.scratch, "<copy>")));
-            trial.decide();
-            let mut runners = 0;
-            for (run, seen) in trial.suite.runs.iter().zip(trial.seen) {
-                runners =
-                    seen.request.as_ref().filter(|_| run.of == Tree::Base).map_or(runners, trial::parts);
-                texts.extend(
-                    seen.texts.into_iter().filter(|_| {
-                        matches!(run.of, Tree::Head | Tree::OldTests | Tree::OldTestsNewSettings)
-                    }),
-                );
-            }
-            decided.push(trial.suite);
-            decided.extend(
-                (count + 1..=runners).filter(|_| part == count).map(|part| gone(head.name_of_part(part))),
-            );
-        }
+    let twin = |head| in_base.iter().find(|it| is_same(it, head));
+    let gone = || in_base.iter().filter(|base| !in_head.iter().any(|it| is_same(it, base)));
+    let kept = in_head.iter().map(|it| (&*it.name, twin(it).is_none().then_some(Side::Head)));
+    let scripts: Vec<_> = kept.chain(gone().map(|it| (&*it.name, Some(Side::Base)))).collect();
+    let purpose = purpose::of_comparison(&checkout.commit, &asked, &scripts, shared.as_ref());
+    let (decided, texts) = Default::default();
+    let mut progress =
+        Progress { checkout: &checkout, asked: &asked, settings, folder, purpose, stored, decided, texts };
+    for (head, runners) in in_head.iter().zip(&runners) {
+        progress.try_script(host, head, twin(head), runners)?;
     }
-    decided.extend(
-        in_base
-            .iter()
-            .filter(|base| !in_head.iter().any(|it| is_same(it, base)))
-            .map(|it| gone(it.name.clone())),
-    );
-    let base = Base { revision: order.revision.clone(), commit: checkout.commit };
-    Ok((conclusion::conclude(Some(base), asked, decided), texts))
+    gone().for_each(|it| progress.note_gone(it.name.clone()));
+
+    let (mut suites, shown): (Vec<_>, Vec<_>) = progress.decided.into_iter().unzip();
+    script::settle(&mut suites, &shown);
+    let base = Base { revision: order.revision.clone(), commit: checkout.commit.clone() };
+    Ok((Comparison { shared, ..conclusion::conclude(Some(base), asked.clone(), suites) }, progress.texts))
+}
+
+impl Progress<'_> {
+    fn try_script(
+        &mut self,
+        host: &mut Host,
+        head: &command::Suite,
+        base: Option<&command::Suite>,
+        runners: &[Understood],
+    ) -> Answer<()> {
+        let subject = |part, base_part| Subject {
+            head: command::Suite { strict: head.strict || base.is_some_and(|it| it.strict), ..head.clone() },
+            base: base.unwrap_or(head).clone(),
+            runners,
+            part,
+            base_part,
+        };
+        let (count, mut others) = (runners.len() as u32, Vec::new());
+        for part in 1..=count {
+            let is_named = host.order.command.is_empty() || count > 1;
+            let name = if is_named { head.name_of_part(part) } else { String::new() };
+            let only_in = base.is_none().then_some(Side::Head);
+            others = others.max(self.try_runner(host, name, only_in, subject(part, None))?);
+        }
+        for (number, (base_part, heir)) in (count + 1..).zip(others) {
+            let name = head.name_of_part(number);
+            match heir {
+                Some(part) => drop(self.try_runner(host, name, None, subject(part, Some(base_part)))?),
+                None => self.note_gone(name),
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the base's runners that are the twin of none, if it came to pair them.
+    fn try_runner(
+        &mut self,
+        host: &mut Host,
+        name: String,
+        only_in: Option<Side>,
+        subject: Subject,
+    ) -> Answer<Vec<(u32, Option<u32>)>> {
+        let stored =
+            self.stored.as_mut().map(|it| it.remove(&name).unwrap_or(Err("lacks this suite".into())));
+        let suite =
+            Suite { name, folder: join(self.folder, &subject.head.folder), only_in, ..Suite::default() };
+        let (seen, files, selections, other_runners) = Default::default();
+        let mut trial = Trial {
+            host,
+            checkout: self.checkout,
+            asked: self.asked,
+            purpose: self.purpose,
+            subject,
+            suite,
+            seen,
+            files,
+            copy: None,
+            selections,
+            other_runners,
+            milliseconds: 0,
+        };
+        let ran = trial.run_head();
+        if self.decided.is_empty() {
+            ran.clone()?;
+        }
+        let after_the_run = self.checkout.after_a_run(trial.host)?;
+        trial.checkout = &after_the_run;
+        let followed =
+            ran.and_then(|()| if only_in.is_none() { trial.follow(&self.settings, stored) } else { Ok(()) });
+        trial
+            .suite
+            .obstacles
+            .extend(followed.err().map(|why| why.replace(&trial.host.order.scratch, "<copy>")));
+        trial.look_for_writes()?;
+        trial.decide();
+        let shown = Shown::by(&trial.suite, &trial.seen);
+        for (run, seen) in trial.suite.runs.iter().zip(trial.seen) {
+            if matches!(run.of, Tree::Head | Tree::OldTests | Tree::OldTestsNewSettings) {
+                self.texts.extend(seen.texts);
+            }
+        }
+        self.decided.push((trial.suite, shown));
+        Ok(trial.other_runners)
+    }
+
+    fn note_gone(&mut self, name: String) {
+        let mut suite = Suite { name, only_in: Some(Side::Base), ..Suite::default() };
+        decide::suite(&mut suite, &[], self.asked, true);
+        self.decided.push((suite, Shown::default()));
+    }
 }
 
 /// The head's, and the base's.

@@ -54,7 +54,9 @@ pub fn outcome(into: &mut Weighing, at: usize) -> (Outcome, Option<String>) {
         let failed: Vec<_> = seen.tests().iter().filter(|it| it.state == State::Failed).cloned().collect();
         // A runner that is stopped at a failure may leave its report unfinished.
         let is_of_its_tree = seen.doubt.is_none() && !seen.has(&[crate::problem::Code::OtherSource]);
-        if is_of_its_tree && !failed.is_empty() {
+        let mut attempts =
+            into.runs(Tree::Hunk).filter(|(it, _)| (it.hunk, it.selection) == (run.hunk, run.selection));
+        if is_of_its_tree && attempts.all(|(_, it)| it.has_failed_test()) {
             let pass = into.pass_in_control(&failed, run.selection);
             if let Some((test, _)) = failed.into_iter().zip(pass).find(|it| it.1) {
                 return (Outcome::Noticed, Some(test.id));

@@ -1,6 +1,6 @@
 //! Sorts the changed files into code and tests.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use probate_protocol::testrun::{
     Answer,
@@ -8,15 +8,19 @@ use probate_protocol::testrun::{
 };
 
 use super::{
+    assertions,
     changed::{Changed, follow_moved_tests, take_new_modules},
     conventions::{self, is_source, may_help_tests},
+    doubts,
     git::Checkout,
     graft::{self, Context, IN_SOURCE, MANIFESTS},
     helpers::{self, Candidate, Guess},
     host::{Host, beneath, join, parent, upwards},
+    members,
     seen::Seen,
     settings::Settings,
     source::{Language, extension},
+    variables,
 };
 use crate::command::file_name;
 
@@ -27,6 +31,8 @@ pub struct Sorter<'a> {
     pub base: &'a Seen,
     pub head: &'a Seen,
     pub typed: &'a [String],
+    /// See [`Follower::preparing`](super::checks::Follower::preparing).
+    pub preparing: BTreeSet<String>,
 }
 
 impl Sorter<'_> {
@@ -80,9 +86,13 @@ impl Sorter<'_> {
             .iter()
             .any(|it| self.checkout.base_text(host, it).is_some_and(|it| it.contains("pytest11")));
         let context = Context { typed: self.typed, runs_rust_examples: self.head.runner == "cargo-test" };
+        let new_members = members::added(host, files);
         let (mut open, mut guessed) = (Vec::new(), Vec::new());
         for (at, it) in files.iter_mut().enumerate() {
             let (path, is_new) = (it.file.path.clone(), it.file.change == Change::Added);
+            if new_members.iter().any(|it| beneath(it, &path).is_some()) && is_new && is_test(&path) {
+                continue;
+            }
             // Only the base says what a file of the base is.
             let [is_loaded, has_tests] =
                 runs[usize::from(is_new)].each_ref().map(|files| files.contains(&path));
@@ -97,7 +107,7 @@ impl Sorter<'_> {
                     .texts()
                     .is_some_and(|(base, head)| base.contains(IN_SOURCE) || head.contains(IN_SOURCE));
             let is_said_code = self.settings.is_test(&path).is_some() && !is_shared && !has_tests;
-            if is_test(&path)
+            if is_test(&path) && !members::is_manifest(host, &path)
                 || is_new
                     && (conventions::shadows_runner(self.name(&path))
                         || self.shadows_a_package(&path)
@@ -112,6 +122,12 @@ impl Sorter<'_> {
             {
                 // It may be the library that makes the tests' assertions.
                 it.file.role = Role::Inseparable;
+            } else if file_name(&path) == ".env" {
+                match variables::role(host, self.checkout, it, is_test)? {
+                    Role::Code => {}
+                    Role::Tests => it.is_tests(),
+                    _ => it.is_setting(),
+                }
             } else if conventions::is_setting(&path) {
                 it.is_setting();
             } else if language == Language::Rust && self.is_test_module(host, &path, is_new, text) {
@@ -143,6 +159,7 @@ impl Sorter<'_> {
                 open.push(at);
             }
         }
+        let modules = doubts::modules(self.checkout);
         let candidate = |at: &usize| {
             let it = &files[*at];
             Candidate {
@@ -150,6 +167,7 @@ impl Sorter<'_> {
                 name: self.name(&it.file.path),
                 text: it.first_text(),
                 is_new: it.file.change == Change::Added,
+                stands_apart: doubts::stands_apart(it, &modules),
                 presumed: match suite_of(&it.file.path).map(file_name) {
                     None => Guess::Code,
                     Some("checks" | "testing") => Guess::Either,
@@ -167,15 +185,27 @@ impl Sorter<'_> {
             names_tests,
         )?;
         guessed.extend(open.into_iter().zip(guesses).filter(|it| it.1 != Guess::Code));
-        guessed.iter().for_each(|(at, _)| files[*at].is_tests());
-        // Putting back what is tested would hide the bug that another edit was made to agree with.
-        let is_edited = |it: &Changed| it.file.role == Role::Tests && it.file.change != Change::Added;
-        let edited = files.iter().filter(|it| is_edited(it)).count();
-        for (at, guess) in guessed {
-            if guess == Guess::Either && edited > 1 && is_edited(&files[at]) {
-                files[at].file.role = Role::Inseparable;
+        guessed.iter().filter(|it| it.1 != Guess::LikelyCode).for_each(|(at, _)| files[*at].is_tests());
+        let mut weak: BTreeSet<usize> =
+            guessed.iter().filter(|it| it.1 != Guess::Helper).map(|it| it.0).collect();
+        for (at, it) in files.iter_mut().enumerate() {
+            if !matches!(it.file.role, Role::Code | Role::Both)
+                || self.settings.is_test(&it.file.path).is_some()
+            {
+                continue;
+            }
+            let prepares = self.preparing.contains(&it.file.path);
+            // Where the base is red, its version of the file cannot tell a mended bug from a weakened check.
+            let may_be_the_cure = self.base.has_failed_test()
+                && (prepares || weak.contains(&at) && doubts::asserts(it.first_text()));
+            if may_be_the_cure || assertions::is_edited(host, self.checkout, it, names_tests)? {
+                it.file.role = Role::Inseparable;
+                weak.remove(&at);
+            } else if prepares {
+                weak.insert(at);
             }
         }
+        doubts::mark(files, weak.into_iter().collect());
         follow_moved_tests(files, &context);
         take_new_modules(files);
         Ok(())

@@ -99,6 +99,11 @@ pub struct Places {
     phases: Vec<Phase>,
 }
 
+#[derive(Default, Deserialize)]
+pub struct Expected {
+    pub missing: BTreeSet<String>,
+}
+
 #[derive(Deserialize)]
 struct Phase {
     milliseconds: u64,
@@ -113,6 +118,8 @@ pub struct Seen {
     pub commit: Option<Commit>,
     pub execution: Places,
     pub observation: Observation,
+    #[serde(default)]
+    pub expected: Expected,
     /// What follows is known only from the plan and the reports.
     #[serde(skip)]
     pub request: Option<Request>,

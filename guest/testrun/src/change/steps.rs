@@ -1,20 +1,12 @@
 //! What a command checks beside its tests: the other steps of its script, and a threshold of coverage.
 
-use std::collections::HashSet;
-
 use probate_protocol::testrun::{
     command::SHELL,
-    comparison::{Change, File, Kind, Role, Weight},
+    comparison::{EditedCheck, File, Kind, Role, Weight},
     request::Request,
 };
 
-use super::{
-    conventions,
-    graft::MANIFESTS,
-    host::{beneath, join},
-    seen::Seen,
-    weighing::Weighing,
-};
+use super::{conventions, graft::MANIFESTS, seen::Seen, weighing::Weighing};
 use crate::{command::file_name, problem::Code};
 
 /// What a step is put between in the copy. Each stays in the plan, where it can be compared with the change's.
@@ -39,17 +31,21 @@ pub fn in_copy(request: &mut Request, earlier: Vec<Request>) {
     command.after = put(&command.after, NOT_RUN);
 }
 
-/// As the script has them.
-fn of(run: &Seen) -> Vec<&str> {
+pub struct Step<'a> {
+    /// As the script has it.
+    pub text: &'a str,
+    pub is_after: bool,
+}
+
+pub fn of(run: &Seen) -> Vec<Step<'_>> {
     let commands = run.request.iter().flat_map(|it| &it.command);
-    let own = commands
-        .flat_map(|it| it.before.iter().chain(&it.after))
-        .filter(|it| !it.ends_with(OF_AN_EARLIER_RUNNER.1));
-    own.map(|it| {
-        [MAY_FAIL, NOT_RUN]
-            .iter()
-            .find_map(|(start, end)| it.strip_prefix(start)?.strip_suffix(end))
-            .unwrap_or(it)
+    let all = commands
+        .flat_map(|it| it.before.iter().map(|it| (it, false)).chain(it.after.iter().map(|it| (it, true))));
+    let own = all.filter(|(it, _)| !it.ends_with(OF_AN_EARLIER_RUNNER.1));
+    own.map(|(it, is_after)| {
+        let inner =
+            [MAY_FAIL, NOT_RUN].iter().find_map(|(start, end)| it.strip_prefix(start)?.strip_suffix(end));
+        Step { text: inner.unwrap_or(it), is_after }
     })
     .collect()
 }
@@ -57,24 +53,13 @@ fn of(run: &Seen) -> Vec<&str> {
 /// Such a check is not made on the new code as the base has it, so a change to one is for a reviewer.
 pub fn weigh(into: &mut Weighing, base: &Seen, head: &Seen, old: Option<&Seen>) {
     let (suite, now) = (into.suite, of(head));
-    // The runner's own test files are observed, and a linter may well name them.
-    let located: HashSet<&str> = base.tests().iter().map(|it| &*it.file).collect();
-    let is_run = |path: &str| beneath(&suite.folder, path).is_some_and(|it| located.contains(it));
-    let is_edited = |it: &&File| it.role == Role::Tests && it.change != Change::Added && !is_run(&it.path);
-    for step in of(base) {
-        if !now.contains(&step) {
-            let detail = "the base's script has this step, and the change's does not";
-            into.find(Kind::NotRun, Weight::Unobserved, step.trim(), detail);
-        }
-        let names = |file: &&File| {
-            step.split([' ', '=', '"', '\''])
-                .any(|word| join(&suite.folder, word.trim_start_matches("./")) == file.path)
-        };
-        for file in suite.files.iter().filter(is_edited).filter(names) {
-            let detail =
-                format!("the step `{}` names it, and was not observed as the base has it", step.trim());
-            into.find(Kind::NotRun, Weight::Unobserved, &file.path, detail).file = Some(file.path.clone());
-        }
+    for step in of(base).iter().filter(|step| now.iter().all(|it| it.text != step.text)) {
+        let detail = "the base's script has this step, and the change's does not";
+        into.find(Kind::NotRun, Weight::Unobserved, step.text.trim(), detail);
+    }
+    for EditedCheck { step, file } in &suite.edited_checks {
+        let detail = format!("the step `{step}` depends on it, and was not observed as the base has it");
+        into.find(Kind::NotRun, Weight::Unobserved, file, detail).file = Some(file.clone());
     }
     // New tests raise the coverage too, so a miss tells something only where the settings changed.
     let may_set_it = |it: &&File| {

@@ -130,6 +130,11 @@ pub fn sections(record: &Comparison) -> Vec<Section> {
             rows(&|suite| suite.proving.iter().map(|it| row("", &it.test, without(it.ran))).collect()),
         ),
         ("Needed to build", true, rows(&needed)),
+        (
+            "Left out of the hunks",
+            true,
+            rows(&|suite| suite.without_hunks.iter().map(|it| row("", it, "")).collect()),
+        ),
         ("Also seen", true, findings(&|it| is_open(it, Weight::Noted))),
         ("Added", true, rows(&|suite| suite.added.iter().map(|it| row("", it, "")).collect())),
         (

@@ -79,7 +79,7 @@ impl Copy {
         let mut common: BTreeMap<_, _> = inner.into_iter().map(|(name, it)| (join(own, &name), it)).collect();
         let mut above = upwards(parent(&checkout.top)).map(|it| format!("{it}/node_modules"));
         if let Some(path) = above.find(|it| host.target(it).is_some()) {
-            carried::packages(host, &top, &path, "node_modules", &mut common);
+            carried::packages(host, &top, &path, "node_modules", None, &mut common);
         }
         let git = git::stand_in(host, &checkout.commit)?
             .into_iter()

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use probate_protocol::Sha256;
 use probate_protocol::testrun::{
     Answer,
     against::Ask,
-    command::{self, kept},
-    comparison::{Asked, Run, Suite, Tree},
+    command::{self, Understood, kept},
+    comparison::{Asked, Role, Run, Suite, Tree},
     request::{Request, Tool},
 };
 
@@ -18,38 +19,47 @@ use super::{
     git::Checkout,
     host::{Host, beneath, join, relative},
     launch,
+    purpose::{self, Aim},
     seen::Seen,
     steps,
     tree::Copy,
 };
+use crate::command::file_name;
 
 /// A run in the copy may take this many times as long as the longest before it, and this much more.
 const PATIENCE: (u64, u64) = (10, 120);
 const PATIENCE_WITH_A_HUNK: (u64, u64) = (4, 10);
 
 /// One runner of a suite, as each side's `probate.toml` has it.
-pub struct Subject {
+pub struct Subject<'a> {
     pub head: command::Suite,
     pub base: command::Suite,
+    /// All of the change's, and the number of this one.
+    pub runners: &'a [Understood],
     pub part: u32,
+    /// Its number in the base's script, if that may be another.
+    pub base_part: Option<u32>,
 }
 
 pub struct Trial<'a, 'h> {
     pub host: &'a mut Host<'h>,
     pub checkout: &'a Checkout,
     pub asked: &'a Asked,
-    pub subject: &'a Subject,
+    pub purpose: Sha256,
+    pub subject: Subject<'a>,
     pub suite: Suite,
     pub seen: Vec<Seen>,
     pub files: Vec<Changed>,
     pub copy: Option<Copy>,
     /// Places among the head's tests.
     pub selections: Vec<BTreeSet<usize>>,
+    /// See [`Paired::others`](super::script::Paired).
+    pub other_runners: Vec<(u32, Option<u32>)>,
     /// Since the order, when the last run ended.
     pub milliseconds: u64,
 }
 
-pub fn draft(
+fn draft(
     host: &mut Host,
     root: String,
     suite: &command::Suite,
@@ -72,10 +82,6 @@ pub fn draft(
         }
     }
     Ok((request, executable))
-}
-
-pub fn parts(request: &Request) -> u32 {
-    request.command.as_ref().and_then(|command| command.part).map_or(1, |part| part.count)
 }
 
 impl Trial<'_, '_> {
@@ -103,7 +109,16 @@ impl Trial<'_, '_> {
     pub fn run_head(&mut self) -> Answer<()> {
         let (root, pin) = (self.host.in_checkout(&self.suite.folder), self.host.order.pinned.clone());
         let drafted = draft(self.host, root, &self.subject.head, self.subject.part, pin)?;
-        self.start(drafted, Tree::Head, None, None)
+        self.start(drafted, Tree::Head.into())
+    }
+
+    /// Call it before the checkout's own run can write there again.
+    pub fn look_for_writes(&mut self) -> Answer<()> {
+        let written: Option<String> = self.host.ask(Ask::Written, &[])?.0;
+        self.suite.obstacles.extend(written.map(|name| {
+            format!("{name} in the checkout changed during a run in the copy, which links to it; install or build it again")
+        }));
+        Ok(())
     }
 
     pub fn stand_in(&mut self, stored: Evidence) -> Answer<()> {
@@ -137,8 +152,9 @@ impl Trial<'_, '_> {
             Tree::Base => Content::Base,
             Tree::NewTests => it.new.clone(),
             _ if fidelity::accepts(&self.asked.accept, &self.suite.folder, &it.file.path) => Content::Head,
-            Tree::OldTests | Tree::OldTestsSwapped => it.old.clone(),
-            Tree::OldTestsNewSettings => it.lenient.clone().unwrap_or(it.old.clone()),
+            Tree::OldTestsSwapped if self.count(Tree::OldTestsNewSettings) == 0 => it.old.clone(),
+            Tree::OldTests => it.old.clone(),
+            Tree::OldTestsNewSettings | Tree::OldTestsSwapped => it.lenient.clone().unwrap_or(it.old.clone()),
             Tree::Head | Tree::Control | Tree::Hunk => Content::Head,
         };
         self.files.iter().map(content).collect()
@@ -153,7 +169,19 @@ impl Trial<'_, '_> {
             _ => "the change in a copy, as a control",
         });
         let drafted = self.draft_in_copy(of, &self.contents(of), selection)?;
-        self.start(drafted, of, None, selection)
+        self.start(drafted, Aim { selection, ..of.into() })
+    }
+
+    pub fn run_swapped(&mut self, path: String) -> Answer<()> {
+        let of = Tree::OldTestsSwapped;
+        self.host
+            .say(format!("the base's tests with the other version of {path}, which may be code or a helper"));
+        let mut contents = self.contents(of);
+        for (it, content) in self.files.iter().zip(&mut contents).filter(|it| it.0.file.path == path) {
+            *content = if it.file.role == Role::Tests { Content::Head } else { Content::Base };
+        }
+        let drafted = self.draft_in_copy(of, &contents, None)?;
+        self.start(drafted, Aim { swapped: Some(path), ..of.into() })
     }
 
     /// The command is understood anew, from the files of this tree.
@@ -166,7 +194,14 @@ impl Trial<'_, '_> {
         let (copy, checkout) = (self.copy.as_ref().ok_or("there is no copy")?, self.checkout);
         let head = decide::head_of(&self.suite, &self.seen).ok_or("the change was not run")?;
         let added = copy.lay(self.host, checkout, &self.files, contents)?;
-        let is_bases = matches!(of, Tree::Base | Tree::OldTests | Tree::OldTestsNewSettings);
+        let is_bases =
+            matches!(of, Tree::Base | Tree::OldTests | Tree::OldTestsNewSettings | Tree::OldTestsSwapped);
+        let is_accepted = |it: &Changed| {
+            file_name(&it.file.path) == "package.json"
+                && fidelity::accepts(&self.asked.accept, &self.suite.folder, &it.file.path)
+        };
+        let has_bases_script = of == Tree::Base || is_bases && !self.files.iter().any(is_accepted);
+        let part = self.subject.base_part.filter(|_| has_bases_script).unwrap_or(self.subject.part);
         let mut suite = if is_bases { &self.subject.base } else { &self.subject.head }.clone();
         suite.command.iter_mut().for_each(|word| *word = copy.moved(checkout, word));
         suite.writes.extend(copy.cargo_builds.as_ref().map(|_| "Cargo.lock".into()));
@@ -183,10 +218,10 @@ impl Trial<'_, '_> {
         let named: Vec<_> = self.host.order.pinned.iter().map(|path| copy.moved(checkout, path)).collect();
         let pin = named.into_iter().filter(|path| self.host.target(path).is_some()).chain(added).collect();
         let (mut request, executable) =
-            draft(self.host, join(&copy.top, &self.suite.folder), &suite, self.subject.part, pin)?;
+            draft(self.host, join(&copy.top, &self.suite.folder), &suite, part, pin)?;
         request.environment.values_mut().for_each(|value| *value = copy.moved(checkout, value));
         let mut earlier = Vec::new();
-        for part in 1..self.subject.part {
+        for part in 1..part {
             let other = draft(self.host, join(&copy.top, &self.suite.folder), &suite, part, Vec::new())?.0;
             earlier.push(other);
         }
@@ -205,13 +240,11 @@ impl Trial<'_, '_> {
         Ok((request, executable))
     }
 
-    pub fn start(
-        &mut self,
-        (request, executable): (Request, Tool),
-        of: Tree,
-        hunk: Option<usize>,
-        selection: Option<usize>,
-    ) -> Answer<()> {
+    pub fn start(&mut self, (mut request, executable): (Request, Tool), aim: Aim) -> Answer<()> {
+        request.command.iter_mut().for_each(|it| {
+            it.purpose = Some(purpose::of_run(self.purpose, &self.suite, self.seen.len(), &aim))
+        });
+        let Aim { of, hunk, selection, swapped } = aim;
         let name = self.name(of, hunk);
         let folder = kept::of_run(&self.suite.name, &name);
         let run = Ask::Run {
@@ -230,7 +263,7 @@ impl Trial<'_, '_> {
             receipt_sha256: kept.receipt_sha256,
             hunk,
             selection,
-            swapped: None,
+            swapped,
             stored: false,
         });
         self.seen.push(kept.seen);

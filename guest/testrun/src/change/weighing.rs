@@ -14,6 +14,8 @@ pub struct Wants {
     /// By their selection.
     pub controls: Vec<Option<usize>>,
     pub old_tests: bool,
+    /// Doubtful files with whose other version the base's tests have not passed.
+    pub swaps: Vec<String>,
     /// Tests that failed as the base has them, each with its file.
     pub retries: Vec<(String, Option<String>)>,
 }
@@ -75,6 +77,19 @@ impl<'a> Weighing<'a> {
         let file = self.path_of(&test.file);
         let finding = self.find(kind, weight, &test.id, detail);
         (finding.file, finding.line) = (file, test.line);
+    }
+
+    /// By the base's name for it, at the place where the change has it.
+    pub fn find_at_twin(
+        &mut self,
+        kind: Kind,
+        weight: Weight,
+        test: &Test,
+        twin: Option<&Test>,
+        detail: impl Into<String>,
+    ) {
+        let located = twin.filter(|it| !it.file.is_empty()).unwrap_or(test);
+        self.find_in(kind, weight, &Test { id: test.id.clone(), ..located.clone() }, detail);
     }
 
     /// Nothing can accept it.

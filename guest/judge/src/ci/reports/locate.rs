@@ -3,15 +3,12 @@
 use std::collections::HashMap;
 
 use probate_protocol::{bundle::MANIFEST, ci::Location, testrun::request::Request};
+use probate_testrun::change::join;
 
 use super::page::Page;
 
 /// Files of one name that are tried for a test, so that many tests and many such files do not multiply.
 const MAX_NAMESAKES: usize = 32;
-
-fn join(folder: &str, path: &str) -> String {
-    if matches!(folder, "" | ".") { path.into() } else { format!("{folder}/{path}") }
-}
 
 /// The file that stands for the check of the bundle with this name.
 pub fn anchor(name: &str, location: &Location) -> String {

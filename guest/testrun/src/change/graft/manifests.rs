@@ -125,6 +125,14 @@ pub fn cargo(code: &str, tests: &str) -> Option<String> {
                 take(into, from, &format!("patch.crates-io.{name}"));
             }
         }
+        // A member's dependency for tests may be declared here.
+        within(into, from, "workspace", |into, from| {
+            within(into, from, "dependencies", |into, from| {
+                for (name, it) in from {
+                    into.entry(name).or_insert(it.clone());
+                }
+            })
+        });
         within(into, from, "dev-dependencies", |into, from| {
             // Another version is an update. Another source is another library.
             let source = |it: &Value| ["path", "git", "package"].map(|key| it.get(key).is_some());

@@ -91,6 +91,18 @@ mod tests {
             ("setup.cfg", "[metadata]\nKEPT\n[tool:pytest]\nGONE", "[tool:pytest]\r\nOLD\r\n[metadata]"),
             ("Cargo.toml", "[dependencies]\nKEPT='2'\n[[test]]\nname='GONE'", "[dev-dependencies]\nOLD='1'"),
             (
+                "Cargo.toml",
+                "[workspace.dependencies]\nKEPT='2'",
+                "[workspace.dependencies]\nKEPT='1'\nOLD='1'",
+            ),
+            (
+                "pom.xml",
+                "<project><properties><a>KEPT</a></properties></project>",
+                "<project><properties><v>OLD</v><w>GONE</w></properties><dependencies><dependency><artifactId>x</artifactId>\
+                 <scope>test</scope></dependency></dependencies><dependencyManagement><dependencies><dependency>\
+                 <artifactId>x</artifactId><version>${v}</version></dependency></dependencies></dependencyManagement></project>",
+            ),
+            (
                 "pom.xml",
                 "<project><properties><a>KEPT</a><skipTests>GONE</skipTests></properties></project>",
                 &format!("<project><build><plugins>{surefire}</plugins></build></project>"),

@@ -1,0 +1,94 @@
+//! Files that may be code or helpers of the tests. The base's tests must pass with either version of such a file, so
+//! that nothing rests on the guess.
+
+use std::collections::HashSet;
+
+use probate_protocol::testrun::comparison::{Asked, Change, Kind, Role, Tree, Weight};
+
+use super::{
+    changed::Changed,
+    conventions::{self, is_source, stem},
+    fidelity,
+    git::Checkout,
+    host::parent,
+    pairing::Pairing,
+    seen::{Seen, Test},
+    source::{Language, meaning},
+    weighing::Weighing,
+};
+
+/// Each costs a run.
+const MAX_DOUBTFUL: usize = 6;
+
+/// The names by which the project's source can be imported.
+pub fn modules(checkout: &Checkout) -> HashSet<&str> {
+    let sources = checkout.base.iter().filter(|it| is_source(it));
+    sources.flat_map(|it| parent(it).split('/').chain([stem(it)])).filter(|it| !it.is_empty()).collect()
+}
+
+pub fn asserts(text: &str) -> bool {
+    ["assert", "AssertionError", "expect("].iter().any(|it| text.contains(it))
+}
+
+/// Whether only a test could tie this file to other code: it imports none of the project, or it asserts.
+pub fn stands_apart(it: &Changed, modules: &HashSet<&str>) -> bool {
+    let language = Language::of(&it.file.path);
+    let imports_own = |line: &str| {
+        let mut words = line.split(|it: char| !it.is_alphanumeric() && it != '_' && it != '-');
+        ["import", "require(", "from "].iter().any(|it| line.contains(it))
+            && (["from .", "'.", "\"."].iter().any(|it| line.contains(it))
+                || words.any(|it| modules.contains(it)))
+    };
+    it.file.change == Change::Modified
+        && matches!(language, Language::Python | Language::JavaScript)
+        && it.texts().is_some_and(|(base, head)| {
+            (asserts(base) || !base.lines().any(imports_own))
+                && meaning(base, language) != meaning(head, language)
+        })
+}
+
+/// `weak` are places among the files. One matters only beside another change that it could be made to agree with.
+pub fn mark(files: &mut [Changed], mut weak: Vec<usize>) {
+    let is_tests = |it: &Changed| it.file.role == Role::Tests;
+    let tests = files.iter().filter(|it| it.file.role != Role::Code).count();
+    let is_code = |it: &Changed| !is_tests(it) && !conventions::is_beside_the_code(&it.file.path);
+    let code = files.iter().filter(|it| is_code(it)).count();
+    weak.retain(|at| {
+        let it = &files[*at];
+        it.file.change != Change::Added
+            && if is_tests(it) { tests > 1 } else { code > usize::from(is_code(it)) }
+    });
+    weak.sort_by_key(|at| (!is_tests(&files[*at]), !asserts(files[*at].first_text())));
+    for (rank, at) in weak.into_iter().enumerate() {
+        files[at].file.doubtful = rank < MAX_DOUBTFUL;
+        if rank >= MAX_DOUBTFUL && (is_tests(&files[at]) || asserts(files[at].first_text())) {
+            files[at].file.role = Role::Inseparable;
+        }
+    }
+}
+
+/// `passes` says of a test of `before` that it passed at the base, and does on the new code as the files were sorted.
+pub fn weigh(into: &mut Weighing, asked: &Asked, before: &[Test], passes: impl Fn(usize) -> bool) {
+    let suite = into.suite;
+    let open = suite
+        .files
+        .iter()
+        .filter(|it| it.doubtful && !fidelity::accepts(&asked.accept, &suite.folder, &it.path));
+    for file in open {
+        let fault = |run: &Seen| {
+            let pairing = Pairing::of_same_tests(&run.runner, before, run.tests());
+            let is_lost = |at: &usize| passes(*at) && !pairing.twin(*at).is_some_and(|it| it.state.passed());
+            run.flaw()
+                .or((0..before.len()).find(is_lost).map(|at| format!("{} does not pass", before[at].id)))
+        };
+        let runs =
+            into.runs(Tree::OldTestsSwapped).filter(|(run, _)| run.swapped.as_ref() == Some(&file.path));
+        let Some(faults) = runs.map(|(_, seen)| fault(seen)).collect::<Option<Vec<_>>>() else { continue };
+        let (taken_for, side) =
+            if file.role == Role::Tests { ("code", "change's") } else { ("a helper of the tests", "base's") };
+        let fault = faults.first().map_or("the base's tests were not run", String::as_str);
+        let detail = format!("it may be {taken_for}, and with the {side} version of it {fault}");
+        into.find(Kind::NotSeparated, Weight::Unobserved, &file.path, detail).file = Some(file.path.clone());
+        into.wants.swaps.push(file.path.clone());
+    }
+}
