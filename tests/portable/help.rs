@@ -11,9 +11,8 @@ fn help_of(world: &World, command: &str) -> String {
     let help = help.is(0, "Usage").stdout;
     let listed = help
         .lines()
-        .skip_while(|line| !line.starts_with("Commands:") && !line.starts_with("Steps"))
-        .skip(1)
-        .take_while(|line| !line.is_empty());
+        .skip_while(|line| !line.starts_with("Test runs and") && !line.starts_with("Steps"))
+        .take_while(|line| if command.is_empty() { *line != "Options:" } else { !line.is_empty() });
     let names = listed
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
         .filter(|it| !["", "help"].contains(it));

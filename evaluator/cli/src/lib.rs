@@ -3,7 +3,8 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | `flags` | the commands and their flags |
-//! | `misuse` | what happens when those cannot be parsed |
+//! | `overview` | the first page of the help |
+//! | `misuse` | what happens when the flags cannot be parsed |
 //! | `terminal` | prints, so that nobody else's text acts on a terminal or on a CI log |
 //! | `progress` | shows the library's events |
 //! | `stream` | prints what a typed command prints, without waiting for ever |
@@ -15,6 +16,7 @@ mod boundary;
 mod flags;
 mod install;
 mod misuse;
+mod overview;
 mod progress;
 mod stream;
 mod terminal;
@@ -22,7 +24,7 @@ mod testrun;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 use flags::{Cli, bundle, evidence};
 use probate_library::{command::Command, options, outcome::Outcome};
 use probate_protocol::exit::Exit;
@@ -30,7 +32,7 @@ use terminal::Failure;
 
 /// The guests must have been installed.
 pub fn main() -> ExitCode {
-    match Cli::try_parse() {
+    match overview::command().try_get_matches().and_then(|mut found| Cli::from_arg_matches_mut(&mut found)) {
         Ok(cli) => dispatch(cli).unwrap_or_else(Failure::report).into(),
         Err(error) => misuse::report(error).into(),
     }

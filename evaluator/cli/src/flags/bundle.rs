@@ -20,13 +20,13 @@ pub enum Command {
     Run(Run),
     /// Check a bundle's manifest and source, and run none of its code
     ValidateBundle(ValidateBundle),
-    /// Make a bundle from Python files, package folders, wheels or installed distributions, without running them
+    /// Make a bundle of Python files, a package or a wheel, without running it
     Pack(Pack),
     /// Check a bundle's manifest with no suite, and list what is in it
     Inspect(Inspect),
     /// Draft a suite from a bundle's public functions and docstring examples
     Init(Init),
-    /// Fill a draft's expectations with what the bundle answers, marked as the sender's behaviour
+    /// Fill a draft's expectations with what the bundle answers
     Record(Record),
     /// Print the JSON Schema of a format
     Schema {

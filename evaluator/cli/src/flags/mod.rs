@@ -36,13 +36,13 @@ Exit codes:
 pub enum Cli {
     #[command(flatten)]
     Bundle(bundle::Command),
-    /// Search for inputs on which a bundle crashes, stalls, breaks a property or surprises
+    /// Search for inputs that crash a bundle, stall it or slip through
     Hunt(Box<hunt::Hunt>),
     /// Search for inputs on which two bundles answer differently
     Diff(Box<hunt::Diff>),
     /// Call a bundle's function on each of your records, in the sandbox
     Apply(Box<apply::Apply>),
-    /// Run a project's tests, and say whether they all really ran: probate test -- pytest
+    /// Run a project's tests, and say whether they all really ran
     Test(Box<testrun::Testing>),
     /// Say which tests one run has lost of another
     Compare(testrun::Compare),

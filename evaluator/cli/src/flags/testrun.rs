@@ -138,7 +138,7 @@ struct Typed {
     /// Give a command an empty environment and HOME, and no build cache, in place of yours
     #[arg(long)]
     hermetic: bool,
-    /// A file or folder that a command writes, which is then not pinned (repeatable)
+    /// A file or folder that the tests write: it is not pinned, and --confine leaves it open (repeatable)
     #[arg(long, value_name = "PATH")]
     writes: Vec<String>,
     /// A file or folder to pin, though git ignores it or it lies outside the root (repeatable)
@@ -197,10 +197,10 @@ pub struct Request {
     /// The identity of a test that must be present, and not skipped (repeatable)
     #[arg(long, value_name = "ID")]
     expect: Vec<String>,
-    /// For junit-xml and tap: one argument of the executable (repeatable)
+    /// For junit-xml, tap and trx: one argument of the executable (repeatable)
     #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true)]
     arg: Vec<String>,
-    /// For junit-xml and tap: where the runner writes a report, as the profile's page says (repeatable)
+    /// For junit-xml, tap and trx: where the runner writes a report, as the profile's page says (repeatable)
     #[arg(long, value_name = "NAME")]
     report_file: Vec<String>,
     /// The runner's configuration file, relative to the root
