@@ -146,7 +146,10 @@ impl Supervisor<'_> {
         if !all_gone {
             execution.faults.push(format!("a process of phase {} could not be ended", phase.name));
         }
-        self.last_output = if stderr.tail.trim().is_empty() { stdout.tail } else { stderr.tail };
+        // What a step reports is for the judge, and explains no failure.
+        if step.is_none() || phase.output == Output::Plain || !stderr.tail.is_empty() {
+            self.last_output = if stderr.tail.trim().is_empty() { stdout.tail } else { stderr.tail };
+        }
         let Ended { exit_code, signal, leftovers } = match (cell, family.leader_status()) {
             (Some(cell), _) => {
                 let ended = all_gone.then(|| cell.ended()).flatten();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use probate_protocol::testrun::{Answer, plan::Output, request::Request};
 
-use super::{CUSTOM_FILE, REPORT, TEST_FILE};
+use super::{CUSTOM_FILE, REPORT, TEST_FILE, closing_lines};
 use crate::{
     command::{Flags, Start, Surroundings, file_name},
     derivation::{Derivation, args},
@@ -98,7 +98,8 @@ pub fn derive(derived: &mut Derivation) -> Answer<Option<String>> {
     }
     let listed = parsed.into_iter().filter(|it| !it.is(FOR_THE_RUN)).flat_map(|it| it.words);
     listing::add(derived, Output::Report, args(["--show-only=json-v1"]).into_iter().chain(listed).collect());
-    let test = [args(["--output-junit", &derived.path(REPORT)]), request.arguments.clone()].concat();
+    let report = args(["--output-junit", &derived.path(REPORT)]);
+    let test = [report, closing_lines::arguments(derived), request.arguments.clone()].concat();
     derived.phase("test", Output::Report, test);
     derived.collect("reports", ".xml");
     Ok(value(request, "--preset").is_none().then(|| within(".", &folder).replace(".//", "/")))

@@ -1,6 +1,7 @@
 //! CTest: a build if the root has none, its JSON listing, then its JUnit report.
 
 mod audit;
+mod closing_lines;
 mod command;
 
 use std::{collections::HashSet, path::Path};
@@ -28,8 +29,8 @@ pub const PROFILE: Profile = Profile {
     versions: Versions { of: "CMake", passed: &["3.25.1"], beside: "GNU Make 4.3, GCC 12.2", refused: &[] },
     rests_on: "a listing phase, and a JUnit case for each listed test; each test is one whole process",
     unobserved: &[(
-        "exit-halfway",
-        "a test program that exits early with status 0, or runs none of its own tests",
+        "silent-exit",
+        "a program that exits early with status 0, unless the lines of its test framework show that",
     )],
     fields: &[Field::Project, Field::Target, Field::Arguments],
     failure_codes: 8..=8,
@@ -108,7 +109,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     listing::add(derived, Output::Report, [list, filter.clone()].concat());
     let (folder, report) = (derived.path("profile/test"), derived.path(REPORT));
     let test = args(["--test-dir", &folder, "--output-junit", &report, "--output-on-failure"]);
-    derived.phase("test", Output::Plain, [test, filter].concat());
+    derived.phase("test", Output::Plain, [test, closing_lines::arguments(derived), filter].concat());
     derived.collect("reports", ".xml");
     derived.collect("reports", ".txt");
     audit::derive(derived, &build);
@@ -151,6 +152,13 @@ struct Listed {
     /// Absent where the program was not found.
     #[serde(default)]
     command: Vec<String>,
+    #[serde(default)]
+    properties: Vec<Property>,
+}
+
+#[derive(Deserialize)]
+struct Property {
+    name: String,
 }
 
 fn read(run: &Run, findings: &mut Findings) {
@@ -178,11 +186,25 @@ fn read(run: &Run, findings: &mut Findings) {
     let failed_attempts = command::failed_attempts(if may_retry { &printed } else { "" });
     let mut due = announce(run, &listing, findings);
     let Some(report) = run.report(REPORT, findings) else { return };
+    // Such a test is not judged by its exit status, and may be meant to stop. Boost.Test can be told not to report.
+    let overrules = |it: &Property| ["WILL_FAIL", "PASS_REGULAR_EXPRESSION"].contains(&&*it.name);
+    let may_stop = listing.tests.iter().filter(|test| {
+        test.properties.iter().any(overrules) || test.command.iter().any(|word| word.starts_with("--report_"))
+    });
+    let may_stop: HashSet<_> = may_stop.map(|test| as_reported(&test.name)).collect();
     junit::read_tests(REPORT, report, &[], findings, |findings, case| {
         let Some(test) = due.claim(findings, &case.name) else { return };
         // A test that could not start is reported as skipped, though CTest counts it as failed.
         let could_not_start = case.skipped && !case.skip_message.starts_with("SKIP_");
         let state = if could_not_start { State::Failed } else { case.state() };
+        if state == State::Passed
+            && run.plan.revision > 1
+            && closing_lines::are_missing(&case.output)
+            && !may_stop.contains(&case.name)
+        {
+            let detail = format!("{} exited before its test framework had ended", case.name);
+            return findings.problem(Code::Unfinished, detail);
+        }
         let retries = failed_attempts.get(&*case.name).filter(|_| state == State::Passed).copied();
         (0..retries.unwrap_or(0)).for_each(|_| findings.attempt(test, State::Failed));
         findings.attempt(test, state);
@@ -200,7 +222,7 @@ fn read(run: &Run, findings: &mut Findings) {
 
 fn announce(run: &Run, listing: &Listing, findings: &mut Findings) -> Inventory {
     let mut due = Inventory::default();
-    for Listed { name, command, backtrace } in &listing.tests {
+    for Listed { name, command, backtrace, .. } in &listing.tests {
         let test = due.announce(findings, as_reported(name));
         if let Some(call) = backtrace.and_then(|at| listing.calls.nodes.get(at)) {
             findings.locate(test, listing.calls.files.get(call.file).map_or("", String::as_str), call.line);
