@@ -90,7 +90,13 @@ fn a_profile_lists_the_versions_that_its_tables_ran_on_and_every_pass_names_one(
         let profile = listed["runners"].as_array().unwrap().iter().find(|it| it["id"] == runner);
         let versions = profile.expect("run scripts/list-runners")["versions"].clone();
         let versions: BTreeSet<String> = serde_json::from_value(versions).unwrap();
-        for table in table::with_versions(runner).iter().filter(|_| !versions.is_empty()) {
+        // A test program cannot tell its library's version, and then each receipt says so.
+        let usual = recording::read(&recording::path_of(runner));
+        let receipt = Replay::of(&usual["all-pass"].runs[0]).judge("").json;
+        if versions.is_empty() || receipt["observation"]["unobserved"]["version"].is_string() {
+            return faults;
+        }
+        for table in &table::with_versions(runner) {
             let recordings = recording::read(&recording::path_of(table));
             let mut own = BTreeSet::new();
             for (case, recording) in &recordings {

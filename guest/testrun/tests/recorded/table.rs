@@ -21,6 +21,15 @@ struct Version {
     cases: BTreeMap<String, Table>,
 }
 
+/// `setup.rows`, of a runner that takes the cases of the conformance table from another. Its own keys replace theirs.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Rows {
+    from: String,
+    #[serde(default)]
+    swap: Vec<(String, String)>,
+}
+
 pub fn runner_of(table: &str) -> &str {
     table.split('@').next().unwrap()
 }
@@ -73,6 +82,17 @@ pub fn conformance() -> String {
 pub fn read(table: &str) -> Table {
     let text = fs::read_to_string(folder_of(table).join("cases.toml")).unwrap();
     let mut cases: Table = text.parse().unwrap_or_else(|error| panic!("{table}: {error}"));
+    if let Some(rows) = cases["setup"].as_table_mut().unwrap().remove("rows") {
+        let (Rows { from, swap }, names): (_, Table) =
+            (rows.try_into().unwrap(), conformance().parse().unwrap());
+        for (name, mut row) in read(&from).into_iter().filter(|(name, _)| names.contains_key(name)) {
+            swap_in(&mut row, &swap);
+            row.as_table_mut()
+                .unwrap()
+                .extend(cases.remove(&name).map_or(Table::new(), |own| own.try_into().unwrap()));
+            cases.insert(name, row);
+        }
+    }
     let Some((runner, version)) = table.split_once('@') else { return cases };
     let Version { needs, swap, cases: changes } = versions_of(runner).remove(version).expect(table);
     cases.iter_mut().for_each(|(_, case)| swap_in(case, &swap));
@@ -85,10 +105,18 @@ pub fn read(table: &str) -> Table {
 }
 
 fn swap_in(value: &mut Value, swap: &[(String, String)]) {
+    let swapped = |text: String| swap.iter().fold(text, |text, (old, new)| text.replace(old, new));
     match value {
-        Value::String(text) => swap.iter().for_each(|(old, new)| *text = text.replace(old, new)),
+        Value::String(text) => *text = swapped(text.clone()),
         Value::Array(values) => values.iter_mut().for_each(|it| swap_in(it, swap)),
-        Value::Table(values) => values.iter_mut().for_each(|(_, it)| swap_in(it, swap)),
+        Value::Table(values) => {
+            for (key, mut it) in std::mem::take(values) {
+                swap_in(&mut it, swap);
+                // Of the keys, only a file's name that starts with the text.
+                let is_file = swap.iter().any(|(old, _)| old.contains('/') && key.starts_with(old));
+                values.insert(if is_file { swapped(key) } else { key }, it);
+            }
+        }
         _ => {}
     }
 }

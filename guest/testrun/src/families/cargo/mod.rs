@@ -8,7 +8,7 @@ pub mod workspace;
 
 use std::path::Path;
 
-use probate_protocol::testrun::{Answer, plan::When};
+use probate_protocol::testrun::{Answer, plan::When, request::Request};
 
 use crate::{
     command::file_name,
@@ -26,12 +26,13 @@ use crate::{
 pub const VARIABLES: &[(&str, Option<&str>)] =
     &[("RUSTUP_HOME", Some(".rustup")), ("CARGO_HOME", Some(".cargo")), ("RUSTUP_TOOLCHAIN", None)];
 
+pub const VERSION: &str = "version";
 const DEPS: &str = "target/debug/deps";
 /// The steps that run the scripts of these names.
 const OUTLINE: &str = "outline";
 const COPIES: &str = "copies";
 
-/// The arguments that say what to build.
+/// The arguments that say which packages to build.
 pub fn build_arguments(derived: &mut Derivation) -> Answer<Vec<String>> {
     let request = derived.request;
     watch_configuration(derived);
@@ -78,8 +79,24 @@ pub fn build_arguments(derived: &mut Derivation) -> Answer<Vec<String>> {
         derived.invocation.writes_in_root.extend(locks.clone());
     }
     derived.invocation.watched.splice(..0, locks);
-    arguments.extend(request.target.as_deref().map(target).transpose()?.unwrap_or_default());
     Ok(arguments)
+}
+
+/// The arguments for the request's `target`.
+pub fn target_arguments(request: &Request) -> Answer<Vec<String>> {
+    let Some(target) = &request.target else { return Ok(Vec::new()) };
+    match target.split_once(':') {
+        None if matches!(&**target, "lib" | "bins" | "tests" | "doc") => Ok(vec![format!("--{target}")]),
+        Some((kind @ ("test" | "bin"), name)) => Ok(vec![format!("--{kind}={name}")]),
+        _ => Err(refusal("target", "must be lib, bins, tests, doc, test:NAME or bin:NAME")),
+    }
+}
+
+/// The second word of what the phase [`VERSION`] printed, as in `cargo 1.95.0 (f2d3ce0bd 2026-03-21)`.
+pub fn note_version(run: &Run, findings: &mut Findings) {
+    let printed = String::from_utf8_lossy(run.stream(VERSION).unwrap_or_default());
+    let line = printed.lines().find(|line| line.starts_with("cargo"));
+    findings.runner_version = line.and_then(|line| line.split(' ').nth(1)).map(Into::into);
 }
 
 /// A typed command may start in a member, whose workspace is above the root.
@@ -128,14 +145,6 @@ pub fn has_several_packages(derived: &Derivation) -> bool {
 
 fn within(folder: &Path, name: &str) -> String {
     folder.join(name).display().to_string()
-}
-
-fn target(target: &str) -> Answer<Vec<String>> {
-    match target.split_once(':') {
-        None if matches!(target, "lib" | "bins" | "tests" | "doc") => Ok(vec![format!("--{target}")]),
-        Some((kind @ ("test" | "bin"), name)) => Ok(vec![format!("--{kind}={name}")]),
-        _ => Err(refusal("target", "must be lib, bins, tests, doc, test:NAME or bin:NAME")),
-    }
 }
 
 /// Cargo and rustup look in every folder above the one they start in, and no flag stops them.

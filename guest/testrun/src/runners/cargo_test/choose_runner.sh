@@ -1,9 +1,13 @@
-# Copies runner.toml to $1 if a target without a harness may run, and else leaves that file empty.
-# With a second argument, benchmarks run too.
-profile=${0%/*}
+# Copies runner.toml to $1 if a target without a harness may run, or a doctest may exit with status 0, and else leaves
+# that file empty. With a second argument, benchmarks run too.
+profile=${0%/*} reports=${1%/*}
 PATH=$PATH:/usr/bin:/bin
 export LC_ALL=C
 : >"$1"
+: >"$reports/doctests.exits"
+
+xargs -0 grep -alsE '(^|[^A-Za-z0-9_])exit *\( *([^1-9 ]|$)' -- /dev/null <"$profile/sources" | grep -q . &&
+  cc -shared -fPIC -o "$reports/note_exit.so" "$profile/note_exit.c" -ldl 2>/dev/null
 
 xargs -0 grep -ahsE '^[[:space:]]*(\[|harness *= *false|test *= *true)' -- /dev/null <"$profile/manifests" | (
   while read -r line; do
@@ -15,7 +19,7 @@ xargs -0 grep -ahsE '^[[:space:]]*(\[|harness *= *false|test *= *true)' -- /dev/
     esac
   done
   exit 1
-) || exit 0
+) || [ -f "$reports/note_exit.so" ] || exit 0
 
 # Cargo refuses two runners that are chosen by `cfg`. One for a named target simply goes before ours.
 has_runner() {

@@ -6,7 +6,7 @@ use probate_protocol::testrun::request::Request;
 use super::{
     arguments::{Arguments, has_listing},
     build::FINISHED,
-    harnessless::AS_TYPED,
+    runner::AS_TYPED,
 };
 use crate::{
     formats::{libtest_shown::result_lines, rustc},

@@ -2,14 +2,16 @@
 
 mod arguments;
 mod build;
+mod doctests;
 mod echo;
-mod harnessless;
 mod results;
 mod revision_1;
+mod runner;
 mod shard;
 
 use arguments::{Arguments, FLAGS, has_listing};
-use probate_protocol::testrun::{Answer, plan::Output};
+use probate_protocol::testrun::{Answer, plan::Output, request::Request};
+pub use results::read;
 
 use crate::{
     derivation::{Derivation, args},
@@ -38,11 +40,28 @@ pub const PROFILE: Profile = Profile {
         ..Drafting::NONE
     },
     command: Some(COMMAND),
-    derive: |derived| if derived.revision == 1 { revision_1::derive(derived) } else { derive(derived) },
+    derive: |derived| match derived.revision {
+        1 => revision_1::derive(derived),
+        _ => derive(derived, cargo::target_arguments(derived.request)?),
+    },
     read: |run, findings| {
-        if run.plan.revision == 1 { revision_1::read(run, findings) } else { results::read(run, findings) }
+        if run.plan.revision == 1 { revision_1::read(run, findings) } else { read(run, findings) }
     },
 };
+
+/// What the profiles for one kind of target start from. No project's files suggest them.
+pub const ONE_KIND: Profile =
+    Profile { revisions: &[2], drafting: Drafting { signs: &[], ..PROFILE.drafting }, ..PROFILE };
+
+/// Their commands are those of `cargo-test`, which is the one that recognises them.
+pub const fn one_kind_command(example: &'static str) -> Option<CommandLine> {
+    Some(CommandLine { example, recognise: |_, _| Ok(None), ..COMMAND })
+}
+
+/// Cargo's flag for the target of this kind that the request names, or else `all`.
+pub fn named_target(request: &Request, kind: &str, all: &str) -> Vec<String> {
+    vec![request.target.as_ref().map_or(all.into(), |name| format!("--{kind}={name}"))]
+}
 
 const COMMAND: CommandLine = CommandLine {
     example: "cargo test",
@@ -54,18 +73,26 @@ const COMMAND: CommandLine = CommandLine {
     echo: Some(echo::start),
 };
 
-fn derive(derived: &mut Derivation) -> Answer<()> {
+/// `targets` are Cargo's flags that choose among them.
+pub fn derive(derived: &mut Derivation, targets: Vec<String>) -> Answer<()> {
     let request = derived.request;
     let typed = Arguments::of(request)?;
+    let are_doctests = targets == ["--doc"];
     let mut build =
-        [cargo::build_arguments(derived)?, cargo::config_argument(derived).into_iter().collect()].concat();
+        [cargo::build_arguments(derived)?, targets, cargo::config_argument(derived).into_iter().collect()]
+            .concat();
     build.extend(typed.cargo.clone());
+    derived.phase(cargo::VERSION, Output::Report, args(["--version"]));
     derived.phase("workspace", Output::Report, command::metadata(&FLAGS.parse(&build), "--no-deps"));
     if request.command.is_none() && !build.iter().any(|word| word == "--no-fail-fast") {
         build.push("--no-fail-fast".into());
     }
     let mut filters = [request.selectors.clone(), typed.filters.clone()].concat();
-    if !request.selectors.is_empty() && !request.selectors.iter().any(|selector| selector.ends_with("::")) {
+    if are_doctests {
+        filters.splice(..request.selectors.len(), request.selectors.iter().map(|it| doctests::filter(it)));
+    } else if !request.selectors.is_empty()
+        && !request.selectors.iter().any(|selector| selector.ends_with("::"))
+    {
         filters.push("--exact".into());
     }
     let start = |last: &[String]| {
@@ -81,7 +108,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         Some(shard) => filters = shard::filters(shard, filters.iter().any(|word| word != "--exact"))?,
         None => {}
     }
-    let runner = harnessless::add_runner(derived, &typed);
+    let runner = runner::add(derived, &typed);
     // Cargo runs no doctest if it is given a name itself. One that fits no test keeps that so in a shard.
     let name =
         if request.shard.is_some() { typed.name.iter().map(|_| "::".into()).collect() } else { typed.name };

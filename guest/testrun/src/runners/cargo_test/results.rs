@@ -8,7 +8,8 @@ use std::{
 use super::{
     arguments::{Arguments, has_listing},
     build::{Printed, Section},
-    harnessless::AS_TYPED,
+    doctests,
+    runner::AS_TYPED,
     shard::DOCTESTS,
 };
 use crate::{
@@ -18,7 +19,7 @@ use crate::{
         outline::Place,
         workspace::Message,
     },
-    findings::{Findings, State, TestRef},
+    findings::{Findings, State},
     formats::{
         libtest,
         libtest_shown::{self, Fault, Shown},
@@ -50,6 +51,7 @@ pub fn read(run: &Run, findings: &mut Findings) {
     let [workspace, list, test] = [0, 1, 2].map(|phase| uncoloured(&texts[phase]));
     let (list, test) = (Printed::of(&list), Printed::of(&test));
     let first = if has_listing(request) { &list } else { &test };
+    cargo::note_version(run, findings);
     first.note_build(run, findings);
     findings.rests_on = (!has_listing(request)).then_some(WITHOUT_LISTING);
     let audit = Audit::new(run, &workspace, findings);
@@ -64,8 +66,11 @@ pub fn read(run: &Run, findings: &mut Findings) {
         let has_harness = audit.has_harness(&suite.message.manifest_path, &suite.message.target);
         let binary = Binary { source: suite.source.clone(), has_debug_assertions, has_harness };
         for (name, state) in suite.tests() {
-            let test =
-                if suite.is_doc { announce_doctest(name, &audit, findings) } else { findings.announce(name) };
+            let test = if suite.is_doc {
+                doctests::announce(name, &audit, findings)
+            } else {
+                findings.announce(name)
+            };
             if uses[name] > 1 && !suite.is_doc {
                 findings.qualify(test, &suite.source);
             }
@@ -88,9 +93,11 @@ pub fn read(run: &Run, findings: &mut Findings) {
         }
     }
     check_all_ran(&test, &suites, findings);
+    doctests::check_exits(run, findings);
     for selector in request.selectors.iter().filter(|_| request.shard.is_none()) {
         let is_module = selector.ends_with("::") && uses.keys().any(|name| name.contains(selector));
-        if !is_module && !uses.contains_key(selector.as_str()) {
+        let is_identity = || findings.tests.iter().any(|test| test.id == *selector);
+        if !is_module && !uses.contains_key(selector.as_str()) && !is_identity() {
             findings.problem(Code::SelectorUnmatched, selector);
         }
     }
@@ -151,29 +158,13 @@ fn check_all_ran(test: &Printed, suites: &[Suite], findings: &mut Findings) {
     }
 }
 
-/// Of `src/lib.rs - f (line 3)`: the file, the item and the line.
-fn doctest(name: &str) -> (&str, &str, Option<u32>) {
-    let (start, line) = name.rsplit_once("(line ").unwrap_or((name, ""));
-    let (file, item) = start.split_once(" - ").unwrap_or((start, ""));
-    (file, item.trim_end(), line.trim_end_matches(')').parse().ok())
-}
-
-/// The identity has no line. The harness's name stays as the native one, so that `expectedTests` takes either.
-fn announce_doctest(name: &str, audit: &Audit, findings: &mut Findings) -> TestRef {
-    let (file, item, line) = doctest(name);
-    let test = findings.announce(name);
-    findings.rename(test, format!("{file} - {}", if item.is_empty() { "(crate)" } else { item }));
-    findings.locate(test, &audit.name_in_root(file), line);
-    test
-}
-
 impl<'a> Suite<'a> {
     /// Doctests of one item are numbered, so they come in the order of their lines.
     fn tests(&self) -> Vec<(&'a str, Option<State>)> {
         let mut names =
             self.listed.clone().unwrap_or_else(|| self.shown.results().map(|(name, _)| name).collect());
         if self.is_doc {
-            names.sort_by_key(|name| doctest(name));
+            names.sort_by_key(|name| doctests::place(name));
         }
         let mut states: HashMap<_, _> =
             self.shown.states.iter().map(|(name, all)| (*name, all.iter())).collect();

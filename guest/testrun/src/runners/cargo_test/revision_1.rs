@@ -18,6 +18,7 @@ use crate::{
 
 pub fn derive(derived: &mut Derivation) -> Answer<()> {
     let mut build = [args(["test", "--no-fail-fast"]), cargo::build_arguments(derived)?].concat();
+    build.extend(cargo::target_arguments(derived.request)?);
     build.extend(cargo::config_argument(derived));
     let mut filters = derived.request.selectors.clone();
     if !filters.is_empty() && !filters.iter().any(|selector| selector.ends_with("::")) {

@@ -27,6 +27,7 @@ pub const PROFILE: Profile = Profile {
         ("late-test", "a test that another registers while it runs"),
         ("assertions-off", "C's own `assert`, in a program that was built with NDEBUG"),
         ("other-source", "whether the program was built from the pinned source"),
+        ("version", "which version of GoogleTest the program was built with"),
     ],
     fields: &[],
     failure_codes: 1..=1,

@@ -16,7 +16,7 @@ use probate_protocol::testrun::{
 use serde::Deserialize;
 
 use crate::{
-    derivation::Derivation,
+    derivation::{Derivation, args},
     families::{
         cargo::{
             self,
@@ -63,6 +63,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     let request = derived.request;
     let typed = Arguments::of(request);
     let mut shared = cargo::build_arguments(derived)?;
+    shared.extend(cargo::target_arguments(request)?);
     shared.extend(cargo::config_argument(derived));
     let manifest = derived.request.project.as_deref().unwrap_or_default().trim_end_matches("Cargo.toml");
     derived.watch(
@@ -99,6 +100,9 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
             .chain(typed.end.clone())
             .collect()
     };
+    if derived.revision > 1 {
+        derived.phase(cargo::VERSION, Output::Report, args(["nextest", "--version"]));
+    }
     // The build's warnings are read too.
     let output = if derived.revision > 1 { Output::MergedReport } else { Output::Report };
     listing::add(
@@ -208,6 +212,7 @@ struct Filter {
 }
 
 fn read(run: &Run, findings: &mut Findings) {
+    cargo::note_version(run, findings);
     let Some(printed) = listing::printed(run) else { return };
     let json = lines(printed).filter(|line| line.starts_with(b"{")).last().filter(|_| run.plan.revision > 1);
     let Ok(listing) = serde_json::from_slice::<Listing>(json.unwrap_or(printed)) else {

@@ -1,5 +1,8 @@
-//! Cargo hands the harness's arguments to a target with `harness = false` too. Such a program may refuse
-//! `--show-output`, or take it for a filter and test nothing, so a runner of ours takes the flag away again.
+//! A runner of ours, through which Cargo starts each test program where one of two things calls for it.
+//!
+//! - Cargo hands the harness's arguments to a target with `harness = false` too. Such a program may refuse
+//!   `--show-output`, or take it for a filter and test nothing, so the runner takes the flag away again.
+//! - Rustdoc takes a doctest that exits with status 0 for one that passed, so the runner has such an exit noted.
 
 use probate_protocol::testrun::plan::When;
 
@@ -11,17 +14,22 @@ use crate::{
 
 /// The line that `runner.sh` prints before such a program starts.
 pub const AS_TYPED: &str = "probate: started without --show-output";
-const STEP: &str = "choose-runner";
+pub const STEP: &str = "choose-runner";
+/// It has a line for each doctest that called `exit(0)`.
+pub const EXITS: &str = "reports/doctests.exits";
 
 /// Returns Cargo's arguments. They name a configuration that the step leaves empty unless it is needed.
-pub fn add_runner(derived: &mut Derivation, typed: &Arguments) -> Vec<String> {
+pub fn add(derived: &mut Derivation, typed: &Arguments) -> Vec<String> {
     let flags = FLAGS.parse(&typed.cargo);
     let names_runner = flags.iter().any(|it| it.is(&["--config"]) && it.words.concat().contains("runner"));
-    let Some(shell) = derived.tool(SHELL).ok().filter(|_| !typed.shows_output && !names_runner) else {
+    let Some(shell) = derived.tool(SHELL).ok().filter(|_| !names_runner) else {
         return Vec::new();
     };
+    derived.file("note_exit.c", include_str!("note_exit.c"));
+    derived.collect("reports", ".exits");
+    let note = if typed.shows_output { "" } else { AS_TYPED };
     // A JSON array of strings is a TOML one too.
-    let runner = serde_json::json!([shell, derived.file("runner.sh", include_str!("runner.sh")), AS_TYPED]);
+    let runner = serde_json::json!([shell, derived.file("runner.sh", include_str!("runner.sh")), note]);
     derived.file("runner.toml", format!("[target.'cfg(all())']\nrunner = {runner}\n"));
     let chosen = derived.path("reports/runner.toml");
     let mut arguments =
