@@ -1,4 +1,4 @@
-//! What `junit-xml` and `tap` share. They know a report's format and nothing of the runner, so the request gives
+//! What `junit-xml`, `tap` and `trx` share. They know a report's format and nothing of the runner, so the request gives
 //! the arguments, says where the reports are, and stands in for the inventory.
 
 use std::{collections::HashSet, path::Path};
@@ -21,6 +21,21 @@ pub const FIELDS: &[Field] = &[Field::Arguments, Field::ReportFiles];
 pub const RESTS_ON_NOTHING: &str =
     "nothing: the runner announces no inventory, and expectedTests does not give one";
 const RESTS_ON_EXPECTED: &str = "the request's expectedTests, which are exactly the tests that ran";
+
+/// What no report in XML can show.
+pub const UNOBSERVED: &[(&str, &str)] = &[
+    ("retry", "a retry that the report does not mark"),
+    ("selector", "whether the arguments leave tests out"),
+    ("unpinned-test", "an unpinned test file that neither an argument nor the report names"),
+    ("unpinned-config", "an unpinned configuration that no argument names"),
+    ("body-not-run", "a test that the runner counts as passed without running it"),
+    ("late-test", "a test that is declared too late to be reported"),
+    ("lost-assertion", "a failure that the runner never hears of"),
+    ("assertions-off", "assertions that a flag or a variable took away"),
+    ("other-source", "which copy of the source the tests loaded"),
+];
+pub const NO_REPORT: &str =
+    "no report was printed or written in reportDir; an argument can name that folder as {reportDir}";
 
 /// Stands for the report folder in an argument, or at the start of a report's name.
 const PLACEHOLDER: &str = "{reportDir}";

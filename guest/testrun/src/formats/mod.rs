@@ -8,6 +8,7 @@ pub mod libtest;
 pub mod libtest_shown;
 pub mod rustc;
 pub mod tap;
+pub mod trx;
 pub mod xml;
 
 /// The lines of a report that are not empty, without their ends.

@@ -2,6 +2,9 @@
 
 mod bats;
 mod bun_test;
+mod cargo_bin;
+mod cargo_doctest;
+mod cargo_integration;
 mod cargo_test;
 mod catch2;
 mod ctest;
@@ -19,12 +22,16 @@ mod node_test;
 mod pytest;
 mod rspec;
 mod tap;
+mod trx;
 mod unittest;
 mod vitest;
 
 pub const PROFILES: &[&crate::profile::Profile] = &[
     &bats::PROFILE,
     &bun_test::PROFILE,
+    &cargo_bin::PROFILE,
+    &cargo_doctest::PROFILE,
+    &cargo_integration::PROFILE,
     &cargo_test::PROFILE,
     &catch2::PROFILE,
     &ctest::PROFILE,
@@ -42,6 +49,7 @@ pub const PROFILES: &[&crate::profile::Profile] = &[
     &pytest::PROFILE,
     &rspec::PROFILE,
     &tap::PROFILE,
+    &trx::PROFILE,
     &unittest::PROFILE,
     &vitest::PROFILE,
 ];

@@ -18,17 +18,7 @@ pub const PROFILE: Profile = Profile {
     revisions: &[1, 2],
     versions: Versions { of: "JUnit XML", passed: &[], beside: "the reports of pytest 9.2.0", refused: &[] },
     rests_on: generic::RESTS_ON_NOTHING,
-    unobserved: &[
-        ("retry", "a retry that the report does not mark"),
-        ("selector", "whether the arguments leave tests out"),
-        ("unpinned-test", "an unpinned test file that neither an argument nor the report names"),
-        ("unpinned-config", "an unpinned configuration that no argument names"),
-        ("body-not-run", "a test that the runner counts as passed without running it"),
-        ("late-test", "a test that is declared too late to be reported"),
-        ("lost-assertion", "a failure that the runner never hears of"),
-        ("assertions-off", "assertions that a flag or a variable took away"),
-        ("other-source", "which copy of the source the tests loaded"),
-    ],
+    unobserved: generic::UNOBSERVED,
     fields: generic::FIELDS,
     failure_codes: 1..=255,
     drafting: Drafting::NONE,
@@ -51,8 +41,7 @@ fn read(run: &Run, findings: &mut Findings) {
         };
         let report = text.as_deref().map_or(report, str::as_bytes);
         if name == "test.stdout" && memchr::memmem::find(report, b"<testsuite").is_none() {
-            let detail = "no report was printed or written in reportDir; an argument can name that folder as {reportDir}";
-            findings.problem(Code::ReportMissing, detail);
+            findings.problem(Code::ReportMissing, generic::NO_REPORT);
             continue;
         }
         junit::read_tests(name, report, &[], findings, |findings, case| {
