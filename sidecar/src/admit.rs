@@ -127,6 +127,7 @@ fn check_shape(plan: &Plan) -> Result<(), Refusal> {
     let mut absolute = [&request.root, &request.report_dir, &plan.executable.executable]
         .into_iter()
         .chain(request.outside_files.keys())
+        .chain(&invocation.writes_outside)
         .chain(request.tools.values().map(|tool| &tool.executable));
     require(absolute.all(|path| path.starts_with('/')), "a path that must be absolute is not")?;
     let mut relative = (request.input_files.keys())

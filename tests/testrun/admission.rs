@@ -132,6 +132,10 @@ fn a_malformed_request_names_its_field() {
         ("selectors", json!(["--help"])),
         ("selectors", json!("test_x")),
         ("expectedTests", json!([1])),
+        (
+            "expectedSelection",
+            json!({"version": "corvint-test-selection/1", "matcher": "other", "tests": ["a::b::c::d"]}),
+        ),
         ("project", json!("unused")),
         ("target", json!("unused")),
         ("config", json!("unused")),

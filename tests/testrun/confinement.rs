@@ -108,6 +108,32 @@ fn a_declared_place_that_is_a_link_opens_nothing_up() {
 }
 
 #[test]
+fn the_operator_can_open_named_places_and_no_others() {
+    let tests = "import pytest\ndef test_a():\n    for name in ('a.txt', 'out/a', 'deep/er/a.xml', '../kept/a'): open(name, 'w').write('x')\n    \
+                 for name in ('other', 'deep/other', '../other'): pytest.raises(OSError, open, name, 'w')\n";
+    let project = Project::new("pytest", [("test_x.py", tests)]);
+    let (kept, run) = (project.path("kept"), "-- python -B -m pytest -pno:cacheprovider");
+    project.expect(&format!("test --confine {run}"), 1, "Read-only");
+    let mut command = project.typed();
+    command
+        .args(
+            "--confine --writes a.txt --writes out --writes unused/ --writes deep/er/a.xml --writes"
+                .split(' '),
+        )
+        .arg(&kept);
+    let output = command.args(run.split(' ')).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    for path in [project.root.join("out/a"), project.root.join("deep/er/a.xml"), kept.join("a")] {
+        assert_eq!(fs::read(path).unwrap(), b"x");
+    }
+    assert!(!project.root.join("unused").exists());
+    for (place, why) in [(".", "must not change"), ("/", "must not change"), ("../x", "without `*` or `..`")]
+    {
+        project.expect(&format!("test --confine --writes {place} {run}"), 2, why);
+    }
+}
+
+#[test]
 fn nothing_else_can_be_written() {
     let writes = [
         "open('new', 'w')",

@@ -39,6 +39,7 @@ mod review;
 mod run;
 mod runners;
 mod scope;
+mod selection;
 mod shard;
 mod steps;
 pub mod suites;
@@ -46,6 +47,7 @@ mod summary;
 mod tracked;
 mod verdict;
 mod versions;
+mod writes;
 
 use std::{cell::Cell, io};
 

@@ -20,7 +20,7 @@ use crate::{
     catalogue,
     derivation::{Derivation, args},
     receipt::{self, Stamp},
-    refusal, request, shard, steps, stored,
+    refusal, request, selection, shard, steps, stored, writes,
 };
 
 /// Without a `revision`, by the profile's newest.
@@ -39,6 +39,7 @@ pub fn derive<'a>(
         ));
     }
     request::check(request, profile, revision)?;
+    selection::admit(request)?;
     request::program(&executable.executable).map_err(|why| format!("--executable {why}"))?;
 
     let invocation =
@@ -73,6 +74,7 @@ pub fn derive<'a>(
     steps::derive(&mut derived)?;
     shard::derive(&mut derived, profile)?;
     (profile.derive)(&mut derived)?;
+    writes::derive(&mut derived, executable)?;
     for (name, value) in
         request.environment.iter().filter(|(name, _)| !derived.extended.contains(&name.as_str()))
     {

@@ -44,8 +44,8 @@ fn entries<T: DeserializeOwned>(map: Map<String, Value>) -> Answer<BTreeMap<Stri
 pub fn read(bytes: &[u8], executable: &Tool) -> Answer<Request> {
     let mut fields =
         Fields(json::parse(bytes).map_err(|error| format!("the request cannot be read: {error}"))?);
-    let known = "runner root reportDir timeoutSeconds inputFiles selectors expectedTests arguments project target \
-                 config configSha256 reporter reporterSha256 reportFiles tools environment confine strict inherit command \
+    let known = "runner root reportDir timeoutSeconds inputFiles selectors expectedTests expectedSelection arguments project target \
+                 config configSha256 reporter reporterSha256 reportFiles tools environment confine writes strict inherit command \
                  shard outsideFiles executable executableSha256";
     if let Some(name) = fields.0.keys().find(|name| !known.split(' ').any(|known| known == *name)) {
         return Err(refusal(name, format_args!("is unknown; the fields are {}", known.replace(' ', ", "))));
@@ -64,6 +64,7 @@ pub fn read(bytes: &[u8], executable: &Tool) -> Answer<Request> {
         timeout_seconds: fields.required("timeoutSeconds")?,
         selectors: fields.optional("selectors")?.unwrap_or_default(),
         expected_tests: fields.optional("expectedTests")?.unwrap_or_default(),
+        expected_selection: fields.optional("expectedSelection")?,
         arguments: fields.optional("arguments")?.unwrap_or_default(),
         report_files: fields.optional("reportFiles")?.unwrap_or_default(),
         project: fields.optional("project")?,
@@ -73,6 +74,7 @@ pub fn read(bytes: &[u8], executable: &Tool) -> Answer<Request> {
         tools: entries(fields.optional("tools")?.unwrap_or_default()).map_err(|why| refusal("tools", why))?,
         environment: fields.optional("environment")?.unwrap_or_default(),
         confine: fields.optional("confine")?.unwrap_or_default(),
+        writes: fields.optional("writes")?.unwrap_or_default(),
         strict: fields.optional("strict")?.unwrap_or_default(),
         inherit: fields.optional("inherit")?.unwrap_or_default(),
         command: fields.optional("command")?,

@@ -59,6 +59,9 @@ pub fn display(plan: &Plan) -> String {
     for name in &invocation.writes_in_root {
         row("writes in root", name.clone());
     }
+    for path in &invocation.writes_outside {
+        row("writes outside", path.clone());
+    }
     for phase in &invocation.phases {
         let command: Vec<_> =
             [&executable.executable].into_iter().chain(&phase.arguments).map(|w| word(w)).collect();

@@ -19,7 +19,7 @@ use super::{
     problem::Code,
     profile::Profile,
     run::Run,
-    scope, steps,
+    scope, selection, steps,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -64,7 +64,7 @@ pub fn decide(run: &Run, profile: &Profile) -> Decision {
         check_results(run, &mut findings);
     }
     let unpinned_sources = check_pins(run, &mut findings);
-    let missing = check_expected(run, &mut findings);
+    let missing = [check_expected(run, &mut findings), selection::check(run, &mut findings)].concat();
     scope::settle(run, &mut findings);
 
     check_coverage_wrapper(run, &mut findings);

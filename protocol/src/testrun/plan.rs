@@ -50,7 +50,10 @@ pub struct Invocation {
     pub watched_upwards: Vec<String>,
     /// Paths beneath the root that the runner cannot be kept from writing.
     pub writes_in_root: Vec<String>,
-    /// In a confined run, which of those are folders: each place has to be made before it can be mounted.
+    /// In a confined run, the absolute paths outside the root that the request lets it write.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub writes_outside: Vec<String>,
+    /// In a confined run, which paths of both lists are folders: each place has to be made before it can be mounted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub build_folders: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -30,6 +30,8 @@ pub struct Request {
     pub selectors: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub expected_tests: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_selection: Option<Selection>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub arguments: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -48,6 +50,9 @@ pub struct Request {
     pub environment: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub confine: bool,
+    /// Where a confined run may write: beneath the root, or by an absolute path.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub writes: Vec<String>,
     /// A suspect makes the verdict UNKNOWN.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub strict: bool,
@@ -62,6 +67,16 @@ pub struct Request {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub outside_files: BTreeMap<String, Sha256>,
     pub input_files: BTreeMap<String, Sha256>,
+}
+
+/// Exactly the tests that are to run, in Corvint's form.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Selection {
+    pub version: String,
+    pub matcher: String,
+    pub tests: Vec<String>,
 }
 
 /// The command that a request was drafted from. The runner's own part of it is the request's `arguments`.

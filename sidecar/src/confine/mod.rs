@@ -11,7 +11,7 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | this one | the sidecar's end: starts a cell, and hears how its runner ended |
-//! | `outputs` | makes the places in the root that a profile declared, so that they can be mounted |
+//! | `outputs` | makes the places that the plan declares, so that they can be mounted |
 //! | `cell` | the namespace parent and the namespace init: each step, in order |
 //! | `mounts` | the file system as the cell sees it |
 //! | `read_only` | apart from any cell: keeps a run in a copy of the checkout from writing through its links |

@@ -106,13 +106,19 @@ pub fn compose_part(
         project: options.project,
         target: options.target,
         confine: options.confine,
+        writes: options.typed.writes.iter().filter(|_| options.confine).cloned().collect(),
         strict: options.strict,
         inherit,
         shard: options.typed.shard.map(shard),
         ..Request::default()
     };
+    let names = options.typed.writes.iter().map(|name| {
+        let name = Path::new(name).strip_prefix(&root).ok().and_then(Path::to_str).unwrap_or(name);
+        name.trim_start_matches("./").trim_end_matches('/')
+    });
+    let named: Vec<_> = names.flat_map(|name| [name.into(), format!("{name}/*")]).collect();
     match understood {
-        Some(understood) => take_command(&mut request, understood, &options.typed.writes)?,
+        Some(understood) => take_command(&mut request, understood, &named)?,
         None => take_script(judge, &mut request, &root, observer)?,
     }
     if let Some(config) = options.config {
@@ -120,6 +126,7 @@ pub fn compose_part(
     }
 
     let written = request.command.as_ref().map(|command| command.outputs.clone());
+    let written = written.or((!named.is_empty()).then_some(named));
     let mut inputs = Inputs::new(&root, options.out.as_deref(), written.as_deref());
     inputs.pin_all(&entries, &recipe.configuration)?;
     // What the operator names, and what the runner looks for by name, is pinned whatever else is said of it.
@@ -139,14 +146,12 @@ pub fn compose_part(
     Ok((request, executable))
 }
 
-fn take_command(request: &mut Request, understood: Understood, writes: &[String]) -> Result<(), Error> {
+fn take_command(request: &mut Request, understood: Understood, written: &[String]) -> Result<(), Error> {
     let Understood { arguments, environment, tools, mut command, .. } = understood;
     for (name, path) in tools {
         request.tools.insert(name, programs::pin("the program", path.as_ref())?);
     }
-    for name in writes.iter().map(|name| name.trim_start_matches("./").trim_end_matches('/')) {
-        command.outputs.extend([name.into(), format!("{name}/*")]);
-    }
+    command.outputs.extend_from_slice(written);
     request.environment.extend(environment);
     (request.arguments, request.command) = (arguments, Some(command));
     Ok(())

@@ -327,7 +327,8 @@ fn not_understood(typed: &[String], surroundings: &mut Surroundings) -> String {
     let offer = if let Some(command) = nearest::command(typed, surroundings) {
         format!("Try `probate test -- {command}`")
     } else if near.is_empty() {
-        format!("These are understood: {}", lines.map(|(_, example)| example).collect::<Vec<_>>().join(", "))
+        let ids: Vec<_> = lines.map(|(profile, _)| profile.id).collect();
+        format!("The commands of these are understood: {}", ids.join(", "))
     } else {
         let each: Vec<_> = near.iter().map(|(_, example)| format!("`probate test -- {example}`")).collect();
         format!("Try {}", each.join(" or "))

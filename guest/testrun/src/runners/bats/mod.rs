@@ -15,7 +15,7 @@ use crate::{
     findings::{Findings, State, TestRef},
     formats::tap::{Line, Point},
     problem::Code,
-    profile::{Drafting, Profile},
+    profile::{Drafting, Field, Profile},
     request::tidy,
     run::Run,
     versions::Versions,
@@ -31,7 +31,7 @@ pub const PROFILE: Profile = Profile {
         ("assertions-off", "a command that fails after `set +e`"),
         ("other-source", "which copy of a program the tests find on PATH"),
     ],
-    fields: &[],
+    fields: &[Field::Project],
     failure_codes: 1..=1,
     drafting: Drafting {
         executables: &["node_modules/bats/bin/bats", "test/bats/bin/bats", "bats"],
@@ -52,8 +52,20 @@ const PATH_BYTES: usize = 4096;
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
     let selectors = &derived.request.selectors;
-    let (typed, mut places) = command::split(&derived.request.arguments)?;
-    places.extend(selectors.clone());
+    let (mut typed, mut places) = command::split(&derived.request.arguments)?;
+    match &derived.request.project {
+        None => places.extend(selectors.clone()),
+        Some(file) => {
+            places.push(file.clone());
+            let names: Vec<_> = selectors.iter().map(|name| regex::escape(name)).collect();
+            typed.extend(
+                (!names.is_empty())
+                    .then(|| args(["--filter", &format!("^({})$", names.join("|"))]))
+                    .into_iter()
+                    .flatten(),
+            );
+        }
+    }
     if places.is_empty() && derived.request.command.is_none() {
         places = own_folders(derived);
     }
@@ -135,7 +147,13 @@ fn read(run: &Run, findings: &mut Findings) {
         findings
             .problem(code, format!("{} of the {planned} planned tests gave no result", planned - results));
     } else if !findings.has(Code::SuiteFailed) {
-        paths::check_selectors(run, &run.plan.request.selectors, findings);
+        let Request { selectors, project, .. } = &run.plan.request;
+        paths::check_selectors(run, if project.is_some() { project.as_slice() } else { selectors }, findings);
+        for name in selectors.iter().filter(|_| project.is_some()) {
+            if !findings.tests.iter().any(|test| test.id.split_once("::").is_some_and(|it| it.1 == name)) {
+                findings.problem(Code::SelectorUnmatched, name);
+            }
+        }
         let (_, places) = command::split(&run.plan.request.arguments).unwrap_or_default();
         paths::suspect_misnamed(run, &places, ".bats", findings);
     }
