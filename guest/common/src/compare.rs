@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::pointer::step;
 use crate::wording::shorten;
 
 /// One edit near the start of a long list moves everything after it.
@@ -69,11 +70,6 @@ fn walk(
         _ if is_excused(at, stored, fresh) => {}
         _ => found.push(format!("{at} is {}, and judged again it is {}", shown(stored), shown(fresh))),
     }
-}
-
-/// As in a JSON Pointer, so that no name can pass for a path.
-fn step(name: &str) -> String {
-    name.replace('~', "~0").replace('/', "~1")
 }
 
 fn shown(value: Option<&Value>) -> String {

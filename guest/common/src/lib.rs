@@ -3,6 +3,7 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | [`json`] | reads JSON strictly, and writes it safe to print |
+//! | [`pointer`](mod@pointer) | reads and writes JSON Pointers |
 //! | [`wording`] | pieces of the text that people read |
 //! | `status` | pass, incomplete or blocked |
 //! | `authority` | the fields of a record that are always false |
@@ -12,6 +13,7 @@
 mod authority;
 pub mod compare;
 pub mod json;
+pub mod pointer;
 mod status;
 mod stop;
 pub mod wording;

@@ -192,7 +192,19 @@ fn names(cells: &[Vec<u8>]) -> Vec<String> {
     cells.iter().map(|cell| String::from_utf8_lossy(cell).into_owned()).collect()
 }
 
-/// A name is matched exactly, or else whatever its case and the spaces around it.
+/// Whether they are the same, whatever their case and the spaces around them.
+pub fn are_alike(one: &str, other: &str) -> bool {
+    one.trim().to_lowercase() == other.trim().to_lowercase()
+}
+
+/// Those that have exactly this name, or else one that is alike.
+pub fn columns_called<'a>(wanted: &str, names: impl Iterator<Item = &'a str> + Clone) -> Vec<usize> {
+    let those = |is_it: fn(&str, &str) -> bool| {
+        Vec::from_iter(names.clone().enumerate().filter(|(_, name)| is_it(name, wanted)).map(|it| it.0))
+    };
+    Some(those(|one, other| one == other)).filter(|it| !it.is_empty()).unwrap_or_else(|| those(are_alike))
+}
+
 fn columns(names: &[String], stream: &Stream) -> Result<Vec<usize>, String> {
     let find = |field: &String| {
         if stream.no_header {
@@ -202,14 +214,7 @@ fn columns(names: &[String], stream: &Stream) -> Result<Vec<usize>, String> {
                 .map(|number: usize| number - 1)
                 .ok_or(format!("has no column `{field}`: {numbers}"));
         }
-        let those = |is_it: &dyn Fn(&String) -> bool| {
-            (0..names.len()).filter(|&index| is_it(&names[index])).collect()
-        };
-        let mut found: Vec<usize> = those(&|name| name == field);
-        if found.is_empty() {
-            found = those(&|name| name.trim().to_lowercase() == field.trim().to_lowercase());
-        }
-        match found[..] {
+        match columns_called(field, names.iter().map(String::as_str))[..] {
             [index] => Ok(index),
             [] => Err(format!(
                 "has no column `{field}`, only {}; remove any title above the header, or pass --no-header if there is none",

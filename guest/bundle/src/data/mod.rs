@@ -11,7 +11,7 @@
 //! | `shown` | a Python value as plain JSON |
 
 mod cells;
-mod csv;
+pub mod csv;
 pub mod json;
 mod lines;
 pub mod records;

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use probate_common::wording::count;
+use probate_common::{pointer, wording::count};
 use probate_protocol::{
     bundle::apply::{Format, Stream},
     limits::{Limit, Limits},
@@ -202,9 +202,9 @@ impl<'a> Records<'a> {
         if self.stream.fields.is_empty() {
             return Ok(vec![record]);
         }
-        let follow = |pointer: &str| {
-            let mut steps = pointer.strip_prefix('/')?.split('/');
-            steps.try_fold(&record, |value, step| value.item(&step.replace("~1", "/").replace("~0", "~")))
+        let follow = |field: &str| {
+            let steps = pointer::parse(field).ok().filter(|steps| !steps.is_empty())?;
+            steps.iter().try_fold(&record, |value, step| value.item(step))
         };
         let find = |field: &String| {
             record.item(field).or_else(|| follow(field)).cloned().ok_or(format!("has no field `{field}`"))

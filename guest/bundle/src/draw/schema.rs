@@ -124,7 +124,7 @@ impl<'a> Reader<'a> {
         if let Some(&index) = self.referred.get(pointer) {
             return Ok(index);
         }
-        let steps = pointer.strip_prefix('#').and_then(|it| crate::suite::pointer(it).ok());
+        let steps = pointer.strip_prefix('#').and_then(|it| probate_common::pointer::parse(it).ok());
         let written = steps.and_then(|steps| crate::expect::observed::narrow(self.root, &steps));
         let written = written.filter(|_| self.referred.len() < MAX_DEPTH);
         self.referred.insert(pointer, self.all.len());

@@ -57,7 +57,7 @@ pub fn first(expected: &Value, observed: &Value, at: &str) -> String {
 /// `at`, and one more step.
 fn pointer(at: &str, step: &str) -> String {
     let step = probate_common::wording::shorten(step, WIDTH);
-    format!("{at}/{}", step.replace('~', "~0").replace('/', "~1"))
+    format!("{at}/{}", probate_common::pointer::step(&step))
 }
 
 fn lengths(wanted: &[Value], got: &[Value]) -> Option<String> {

@@ -1,5 +1,6 @@
 //! An answer, as the expectation that it meets.
 
+use probate_common::pointer;
 use probate_protocol::subject::{Object, Value};
 use probate_python::is_identifier;
 
@@ -8,10 +9,7 @@ use crate::{
         Seen, compare,
         observed::{attribute, built_in_class, is_exit, is_instance, len, narrow, truthiness},
     },
-    suite::{
-        literal::{Literal, Table},
-        pointer,
-    },
+    suite::literal::{Literal, Table},
 };
 
 /// A longer value is recorded by its type and length, so that the suite can still be read.
@@ -65,7 +63,7 @@ pub fn expectation(todo: &Table, seen: &Seen) -> Result<Table, String> {
         Some(Literal::Int(index)) => usize::try_from(*index).ok().and_then(|it| seen.arguments.get(&it)),
         _ => Some(&seen.value),
     };
-    let at = pointer(todo.get("at").and_then(Literal::as_str).unwrap_or_default())?;
+    let at = pointer::parse(todo.get("at").and_then(Literal::as_str).unwrap_or_default())?;
     let value = whole.and_then(|whole| narrow(whole, &at)).ok_or("there is nothing where its `at` leads")?;
     if let Some(expected) = literal(value) {
         return Ok(filled.with("equals", expected));

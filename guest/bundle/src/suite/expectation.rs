@@ -2,10 +2,11 @@
 
 use std::{cell::RefCell, cmp::Ordering, collections::HashMap, rc::Rc};
 
+use probate_common::pointer;
 use probate_protocol::subject::{Call, Look, VALUE_DEPTH, Value};
 use regex::bytes::Regex;
 
-use super::{format, pointer::pointer, values::Context};
+use super::{format, values::Context};
 
 #[derive(Default)]
 pub struct Expectation {
@@ -71,7 +72,7 @@ impl Expectation {
                 "`arg = {index}` counts from 0, and the call has {arguments} positional arguments"
             ));
         }
-        let at = [outer_at, &pointer(written.at.as_deref().unwrap_or(""))?].concat();
+        let at = [outer_at, &pointer::parse(written.at.as_deref().unwrap_or(""))?].concat();
         let contains = written.contains.as_ref().map(|item| context.value(item)).transpose()?;
         if matches!(&contains, Some(Value::Str(text) | Value::Bytes(text)) if text.is_empty()) {
             return Err("every string contains the empty one, so this cannot fail".into());

@@ -8,7 +8,6 @@ mod expectation;
 pub mod format;
 pub mod literal;
 mod mistake;
-mod pointer;
 mod probe;
 mod property;
 mod row;
@@ -31,7 +30,6 @@ use corpus::Corpus;
 pub use document::Vocabulary;
 pub use expectation::{Expectation, Test};
 use mistake::Mistake;
-pub use pointer::pointer;
 use probate_common::{Stop, json};
 use probate_protocol::{
     Hasher, Sha256,

@@ -1,9 +1,8 @@
 //! The keys that a suite adds to an engine's row: constants, and copies of what its probes observed.
 
-use super::{
-    literal::{Literal, Table},
-    pointer::pointer,
-};
+use probate_common::pointer;
+
+use super::literal::{Literal, Table};
 
 /// The keys that the judge fills in, and a suite cannot.
 const RESERVED: [&str; 8] = [
@@ -89,8 +88,8 @@ impl Copy {
                 ("arg", Literal::Int(index)) => {
                     copy.arg = Some(usize::try_from(*index).map_err(|_| "`arg` counts from 0")?)
                 }
-                ("at", Literal::Str(at)) => copy.at = pointer(at)?,
-                ("each", Literal::Str(at)) => copy.each = Some(pointer(at)?),
+                ("at", Literal::Str(at)) => copy.at = pointer::parse(at)?,
+                ("each", Literal::Str(at)) => copy.each = Some(pointer::parse(at)?),
                 ("take", Literal::Str(what)) if what == "len" => copy.takes_len = true,
                 _ => {
                     return Err(format!(

@@ -13,7 +13,7 @@ mod row;
 use std::collections::{HashMap, HashSet};
 
 use files::File;
-use probate_common::{Stop, wording::shorten};
+use probate_common::{Stop, pointer, wording::shorten};
 use probate_protocol::{
     Sha256,
     bundle::apply::{Format, Stream},
@@ -22,7 +22,7 @@ use probate_protocol::{
 pub use row::{Field, Row};
 use serde::de::IgnoredAny;
 
-use super::{format, pointer::pointer};
+use super::format;
 use crate::{
     data::{json, records::Records, sorted::Item},
     host::Host,
@@ -54,7 +54,7 @@ impl Corpus {
     /// A refusal names its cause, and no place in the suite.
     pub fn read(host: &mut Host, written: &format::Corpus) -> Result<Self, Stop> {
         let (kind, pattern) = kind_of(written).map_err(Stop::Refused)?;
-        let steps = pointer(written.rows.as_deref().unwrap_or("/*")).map_err(Stop::Refused)?;
+        let steps = pointer::parse(written.rows.as_deref().unwrap_or("/*")).map_err(Stop::Refused)?;
         let found = files::find(host, pattern, written)?;
         let limits = host.job.limits;
         let read = |file: File| {

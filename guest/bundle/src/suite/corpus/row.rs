@@ -1,12 +1,15 @@
 //! A row's fields, for `{ "$field" = "name" }` and for `when`.
 
-use probate_common::wording::{shorten, some_of};
+use probate_common::{
+    pointer,
+    wording::{shorten, some_of},
+};
 use probate_protocol::{bundle::SealedFile, subject::Value};
 
 use super::{conversion, files::File};
-use crate::suite::{
-    literal::{Literal, Table},
-    pointer::pointer,
+use crate::{
+    data::csv,
+    suite::literal::{Literal, Table},
 };
 
 pub struct Row<'a> {
@@ -57,9 +60,7 @@ impl Row<'_> {
                 (Literal::Int(number), Some(found)) => {
                     as_it(found, "int") == Some(Value::Int(number.to_string()))
                 }
-                (Literal::Str(text), Some(Value::Str(found))) if self.is_csv => {
-                    found.trim().to_lowercase() == text.trim().to_lowercase()
-                }
+                (Literal::Str(text), Some(Value::Str(found))) if self.is_csv => csv::are_alike(&found, text),
                 (Literal::Str(text), Some(Value::Str(found))) => found == *text,
                 (Literal::Bool(_) | Literal::Int(_) | Literal::Str(_), _) => false,
                 _ => return Err("`when` compares a field with a string, an integer or a boolean".into()),
@@ -95,7 +96,8 @@ impl Row<'_> {
         if self.is_csv && !name.is_empty() {
             return Ok(cell(row, name).cloned());
         }
-        let steps = if name.is_empty() || name.starts_with('/') { pointer(name)? } else { vec![name.into()] };
+        let steps =
+            if name.is_empty() || name.starts_with('/') { pointer::parse(name)? } else { vec![name.into()] };
         let objects = enclosing.iter().rev().filter(|it| matches!(it, Value::Dict(_)));
         let holder = [row]
             .into_iter()
@@ -138,10 +140,9 @@ impl Row<'_> {
     }
 }
 
-/// A column's name is matched exactly, or else whatever its case and the spaces around it.
 fn cell<'a>(row: &'a Value, name: &str) -> Option<&'a Value> {
     let Value::Dict(cells) = row else { return None };
-    let loose = |text: &str| text.trim().to_lowercase();
-    let mut alike = cells.iter().filter(|(key, _)| key.as_step().is_some_and(|it| loose(it) == loose(name)));
-    row.item(name).or_else(|| alike.next().filter(|_| alike.next().is_none()).map(|(_, cell)| cell))
+    let names = cells.iter().map(|(key, _)| key.as_step().unwrap_or_default());
+    let [index] = csv::columns_called(name, names)[..] else { return None };
+    Some(&cells[index].1)
 }

@@ -1,5 +1,7 @@
-/// The steps of a JSON Pointer: RFC 6901.
-pub fn pointer(written: &str) -> Result<Vec<String>, String> {
+//! JSON Pointers: RFC 6901.
+
+/// The steps of one.
+pub fn parse(written: &str) -> Result<Vec<String>, String> {
     if written.is_empty() {
         return Ok(Vec::new());
     }
@@ -10,4 +12,9 @@ pub fn pointer(written: &str) -> Result<Vec<String>, String> {
         return Err("in a JSON Pointer, `~` is written `~0`".into());
     }
     Ok(steps.split('/').map(|step| step.replace("~1", "/").replace("~0", "~")).collect())
+}
+
+/// `name` as one step, so that it cannot pass for a path.
+pub fn step(name: &str) -> String {
+    name.replace('~', "~0").replace('/', "~1")
 }
