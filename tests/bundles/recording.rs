@@ -145,3 +145,14 @@ fn a_script_is_recorded_with_its_exit_code() {
     scratch.write("suite.toml", recorded.stdout);
     scratch.check("").gives("pass pass pass");
 }
+
+#[test]
+fn stock_arguments_are_tried_until_one_gives_an_answer_that_lasts() {
+    let source = "import random\ndef third(text):\n    if text == 'a': raise ValueError\n    return random.random() if text else 3\n\
+        def never(text): raise KeyError(text)";
+    let scratch = Scratch::with(&[("m.py", source)], &[""]);
+    let recorded = scratch.probate("record bundle").exits(0);
+    recorded
+        .says("args = [\"\"]\nexpect = [{ equals = 3 }]")
+        .says("args = [\"a\"]\nexpect = [{ raises = \"KeyError\" }]");
+}

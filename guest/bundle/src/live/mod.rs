@@ -18,7 +18,7 @@ pub mod layout;
 pub mod property;
 pub mod verdict;
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 use coverage::Functions;
 pub use importing::{import_request, importable};
@@ -39,6 +39,8 @@ use crate::{
 };
 
 pub const NEEDS_STATE: &str = "needs state: pass --state DIR, or --without-state to leave it out";
+
+const WAITING: &str = "its module was not imported";
 
 pub struct Ran {
     /// One for each of the suite's probes.
@@ -82,6 +84,26 @@ pub fn run(
     inputs: &Inputs,
     functions: &Functions,
 ) -> Result<Ran, Stop> {
+    run_in_rounds(host, options, suite, inputs, functions, &|waiting, _| waiting.iter().copied().collect())
+}
+
+/// Whether the probe is still to be run, as far as [`run_in_rounds`] knows.
+pub fn is_waiting(verdict: &Verdict) -> bool {
+    verdict.reason.as_deref() == Some(WAITING)
+}
+
+/// Chooses among a module's probes that are waiting, given the verdicts so far.
+type Due<'a> = dyn Fn(&[usize], &[Verdict]) -> HashSet<usize> + 'a;
+
+/// Each round runs the probes that are `due`. One that never is stays `not_run`.
+pub fn run_in_rounds(
+    host: &mut Host,
+    options: &Exercise,
+    suite: &Suite,
+    inputs: &Inputs,
+    functions: &Functions,
+    due: &Due,
+) -> Result<Ran, Stop> {
     let lacks_state = |probe: &Probe| probe.needs_state && options.state != State::Granted;
     let mut ran = Ran { probes: Vec::new(), imports: Vec::new(), groups: Vec::new(), seed: None };
     let mut modules = std::collections::BTreeMap::<(&str, Start), Vec<usize>>::new();
@@ -90,10 +112,7 @@ pub fn run(
             Some(why) => Verdict::unrun(ProbeStatus::Excluded, why),
             None => {
                 modules.entry((&probe.module, probe.start)).or_default().push(index);
-                Verdict::unrun(
-                    ProbeStatus::NotRun,
-                    if lacks_state(probe) { NEEDS_STATE } else { "its module was not imported" },
-                )
+                Verdict::unrun(ProbeStatus::NotRun, if lacks_state(probe) { NEEDS_STATE } else { WAITING })
             }
         });
     }
@@ -135,9 +154,18 @@ pub fn run(
             settle(&import);
             continue;
         }
-        let (written, drawn): (Vec<usize>, Vec<usize>) =
+        let (mut written, drawn): (Vec<usize>, Vec<usize>) =
             runnable.iter().partition(|&&it| suite.probes[it].property.is_none());
-        for batch in written.chunks(BATCH) {
+        let mut round = VecDeque::new();
+        loop {
+            if round.is_empty() {
+                let chosen = due(&written, &ran.probes);
+                round.extend(written.extract_if(.., |it| chosen.contains(it)));
+            }
+            let batch = Vec::from_iter(round.drain(..round.len().min(BATCH)));
+            if batch.is_empty() {
+                break;
+            }
             let probes = batch.iter().map(|&index| &suite.probes[index]);
             let requests: Vec<_> = probes.clone().map(|it| Request::Call(it.call.clone())).collect();
             let evidence: Vec<Evidence> = host.probes(probes.map(Probe::order).collect(), &requests)?;

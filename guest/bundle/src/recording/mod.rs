@@ -12,7 +12,7 @@ mod draft;
 mod samples;
 mod trial;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Range};
 
 use draft::{Change, Draft};
 use probate_common::{
@@ -23,14 +23,14 @@ use probate_protocol::{
     bundle::{Exercise, Line, Output, Tone},
     exit::Exit,
 };
-use trial::Trial;
+use trial::{Progress, Trial};
 
 use crate::{
     exercise,
     host::Host,
     init,
     inputs::Inputs,
-    live::{self, coverage::Functions},
+    live::{self, coverage::Functions, verdict::Verdict},
     report::{self, Concluded},
     suite::literal::{Literal, Table},
 };
@@ -72,12 +72,28 @@ pub(super) fn run(host: &mut Host, options: &Exercise, to_file: bool, suite: &[u
         return report::blocked(Vec::new(), &findings, "blocked", "nothing was recorded");
     }
     let functions = Functions::of(&inputs.bundle, inputs.locations.get(&suite.module));
-    let ran = live::run(host, options, &suite, &inputs, &functions)?;
+    let places = places(&trials);
+    let due = |waiting: &[usize], verdicts: &[Verdict]| {
+        let mut owners: Vec<_> =
+            waiting.iter().map(|call| places.partition_point(|it| it.end <= *call)).collect();
+        owners.dedup();
+        let needs =
+            |(trial, place): (&Trial, &Range<usize>)| match trial.progress(verdicts.get(place.clone())?) {
+                Progress::Needs(calls) => Some(place.start + calls.start..place.start + calls.end),
+                Progress::Done(_) => None,
+            };
+        owners.into_iter().filter_map(|it| needs((trials.get(it)?, &places[it]))).flatten().collect()
+    };
+    let ran = live::run_in_rounds(host, options, &suite, &inputs, &functions, &due)?;
 
-    let (mut verdicts, mut changes) = (ran.probes.iter(), BTreeMap::new());
+    let mut changes = BTreeMap::new();
     let (mut left_out, mut unfilled) = (Vec::new(), Vec::new());
-    for trial in &trials {
-        match trial.conclude(&mut verdicts) {
+    for (trial, place) in trials.iter().zip(places) {
+        let outcome = match trial.progress(ran.probes.get(place).unwrap_or_default()) {
+            Progress::Done(outcome) => outcome,
+            Progress::Needs(_) => Err("it was not run".into()),
+        };
+        match outcome {
             Ok(probe) => drop(changes.insert(trial.index, Change::Rewrite(probe))),
             Err(why) if trial.is_stock => {
                 changes.insert(trial.index, Change::CommentOut(why.clone()));
@@ -100,6 +116,12 @@ pub(super) fn run(host: &mut Host, options: &Exercise, to_file: bool, suite: &[u
         exercise::read_suite(host, options, text.as_bytes()).map_err(unplaced)?;
     }
     report::draft(if unfilled.is_empty() { Exit::Pass } else { Exit::Incomplete }, text, to_file, stderr)
+}
+
+/// Where each trial's calls stand among the suite's probes.
+fn places(trials: &[Trial]) -> Vec<Range<usize>> {
+    let place = |end: &mut usize, trial: &Trial| Some(std::mem::replace(end, *end + trial.calls())..*end);
+    trials.iter().scan(0, place).collect()
 }
 
 /// The draft's shared parts, and the calls of every trial.

@@ -1,12 +1,15 @@
 //! The calls that are made for one probe of a draft, and what that probe then becomes.
 //!
-//! Each call is made twice, the second time on another day and with another seed. An answer that differs would
-//! fail a later check, so it is not recorded.
+//! A call whose answer would be kept is made again, on another day and with another seed. An answer that differs would
+//! fail a later check, so it is not recorded. Each call starts from the import, which can make it slow, so none is
+//! made that could not change the outcome.
+
+use std::ops::Range;
 
 use super::{answer, draft::Written, samples};
 use crate::{
     init,
-    live::verdict::Verdict,
+    live::{self, verdict::Verdict},
     suite::literal::{Literal, Table},
 };
 
@@ -23,6 +26,13 @@ pub struct Trial<'a> {
     pub is_stock: bool,
     /// Whether its arguments are made up, or are none.
     is_a_guess: bool,
+}
+
+pub enum Progress {
+    /// These of its calls come next.
+    Needs(Range<usize>),
+    /// The error says why nothing is recorded.
+    Done(Result<Table, String>),
 }
 
 fn is_todo(expectation: &Table) -> bool {
@@ -117,27 +127,46 @@ impl<'a> Trial<'a> {
         probes
     }
 
-    /// Takes the verdicts of its [`Self::probes`]. The error says why nothing is recorded.
-    pub fn conclude<'v>(&self, verdicts: &mut impl Iterator<Item = &'v Verdict>) -> Result<Table, String> {
-        let outcomes: Vec<_> = self.variants.iter().map(|variant| self.filled(variant, verdicts)).collect();
-        // An answer says more than a refusal does.
-        let best = outcomes
-            .into_iter()
-            .min_by_key(|outcome| outcome.as_ref().map_or(2, |(_, raised)| u8::from(*raised)));
+    /// The number of calls in each of its [`Self::probes`].
+    fn rows_asked(&self) -> usize {
+        rows(self.written).iter().filter(|row| todos(self.written, row).next().is_some()).count()
+    }
+
+    /// The number of calls in all of them.
+    pub fn calls(&self) -> usize {
+        2 * self.variants.len() * self.rows_asked()
+    }
+
+    /// From the verdicts of those calls. An answer says more than a refusal does, and an earlier variant goes first.
+    pub fn progress(&self, verdicts: &[Verdict]) -> Progress {
+        let (count, mut best) = (self.rows_asked().max(1), None::<Result<Table, String>>);
+        for (number, (variant, both)) in
+            self.variants.iter().zip(verdicts.chunks_exact(2 * count)).enumerate()
+        {
+            let (start, (now, later)) = (2 * number * count, both.split_at(count));
+            if now.iter().any(live::is_waiting) {
+                return Progress::Needs(start..start + count);
+            }
+            let outcome = match self.filled(variant, now, now) {
+                Ok((_, true)) if matches!(best, Some(Ok(_))) => continue,
+                Ok(_) if later.iter().any(live::is_waiting) => {
+                    return Progress::Needs(start + count..start + 2 * count);
+                }
+                outcome => outcome.and_then(|_| self.filled(variant, now, later)),
+            };
+            match outcome {
+                Ok((probe, false)) => return Progress::Done(Ok(probe)),
+                Ok((probe, true)) => best = Some(Ok(probe)),
+                Err(why) => best = best.or(Some(Err(why))),
+            }
+        }
         let unfillable = "only a `todo` of the probe's own, or of a row in `rows`, can be filled";
-        best.unwrap_or_else(|| Err(unfillable.into())).map(|(probe, _)| probe)
+        Progress::Done(best.unwrap_or_else(|| Err(unfillable.into())))
     }
 
     /// The probe with its answers, and whether any of those is an exception.
-    fn filled<'v>(
-        &self,
-        variant: &Table,
-        verdicts: &mut impl Iterator<Item = &'v Verdict>,
-    ) -> Result<(Table, bool), String> {
-        let mut rows = rows(variant);
-        let count = rows.iter().filter(|row| todos(variant, row).next().is_some()).count();
-        let verdicts: Vec<_> = verdicts.take(2 * count).collect();
-        let (mut pairs, mut has_raised) = (verdicts.iter().zip(verdicts.iter().skip(count)), false);
+    fn filled(&self, variant: &Table, now: &[Verdict], later: &[Verdict]) -> Result<(Table, bool), String> {
+        let (mut rows, mut pairs, mut has_raised) = (rows(variant), now.iter().zip(later), false);
         let written =
             |holder: &Table| holder.tables("expect").filter(|it| !is_todo(it)).cloned().collect::<Vec<_>>();
         for row in rows.iter_mut().filter(|row| todos(variant, row).next().is_some()) {
