@@ -170,3 +170,12 @@ fn a_probe_may_name_a_module_of_with_or_a_standard_one_but_the_suites_must_be_th
     scratch.write("suite.toml", suite(&["module = 'm.part'\ncall = 'ok'\nexpect = [{ equals = true }]"]));
     scratch.check("--with deps").finds("PROBATE_MODULE_NOT_LISTED");
 }
+
+#[test]
+fn a_file_within_a_package_is_not_taken_for_the_standard_module_of_its_name() {
+    let probes = ["module = 'json'\ncall = 'loads'\nargs = ['[1]']\nexpect = [{ equals = [1] }]"];
+    let own = "def loads(text): pass";
+    for (file, status) in [("p/json.py", "pass"), ("p/data/json/a.py", "pass"), ("json.py", "failed")] {
+        Scratch::with(&[("m.py", ""), ("p/__init__.py", ""), (file, own)], &probes).check("").gives(status);
+    }
+}
