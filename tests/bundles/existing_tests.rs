@@ -150,6 +150,7 @@ class TestMore:
     def test_xfail(self): assert False
     def test_teardown(self, breaks): pass
     def test_dropped(self): pass
+    def test_unraisable(self): type('A', (), {'__del__': lambda self: 1 / 0})()
 ";
     let conftest = "import pytest\n@pytest.fixture(scope='session')\ndef zero(): return 0\n@pytest.fixture\ndef breaks():\n    yield\n    1 / 0\n\
         def pytest_collection_modifyitems(items): items[:] = [it for it in items if it.name != 'test_dropped']";
@@ -161,7 +162,7 @@ class TestMore:
     let mut pack = Command::new(env!("CARGO_BIN_EXE_probate"));
     scratch.run(pack.args(["pack", "pytest", "--out", "pytest", "--from"]).arg(checkers())).exits(0);
     let ran = check(&scratch, "--with pytest/source_modules --scratch --timeout 300");
-    ran.gives("pass failed pass pass not_run not_run failed not_run failed")
+    ran.gives("pass failed pass pass not_run not_run failed pass not_run failed")
         .says("test_a.py::test_even[2]")
         .omits("CANARY");
 }
@@ -261,4 +262,62 @@ fn a_test_with_a_long_or_made_name_runs_and_the_terminal_names_it() {
 fn tokenize_reads_from_the_scratch_folder() {
     let source = "import pathlib, tokenize\ndef f():\n    pathlib.Path('/tmp/a').write_text('a')\n    return tokenize.open('/tmp/a').read() == 'a'";
     crate::support::check(source, &[returns_true("f")], "--scratch").gives("pass");
+}
+
+#[test]
+fn a_failure_that_may_be_of_a_syntax_errors_wording_is_a_gap_and_never_a_pass() {
+    let tests = "import ast, unittest, m
+def message(source):
+    try: ast.parse(source)
+    except SyntaxError as error: return error.msg
+message('(')
+class T(unittest.TestCase):
+    def test_a(self): self.assertEqual(message('a b'), 'invalid syntax'); m.is_even(0)
+    def test_b(self): self.assertEqual(message('a b'), 'other words')
+    def test_c(self): ast.parse('a b')
+    def test_d(self): self.assertIsNotNone(message('a'))
+    def test_e(self): message('a b') / 2";
+    let scratch = scratch(&[("test_m.py", tests)]);
+    check(&scratch, "").gives("pass not_run failed failed failed").says("wording and place of a SyntaxError");
+}
+
+#[test]
+fn a_standard_module_that_the_subject_lacks_stops_only_the_tests_that_use_it() {
+    let tests = format!(
+        "import pty\nfrom ctypes import c_int\n{SOUND}    def test_x(self): pty.openpty()\n    def test_y(self): assert c_int"
+    );
+    let scratch =
+        scratch(&[("test_m.py", &tests), ("test_n.py", &format!("import pty\npty.fork()\n{SOUND}"))]);
+    check(&scratch, "").gives("pass pass not_run not_run not_run").exits(3).says("the interpreter's gap");
+    scratch.write("tests/ctypes.py", "c_int = 1");
+    check(&scratch, "").gives("pass pass not_run pass not_run");
+}
+
+#[test]
+fn a_helper_with_a_tests_name_does_not_call_for_pytest() {
+    let with = |body: &str| {
+        let tests = format!("def test_data():\n    {body}\n{SOUND}    def test_x(self): assert test_data()");
+        check(&scratch(&[("test_m.py", &tests)]), "")
+    };
+    with("return [2]").gives("pass pass pass").exits(0);
+    with("assert m.is_even(1)\n    return [2]").exits(2).says("written for pytest");
+    with("m.is_even(1)").exits(2).says("written for pytest");
+}
+
+#[test]
+fn a_test_that_unsets_home_still_has_one() {
+    let test = "    def test_x(self):\n        del os.environ['HOME']\n        assert os.path.expanduser('~/a') == '/home/nobody/a'";
+    check(&scratch(&[("test_m.py", &format!("import os\n{SOUND}{test}"))]), "").exits(0);
+}
+
+#[test]
+fn the_file_of_a_standard_module_is_a_gap_unless_cpython_has_none_either() {
+    let tests = "    def test_x(self): unittest.__file__\n    def test_y(self): __import__('sys').__file__";
+    check(&scratch(&[("test_m.py", &format!("{SOUND}{tests}"))]), "").gives("pass pass not_run failed");
+}
+
+#[test]
+fn tests_at_the_top_of_a_project_run_there() {
+    let scratch = scratch(&[("test_m.py", &SOUND.replace("tests/two", "two")), ("setup.py", "")]);
+    check(&scratch, "").gives("pass pass");
 }

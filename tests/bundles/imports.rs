@@ -323,3 +323,11 @@ fn pack_does_not_advise_packing_a_module_of_another_system() {
     pack("winreg").says("on Linux too").omits("pack it too");
     pack("yaml").says("pack it too");
 }
+
+#[test]
+fn a_modules_warning_can_name_the_file_that_imported_it() {
+    let source = "import warnings\nwith warnings.catch_warnings(record=True, action='always') as seen: import old\n\
+        def f(): return seen[0].filename == __file__";
+    let old = "import warnings\nwarnings.warn('old', stacklevel=2)";
+    Scratch::with(&[("m.py", source), ("old.py", old)], &[returns_true("f")]).check("").gives("pass");
+}

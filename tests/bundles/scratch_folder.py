@@ -18,6 +18,37 @@ def _raised(call: Callable[..., object], *arguments: object) -> str:
     return "nothing"
 
 
+def _with_links() -> list[object]:
+    os.makedirs("l/deep/er")
+    links = {
+        "file": "deep/f",
+        "folder": "deep/er",
+        "whole": os.path.abspath("l/deep"),
+        "none": "x",
+        "loop": "loop",
+    }
+    for name, target in links.items():
+        os.symlink(target, f"l/{name}")
+    Path("l/file").write_text("through")
+    seen: list[object] = [
+        Path("l/folder/../f").read_text(),
+        os.readlink(b"l/file"),
+        os.lstat("l/file").st_mode,
+    ]
+    seen += [sorted(os.listdir("l/whole")), os.path.relpath(os.path.realpath("l/whole/er"))]
+    seen += [os.path.exists("l/none"), os.path.lexists("l/none"), _raised(os.stat, "l/loop")]
+    seen += [_raised(os.symlink, "a", "l/none"), _raised(os.rmdir, "l/folder"), _raised(open, "l/none", "x")]
+    os.unlink("l/loop")
+    os.rename("l/folder", "l/moved")
+    seen += sorted(
+        (it.name, it.is_symlink(), it.is_file(), it.is_dir(), it.is_dir(follow_symlinks=False))
+        for it in os.scandir("l")
+    )
+    os.symlink("../a", "l/out")
+    shutil.rmtree("l")
+    return [*seen, sorted(os.listdir("a"))]
+
+
 def observe() -> list[str]:
     seen: list[object] = []
     with tempfile.NamedTemporaryFile("w+", suffix=".txt") as file:
@@ -48,6 +79,7 @@ def observe() -> list[str]:
         seen += [_raised(open, "absent"), _raised(open, "a"), _raised(open, "a/written.py", "x")]
         seen += [_raised(os.mkdir, "a"), _raised(os.mkdir, "x/y"), _raised(os.rmdir, "c")]
         seen += [_raised(os.unlink, "a"), _raised(os.listdir, "a/written.py"), _raised(os.rename, "a", "c")]
+        seen += _with_links()
         os.chdir(before)
     return [ascii(it) for it in [*seen, folder.exists()]]
 

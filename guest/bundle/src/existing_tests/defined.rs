@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use probate_python::{Definition, Module};
+use ruff_python_ast::{Expr, Stmt};
 
 /// A function whose name begins with `test`.
 pub struct Defined {
@@ -27,23 +28,50 @@ pub struct Outline {
     has_load_tests: bool,
 }
 
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+}
+
 fn bases_of<'a>(module: &'a Module, class: &Definition) -> Vec<&'a str> {
     let after_name = module.text[class.keyword.to_usize() + "class".len()..].split_once(&class.name);
     let list = after_name.and_then(|it| it.1.split(':').next()).unwrap_or_default();
-    let words = list.split(|c: char| !c.is_alphanumeric() && c != '_');
-    words.filter(|it| !["", "object"].contains(it)).collect()
+    words(list).filter(|it| !["", "object"].contains(it)).collect()
+}
+
+/// The functions that only have a test's name, as `test_data` may: each ends by giving a value, asserts nothing,
+/// and is named again in a class.
+fn helpers(module: &Module) -> HashSet<String> {
+    let mut outermost = module.definitions.iter().filter(|it| it.is_top_level);
+    if !outermost.any(|it| !it.is_class && it.name.starts_with("test")) {
+        return HashSet::new();
+    }
+    let classes = module.definitions.iter().filter(|it| it.is_top_level && it.is_class);
+    let used: HashSet<_> =
+        classes.flat_map(|it| words(&module.text[it.start.to_usize()..it.end.to_usize()])).collect();
+    let gives_a_value = |last: &Stmt| match last {
+        Stmt::Return(it) => it.value.is_some(),
+        Stmt::Expr(it) => matches!(*it.value, Expr::Yield(_) | Expr::YieldFrom(_)),
+        _ => false,
+    };
+    let functions = module.tree().body.into_iter().filter_map(Stmt::function_def_stmt);
+    functions
+        .filter(|it| it.body.last().is_some_and(gives_a_value) && used.contains(it.name.as_str()))
+        .filter(|it| !module.text[it.range].contains("assert"))
+        .map(|it| it.name.to_string())
+        .collect()
 }
 
 impl Outline {
     pub fn of(module: &Module) -> Self {
         let imports_pytest = module.imports.iter().any(|it| it.module == "pytest");
         let mut outline = Self { imports_pytest, ..Self::default() };
+        let helpers = helpers(module);
         for it in &module.definitions {
             if it.is_class {
                 let bases = bases_of(module, it);
                 outline.cases.extend(bases.iter().any(|it| it.contains("TestCase")).then(|| it.name.clone()));
                 outline.bases.extend(bases.into_iter().map(String::from));
-            } else if it.name.starts_with("test") {
+            } else if it.name.starts_with("test") && !(it.is_top_level && helpers.contains(&it.name)) {
                 outline.add(module, it);
             }
             outline.has_load_tests |= it.name == "load_tests";

@@ -6,15 +6,18 @@ use probate_common::{Stop, wording::shorten};
 use probate_protocol::{
     Sha256,
     bundle::{Content, Kind, Mount, RelativePath, SealedFile, Sealing, Source},
-    subject::{Step, Value},
+    subject::{PlaceholderSite, Value},
 };
 
-use super::defined::{Defined, Outline};
+use super::{
+    defined::{Defined, Outline},
+    lacking,
+};
 use crate::{
     encodings,
     folder::{Folder, is_litter, unusable},
     host::Host,
-    inputs::{Inputs, location::seen_at},
+    inputs::{Inputs, TestsStart, location::seen_at},
     manifest::Bundle,
     records::result::{Framework, TestsOrigin, TestsRecord},
     suite::driver_call,
@@ -34,7 +37,8 @@ pub struct TestFile {
 pub struct Tests {
     /// Where the subject finds the folder.
     pub place: String,
-    pub mounts: Vec<Mount>,
+    mounts: Vec<Mount>,
+    placeholders: Vec<(PlaceholderSite, Vec<String>)>,
     /// The files in which tests are looked for. Those that are named as tests come first.
     pub test_files: Vec<TestFile>,
     /// The names of the classes from which one in the folder derives.
@@ -64,11 +68,12 @@ impl Tests {
     pub fn read(host: &mut Host, name: &str, inputs: &Inputs) -> Result<Self, Stop> {
         let folder = seal(host)?;
         let files: Vec<_> = folder.files().filter(|(path, _)| !is_litter(path)).collect();
-        let (mut outlines, mut words) = (Vec::new(), HashSet::new());
+        let (mut outlines, mut words, mut lacking) = (Vec::new(), HashSet::new(), Vec::new());
         let sources = files.iter().copied().filter(|(path, _)| is_source(path));
         host.read_each(sources, |host, path, bytes| {
             let module = encodings::parse(host, path, &bytes)?.ok();
             words.extend(module.iter().flat_map(|it| &it.definitions).map(|it| it.name.clone()));
+            lacking.extend(module.iter().flat_map(|it| lacking::in_file(path, it)));
             outlines.push((path, module.as_ref().map(Outline::of)));
             Ok(())
         })?;
@@ -106,6 +111,7 @@ impl Tests {
         let mut tests = Self {
             place: String::new(),
             mounts: Vec::new(),
+            placeholders: Vec::new(),
             test_files,
             bases,
             words,
@@ -118,6 +124,7 @@ impl Tests {
             Some(prefix) => tests.leave_in_bundle(prefix, &files),
             None => tests.mount(name, &files)?,
         }
+        tests.placeholders = lacking::sites(lacking, &tests.place, files.iter().map(|it| it.0), inputs);
         Ok(tests)
     }
 
@@ -144,14 +151,15 @@ impl Tests {
         Ok(())
     }
 
-    pub fn preparation(&self) -> Step {
+    pub fn start(&self) -> TestsStart {
         let files = self.test_files.iter().map(|it| Value::Str(format!("{}/{}", self.place, it.path)));
         let uses_pytest = Value::Bool(self.framework == Framework::Pytest);
-        driver_call(
+        let preparation = driver_call(
             "testing",
             "prepare",
             vec![uses_pytest, Value::Str(self.place.clone()), Value::List(files.collect())],
-        )
+        );
+        TestsStart { preparation, mounts: self.mounts.clone(), placeholders: self.placeholders.clone() }
     }
 
     pub fn record(&self) -> TestsRecord {

@@ -6,10 +6,12 @@
 //! | --- | --- |
 //! | `folder` | reads the folder, and places it in the subject's tree |
 //! | `defined` | what a file's source says of its tests |
+//! | `lacking` | placeholders for the standard modules that they import, and the subject lacks |
 //! | `names` | names the probes, in words that the judge has parsed |
 
 mod defined;
 mod folder;
+mod lacking;
 mod names;
 
 use folder::Tests;
@@ -80,7 +82,7 @@ pub fn add(
     suite.anti_claim = Some(format!(
         "{whose} The subject reported how they ended, and a hostile validator could forge that.{own}"
     ));
-    inputs.tests = Some((tests.preparation(), tests.mounts.clone()));
+    inputs.tests = Some(tests.start());
 
     let collected = collect(host, suite, inputs)?;
     let start = suite.probes.len();

@@ -11,7 +11,7 @@ use probate_protocol::{
     Sha256,
     bundle::{EntryPoint, Exercise, Kind, MANIFEST, Mount, Sealing, Source},
     limits::Limit,
-    subject::Step,
+    subject::{PlaceholderSite, Step},
 };
 use probate_python::Module;
 
@@ -40,12 +40,20 @@ pub struct Inputs {
     pub home: String,
     pub set_up: SetUp,
     pub has_scratch: bool,
-    /// What has the subject collect the tests of `--tests`, and their files.
-    pub tests: Option<(Step, Vec<Mount>)>,
+    pub tests: Option<TestsStart>,
     /// The negative cases whose required file is missing or broken.
     pub cases_without_file: HashSet<String>,
     /// Those that are not about the manifest.
     pub findings: Vec<Finding>,
+}
+
+/// What the subject needs for the tests of `--tests`.
+pub struct TestsStart {
+    /// It has them collected.
+    pub preparation: Step,
+    pub mounts: Vec<Mount>,
+    /// Each with the globals that will hold it.
+    pub placeholders: Vec<(PlaceholderSite, Vec<String>)>,
 }
 
 impl Inputs {

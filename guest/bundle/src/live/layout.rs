@@ -138,9 +138,14 @@ impl Layout {
             (Start::EntryPoint | Start::Main, _) => {
                 self.before.push(driver_call("scripts", "prepare", vec![Value::Bool(start == Start::Main)]))
             }
-            (Start::Tests, Some((preparation, mounts))) => {
-                self.before.push(preparation.clone());
-                self.add_beside(mounts);
+            (Start::Tests, Some(tests)) => {
+                self.before.push(tests.preparation.clone());
+                self.add_beside(&tests.mounts);
+                for (site, bound) in &tests.placeholders {
+                    self.placeholders.push(site.clone());
+                    let key = site.path.strip_prefix(&seen_at("")).unwrap_or(&site.path);
+                    self.mounts.entry(key.into()).and_modify(|it| it.watched.extend_from_slice(bound));
+                }
             }
             _ => {}
         }

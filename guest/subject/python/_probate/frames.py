@@ -5,7 +5,7 @@ import dis
 import functools
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib.util import decode_source
 from types import FrameType
 
@@ -15,6 +15,12 @@ _SWALLOWS_NOTHING = re.compile(r"(?i)lock\w*$|\bopen\(|catch_warnings\(")
 
 def is_of_bundle(frame: FrameType) -> bool:
     return frame.f_code.co_filename.startswith("/") or not (_is_ours(frame) or _is_standard(frame))
+
+
+def of_the_import_system[Function: Callable[..., object]](function: Function) -> Function:
+    """A warning's `stacklevel` passes over such a function, which it knows by the name of its file."""
+    function.__code__ = function.__code__.replace(co_filename="<source> importlib._bootstrap")
+    return function
 
 
 def _is_ours(frame: FrameType) -> bool:

@@ -5,6 +5,7 @@ module that only looks for something, and does without it, has met no gap.
 """
 
 import sys
+from _imp import is_frozen
 from collections.abc import Callable
 from importlib import import_module
 from importlib.machinery import FrozenImporter, ModuleSpec
@@ -16,6 +17,8 @@ from . import frames, linux_names
 
 #: Each is a module, or a module and a part of it.
 met: list[str] = []
+#: What the bundle was given that may differ from CPython's in its details. A test that then fails has met a gap.
+doubted: set[str] = set()
 #: The modules of the bundle and of its dependencies that are there only as an extension or as bytecode.
 compiled: set[str] = set()
 
@@ -86,6 +89,9 @@ def note_uncaught(error: BaseException) -> None:
     for name, pending in _pending:
         if pending is error:
             note(name)
+    if type(error) is AttributeError and error.name == "__file__" and type(error.obj) is ModuleType:
+        if is_frozen(error.obj.__name__):
+            note(f"{error.obj.__name__}.__file__")
 
 
 def not_found(name: str) -> ModuleNotFoundError:

@@ -8,6 +8,8 @@ from typing import Any
 
 import _probate_native as native
 
+from . import frames
+
 _shadows: set[str] = set()
 _loaded: dict[tuple[str, object], CodeType] = {}
 
@@ -18,6 +20,7 @@ def _get_code(loader: SourceFileLoader, fullname: str) -> CodeType:
     return loader.source_to_code(loader.get_data(path), path)
 
 
+@frames.of_the_import_system
 def _exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
     """A loader that the bundle derived keeps its own way, and so does a file that did not compile."""
     parts = native.load_module(loader.path) if type(loader) is SourceFileLoader else []

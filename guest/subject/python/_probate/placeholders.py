@@ -76,6 +76,7 @@ def _is_own(module: str, globals: Mapping[str, Any]) -> bool:
     return module.partition(".")[0] == str(globals.get("__package__")).partition(".")[0]
 
 
+@frames.of_the_import_system
 def _import_at_site(
     name: str,
     globals: Mapping[str, Any] | None = None,

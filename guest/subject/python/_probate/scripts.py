@@ -18,6 +18,7 @@ from typing import Any
 from . import launch
 from .corrections.tools import Correction, always
 
+_HOME = "/home/nobody"
 _NAMES = ["stdin", "stdout", "stderr"]
 _SIGNALS = {"SIGHUP": 1, "SIGQUIT": 3, "SIGUSR1": 10, "SIGUSR2": 12, "SIGPIPE": 13, "SIGWINCH": 28}
 
@@ -57,9 +58,18 @@ def prepare(is_main: bool) -> None:
 
 def act_as_a_process() -> None:
     """What a command's `main` takes for granted, whether a script or a test calls it."""
-    os.environ["HOME"] = "/home/nobody"
+    os.environ["HOME"] = _HOME
+    always(os.path, "expanduser")(_expand_user)
     # No signal is ever delivered, so a handler that is never called is as good as one that was set.
     vars(signal).update(_SIGNALS, signal=lambda number, handler: signal.SIG_DFL)
+
+
+def _expand_user(original: Correction, /, path: Any) -> Any:
+    """Tests often unset `HOME`, and Linux then looks the user up."""
+    text = os.fsdecode(path)
+    if text.partition("/")[0] != "~" or "HOME" in os.environ:
+        return original(path)
+    return os.fsencode(_HOME + text[1:]) if isinstance(os.fspath(path), bytes) else _HOME + text[1:]
 
 
 def _note(place: object) -> None:

@@ -71,6 +71,9 @@ collections.OrderedDict(a=1).keys(), {}.pop([], 1), 'a\n'.splitlines('yes'), bis
 range(1, 9, 2).index(5.0), ExceptionGroup('g', [KeyError()]).split(()), time.process_time() >= 0 <= time.thread_time_ns()
 atexit.register(1)
 compiles('if a:\n\tif b:\n    c\n', 'exec'), parsed('if a:\n    b\n   \tc\n', False), compiles('if a:\n\tb\nif c:\n d', 'exec')
+[refusal(it) for it in ('def f(', 'x = [1,\n', 'x = )\n', 'x = (]\n', 'x = (\n1]\n', 'x = ([1])')]
+[refusal(it) for it in ('f(a=1, b)\n', 'g(f(a=1, (b), c[1], d=3), 2)\n', 'f(**a, b)\n')]
+[refusal(it) for it in ("a = '\\xyz'", "a = 'b', 'c\\u12'\n", b'# coding: ascii\n"\xc3\xa9"\n', b'# coding: no\n')]
 zlib.adler32(b'Z', -119), socket.inet_ntop(socket.AF_INET6, bytes(13) + b'\1\2\3')
 played(io.BufferedReader(io.BytesIO(b'abcd'), 2), [('read', 1), ('seek', -1), ('tell',), ('read',)])
 expat_events(' <a/>'.encode('utf-16-le'), {}, 1)

@@ -99,6 +99,13 @@ def parsed(source, places):
     return _unless_invalid(lambda: ast.dump(ast.parse(source), include_attributes=places))
 
 
+def refusal(source):
+    try:
+        ast.parse(source, "f")
+    except SyntaxError as error:
+        return error.args[0], error.lineno, error.offset, error.end_lineno, error.end_offset, error.text
+
+
 def compiles(source, mode):
     return _unless_invalid(lambda: bool(compile(source, "f", mode)))
 

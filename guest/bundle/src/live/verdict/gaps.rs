@@ -20,6 +20,9 @@ const MAX_GAPS: usize = 256;
 /// Among the subject's gaps, this marks a module that got a placeholder.
 const PLACEHOLDER: &str = "placeholder:";
 
+/// And this stands for [`Gap::Wording`].
+const WORDING: &str = "SyntaxError";
+
 /// Something that CPython has on Linux, and the subject lacks.
 #[derive(Clone, PartialEq)]
 pub enum Gap {
@@ -27,6 +30,8 @@ pub enum Gap {
     PartOf(&'static str),
     /// A module that is there only as an extension or as bytecode.
     Compiled(String),
+    /// A test failed after the compiler had refused some source, perhaps in other words than CPython's.
+    Wording,
 }
 
 impl Gap {
@@ -34,6 +39,7 @@ impl Gap {
         match self {
             Self::Module(name) | Self::PartOf(name) => name,
             Self::Compiled(name) => name,
+            Self::Wording => WORDING,
         }
     }
 
@@ -42,6 +48,7 @@ impl Gap {
             Self::Module(name) => format!("`{name}`, a standard module that the subject lacks"),
             Self::PartOf(name) => format!("a part of `{name}` that the subject lacks"),
             Self::Compiled(name) => format!("`{name}`, compiled code that the subject cannot load"),
+            Self::Wording => "CPython's wording and place of a SyntaxError, or else fails".into(),
         };
         (ProbeStatus::NotRun, format!("needs {what}; this is the interpreter's gap"))
     }
@@ -88,7 +95,7 @@ impl Context<'_> {
             }
             let compiled = self.layout.compiled.get(claimed).cloned().map(Gap::Compiled);
             let gap = compiled.or(module.map(Gap::Module)).or(stdlib::holder_of(claimed).map(Gap::PartOf));
-            let gap = gap.unwrap_or(Gap::PartOf("builtins"));
+            let gap = gap.unwrap_or(if claimed == WORDING { Gap::Wording } else { Gap::PartOf("builtins") });
             gaps.extend((!gaps.contains(&gap)).then_some(gap));
         }
         Ok(gaps)

@@ -16,6 +16,7 @@ from . import (  # noqa: F401
     numeric,
     patterns,
     streams,
+    syntax_errors,
     system,
     threads,
     unicode,

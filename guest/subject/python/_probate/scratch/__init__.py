@@ -17,9 +17,9 @@ import tokenize
 from collections.abc import Callable
 from typing import Any
 
-from .. import frames, gaps
+from .. import gaps
 from ..corrections.tools import Correction, always
-from . import files, tree
+from . import files, listing, tree
 
 # By the name of the function in `os`. Each takes a path or a descriptor of the folder first.
 _CALLS: dict[str, Callable[..., Any]] = {
@@ -32,7 +32,7 @@ _CALLS: dict[str, Callable[..., Any]] = {
     "ftruncate": tree.truncate,
     "isatty": lambda descriptor: False,
     "lseek": files.seek,
-    "lstat": tree.stat,
+    "lstat": tree.lstat,
     "mkdir": tree.mkdir,
     "open": files.open_descriptor,
     "read": files.read,
@@ -78,16 +78,17 @@ def _rename(original: Correction, /, src: Any, dst: Any, **named: Any) -> Any:
 def _link(original: Correction, /, src: Any, dst: Any, *given: Any, **named: Any) -> Any:
     if not tree.holds(dst):
         return original(src, dst, *given, **named)
-    # pytest makes one beside each `tmp_path`, and does without it.
-    if all(it.f_code.co_name != "_force_symlink" for it in frames.callers()):
-        gaps.note("os.symlink")
-    raise tree.error(errno.EPERM, dst)
+    raise gaps.meet("os.link", tree.error(errno.EPERM, dst))
+
+
+def _symlink(original: Correction, /, src: Any, dst: Any, *given: Any, **named: Any) -> Any:
+    return tree.symlink(src, dst) if tree.holds(dst) else original(src, dst, *given, **named)
 
 
 def _chdir(original: Correction, /, path: Any) -> None:
     if tree.holds(path):
         tree.folder_at(path)
-        tree.current = tree.absolute(path)
+        tree.current = tree.resolved(path)
     else:
         original(tree.outside(path))
         tree.current = None
@@ -102,9 +103,10 @@ def install() -> None:
     for name, within in _CALLS.items():
         always(holders, name)(_route(within))
     always(holders, "listdir")(_list(tree.listdir))
-    always(holders, "scandir")(_list(tree.Listing))
+    always(holders, "scandir")(_list(listing.Listing))
     always(holders, "rename replace")(_rename)
-    always(holders, "link symlink")(_link)
+    always(holders, "link")(_link)
+    always(holders, "symlink")(_symlink)
     always(holders, "chdir")(_chdir)
     always(holders, "getcwd")(_getcwd)
     always((builtins, io, _io), "open")(_route(files.open_file))

@@ -30,7 +30,7 @@ _descriptors: dict[int, _Descriptor] = {}
 def open_descriptor(path: Any, flags: int, mode: int = 0o777, **_: object) -> int:
     descriptor = _Descriptor(flags)
     if flags & os.O_CREAT and (flags & os.O_EXCL or not tree.access(path, os.F_OK)):
-        tree.create(path, stat.S_IFREG | stat.S_IMODE(mode))
+        tree.create(path if flags & os.O_EXCL else _led_to(path), stat.S_IFREG | stat.S_IMODE(mode))
     node = tree.find(path)
     if node.is_folder and descriptor.allows(os.O_WRONLY):
         raise tree.error(errno.EISDIR, path)
@@ -39,6 +39,11 @@ def open_descriptor(path: Any, flags: int, mode: int = 0o777, **_: object) -> in
     number = next(_numbers)
     _descriptors[number], tree.opened[number] = descriptor, node
     return number
+
+
+def _led_to(path: Any) -> Any:
+    """A link to nothing has its target made. Any other path is kept as it was written, for an error to name."""
+    return tree.resolved(path) if os.path.islink(path) else path
 
 
 def close(number: int) -> None:

@@ -1,13 +1,15 @@
-"""The scratch folder's files and folders. It has no links, and no permissions are enforced."""
+"""The scratch folder's files, folders and symbolic links. No permissions are enforced."""
 
 import errno
 import itertools
 import os
 import stat as modes
-from collections.abc import Iterator
-from typing import Any, NoReturn, Self
+from typing import Any
+
+from .. import gaps
 
 ROOT = "/tmp"
+_MAX_LINKS = 40
 # The real clock would count as read by the bundle. This one moves at each change, as a file's time must.
 _ticks = itertools.count(1_600_000_000)
 _inodes = itertools.count(1)
@@ -23,6 +25,10 @@ class Node:
     def is_folder(self) -> bool:
         return modes.S_ISDIR(self.mode)
 
+    @property
+    def is_link(self) -> bool:
+        return modes.S_ISLNK(self.mode)
+
     def touch(self) -> None:
         self.time = float(next(_ticks))
 
@@ -32,6 +38,7 @@ current: str | None = None
 #: What each open descriptor leads to.
 opened: dict[int, Node] = {}
 _root = Node(modes.S_IFDIR | 0o777)
+_has_links = False
 
 
 def error(number: int, path: Any) -> OSError:
@@ -55,8 +62,34 @@ def outside(place: Any) -> Any:
     return absolute(place) if current and isinstance(place, str | os.PathLike) and os.fspath(place) else place
 
 
-def find(place: Any) -> Node:
-    return opened[place] if isinstance(place, int) else _walk(absolute(place), place)
+def resolved(path: Any, follows: bool = True) -> str:
+    """With no link left in it, but for its last name unless it `follows` that."""
+    if not _has_links:
+        return absolute(path)
+    pending = os.path.join(os.getcwd(), os.fsdecode(path)).split("/")[::-1]
+    way: list[tuple[str, Node | None]] = []
+    links = 0
+    while pending:
+        if (name := pending.pop()) in ("", ".", ".."):
+            del way[len(way) - (name == "..") :]
+            continue
+        folder = way[-1][1] if way else _above_the_root()
+        node = folder.entries.get(name) if folder else None
+        if not (node and node.is_link and (pending or follows)):
+            way.append((name, node))
+        elif (links := links + 1) > _MAX_LINKS:
+            raise error(errno.ELOOP, path)
+        else:
+            way = [] if node.data.startswith(b"/") else way
+            pending += os.fsdecode(bytes(node.data)).split("/")[::-1]
+    whole = "/" + "/".join(name for name, _ in way)
+    if not holds(whole):
+        raise gaps.meet("os.symlink", error(errno.ENOENT, path))
+    return whole
+
+
+def find(place: Any, follows: bool = True) -> Node:
+    return opened[place] if isinstance(place, int) else _walk(resolved(place, follows), place)
 
 
 def _walk(whole: str, path: Any) -> Node:
@@ -76,7 +109,7 @@ def folder_at(path: Any) -> Node:
 
 def entry(path: Any) -> tuple[Node, str]:
     """The folder that holds `path`, or would, and its name there."""
-    above, name = os.path.split(absolute(path))
+    above, name = os.path.split(resolved(path, follows=False))
     if above == "/":
         return _above_the_root(), name
     if not (folder := _walk(above, path)).is_folder:
@@ -90,11 +123,15 @@ def _above_the_root() -> Node:
     return node
 
 
-def stat(place: Any, **_: object) -> os.stat_result:
-    node = find(place)
+def stat(place: Any, *, follow_symlinks: bool = True, **_: object) -> os.stat_result:
+    node = find(place, follow_symlinks)
     times: dict[str, Any] = {f"st_{it}time": node.time for it in "amc"}
     times |= {f"{name}_ns": int(node.time * 1e9) for name in times}
     return os.stat_result((node.mode, node.inode, 2, 1, 0, 0, len(node.data), *[int(node.time)] * 3), times)
+
+
+def lstat(path: Any, **_: object) -> os.stat_result:
+    return stat(path, follow_symlinks=False)
 
 
 def access(path: Any, mode: int, **_: object) -> bool:
@@ -109,8 +146,10 @@ def chmod(place: Any, mode: int, **_: object) -> None:
     node.mode = modes.S_IFMT(node.mode) | modes.S_IMODE(mode)
 
 
-def utime(place: Any, times: Any = None, *, ns: Any = None, **_: object) -> None:
-    node = find(place)
+def utime(
+    place: Any, times: Any = None, *, ns: Any = None, follow_symlinks: bool = True, **_: object
+) -> None:
+    node = find(place, follow_symlinks)
     node.touch()
     node.time = ns[1] / 1e9 if ns else float(times[1]) if times else node.time
 
@@ -121,9 +160,18 @@ def truncate(place: Any, length: int) -> None:
     node.touch()
 
 
-def readlink(path: Any, **_: object) -> NoReturn:
-    find(path)
-    raise error(errno.EINVAL, path)
+def readlink(path: Any, **_: object) -> str | bytes:
+    if not (node := find(path, follows=False)).is_link:
+        raise error(errno.EINVAL, path)
+    return bytes(node.data) if isinstance(os.fspath(path), bytes) else os.fsdecode(bytes(node.data))
+
+
+def symlink(target: Any, path: Any) -> None:
+    global _has_links
+    if not (text := os.fsencode(target)):
+        raise error(errno.ENOENT, target)
+    node = create(path, modes.S_IFLNK)
+    node.mode, node.data, _has_links = node.mode | 0o777, bytearray(text), True
 
 
 def create(path: Any, mode: int) -> Node:
@@ -147,20 +195,22 @@ def _remove(path: Any) -> Node:
 
 
 def unlink(path: Any, **_: object) -> None:
-    if find(path).is_folder:
+    if find(path, follows=False).is_folder:
         raise error(errno.EISDIR, path)
     _remove(path)
 
 
 def rmdir(path: Any, **_: object) -> None:
-    if folder_at(path).entries:
+    if not (node := find(path, follows=False)).is_folder:
+        raise error(errno.ENOTDIR, path)
+    if node.entries:
         raise error(errno.ENOTEMPTY, path)
     _remove(path)
 
 
 def rename(source: Any, target: Any) -> None:
-    node, (folder, name) = find(source), entry(target)
-    if absolute(target).startswith(f"{absolute(source)}/"):
+    node, (folder, name) = find(source, follows=False), entry(target)
+    if resolved(target, follows=False).startswith(f"{resolved(source, follows=False)}/"):
         raise error(errno.EINVAL, source)
     if folder.entries.get(name, node) is not node:
         (rmdir if node.is_folder else unlink)(target)
@@ -171,49 +221,3 @@ def rename(source: Any, target: Any) -> None:
 def listdir(path: Any) -> list[Any]:
     names = sorted(folder_at(path).entries)
     return list(map(os.fsencode, names)) if isinstance(os.fspath(path), bytes) else names
-
-
-class Entry:
-    """As an `os.DirEntry`."""
-
-    def __init__(self, folder: Any, name: Any) -> None:
-        self.name, self.path = name, os.path.join(folder, name)
-        self._node = find(self.path)
-
-    def __fspath__(self) -> Any:
-        return self.path
-
-    def is_dir(self, **_: object) -> bool:
-        return self._node.is_folder
-
-    def is_file(self, **_: object) -> bool:
-        return not self._node.is_folder
-
-    def is_symlink(self) -> bool:
-        return False
-
-    is_junction = is_symlink
-
-    def inode(self) -> int:
-        return self._node.inode
-
-    def stat(self, **_: object) -> os.stat_result:
-        return stat(self.path)
-
-
-class Listing(Iterator[Entry]):
-    """As `os.scandir` gives it."""
-
-    def __init__(self, path: Any) -> None:
-        self._entries = iter([Entry(path, name) for name in listdir(path)])
-
-    def __next__(self) -> Entry:
-        return next(self._entries)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def close(self, *_: object) -> None:
-        self._entries = iter([])
-
-    __exit__ = close

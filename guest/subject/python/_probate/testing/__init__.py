@@ -30,13 +30,17 @@ class _BundleWins:
         return spec if spec and (spec.has_location or name == self.package) else None
 
 
+def _is_a_project(folder: str) -> bool:
+    return not {"pyproject.toml", "setup.py"}.isdisjoint(os.listdir(folder))
+
+
 def prepare(uses_pytest: bool, folder: str, files: list[str]) -> None:
     def collect(module: str) -> None:
         sys.meta_path.insert(
             sys.meta_path.index(PathFinder), _BundleWins(sys.path[0], module.partition(".")[0])
         )
         # Tests look for their data from the top of the project.
-        os.chdir(os.path.dirname(folder))
+        os.chdir(folder if _is_a_project(folder) else os.path.dirname(folder))
         sys.path.append(os.getcwd())
         for case in with_pytest.collect(folder) if uses_pytest else with_unittest.collect(files):
             key = ascii(case.key)[:_MAX_KEY]
@@ -56,6 +60,7 @@ def run(key: str) -> str:
     """Says how a test ended, or raises what made it fail."""
     if key not in _cases:
         return "uncollected"
+    gaps.doubted.clear()
     try:
         return _cases[key].run()
     except ModuleNotFoundError as error:
@@ -64,6 +69,8 @@ def run(key: str) -> str:
             gaps.note(error.name)
         raise
     except AssertionError as error:
+        for name in gaps.doubted:
+            gaps.note(name)
         if not error.args:
             error.args = (traceback.extract_tb(error.__traceback__)[-1].line,)
         raise

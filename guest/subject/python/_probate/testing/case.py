@@ -3,7 +3,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from .. import gaps
+from .. import gaps, placeholders
 
 # The gaps that were met before the file that is now being collected.
 _earlier: list[str] = []
@@ -40,8 +40,11 @@ def settled(path: str, error: BaseException | None) -> Case:
     """A file that raised `error` as it was imported, or else asked to be skipped."""
     met = gaps.take()
     _earlier.extend(met)
+    # Left there, it would stop the tests of every other file.
+    used, placeholders.used[:] = placeholders.used[:], []
 
     def run() -> str:
+        placeholders.used.extend(used)
         for name in met:
             gaps.note(name)
         return outcome([error] if error else [], {"skipped"})

@@ -4,6 +4,7 @@
 """
 
 import os
+import sys
 from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
@@ -62,6 +63,10 @@ def collect(folder: str) -> Iterator[Case]:
     except Exception as error:
         # What a conftest.py raised says more than pytest's wrapper around it.
         raise error.__cause__ or error from None
+    # To word a warning these would import `tracemalloc`, and the test would be said to need it.
+    for name in ("_pytest.unraisableexception", "_pytest.threadexception", "_pytest.warnings"):
+        if name in sys.modules:
+            vars(sys.modules[name])["tracemalloc_message"] = lambda source: ""
     session = pytest.Session.from_config(config)
     config._do_configure()
     config.hook.pytest_sessionstart(session=session)
