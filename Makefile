@@ -13,7 +13,7 @@ HOST = --package=probate $(addprefix --package=probate-,cli library sandbox gues
 # The pinned test runs have targets of their own, since they need real runners.
 END_TO_END = $(addprefix --test=,$(filter-out common testrun,$(notdir $(wildcard tests/*))))
 
-.PHONY: build dev quick setup tools demo demo-bundles test test-units test-end-to-end differential lint lint-native bench bench-bundles bench-apply bench-hunt schemas
+.PHONY: build dev quick setup tools demo demo-bundles test test-units test-end-to-end differential lint lint-native bench bench-bundles bench-apply bench-hunt bench-packages schemas
 
 build: setup
 	cargo build --release --locked
@@ -75,6 +75,12 @@ bench-hunt: build
 	python3 -m venv "$(HUNTING)" && "$(HUNTING)/bin/pip" install --quiet -r bench/hunting/requirements.txt
 	"$(HUNTING)/bin/python" -B bench/hunting/compare.py "$(PROBATE)" "$(HUNTING)/work" probate
 	"$(HUNTING)/bin/python" -B bench/hunting/compare.py "$(PROBATE)" "$(HUNTING)/work"
+
+# The table of docs/packages.md. PACKAGES narrows it. Downloads and CPython's outcomes are kept.
+PUBLISHED = $(TOOLS)/packages
+bench-packages: build tools
+	rm -rf "$(PUBLISHED)"/runs/*/bundle "$(PUBLISHED)"/runs/*/suite.toml "$(PUBLISHED)"/runs/*/checked "$(PUBLISHED)"/runs/*/tested
+	"$(TOOLS)/runners/cpython314/bin/python" -B bench/packages/table.py "$(PROBATE)" "$(PUBLISHED)" $(PACKAGES)
 
 schemas: build
 	for file in docs/schemas/*.schema.json; do "$(PROBATE)" schema "$$(basename "$$file" .schema.json)" >"$$file"; done
