@@ -284,12 +284,12 @@ class T(unittest.TestCase):
 #[test]
 fn a_standard_module_that_the_subject_lacks_stops_only_the_tests_that_use_it() {
     let tests = format!(
-        "import pty\nfrom ctypes import c_int\n{SOUND}    def test_x(self): pty.openpty()\n    def test_y(self): assert c_int"
+        "import pty\nfrom grp import getgrall\n{SOUND}    def test_x(self): pty.openpty()\n    def test_y(self): assert getgrall"
     );
     let scratch =
         scratch(&[("test_m.py", &tests), ("test_n.py", &format!("import pty\npty.fork()\n{SOUND}"))]);
     check(&scratch, "").gives("pass pass not_run not_run not_run").exits(3).says("the interpreter's gap");
-    scratch.write("tests/ctypes.py", "c_int = 1");
+    scratch.write("tests/grp.py", "getgrall = 1");
     check(&scratch, "").gives("pass pass not_run pass not_run");
 }
 

@@ -35,10 +35,19 @@ class Placeholder:
         # The judge tells this from a gap by its prefix.
         gaps.note(f"placeholder:{module}")
 
-    def __getattribute__(self, name: str) -> Placeholder:
+    def __getattribute__(self, name: str) -> Any:
         if importing and not name.startswith("__"):
             return self
+        if importing and _is_a_search_for_tests():
+            return object.__getattribute__(self, name)
         _use(self)
+
+
+def _is_a_search_for_tests() -> bool:
+    """A framework looks at every global of a test file, and that is no use of one."""
+    modules = (str(frame.f_globals.get("__name__")) for frame in frames.callers())
+    caller = next((module for module in modules if module != "inspect"), "")
+    return caller == "unittest.loader" or caller.startswith("_pytest.")
 
 
 def _use(placeholder: Placeholder, *_arguments: object, **_named: object) -> NoReturn:
