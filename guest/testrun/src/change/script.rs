@@ -43,12 +43,13 @@ pub struct Paired {
 
 pub fn pair(head: &[Understood], base: &[Understood]) -> Paired {
     let mut twins = vec![None; head.len()];
-    let likenesses: [&dyn Fn(&Understood, &Understood) -> bool; 3] = [
-        &|a, b| a.runner == b.runner && a.arguments == b.arguments,
-        &|a, b| a.runner == b.runner,
-        &|_, _| head.len() == 1,
-    ];
-    for is_like in likenesses {
+    // The closest pairs are made first.
+    for round in 0..3 {
+        let is_like = |a: &Understood, b: &Understood| match round {
+            0 => a.runner == b.runner && a.arguments == b.arguments,
+            1 => a.runner == b.runner,
+            _ => head.len() == 1,
+        };
         for (at, own) in head.iter().enumerate() {
             let free = (1..).zip(base).find(|(part, it)| !twins.contains(&Some(*part)) && is_like(own, it));
             twins[at] = twins[at].or(free.map(|(part, _)| part));
