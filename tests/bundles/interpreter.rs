@@ -68,6 +68,22 @@ fn long_modules_and_long_tables_keep_their_values() {
 }
 
 #[test]
+fn a_long_table_means_what_a_short_one_does() {
+    let items = "None, True, False, ..., 0, -0.0, +1, -2j, 1e400, 0xffffffffffffffffff, -9223372036854775808, \
+        'a' 'b', '\\ud800\\ufffd', b'\\xff', (), [[]], {1}, {1: 1, 1.0: 2}, ";
+    let (literals, calls) = (items.repeat(20), "n, bump(), len('ab'), caller(), ".repeat(80));
+    agrees(&format!(
+        "import sys\nn = 0\ndef bump():\n    global n\n    n += 1\n\
+        def caller(): return sys._getframe(1).f_code.co_name\n\
+        short, long, calls = [{items}], [{literals}], None\ncalls = [{calls}]\nunique = {{{calls}}}\n\
+        def local(n): return [{calls}]\ndef anew(): return [{literals}]\n\
+        def ok():\n    assert repr(long) == repr(short * 20) == repr(anew()) and anew()[15] is not anew()[15]\n    \
+        assert calls == [it for n in range(80) for it in (n, None, 2, '<module>')]\n    \
+        return unique == {{*range(80, 160), None, 2, '<module>'}} and local('x')[:4] == ['x', None, 2, 'local']\n"
+    ));
+}
+
+#[test]
 fn a_hash_slot_beside_eq_is_accepted() {
     agrees(
         "class A:\n    __slots__ = ('__hash__',)\n    def __init__(self): self.__hash__ = lambda: 7\n    def __eq__(self, other): return True\n\

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use rustpython_vm::{Interpreter, PyObjectRef, PyResult, Settings, VirtualMachine, import};
 
-use crate::{batch, code, driver::Python, native};
+use crate::{batch, code, driver::Python, native, table};
 
 thread_local! {
     static STARTED: OnceCell<(Interpreter, PyObjectRef)> = const { OnceCell::new() };
@@ -41,6 +41,7 @@ fn load(modules: &str, vm: &VirtualMachine) -> PyResult {
     code::export(&exports, vm)?;
     native::export(&exports, vm)?;
     batch::trace::export(vm)?;
+    table::export(vm)?;
     let (sources, mut parts) = (vm.ctx.new_dict(), modules.split('\0'));
     while let (Some(path), Some(source)) = (parts.next(), parts.next()) {
         sources.set_item(path, vm.ctx.new_str(source).into(), vm)?;

@@ -3,11 +3,12 @@
 //! | Module | Why |
 //! | --- | --- |
 //! | `watch` | to notice every use of a placeholder |
-//! | `defer`, `split` | to compile less, and in linear time |
+//! | `defer`, `split`, `recipe` | to compile less, and in linear time |
 //! | `slots` | to accept a class that CPython accepts |
 
 mod defer;
 mod expression;
+mod recipe;
 mod slots;
 mod split;
 mod watch;
@@ -89,7 +90,7 @@ fn compile(
     }
     watch::watch_globals(module, watched);
     slots::HashSlots.visit_body(&mut module.body);
-    split::Tables.visit_body(&mut module.body);
+    recipe::replace_tables(module, &file);
     let body = std::mem::take(&mut module.body);
     let parts = if is_module { split::parts(body, future_annotations) } else { vec![body.into()] };
     let generate = |body: Vec<_>| {
