@@ -1,8 +1,9 @@
-"""Measures `probate apply` beside a plain CPython loop, and a call from Python. Prints the table of docs/performance.md.
+"""Measures `probate apply` beside plain CPython, and a call from Python. Prints the table of docs/performance.md.
 
-Usage: applying.py PROBATE [RECORDS [ROUNDS]], with a Python that has python-stdnum. Linux only.
+It needs Linux, and a Python that has python-stdnum and phonenumbers.
 """
 
+import argparse
 import importlib.util
 import json
 import os
@@ -15,7 +16,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from timing import Command, interleaved, once
+from timing import Command, Cost, interleaved, once
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "python"))
 import probate  # noqa: E402
@@ -28,7 +29,14 @@ from stdnum.iban import is_valid
 with open(sys.argv[1]) as lines:
     answers = [is_valid(line.rstrip("\\n")) for line in lines]
 if sys.argv[2:]:
-    print(*(int(answer) for answer in answers), sep="")
+    print([int(answer) for answer in answers])
+"""
+SAME = "def same(value):\n    return value\n"
+PLACE = """
+from phonenumbers import geocoder, parse
+
+def place(text):
+    return geocoder.description_for_number(parse(text), "en")
 """
 # Each country's account number: letters, then digits.
 COUNTRIES = {
@@ -40,7 +48,10 @@ COUNTRIES = {
     "ES": (0, 20),
     "PL": (0, 24),
 }
+COUNTS = 10_000, 100_000, 1_000_000
 CALLS = 2000
+
+Measure = Callable[..., list[Cost]]
 
 
 def write_ibans(path: Path, count: int) -> None:
@@ -68,7 +79,7 @@ def median_seconds(call: Callable[[str], object], texts: list[str]) -> float:
 
 def from_python(program: str, bundle: Path, texts: list[str]) -> None:
     with probate.Sandbox(bundle, jobs=1, program=program) as sandbox:
-        empty = median_seconds(lambda text: sandbox.call("same:same", text), texts)
+        empty = median_seconds(lambda text: sandbox.call("own:same", text), texts)
         print(f"| `Sandbox.call` of a function that does nothing | {empty * 1000:.3f} ms | |")
         whole = median_seconds(lambda text: sandbox.call(CALL, text), texts)
         print(f"| `Sandbox.call` on an IBAN | {whole * 1000:.3f} ms | |")
@@ -81,41 +92,77 @@ def from_python(program: str, bundle: Path, texts: list[str]) -> None:
         )
 
 
+def packed(program: str, package: str, source: str, work: Path) -> Path:
+    """A bundle of the installed package, and of `source` as the module `own`."""
+    found = importlib.util.find_spec(package)
+    if found is None or found.origin is None:
+        sys.exit(f"this Python lacks {package}; `make tools` installs one that has it")
+    (work / "own.py").write_text(source)
+    once(Command([program, "pack", Path(found.origin).parent, work / "own.py", "--out", work / package]))
+    return work / package
+
+
+def apply(program: str, bundle: Path, call: str, path: Path) -> Command:
+    """The answers go to a file beside the input."""
+    files: list[str | Path] = ["--input", path, "--out", path.with_suffix(".answers")]
+    return Command([program, "apply", bundle, call, *files, "--jobs", "2"], status=int(call == CALL))
+
+
+def answers(path: Path) -> list[object]:
+    with path.with_suffix(".answers").open() as lines:
+        return [json.loads(line)["value"] for line in lines]
+
+
+def row(work: str, ours: Cost, peer: Cost | None = None) -> None:
+    beside = f": {ours.seconds / peer.seconds:.2f} times | {peer.seconds:.2f} s" if peer else " |"
+    print(f"| {work} | {ours.seconds:.2f} s, {ours.mebibytes:.0f} MiB{beside} |", flush=True)
+
+
+def large_import(program: str, work: Path, measure: Measure) -> None:
+    bundle, number = packed(program, "phonenumbers", PLACE, work), work / "number.txt"
+    number.write_text("+442083661177")
+    peer = f"import sys; sys.path.insert(0, sys.argv[1]); import own; own.place({number.read_text()!r})"
+    ours, theirs = measure(
+        apply(program, bundle, "own:place", number),
+        Command([sys.executable, "-IB", "-c", peer, bundle / "source_modules"]),
+    )
+    if answers(number) != ["London"]:
+        sys.exit("the geocoder's answer is not CPython's")
+    row("importing `phonenumbers.geocoder`, without bytecode", ours, theirs)
+
+
+def streams(program: str, work: Path, measure: Measure, is_short: bool) -> None:
+    bundle = packed(program, "stdnum", SAME, work)
+    tenth, usual, tenfold = (work / f"{count}.txt" for count in COUNTS)
+    for path, count in zip((tenth, usual, tenfold), COUNTS, strict=True):
+        write_ibans(path, count)
+    row(f"{COUNTS[0]:,} IBANs", once(apply(program, bundle, CALL, tenth)))
+    loop = Command([sys.executable, "-c", LOOP, usual])
+    row(f"{COUNTS[1]:,} IBANs", *measure(apply(program, bundle, CALL, usual), loop))
+    if not is_short:
+        row(f"{COUNTS[2]:,} IBANs", once(apply(program, bundle, CALL, tenfold)))
+    idle = once(apply(program, bundle, "own:same", tenfold))
+    row(f"{COUNTS[2]:,} records through a function that does nothing", idle)
+    # Last, since a process that is started counts the memory that this one has held as its own.
+    if answers(usual) != json.loads(subprocess.check_output([*loop.words, "print"])):
+        sys.exit("the answers are not CPython's")
+    from_python(program, bundle, tenth.read_text().splitlines()[:CALLS])
+
+
 def main() -> None:
-    program = os.path.abspath(sys.argv[1])
-    count, rounds = [*map(int, sys.argv[2:]), *[100_000, 3][len(sys.argv) - 2 :]]
-    stdnum = importlib.util.find_spec("stdnum")
-    if stdnum is None or stdnum.origin is None:
-        sys.exit("this Python lacks python-stdnum; `make tools` installs one that has it")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("probate", type=os.path.abspath)
+    parser.add_argument("--short", action="store_true", help="one round, and no million IBANs: about a minute")
+    options = parser.parse_args()
+
+    def measure(*commands: Command) -> list[Cost]:
+        return list(map(once, commands)) if options.short else interleaved(3, *commands)
+
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    with tempfile.TemporaryDirectory() as name:
-        work = Path(name)
-        bundle, few, many = work / "bundle", work / "few.txt", work / "many.txt"
-        (work / "same.py").write_text("def same(value):\n    return value\n")
-        once(Command([program, "pack", Path(stdnum.origin).parent, work / "same.py", "--out", bundle]))
-        write_ibans(few, count)
-        write_ibans(many, 10 * count)
-
-        def apply(path: Path, call: str = CALL) -> Command:
-            return Command(
-                [program, "apply", bundle, call, "--input", path, "--jobs", "2"], status=int(call == CALL)
-            )
-
-        loop = Command([sys.executable, "-c", LOOP, few])
-        ours, peer, idle = interleaved(rounds, apply(few), loop, apply(few, "same:same"))
-        larger = once(apply(many))
-        # Last, since a process that is started counts the memory that this one has held as its own.
-        said = subprocess.run(apply(few).words, capture_output=True).stdout.splitlines()
-        expected = subprocess.check_output([*loop.words, "print"], text=True).strip()
-        if "".join(str(int(json.loads(line)["value"])) for line in said) != expected:
-            sys.exit("the answers are not CPython's")
-
-        print("| Work | Probate | CPython {}.{} |\n| --- | --- | --- |".format(*sys.version_info))
-        print(f"| {count:,} IBANs, {expected.count('1'):,} of them valid | {ours.seconds:.2f} s, ", end="")
-        print(f"{ours.mebibytes:.0f} MiB: {ours.seconds / peer.seconds:.2f} times | {peer.seconds:.2f} s |")
-        print(f"| {10 * count:,} IBANs | {larger.seconds:.2f} s, {larger.mebibytes:.0f} MiB | |")
-        print(f"| {count:,} records through a function that does nothing | {idle.seconds:.2f} s | |")
-        from_python(program, bundle, few.read_text().splitlines()[:CALLS])
+    print("| Work | Probate | CPython {}.{} |\n| --- | --- | --- |".format(*sys.version_info))
+    with tempfile.TemporaryDirectory() as work:
+        large_import(options.probate, Path(work), measure)
+        streams(options.probate, Path(work), measure, options.short)
 
 
 if __name__ == "__main__":
