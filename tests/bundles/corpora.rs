@@ -48,6 +48,8 @@ fn a_corpus_that_would_leave_a_case_untested_is_refused() {
         ),
         ("code,valid\nde,true\n", "no row of the corpus meets this `when`"),
         ("code,valid\nde,true\nx,false,extra\n", "line 3 has 3 cells"),
+        ("Report,\n,\ncode,valid\nde,true\n", "a title above the header"),
+        ("# Exported\ncode,valid\nde,true\n", "a title above the header"),
         ("iso,valid\nde,true\nx,false\n", "no field `code`, only iso, valid"),
     ];
     for (text, cause) in files {
@@ -59,10 +61,11 @@ fn a_corpus_that_would_leave_a_case_untested_is_refused() {
         ("files = 'bundle/*.txt'", "names no file"),
         ("csv = 'a', json = 'a'", "takes one of"),
         ("json = 'suite.toml'", "suite.toml: line 1 is not JSON"),
+        ("jsonl = 'a.json'", "one JSON document, name it with `json`"),
         ("json = 'a.json', rows = '/*/tests/*'", "item 2 has no `tests`"),
     ];
     for (corpus, cause) in corpora {
-        let json = br#"[{"tests": [{}]}, {"test": [{}]}]"#;
+        let json = b"[\n{\"tests\": [{}]}, {\"test\": [{}]}]";
         scratch(&CODES.replace("csv = 'codes.csv'", corpus), &[("a.json", json)])
             .check("")
             .exits(2)

@@ -74,7 +74,7 @@ impl Corpus {
                         ..Stream::default()
                     };
                     let rows = Records::new(&stream, limits)
-                        .and_then(|records| lines(records, &stream.name, &file.bytes));
+                        .and_then(|records| lines(records, format, &stream.name, &file.bytes));
                     Value::List(rows.map_err(|why| {
                         why.replace("--delimiter", "`delimiter`").replace("; choose others with --field", "")
                     })?)
@@ -140,17 +140,25 @@ fn kind_of(written: &format::Corpus) -> Result<(Kind, &str), String> {
 }
 
 /// One line that cannot be read refuses the file, since leaving it out would leave a case untested.
-fn lines(mut records: Records, name: &str, bytes: &[u8]) -> Result<Vec<Value>, String> {
+fn lines(mut records: Records, format: Format, name: &str, bytes: &[u8]) -> Result<Vec<Value>, String> {
+    // Where the very first row is at fault, so may be the whole file's shape.
+    let or_else = match format {
+        Format::Csv => "; if there is a title above the header, remove it",
+        _ => "; if the file is one JSON document, name it with `json`",
+    };
     records.push(bytes);
     records.end();
     let mut rows = Vec::new();
     while let Some(item) = records.next()? {
         if let Item::Record { arguments, .. } = item {
+            let or_else = if rows.is_empty() { or_else } else { "" };
             if records.blank_cells() > 0 {
                 let advice = "delete it, or put it in double quotes if it is a case";
-                return Err(format!("{name} has one column, and a blank row among its cases; {advice}"));
+                return Err(format!(
+                    "{name} has one column, and a blank row among its cases; {advice}{or_else}"
+                ));
             }
-            rows.extend(arguments.map_err(|why| format!("{name}: {why}"))?);
+            rows.extend(arguments.map_err(|why| format!("{name}: {why}{or_else}"))?);
         }
     }
     Ok(rows)
