@@ -95,6 +95,10 @@ class OneSandbox(unittest.TestCase):
 
 
 class Lifetimes(unittest.TestCase):
+    def test_a_scratch_folder_can_be_written(self) -> None:
+        with opened(scratch=True) as sandbox:
+            self.assertEqual(sandbox.call("m:make", "open('/tmp/a', 'wb').write(b'abc')"), 3)
+
     def test_state_carries_unless_it_is_fresh(self) -> None:
         for fresh, counts in [(False, [1, 2]), (True, [1, 1])]:
             with opened(fresh=fresh) as sandbox:

@@ -51,6 +51,7 @@ class Sandbox:
         tests: StrPath | None = None,
         state: StrPath | None = None,
         fresh: bool = False,
+        scratch: bool = False,
         jobs: int | None = None,
         cache: StrPath | None = None,
         timeout: float | None = None,
@@ -77,14 +78,14 @@ class Sandbox:
         }
         named = {"bundle": bundle, "sign_off": sign_off, "suite": suite, "tests": tests}
         paths = {name: _path(path) for name, path in named.items()}
-        options = _dump({**paths, "fresh": fresh, "live": live, "reading": reading}).encode()
+        options = {**paths, "fresh": fresh, "scratch": scratch, "live": live, "reading": reading}
 
         self._lock = threading.Lock()
         self._worker = Worker(find_program() if program is None else program)
         self._close = weakref.finalize(self, self._worker.close)
         try:
             self._worker.send(b'"Sandbox"')
-            self._worker.send(options)
+            self._worker.send(_dump(options).encode())
             #: The bundle's digest, as `expect_digest` takes it.
             self.digest: str = self._worker.reply()["Opened"]
         except BaseException:

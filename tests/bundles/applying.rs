@@ -8,7 +8,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Scratch, checkers, repository, suite};
+use crate::support::{Ran, Scratch, suite};
 
 pub const MODULE: &str = r#"
 import dataclasses, datetime, decimal, os, sys, time
@@ -218,6 +218,54 @@ fn a_sign_off_of_tests_admits_the_bundle_and_its_records_are_kept() {
     run("--accepted r/tests_result.json").exits(2).says("would change");
     run("").exits(3).says("--tests");
     run("--tests tests --accepted r/good").exits(0);
+}
+
+#[test]
+fn no_file_that_the_suite_names_is_overwritten() {
+    let probe = |source: &str| format!("call = 'act'\nexpect = [{{ equals = true }}]\n{source}");
+    let corpus =
+        |corpus, field| probe(&format!("corpus = {{ {corpus} }}\nargs = [{{ '$field' = '{field}' }}]"));
+    let probes = [
+        corpus("csv = 'words.csv'", "word"),
+        corpus("files = '*.word'", "text"),
+        corpus("files = 'cases'", "text"),
+        probe("rows_file = 'rows.json'"),
+    ];
+    let scratch = Scratch::with(&[("m.py", MODULE)], &probes.each_ref().map(String::as_str));
+    let files = [
+        ("words.csv", "word\nok\n"),
+        ("a.word", "ok"),
+        ("cases/a", "ok"),
+        ("rows.json", r#"[{"args":["ok"]}]"#),
+    ];
+    files.iter().for_each(|(name, text)| scratch.write(name, text));
+    scratch.check("--out r").exits(0);
+    let run = |flags: &str| {
+        apply(
+            &scratch,
+            "m:act",
+            "in.txt",
+            "no\n",
+            &format!("--sign-off r/s_sign_off.json --suite suite.toml {flags}"),
+        )
+    };
+    for (name, text) in files {
+        run(&format!("--accepted {name}")).exits(2).says("would change");
+        assert_eq!(scratch.read(name), text);
+    }
+    run("--rejected cases/new").exits(2).says("would change");
+    scratch.write("bad.csv", "an earlier run's");
+    run("--rejected bad.csv").exits(1).says("1 rejected");
+    assert_eq!(scratch.read("bad.csv"), "no\n");
+}
+
+#[test]
+fn a_scratch_folder_lasts_as_long_as_the_state() {
+    let source = "import os, tempfile\ndef f(_):\n    tempfile.mkdtemp()\n    return len(os.listdir('/tmp'))";
+    let scratch = Scratch::with(&[("m.py", source)], &[""]);
+    let run = |flags| answers(&apply(&scratch, "m:f", "in.txt", "a\nb\n", &format!("--jobs 1 {flags}")));
+    assert_eq!(run(""), json!(["probate.TriedToWrite", "probate.TriedToWrite"]));
+    assert_eq!([run("--scratch"), run("--scratch --fresh")], [json!([1, 2]), json!([1, 1])]);
 }
 
 #[test]
@@ -445,23 +493,4 @@ fn the_time_for_the_whole_run_also_ends_a_wait_for_input() {
     let mut child = piped(&scratch, "m:act --total-timeout 1");
     let _open = child.stdin.take();
     assert_eq!(child.wait().unwrap().code(), Some(3));
-}
-
-#[test]
-fn the_python_package_works() {
-    let mut python = Command::new(checkers().join("bin/python"));
-    python.args(["-B", "-X", "dev", "-W", "error"]).arg(repository("python/test_sandbox.py"));
-    bundle().run(python.env("PROBATE_PROGRAM", env!("CARGO_BIN_EXE_probate"))).exits(0).omits("Warning");
-}
-
-#[test]
-fn the_python_in_the_manual_runs_as_written() {
-    let page = fs::read_to_string(repository("docs/apply.md")).unwrap();
-    let between = |start: &str, end: &str| page.split(start).nth(1).unwrap().split(end).next().unwrap();
-    let scratch = Scratch::new();
-    scratch.write("slugs.py", between("<<'END'\n", "END"));
-    scratch.probate("pack slugs.py --out bundle").exits(0);
-    let program = format!("program={:?}, timeout", env!("CARGO_BIN_EXE_probate"));
-    let example = between("```python\n", "```").replace("timeout", &program);
-    scratch.python(&format!("import sys\nsys.path.insert(0, {:?})\n{example}", repository("python")));
 }

@@ -25,6 +25,7 @@ mod packing;
 mod pages;
 mod properties;
 mod published;
+mod python_package;
 mod recording;
 mod records;
 mod sandbox;

@@ -135,6 +135,7 @@ fn serve() -> io::Result<()> {
         Role::BatchMember => ci::batch::serve_member(&caller),
         Role::Replay => evidence::replay::serve(&caller),
         Role::Sandbox => apply::serve(caller),
+        Role::SuiteFiles => apply::suite_files::serve(&caller),
         Role::Clerk => files::clerk::serve(&caller),
     }
 }

@@ -37,6 +37,8 @@ pub enum Role {
     BatchMember,
     Replay,
     Clerk,
+    /// Reads a suite, and says which files it names.
+    SuiteFiles,
     /// A bundle that stays open. This one ends when its caller hangs up, and not with a thread.
     Sandbox,
 }

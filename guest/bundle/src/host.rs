@@ -27,6 +27,8 @@ pub struct Host<'a> {
     slots: u32,
     /// While it is set, runs are halted when only this much of the job's time is left.
     pub spares_micros: Option<u64>,
+    /// The files that have been read from the suite's folder, and the folders within it that have been searched.
+    pub named_by_suite: BTreeSet<RelativePath>,
 }
 
 /// What the host saw of an import or a probe, and what the subject says of it.
@@ -37,7 +39,7 @@ pub struct Evidence {
 
 impl<'a> Host<'a> {
     pub fn new(channel: &'a mut Channel, job: &'a Job) -> Self {
-        Self { channel, job, slots: 0, spares_micros: None }
+        Self { channel, job, slots: 0, spares_micros: None, named_by_suite: BTreeSet::new() }
     }
 
     pub fn seal_folder(&mut self, source: Source, beneath: Option<RelativePath>) -> io::Result<Sealing> {

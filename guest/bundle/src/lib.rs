@@ -75,6 +75,9 @@ pub fn serve(job: Job, blobs: Blobs, channel: &mut Channel) -> io::Result<()> {
         Command::Exercise(options) => exercise::run(host, options, blobs.first().map_or(&[], Vec::as_slice)),
         Command::Hunt(options) => hunt::run(host, options, blobs.first().map_or(&[], Vec::as_slice)),
         Command::Apply(options) => apply::run(host, options, blobs.first().map_or(&[], Vec::as_slice)),
+        Command::SuiteFiles(options) => {
+            apply::suite_files(host, options, blobs.first().map_or(&[], Vec::as_slice))
+        }
         Command::Inspect { has_root, json } => inspect::run(host, *has_root, *json),
         Command::Init { module, to_file } => init::run(host, module.as_deref(), *to_file),
         Command::Record { exercise, to_file } => {

@@ -12,6 +12,7 @@ pub struct Job {
     pub with_count: usize,
     pub has_sign_off: bool,
     pub fresh: bool,
+    pub scratch: bool,
     /// Absent where another program sends [`Calls`].
     pub records: Option<Records>,
 }

@@ -40,11 +40,27 @@ pub enum Command {
     Exercise(Exercise),
     Hunt(Hunt),
     Apply(Box<apply::Job>),
-    Inspect { has_root: bool, json: bool },
-    Init { module: Option<String>, to_file: bool },
-    Record { exercise: Exercise, to_file: bool },
-    Pack { sources: Vec<PackSource>, installed: Installed },
-    Schema { name: String },
+    /// Concludes with a blob for each file and folder that the suite names: its path from the suite's folder.
+    SuiteFiles(Exercise),
+    Inspect {
+        has_root: bool,
+        json: bool,
+    },
+    Init {
+        module: Option<String>,
+        to_file: bool,
+    },
+    Record {
+        exercise: Exercise,
+        to_file: bool,
+    },
+    Pack {
+        sources: Vec<PackSource>,
+        installed: Installed,
+    },
+    Schema {
+        name: String,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

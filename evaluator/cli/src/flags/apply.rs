@@ -8,7 +8,7 @@ use clap::{
 };
 use probate_library::options::{self, Accept, Format, GivenAs};
 
-use super::shared::{Live, Reading};
+use super::shared::{Live, Reading, Scratch};
 
 const INPUT: &str = "Input";
 const OUTPUT: &str = "Output";
@@ -49,6 +49,8 @@ pub struct Apply {
     /// Reset the state for each record, as a check does for each probe; slower
     #[arg(long)]
     fresh: bool,
+    #[command(flatten)]
+    scratch: Scratch,
     #[command(flatten)]
     live: Live,
     #[command(flatten)]
@@ -101,11 +103,12 @@ pub struct Apply {
 
 impl From<Apply> for options::Apply {
     fn from(flags: Apply) -> Self {
-        let Apply { bundle, fresh, sign_off, suite, tests, live, reading, .. } = flags;
+        let Apply { bundle, fresh, scratch, sign_off, suite, tests, live, reading, .. } = flags;
         Self {
             open: options::Open {
                 bundle,
                 fresh,
+                scratch: scratch.into(),
                 sign_off,
                 suite,
                 tests,

@@ -7,7 +7,7 @@ use probate_library::options::{self, Shard};
 
 use super::{
     mutation::{Deny, MUTATION, Mutation},
-    shared::{Limits, Live, Reading, Reports, Wall},
+    shared::{Limits, Live, Reading, Reports, Scratch, Wall},
 };
 
 const MANY: &str = "Many bundles";
@@ -46,9 +46,8 @@ pub struct Check {
     /// Run a folder of unittest or pytest tests in the sandbox, with a probe for each
     #[arg(long, value_name = "DIR")]
     tests: Option<PathBuf>,
-    /// Give the subject a folder /tmp that it can write, for tempfile; it exists only in its memory
-    #[arg(long)]
-    scratch: bool,
+    #[command(flatten)]
+    scratch: Scratch,
     /// Leave out the probes that need state, so that the rest can pass
     #[arg(long, conflicts_with = "state")]
     without_state: bool,
@@ -173,9 +172,8 @@ pub struct Record {
     /// Write the filled suite to this new file [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Give the subject a folder /tmp that it can write, for tempfile; it exists only in its memory
-    #[arg(long)]
-    scratch: bool,
+    #[command(flatten)]
+    scratch: Scratch,
     #[command(flatten)]
     live: Live,
     #[command(flatten)]
@@ -228,7 +226,7 @@ impl From<Check> for options::CheckMany {
             bundle,
             suite,
             tests,
-            scratch,
+            scratch: scratch.into(),
             without_state,
             skip,
             deny: deny.into(),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, value_parser};
 use probate_library::options::{self, Seed};
 
-use super::shared::{Live, Reading, seconds};
+use super::shared::{Live, Reading, Scratch, seconds};
 
 #[derive(Args)]
 pub struct Hunt {
@@ -54,9 +54,8 @@ pub struct Search {
     /// Leave out one probe or property, by its id
     #[arg(long, value_name = "PROBE")]
     skip: Vec<String>,
-    /// Give bundle code a folder for temporary files, in the sandbox's own memory
-    #[arg(long)]
-    scratch: bool,
+    #[command(flatten)]
+    scratch: Scratch,
     #[command(flatten)]
     live: Live,
     #[command(flatten)]

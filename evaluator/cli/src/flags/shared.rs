@@ -48,6 +48,13 @@ pub struct Wall {
     require_confinement: bool,
 }
 
+#[derive(Args)]
+pub struct Scratch {
+    /// Give bundle code a folder /tmp that it can write, for tempfile; it exists only in the sandbox's memory
+    #[arg(long)]
+    scratch: bool,
+}
+
 /// None has a default here, so that `verify` can tell which the operator chose.
 #[derive(Args)]
 pub struct Limits {
@@ -105,6 +112,12 @@ into_options!(Reports => Reports { junit, sarif, markdown });
 impl From<Wall> for bool {
     fn from(wall: Wall) -> Self {
         wall.require_confinement
+    }
+}
+
+impl From<Scratch> for bool {
+    fn from(flag: Scratch) -> Self {
+        flag.scratch
     }
 }
 

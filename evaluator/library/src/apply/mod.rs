@@ -5,10 +5,12 @@
 //! | `conveyor` | the host's side of each turn with the judge |
 //! | `pool` | runs calls on several threads, and keeps their order |
 //! | `lane` | one job's instances of the subject |
+//! | `suite_files` | finds the files that a sign-off's suite names |
 
 pub mod conveyor;
 mod lane;
 mod pool;
+pub mod suite_files;
 
 use std::{
     io,
@@ -37,7 +39,7 @@ use crate::{
         paths::{folder_of, input_folder},
         streams::{self, Outlets},
     },
-    options::{Apply, Check, Limits, Live, Open, Sources, Verify},
+    options::{Apply, Check, Live, Open, Sources, Verify},
     outcome::Outcome,
     worker::{self, Caller},
 };
@@ -64,9 +66,10 @@ pub fn run(options: Apply, observer: Observer) -> Result<Outcome, Error> {
     };
     grant.allowed.readable.extend(files.iter().filter(|path| !path.is_dir()).cloned());
 
-    let records = open.sign_off.as_deref().map(records_beside).unwrap_or_default();
+    let mut evidence = open.sign_off.as_deref().map(records_beside).unwrap_or_default();
+    evidence.extend(suite_files::of(open)?);
     let named = [&open.sign_off, &open.suite, &open.tests, &open.live.state, &open.live.cache];
-    let named = named.into_iter().flatten().chain(&records);
+    let named = named.into_iter().flatten().chain(&evidence);
     let mut inputs: Vec<_> = named.chain(&open.live.with).chain(files).map(PathBuf::as_path).collect();
     inputs.extend([input_folder(&open.bundle), path.unwrap_or(Path::new(streams::STANDARD_INPUT))]);
     let outlets = Outlets::open([out, accepted, rejected].map(Option::as_deref), &inputs)?;
@@ -145,6 +148,7 @@ fn grant(open: &Open, records: Option<Records>) -> Result<Grant, Error> {
         with_count: live.with.len(),
         has_sign_off: open.sign_off.is_some(),
         fresh: open.fresh,
+        scratch: open.scratch,
         records,
     };
     let mut grant = Grant::check(Check {
@@ -160,7 +164,7 @@ fn grant(open: &Open, records: Option<Records>) -> Result<Grant, Error> {
     Ok(grant)
 }
 
-/// What `verify --json` says of the sign-off, for the judge to read. A call's limits are not its replay's.
+/// What `verify --json` says of the sign-off, for the judge to read.
 fn verification(open: &Open, observer: Observer) -> Result<Vec<u8>, Error> {
     let Some(sign_off) = &open.sign_off else { return Ok(Vec::new()) };
     let sources = Sources {
@@ -170,7 +174,7 @@ fn verification(open: &Open, observer: Observer) -> Result<Vec<u8>, Error> {
         suite: open.suite.clone(),
         tests: open.tests.clone(),
         live: open.live.clone(),
-        limits: Limits { timeout: None, max_memory_mib: None, max_file_mib: None, ..open.reading.limits },
+        limits: open.limits_of_replay(),
         require_confinement: open.reading.require_confinement,
         ..Sources::default()
     };

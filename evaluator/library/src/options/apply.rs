@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     bundle::{Live, Reading},
+    limits::Limits,
     raw_path,
 };
 
@@ -18,6 +19,7 @@ pub struct Open {
     pub bundle: PathBuf,
     /// Start every call from the state that the import left.
     pub fresh: bool,
+    pub scratch: bool,
     /// It must verify as a pass, for this bundle and these `with` folders.
     #[serde(with = "raw_path")]
     pub sign_off: Option<PathBuf>,
@@ -29,6 +31,13 @@ pub struct Open {
     pub tests: Option<PathBuf>,
     pub live: Live,
     pub reading: Reading,
+}
+
+impl Open {
+    /// A call's limits are not those of the check that is replayed.
+    pub(crate) fn limits_of_replay(&self) -> Limits {
+        Limits { timeout: None, max_memory_mib: None, max_file_mib: None, ..self.reading.limits }
+    }
 }
 
 /// Calls one function on each record of a file, or on each of many files.

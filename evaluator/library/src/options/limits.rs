@@ -29,7 +29,7 @@ impl Limits {
     pub const DEFAULT_TOTAL: Duration = Duration::from_secs(6 * 60 * 60);
 
     /// The most that a replay takes from a record, which a stranger may have written.
-    const MAX_RECORDED: limits::Limits = limits::Limits {
+    pub(crate) const MAX_RECORDED: limits::Limits = limits::Limits {
         folder_bytes: 2048 * MIB,
         folder_files: 1_000_000,
         file_bytes: 256 * MIB,

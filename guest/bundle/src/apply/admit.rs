@@ -29,7 +29,7 @@ const SHOWN: usize = 25;
 
 /// Or the report that says why nothing may run.
 pub fn read(host: &mut Host, job: &Job, verification: &[u8]) -> Result<Result<Inputs, Report>, Stop> {
-    let inputs = Inputs::without_suite(host, job.with_count)?;
+    let inputs = Inputs { has_scratch: job.scratch, ..Inputs::without_suite(host, job.with_count)? };
     let mut lines = finding::lines(&inputs.bundle.findings);
     let mut is_blocked = !lines.is_empty();
     if job.has_sign_off {

@@ -18,10 +18,18 @@ mod subjects;
 mod tally;
 mod turn;
 
-use probate_protocol::bundle::apply::Job;
+use probate_protocol::{
+    bundle::{Exercise, Output, apply::Job},
+    exit::Exit,
+};
 use subjects::Subjects;
 
-use crate::{host::Host, live::coverage::Functions, report::Concluded};
+use crate::{
+    exercise::read_suite,
+    host::Host,
+    live::coverage::Functions,
+    report::{self, Concluded},
+};
 
 pub fn run(host: &mut Host, job: &Job, verification: &[u8]) -> Concluded {
     let inputs = match admit::read(host, job, verification)? {
@@ -35,4 +43,11 @@ pub fn run(host: &mut Host, job: &Job, verification: &[u8]) -> Concluded {
         Some(records) => stream::run(host, records, job.fresh, &mut subjects),
         None => calls::serve(host, &inputs, &mut subjects),
     }
+}
+
+/// What the host is to keep its outputs clear of.
+pub fn suite_files(host: &mut Host, options: &Exercise, suite: &[u8]) -> Concluded {
+    read_suite(host, options, suite)?;
+    let (report, _) = report::printed(Exit::Pass, Output::Lines(Vec::new()), Vec::new())?;
+    Ok((report, host.named_by_suite.iter().map(|path| path.as_str().into()).collect()))
 }

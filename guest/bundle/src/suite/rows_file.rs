@@ -13,6 +13,7 @@ use crate::host::Host;
 
 /// The bytes of a file beside the suite, or why there are none.
 pub fn fetch(host: &mut Host, path: RelativePath) -> io::Result<Result<Vec<u8>, String>> {
+    host.named_by_suite.insert(path.clone());
     Ok(match host.seal_file(Source::Suite, path)? {
         Some(Kind::File(file)) => Ok(host.read(file)?),
         Some(Kind::TooLarge) => Err(format!("exceeds {}", host.job.limits.describe(Limit::FileBytes))),

@@ -133,6 +133,7 @@ impl Reader<'_, '_> {
         let (limits, name) =
             (self.host.job.limits, folder.as_ref().map_or("the suite's folder", RelativePath::as_str));
         let whole = |path: RelativePath| folder.as_ref().map_or(path.clone(), |folder| folder.join(&path));
+        self.host.named_by_suite.extend(folder.clone());
         match self.host.seal_folder(Source::Suite, folder.clone())? {
             Sealing::Sealed(entries) => Ok(entries.into_iter().map(|it| (whole(it.path), it.kind)).collect()),
             Sealing::Exceeds(limit) => refusal(format!("{name} exceeds {}", limits.describe(limit))),
@@ -154,6 +155,7 @@ impl Reader<'_, '_> {
             return refusal(format!("{path} {}", why.map_or("is not there".into(), |it| it.message)));
         };
         self.read.insert(path.clone(), file.sha256);
+        self.host.named_by_suite.insert(path.clone());
         Ok((file, self.host.read(file)?))
     }
 
