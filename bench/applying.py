@@ -152,7 +152,9 @@ def streams(program: str, work: Path, measure: Measure, is_short: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("probate", type=os.path.abspath)
-    parser.add_argument("--short", action="store_true", help="one round, and no million IBANs: about a minute")
+    parser.add_argument(
+        "--short", action="store_true", help="one round, and no million IBANs: about a minute"
+    )
     options = parser.parse_args()
 
     def measure(*commands: Command) -> list[Cost]:
