@@ -64,7 +64,10 @@ def _at(
 def _at_the_end_of_the_call(error: SyntaxError, text: str) -> SyntaxError:
     depth, place = 0, (error.lineno, (error.offset or 0) - 1)
     for kind, mark, start, end, shown in _tokens(text):
-        if kind == token.OP and start >= place:
+        if start < place:
+            # The argument's own parentheses open before its place.
+            depth = depth + 1 if mark == "(" else depth * (kind in (token.NL, token.COMMENT))
+        elif kind == token.OP:
             depth += (mark in _CLOSING) - (mark in _CLOSING.values())
             if depth < 0:
                 return _at(error, error.msg, start, end, shown)
