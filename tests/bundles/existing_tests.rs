@@ -80,7 +80,7 @@ fn only_a_test_that_ran_and_passed_counts_as_passed() {
     let scratch = scratch(&[
         ("test_1.py", FAULTY),
         ("test_2.py", "def ("),
-        ("test_3.py", "import sqlite3"),
+        ("test_3.py", "import sqlite3\nsqlite3.connect(0)"),
         ("test_4.py", hidden),
     ]);
     let statuses = "failed failed not_run not_run failed not_run not_run failed pass failed not_run not_run";
