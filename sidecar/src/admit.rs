@@ -100,6 +100,9 @@ pub fn check(order: &RunOrder, blobs: Blobs) -> Result<Approved, Refusal> {
         pins.add("config", &root.join(name), sha256)?;
         linked.push(root.join(name));
     }
+    for (name, sha256) in request.reporter.iter().zip(request.reporter_sha256) {
+        pins.add("reporter", &root.join(name), sha256)?;
+    }
     let mut link_targets = BTreeSet::new();
     for path in linked {
         let target = path.canonicalize().map_err(Refusal::file("input file", &path))?;
@@ -124,6 +127,7 @@ fn check_shape(plan: &Plan) -> Result<(), Refusal> {
     require(plan.profile == plan::PROFILE, "its format is unknown")?;
     require(request.timeout_seconds <= TIMEOUT_SECONDS, "its timeout is too long")?;
     require(request.config.is_some() == request.config_sha256.is_some(), "its config has no pin")?;
+    require(request.reporter.is_some() == request.reporter_sha256.is_some(), "its reporter has no pin")?;
     let mut absolute = [&request.root, &request.report_dir, &plan.executable.executable]
         .into_iter()
         .chain(request.outside_files.keys())

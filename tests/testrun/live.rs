@@ -23,7 +23,7 @@ use serde_json::Value;
 use crate::{
     case::{self, Case, Receipt, Setup},
     common::random::Random,
-    project::{Project, binary, install, read_json, stderr, tree, write},
+    project::{Project, binary, digest_of, install, read_json, stderr, tree, write},
     recorder,
     recording::{self, Recording},
     released, table,
@@ -114,6 +114,10 @@ fn run(runner: &str, name: &str, case: &Case, made: &mut BTreeMap<String, Record
 fn reviewed(project: &mut Project, case: &Case) -> Result<Vec<(Evidence, Receipt)>, String> {
     project.draft();
     adjust(&mut project.request, case);
+    if let Some(reporter) = project.request["reporter"].as_str().map(|path| project.fill(path)) {
+        project.request["reporterSha256"] = digest_of(reporter.as_ref()).into();
+        project.request["reporter"] = reporter.into();
+    }
     if case.refusal.is_some() {
         let output = project.plan_command().output().unwrap();
         return if output.status.code() == Some(2) { Err(stderr(&output)) } else { Ok(Vec::new()) };

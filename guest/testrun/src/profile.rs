@@ -67,6 +67,7 @@ pub enum Field {
     /// Beside `Target`: it names a folder or a program, and chooses no test.
     TargetIsOutput,
     Config,
+    Reporter,
     Arguments,
     ReportFiles,
 }

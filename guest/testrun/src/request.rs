@@ -50,6 +50,8 @@ pub fn read(bytes: &[u8], executable: &Tool) -> Answer<Request> {
     if let Some(name) = fields.0.keys().find(|name| !known.split(' ').any(|known| known == *name)) {
         return Err(refusal(name, format_args!("is unknown; the fields are {}", known.replace(' ', ", "))));
     }
+    // Earlier releases took an empty list for no reporter.
+    fields.0.retain(|name, value| !name.starts_with("reporter") || *value != Value::Array(Vec::new()));
     let inputs = entries(fields.required("inputFiles")?).map_err(|why| refusal("inputFiles", why))?;
     let mut input_files = BTreeMap::new();
     for (name, sha256) in inputs {
@@ -71,6 +73,8 @@ pub fn read(bytes: &[u8], executable: &Tool) -> Answer<Request> {
         target: fields.optional("target")?,
         config: fields.optional::<String>("config")?.as_deref().map(tidy),
         config_sha256: fields.optional("configSha256")?,
+        reporter: fields.optional::<String>("reporter")?.as_deref().map(tidy),
+        reporter_sha256: fields.optional("reporterSha256")?,
         tools: entries(fields.optional("tools")?.unwrap_or_default()).map_err(|why| refusal("tools", why))?,
         environment: fields.optional("environment")?.unwrap_or_default(),
         confine: fields.optional("confine")?.unwrap_or_default(),
@@ -88,11 +92,6 @@ pub fn read(bytes: &[u8], executable: &Tool) -> Answer<Request> {
     }
     if fields.optional::<Sha256>("executableSha256")?.is_some_and(|sha256| sha256 != executable.sha256) {
         return Err(refusal("executableSha256", "differs from --executable-sha256"));
-    }
-    for name in ["reporter", "reporterSha256"] {
-        if fields.optional::<Value>(name)?.is_some_and(|value| value != Value::Array(vec![])) {
-            return Err(unused(name, &request.runner));
-        }
     }
     Ok(request)
 }
@@ -163,6 +162,7 @@ pub fn check(request: &Request, profile: &Profile, revision: u32) -> Answer<()> 
         ("project", Field::Project, request.project.as_slice(), argument as fn(&str) -> Rule),
         ("target", Field::Target, request.target.as_slice(), argument),
         ("config", Field::Config, request.config.as_slice(), argument),
+        ("reporter", Field::Reporter, request.reporter.as_slice(), absolute),
         ("arguments", Field::Arguments, &request.arguments, without_nul),
         ("reportFiles", Field::ReportFiles, &request.report_files, without_nul),
     ] {
@@ -172,9 +172,15 @@ pub fn check(request: &Request, profile: &Profile, revision: u32) -> Answer<()> 
         }
         each(name, values, rule)?;
     }
-    match (&request.config, request.config_sha256) {
-        (Some(_), None) => Err(refusal("configSha256", "is required with `config`")),
-        (None, Some(_)) => Err(refusal("config", "is required with `configSha256`")),
+    pinned("config", &request.config, request.config_sha256)?;
+    pinned("reporter", &request.reporter, request.reporter_sha256)
+}
+
+fn pinned(field: &str, path: &Option<String>, sha256: Option<Sha256>) -> Answer<()> {
+    let pin = format!("{field}Sha256");
+    match (path, sha256) {
+        (Some(_), None) => Err(refusal(&pin, format_args!("is required with `{field}`"))),
+        (None, Some(_)) => Err(refusal(field, format_args!("is required with `{pin}`"))),
         _ => Ok(()),
     }
 }

@@ -37,6 +37,9 @@ pub fn display(plan: &Plan) -> String {
     for (config, sha256) in request.config.iter().zip(request.config_sha256) {
         row("config", format!("{config} ({sha256})"));
     }
+    for (reporter, sha256) in request.reporter.iter().zip(request.reporter_sha256) {
+        row("reporter", format!("{reporter} ({sha256})"));
+    }
     row("executable", format!("{} ({})", executable.executable, executable.sha256));
     for (name, tool) in &request.tools {
         row("tool", format!("{name}: {} ({})", tool.executable, tool.sha256));

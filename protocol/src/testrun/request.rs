@@ -44,6 +44,11 @@ pub struct Request {
     pub config: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub config_sha256: Option<Sha256>,
+    /// One more file of the runner's, such as a launcher's jar. The profile says which.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reporter: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reporter_sha256: Option<Sha256>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub tools: Tools,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]

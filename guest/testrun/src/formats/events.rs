@@ -7,7 +7,7 @@
 //! | `suite` | `key`, `id` | another report, whose name starts with `key`, must have results for this |
 //! | `declared` | `id`, `path`, `line`, `suspicion` | where a test of another report is; with `suspicion`, a suspect unless it has a result |
 //! | `retried` | `id` | another report calls the failed attempts at this test skipped |
-//! | `test` | `key`, `id`, `path`, `line` | a test exists; `key` defaults to `id`, and is unique in the file |
+//! | `test` | `key`, `id`, `native`, `path`, `line` | a test exists; `key` defaults to `id`, and is unique in the file; `native` is a second name for it |
 //! | `passed`, `failed`, `skipped`, `xfailed` | `key`, `text`, `ms`, `kind`, `path`, `line` | one attempt at an announced test; `kind` is a [`Failure`] |
 //! | `problem` | `code`, `id`, `text` | any other [`Code`] |
 //! | `suspect` | `suspicion`, `path`, `line`, `id` | a [`Suspicion`] |
@@ -87,6 +87,8 @@ struct Line<'a> {
     path: Cow<'a, str>,
     #[serde(default, borrow)]
     run: Cow<'a, str>,
+    #[serde(default, borrow)]
+    native: Cow<'a, str>,
     version: Option<String>,
     #[serde(default)]
     count: usize,
@@ -168,7 +170,10 @@ fn read_file(
             }
             Kind::Retried => suites.retried.push(line.id.into()),
             Kind::Test => {
-                let test = findings.announce(&*line.id);
+                let test = findings.announce(&**if line.native.is_empty() { &line.id } else { &line.native });
+                if !line.native.is_empty() {
+                    findings.rename(test, line.id.to_string());
+                }
                 findings.locate(test, &line.path, line.line);
                 if findings.has(Code::TooManyTests) {
                     return Ok(files);

@@ -41,6 +41,9 @@ fn typed(derived: &mut Derivation) -> Answer<Vec<String>> {
     let request = derived.request;
     let typed = Typed::of(request);
     typed.check()?;
+    if request.reporter.is_some() {
+        return Err(refusal("reporter", "is not taken with a command; type `--settings`"));
+    }
     declare_build_folders(derived, "pom.xml")?;
     // A module that is built alone has its options and its parent above it.
     derived.invocation.watched_upwards.extend(OPTION_FILES.into_iter().chain(["pom.xml"]).map(String::from));
@@ -67,6 +70,10 @@ fn reviewed(derived: &mut Derivation) -> Answer<Vec<String>> {
         Some(config) if config.ends_with("pom.xml") => (Some(config), None),
         config => (None, config),
     };
+    if settings.is_some() && request.reporter.is_some() {
+        return Err(refusal("reporter", "names a settings file, and so does `config`; keep one"));
+    }
+    let settings = settings.or(request.reporter.as_deref());
     let pom = pom(derived, named_pom)?;
     declare_build_folders(derived, &pom)?;
     confine_options(derived, &pom);

@@ -35,7 +35,7 @@ pub const PROFILE: Profile = Profile {
     rests_on: "an extension that announces each module's test classes and marks the end, a result in each class, \
                and Surefire's own check that each fork finished",
     unobserved: &[],
-    fields: &[Field::Project, Field::Target, Field::TargetIsOutput, Field::Config],
+    fields: &[Field::Project, Field::Target, Field::TargetIsOutput, Field::Config, Field::Reporter],
     failure_codes: 1..=1,
     drafting: Drafting {
         executables: &["mvn"],
