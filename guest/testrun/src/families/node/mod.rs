@@ -5,12 +5,14 @@
 //! | `command` | how people start Node, and the runners that it runs |
 //! | `unreached` | which pinned files might hold tests, and which of those are no suspects |
 //! | `notes` | reads what a preloaded file adds to the report of Deno or Bun |
+//! | `hooked`, `hooks.cjs` | for reporters that wrap a runner's own classes |
 //! | `report.cjs` | writes the events |
 //! | `bodies.cjs`, `strays.cjs` | what a test returned; errors and work that outlive it |
 //! | `outline.cjs`, `review.cjs` | what only a test file's text shows |
 //! | `project.cjs`, `copies.cjs` | shards, other runners' files, and installed copies of the project |
 
 pub mod command;
+pub mod hooked;
 pub mod notes;
 pub mod revision_1;
 pub mod unreached;
