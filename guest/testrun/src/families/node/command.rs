@@ -34,6 +34,7 @@ pub const FLAGS: Flags = Flags {
         "--test-reporter-destination",
         "--test-name-pattern",
         "--test-skip-pattern",
+        "--experimental-test-tag-filter",
         "--test-shard",
         "--test-global-setup",
         "--test-isolation",
@@ -46,7 +47,13 @@ pub const FLAGS: Flags = Flags {
         "--test-coverage-branches",
         "--test-coverage-functions",
     ],
-    selecting: &["--test-name-pattern", "--test-skip-pattern", "--test-shard", "--test-only"],
+    selecting: &[
+        "--test-name-pattern",
+        "--test-skip-pattern",
+        "--experimental-test-tag-filter",
+        "--test-shard",
+        "--test-only",
+    ],
     writing: &["--test-reporter-destination"],
     refused: &[
         ("--watch", WATCHES),

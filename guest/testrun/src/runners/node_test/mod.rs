@@ -21,7 +21,12 @@ use crate::{
 pub const PROFILE: Profile = Profile {
     id: "node-test",
     revisions: &[1, 2],
-    versions: Versions { of: "Node", passed: &["20.20.2"], beside: "", refused: &[] },
+    versions: Versions {
+        of: "Node",
+        passed: &["20.20.2", "22.22.3", "24.16.0", "26.10.0"],
+        beside: "",
+        refused: &[],
+    },
     rests_on: "a reporter that matches each queued test with a result, and a mark that each test file's \
                process ran until it had nothing left to do",
     unobserved: &[],
@@ -92,6 +97,9 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     let mut arguments = args([&format!("--require={}", node::reporter(derived, &OWN)), "--test"]);
     let loads = ["--require", "-r", "--import", "--test-global-setup", "--experimental-config-file"];
     derived.watch(command::values_of(request, &FLAGS, &loads));
+    if FLAGS.parse(&flags).iter().any(|it| it.is(&["--experimental-default-config-file"])) {
+        derived.watch(["node.config.json"]);
+    }
     node::watch_variables(
         derived,
         command::values_of(request, &FLAGS, &["--env-file", "--env-file-if-exists"]),

@@ -13,6 +13,7 @@ const isForced = [...process.execArgv, ...(process.env.NODE_OPTIONS ?? '').split
 const titlesOf = (test) => (test.parent ? [...titlesOf(test.parent), test.name] : []);
 const rootOf = (test) => (test.parent ? rootOf(test.parent) : test);
 const placeOf = (test) => ({ id: identity(test.loc?.file, titlesOf(test)), path: test.loc?.file, line: test.loc?.line });
+const isDeselected = (test) => test.filteredByName || test.filteredByTag;
 const testsIn = (test) => test.subtests.flatMap((child) => [child, ...testsIn(child)]);
 
 class Bodies {
@@ -47,10 +48,11 @@ class Bodies {
     const tests = root ? testsIn(root) : [];
     // From Node 22 on, a test that is filtered out is in no event.
     const hidden = tests.filter(({ filtered, skipped }) => filtered && !skipped);
-    for (const test of hidden.filter(({ filteredByName }) => !filteredByName)) report.emit('focus', { id: placeOf(test).id });
-    report.emit('deselected', { count: hidden.filter(({ filteredByName }) => filteredByName).length });
+    for (const test of hidden.filter((it) => !isDeselected(it))) report.emit('focus', { id: placeOf(test).id });
+    report.emit('deselected', { count: hidden.filter(isDeselected).length });
     const given = tests.map(({ name, loc }) => ({ title: name, line: loc?.line }));
     for (const file of files) review(report, file, given, { contextParameters: 1, cutsShort: isForced });
+    for (const file of files) report.loaded(`${file}.snapshot`);
     checkCopies(report, files);
     if (isForced) this.#noteCutOff(report, tests);
   }

@@ -53,7 +53,7 @@ class Events {
 
   #finish(data, passed) {
     const { report } = this;
-    const { error, type, duration_ms: ms } = data.details ?? {};
+    const { error, type, duration_ms: ms, passed_on_attempt: passedBefore } = data.details ?? {};
     const text = passed ? '' : failureText(error?.cause ?? error);
     const isOwnFailure = !passed && error?.failureType !== 'subtestsFailed';
     if (isFile(data)) return isOwnFailure && report.emit('error', { id: identity(data.file, []), text });
@@ -64,6 +64,7 @@ class Events {
     const id = identity((ancestors[0] ?? data).file, [...ancestors, data].map(({ name }) => name));
     const result = (event, fields) => report.emit(event, { key: this.#announce(id, data), ms, ...fields });
     if (data.skip === "'only' option not set") report.emit('focus', { id });
+    if (passedBefore !== undefined) report.emit('problem', { code: 'BODY_NOT_RUN', id: `${id} has the result of an earlier run` });
     if (type !== 'suite' && (passed ? isSet(data.expectFailure) : isSet(data.todo))) {
       result('xfailed', { text });
     } else if (isSet(data.todo) || (passed && isSet(data.skip))) {
@@ -123,6 +124,9 @@ module.exports = function observeRun(onFirstTest) {
     events.announceUnfinished();
     for (const file of ownFiles()) report.testFile(file);
     if (root && events.files.size === 0) bodies.conclude(report, root, [...events.declaring].filter(Boolean));
+    // A configuration file may ask for it.
+    const ownShard = root?.config?.shard;
+    if (ownShard) report.emit('narrowed', { id: `--test-shard=${ownShard.index}/${ownShard.total}` });
     excuseOthers(report, new Set([...events.files, ...events.declaring]), 'node:test', () => false);
     report.expectReports(ownFiles().size);
     report.end();
