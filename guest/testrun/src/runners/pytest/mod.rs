@@ -21,7 +21,12 @@ const CONFIGS: [&str; 7] =
 pub const PROFILE: Profile = Profile {
     id: "pytest",
     revisions: &[1, 2],
-    versions: Versions { of: "pytest", passed: &["9.2.0"], beside: "Python 3.11", refused: &[] },
+    versions: Versions {
+        of: "pytest",
+        passed: &["9.2.0"],
+        beside: "Python 3.11",
+        refused: &[("0".."6.1", "it does not tell a plugin its root and its configuration as paths")],
+    },
     rests_on: "a plugin that announces the collected tests before any runs, and marks the end",
     unobserved: &[],
     fields: &[Field::Config],

@@ -14,7 +14,12 @@ use crate::{
 pub const PROFILE: Profile = Profile {
     id: "unittest",
     revisions: &[1, 2],
-    versions: Versions { of: "Python", passed: &["3.11.7"], beside: "", refused: &[] },
+    versions: Versions {
+        of: "Python",
+        passed: &["3.9.23", "3.10.22", "3.11.7", "3.12.15", "3.13.16", "3.14.8", "3.15.1"],
+        beside: "",
+        refused: &[],
+    },
     rests_on: "a launcher that announces the loaded tests before any runs, and marks the end",
     unobserved: &[],
     fields: &[],
