@@ -18,7 +18,12 @@ use crate::{
 pub const PROFILE: Profile = Profile {
     id: "mocha",
     revisions: &[1, 2],
-    versions: Versions { of: "Mocha", passed: &["12.0.3"], beside: "Node 20.20", refused: &[] },
+    versions: Versions {
+        of: "Mocha",
+        passed: &["10.8.2", "11.8.0", "12.0.3"],
+        beside: "Node 20.20",
+        refused: &[],
+    },
     rests_on: "a reporter that announces the loaded tests before any runs, and marks the end",
     unobserved: &[],
     fields: &[Field::Config],
