@@ -4,6 +4,8 @@
 //! mutable global, the stack pointer, is back where it began (the host resets the count of steps). So the subject is split into code
 //! without data, and a memory image that the host maps in.
 
+mod inline;
+
 use std::io::Write;
 
 use wasm_encoder::{ExportKind, ExportSection, RawSection};
@@ -24,6 +26,7 @@ pub struct Subject {
 
 impl Subject {
     pub fn split(wasm: &[u8]) -> Result<Self> {
+        let wasm = &inline::small_functions(wasm)?;
         let (mut code, mut data) = (wasm_encoder::Module::new(), Vec::new());
         let mut counter = 0;
         for payload in Parser::new(0).parse_all(wasm) {
