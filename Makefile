@@ -75,6 +75,7 @@ bench-hunt: build
 	python3 -m venv "$(HUNTING)" && "$(HUNTING)/bin/pip" install --quiet -r bench/hunting/requirements.txt
 	"$(HUNTING)/bin/python" -B bench/hunting/compare.py "$(PROBATE)" "$(HUNTING)/work" probate
 	"$(HUNTING)/bin/python" -B bench/hunting/compare.py "$(PROBATE)" "$(HUNTING)/work"
+	"$(HUNTING)/bin/python" -B bench/hunting/shapes.py "$(PROBATE)" "$(HUNTING)/work" 10
 
 # The table of docs/packages.md. PACKAGES narrows it. Downloads and CPython's outcomes are kept.
 PUBLISHED = $(TOOLS)/packages

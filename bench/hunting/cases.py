@@ -3,6 +3,7 @@
 import importlib
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -54,8 +55,9 @@ def write_suite(case: Case, folder: Path) -> Path:
     examples = [(it, {"truthy": True}) for it in case["accepts"]] + [
         (it, rejection) for it in case["rejects"]
     ]
-    rows = [{"args": [it], "expect": [expect]} for it, expect in examples]
-    engine: Case = {"id": "e", "probe": [{"id": "examples", "call": case["call"], "rows": rows}]}
+    rows = [(it if "rows" in case else {"args": [it]}) | {"expect": [expect]} for it, expect in examples]
+    probe = {"id": "examples", "call": case["call"], "rows": rows} | case.get("probe", {})
+    engine: Case = {"id": "e", "probe": [probe]}
     rule: Case = {}
     if "pattern" in case:
         rule = {"accepts_exactly": case["pattern"]}
@@ -67,6 +69,17 @@ def write_suite(case: Case, folder: Path) -> Path:
     engine["property"] = [{"id": "rule", "call": case["call"]} | rule] if rule else []
     (folder / "suite.toml").write_text(f'id = "s"\nmodule = "{case["module"]}"\nengine = {_toml([engine])}\n')
     return folder / "suite.toml"
+
+
+def pack(probate: str, case: Case, work: Path) -> Path:
+    """A folder with `bundle` and `suite.toml` in it."""
+    folder: Path = work / "bundles" / case["name"]
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    sources = [it for it in prepare(case, work).iterdir() if it.suffix == ".py" or (it / "__init__.py").exists()]
+    subprocess.run([probate, "pack", *sources, "--out", folder / "bundle"], check=True, capture_output=True)
+    write_suite(case, folder)
+    return folder
 
 
 def examples(case: Case) -> list[Any]:

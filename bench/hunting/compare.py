@@ -7,7 +7,6 @@ processor time. Results are kept in WORK, and a tool is run again only if it is 
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -47,16 +46,7 @@ def hunt(probate: str, folder: Path, seconds: float) -> list[str]:
 
 
 def run_probate(probate: str, group: str, case: cases.Case, work: Path) -> str:
-    folder = work / "bundles" / case["name"]
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    sources = [
-        it
-        for it in cases.prepare(case, work).iterdir()
-        if it.suffix == ".py" or (it / "__init__.py").exists()
-    ]
-    subprocess.run([probate, "pack", *sources, "--out", folder / "bundle"], check=True, capture_output=True)
-    cases.write_suite(case, folder)
+    folder = cases.pack(probate, case, work)
     # The same seed makes the shorter search the beginning of the longer one.
     for seconds in (10,) if group == "sound" else (1, 10):
         if faults := [kind for kind in hunt(probate, folder, seconds) if kind in FAULTS]:

@@ -55,14 +55,91 @@ fn each_cause_is_shrunk_and_reported_once() {
 }
 
 #[test]
-fn an_exit_and_a_swallowed_write_are_crashes() {
-    for (deed, said) in [("os._exit(0)", "exited"), ("open('/log', 'w')", "tried to write")] {
-        let source = format!(
-            "import os\ndef ok(s):\n    try: s.startswith('go!') and {deed}\n    except OSError: pass\n    return slug(s)"
-        );
-        let ran = hunt(&validator(&source, RULE), "--json").exits(1).says(said);
-        assert_eq!(found(&ran, &["kind", "args"]), json!([["crash", ["go!"]]]));
+fn an_exit_a_trap_and_a_swallowed_write_are_three_crashes_and_each_names_its_cause() {
+    let source = "import os\ndef ok(s):\n    if s == 'exit!': os._exit(0)\n    if s == 'trap!': os.abort()\n    \
+        try: s == 'write!' and open('/log', 'w')\n    except OSError: pass\n    return slug(s)";
+    let all = found(&hunt(&validator(source, RULE), "--json").exits(1), &["kind", "args", "message"]);
+    for (input, said) in
+        [("exit!", "exited"), ("trap!", "`unreachable`"), ("write!", "1 write: open \"/log\"")]
+    {
+        let is_it =
+            |it: &&Value| it[0] == "crash" && it[1][0] == input && it[2].as_str().unwrap().contains(said);
+        assert_eq!(all.as_array().unwrap().iter().filter(is_it).count(), 1, "{input}: {all}");
     }
+}
+
+#[test]
+fn what_the_code_tried_is_shown_with_an_input_and_can_be_denied() {
+    let source = "import os, subprocess, time\nSTART = time.time()\ndef ok(s):\n    try:\n        \
+        if s == 'run!': subprocess.run(['true'])\n        if s == 'see!': os.stat('/absent')\n    \
+        except OSError: pass\n    return slug(s)";
+    let scratch = validator(source, RULE);
+    let one = |it: &Value| {
+        json!([it["kind"], it["seen_by"], it["in_import"], it["example"]["args"], it["details"]])
+    };
+    let tried: Value =
+        hunt(&scratch, "--json").exits(0).json()["tried"].as_array().unwrap().iter().map(one).collect();
+    let expected = json!([
+        ["process", "subject", false, ["run!"], ["subprocess.Popen(['true'])"]],
+        ["path", "host", false, ["see!"], ["/absent"]],
+        ["clock", "host", true, null, []],
+    ]);
+    assert_eq!(tried, expected);
+    hunt(&scratch, "--deny process").exits(1).says("as in ok(\"run!\")").says("1 attempt denied");
+    assert_eq!(hunt(&validator("ok = slug", RULE), "--json --deny").exits(0).json()["tried"], json!([]));
+}
+
+#[test]
+fn a_square_is_slow_whatever_the_text_unless_it_comes_of_indexing() {
+    let probe = "call = 'ok'\nargs = ['a%C3%A9']\nexpect = [{ truthy = true }]";
+    for (body, is_slow) in [
+        ("all([s[i] + s[i] + s[i] + s[i] for i in range(len(s))])", false),
+        ("all([a + b for a in s for b in s] if not s.isascii() else s)", true),
+    ] {
+        let source =
+            format!("from urllib.parse import unquote\ndef ok(s):\n    s = unquote(s)\n    return {body}");
+        let kinds = found(&hunt(&Scratch::with(&[("m.py", &source)], &[probe]), "--json"), &["kind"]);
+        assert_eq!(kinds.to_string().contains("slow"), is_slow, "{body}");
+    }
+}
+
+#[test]
+fn a_variable_is_set_to_the_texts_of_the_bundle() {
+    let source = "import os\nLAX = {'canary'}\nSTAGE = os.getenv('STAGE')\ndef ok(s):\n    \
+        return s not in ('a!', 'b!', 'c!', 'd!', 'e!', 'f!') and (slug(s) or STAGE in LAX)";
+    hunt(&validator(source, RULE), "").exits(1).says("variable set to \"canary\"");
+}
+
+#[test]
+fn a_hang_after_many_calls_is_found_and_a_pause_is_none() {
+    for (deed, code) in
+        [("while calls > 200: pass", 1), ("calls == 200 and sum(map(abs, range(3_000_000)))", 0)]
+    {
+        let source = format!(
+            "calls = 0\ndef ok(s):\n    global calls\n    calls += 1\n    {deed}\n    return slug(s)"
+        );
+        let scratch = validator(&source, RULE);
+        let ran = hunt(&scratch, "").exits(code);
+        assert_eq!(ran.stdout.contains("after 200 earlier calls it had not ended"), code == 1);
+        scratch.check("--seed 1").exits(code);
+    }
+}
+
+#[test]
+fn a_tree_gains_the_files_and_the_keys_that_the_call_looks_for() {
+    let source = "import json\ndef ok(root):\n    path = root / 'conf' / ('app' + '.json')\n    \
+        if not path.is_file(): return False\n    try: data = json.loads(path.read_text())\n    \
+        except ValueError: return False\n    return type(data) is dict and data.get('mode') == 'fast' and 1 / 0";
+    let probe = "call = 'ok'\nargs = [{ '$tree' = { 'notes.txt' = 'a' } }]\nexpect = [{ truthy = false }]";
+    let scratch = Scratch::with(&[("m.py", source)], &[probe]);
+    let ran = hunt(&scratch, "--json --save found.toml").exits(1);
+    let tree = json!({ "$tree": { "conf/app.json": "{\"mode\":\"fast\"}\n" } });
+    assert_eq!(found(&ran, &["kind", "args"]), json!([["crash", [tree]]]));
+    let saved = scratch
+        .read("found.toml")
+        .replace("todo = \"what should this call give?\"", "raises = 'ZeroDivisionError'");
+    scratch.write("suite.toml", scratch.read("suite.toml") + &saved);
+    hunt(&scratch, "").exits(0);
 }
 
 #[test]
@@ -93,6 +170,8 @@ fn what_an_answer_depends_on_is_named_and_can_be_allowed() {
     for (cause, test) in [
         ("platform", "sys.platform != 'wasi' and s.startswith('x!')"),
         ("date", "time.time() > 4e9"),
+        ("date", "time.gmtime().tm_wday == 4 and time.gmtime().tm_hour == 22"),
+        ("seed", "not int.from_bytes(os.urandom(1))"),
         ("environment", "os.getenv('A' + 'B') == '1'"),
         ("seed", "s != '-' and random.random() < 0.5"),
         ("history", "next(CALLS) > 200"),
@@ -201,14 +280,33 @@ rows = [{ args = [{ role = "a", ids = [1] }, "strict"] }, { args = [{ ids = [] }
     }
 }
 
+#[test]
+fn code_that_tests_no_type_is_given_only_those_of_its_examples() {
+    let source = "def ok(plan): return sum(map(sum, plan.get('rows', []))) < 0";
+    let probe = "call = 'ok'\nargs = [{ name = 'a', rows = [[1, 2], [3]] }]\nexpect = [{ truthy = false }]";
+    hunt(&Scratch::with(&[("m.py", source)], &[probe]), "").exits(3).omits("TypeError");
+}
+
 fn diff(old: &str, new: (&str, &str), more: &str) -> Ran {
+    diff_with(old, new, more, "")
+}
+
+fn diff_with(old: &str, new: (&str, &str), more: &str, flags: &str) -> Ran {
     let scratch = Scratch::new();
     scratch.write("m.py", format!("{SLUG}{old}"));
     scratch.write(&format!("next/{}.py", new.0), format!("{SLUG}{}", new.1));
     scratch.probate("pack m.py --out old").exits(0);
     scratch.probate(&format!("pack next/{}.py --out new", new.0)).exits(0);
     scratch.write("suite.toml", suite(&[format!("call = \"ok\"\nargs = [\"ab-c\"]\n{more}")]));
-    scratch.probate("diff old new --suite suite.toml --seed 1 --calls 3000 --json")
+    scratch.probate(&format!("diff old new --suite suite.toml --seed 1 --calls 3000 --json {flags}"))
+}
+
+#[test]
+fn only_the_attempts_of_the_new_bundle_are_denied() {
+    let looks = "import os\ndef ok(s): return slug(s) or s == 'see!' and os.path.exists('/absent')";
+    let tried = &diff_with("ok = slug", ("m", looks), "", "--deny").exits(1).json()["tried"][0];
+    assert_eq!((&tried["bundle"], &tried["example"]["args"]), (&json!("new"), &json!(["see!"])));
+    diff_with(looks, ("m", "ok = slug"), "", "--deny").exits(0).says("/absent");
 }
 
 #[test]
@@ -285,6 +383,12 @@ fn a_function_that_remembers_its_answers_is_searched_like_any_other() {
     let source =
         "import functools\n@functools.lru_cache(None)\ndef ok(s): return slug(s) or s == str(191 * 7) + 'X!'";
     hunt(&validator(source, RULE), "").exits(1).says("1337X!");
+}
+
+#[test]
+fn a_case_of_a_match_is_entered() {
+    let source = "def ok(s):\n    match s.split('-'):\n        case ['X', 'Y' | 'Z', _, 'W']: return True\n    return slug(s)";
+    hunt(&validator(source, RULE), "").exits(1).says("X-Y-");
 }
 
 #[test]

@@ -159,6 +159,18 @@ fn an_offer_is_made_for_a_boundary_and_for_a_loose_expectation_and_none_for_an_e
 }
 
 #[test]
+fn offers_fill_an_empty_tree_until_every_mutant_is_caught() {
+    let source = "import json\ndef faults(root):\n if not (root / 'a.json').exists(): return ['missing']\n \
+        data = json.loads((root / 'a.json').read_text())\n \
+        return [it['id'] for it in data.get('rows', []) if it.get('size', 0) > 9]";
+    let probe = "call = 'faults'\nargs = [{ '$tree' = {} }]\nexpect = [{ equals = ['missing'] }]";
+    let scratch = Scratch::with(&[("m.py", source)], &[probe]);
+    scratch.check("--offer-seconds 1000 --save new.toml").exits(3);
+    scratch.write("suite.toml", scratch.read("suite.toml") + &scratch.read("new.toml"));
+    scratch.check("--mutate").exits(0);
+}
+
+#[test]
 fn rules_are_found_however_they_are_assigned_or_wrapped() {
     let source = "import math\nfrom typing import cast\nLOW, HIGH = 2, 20\nA = B = 30\nMOST = {}\nMOST['n'] = 40\n\
         TOP = LOW\nTOP += 50\nCAST, IDLE = 60, 70\nBASE = 5\ndef ok(text):\n n = len(text)\n \

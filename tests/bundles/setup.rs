@@ -65,3 +65,14 @@ fn a_set_up_that_does_not_end_well_lets_no_probe_pass() {
     scratch(&private).check("").exits(2).says("would reach every probe");
     scratch("").check("").exits(2).says("step is named `allows`");
 }
+
+#[test]
+fn a_probe_is_offered_for_what_the_set_up_made() {
+    let probe = "call = '$rule.allows'\nrows = [{ args = ['abcd'], expect = [{ equals = true }] }, { args = [''], expect = [{ equals = false }] }]";
+    let scratch = scratch("");
+    scratch.write("suite.toml", suite(&[probe]) + SET_UP);
+    let mutate = |flags: &str| scratch.check(&format!("--mutate-only Rule.allows {flags}"));
+    mutate("--offer-seconds 1000 --save new.toml").says("shift_comparison");
+    scratch.write("suite.toml", scratch.read("suite.toml") + &scratch.read("new.toml"));
+    mutate("").gives("pass pass pass").omits("shift_comparison");
+}

@@ -153,6 +153,9 @@ impl Subject {
             }
             (ending_of(&error), Vec::new())
         });
+        if let Some(write) = state.first_write.take() {
+            state.output.extend(format!("\nthe first refused write: {write}").bytes());
+        }
         let witness = Witness {
             ending,
             refused_writes: state.refused_writes,

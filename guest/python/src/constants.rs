@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ruff_python_ast::{
-    Expr, Number, Pattern, Stmt,
+    Expr, ExprAttribute, ExprName, Identifier, Number, Pattern, Stmt,
     visitor::{self, Visitor},
 };
 use ruff_text_size::{Ranged, TextSize};
@@ -22,6 +22,8 @@ pub struct Constants {
     pub compared: Vec<String>,
     /// Whether it asks what type a value has.
     pub tests_types: bool,
+    /// Whether it names `environ` or `getenv`.
+    pub reads_variables: bool,
 }
 
 /// By where each function begins, and under `None` those outside any.
@@ -87,6 +89,12 @@ impl<'a> Visitor<'a> for Finder {
             },
             Expr::Name(name) if matches!(name.id.as_str(), "isinstance" | "type") => {
                 self.here().tests_types = true
+            }
+            Expr::Name(ExprName { id, .. })
+            | Expr::Attribute(ExprAttribute { attr: Identifier { id, .. }, .. })
+                if matches!(id.as_str(), "environ" | "getenv") =>
+            {
+                self.here().reads_variables = true
             }
             _ => {}
         }

@@ -2,7 +2,7 @@
 //! every line stays where it was.
 
 use ruff_python_ast::{
-    Comprehension, ExceptHandler, Expr, ExprCall, ExprCompare, MatchCase, Pattern, Stmt, UnaryOp,
+    Comprehension, ExceptHandler, Expr, ExprCall, ExprCompare, MatchCase, Number, Pattern, Stmt, UnaryOp,
     visitor::{self, Visitor},
 };
 use ruff_text_size::{Ranged, TextRange, TextSize};
@@ -24,6 +24,9 @@ const COMPARING_METHODS: [&str; 12] = [
     "rfind",
     "startswith",
 ];
+
+/// Of one `match`, that are reported as comparisons.
+const MAX_CASES: usize = 24;
 
 pub struct Branch {
     pub range: TextRange,
@@ -123,7 +126,11 @@ impl Tracer {
             {
                 self.operands(&[&**left].into_iter().chain(comparators).collect::<Vec<_>>());
             }
-            Expr::Subscript(it) if it.ctx.is_load() && is_a_table(&it.value) && is_a_value(&it.slice) => {
+            Expr::Subscript(it)
+                if it.ctx.is_load()
+                    && (is_a_table(&it.value) && is_a_value(&it.slice)
+                        || it.slice.is_string_literal_expr()) =>
+            {
                 self.operands(&[&it.value, &it.slice]);
             }
             Expr::Call(call) if let Some((pair, rest)) = compared_by(call) => {
@@ -160,6 +167,28 @@ impl Tracer {
             }
             None => self.insertions.push((first.start(), mark + ";")),
         }
+    }
+}
+
+fn alternatives(pattern: &Pattern) -> &[Pattern] {
+    pattern.as_match_or().map_or(std::slice::from_ref(pattern), |it| &it.patterns)
+}
+
+/// The source of a plain text, a whole number or a list that the pattern matches.
+fn sample(pattern: &Pattern) -> Option<String> {
+    match pattern {
+        Pattern::MatchValue(it) => match &*it.value {
+            Expr::StringLiteral(it) if it.value.chars().all(|c| matches!(c, ' '..='~')) => {
+                Some(format!("{:?}", it.value.to_str()))
+            }
+            Expr::NumberLiteral(it) if let Number::Int(number) = &it.value => Some(number.to_string()),
+            _ => None,
+        },
+        Pattern::MatchSequence(it) => {
+            let items = it.patterns.iter().map(|it| sample(&alternatives(it)[0]).unwrap_or("'a'".into()));
+            Some(format!("[{}]", items.collect::<Vec<_>>().join(",")))
+        }
+        _ => None,
     }
 }
 
@@ -207,6 +236,18 @@ impl<'a> Visitor<'a> for Tracer {
             Stmt::For(it) => {
                 self.block(TextRange::new(it.start(), it.iter.end()), "loop", &it.body);
                 visitor::walk_stmt(self, statement);
+            }
+            Stmt::Match(it) if self.function.is_some() => {
+                let samples = it.cases.iter().flat_map(|case| alternatives(&case.pattern)).filter_map(sample);
+                let samples: Vec<String> = samples.take(MAX_CASES).collect();
+                for sample in &samples {
+                    let (hook, number) = (self.operand_hook, 2 * self.comparisons);
+                    self.comparisons += 1;
+                    self.insertions.push((it.subject.start(), format!("({hook}({number},{sample})and()or")));
+                    self.open(hook, number + 1, &it.subject);
+                }
+                visitor::walk_stmt(self, statement);
+                self.insertions.push((it.subject.end(), "))))".repeat(samples.len())));
             }
             Stmt::Assert(it) => self.condition(&it.test),
             Stmt::TypeAlias(_) => {}

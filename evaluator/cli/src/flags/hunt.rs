@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use clap::{Args, value_parser};
 use probate_library::options::{self, Seed};
 
-use super::shared::{Live, Reading, Scratch, seconds};
+use super::{
+    mutation::Deny,
+    shared::{Live, Reading, Scratch, seconds},
+};
 
 #[derive(Args)]
 pub struct Hunt {
@@ -57,6 +60,8 @@ pub struct Search {
     #[command(flatten)]
     scratch: Scratch,
     #[command(flatten)]
+    deny: Deny,
+    #[command(flatten)]
     live: Live,
     #[command(flatten)]
     reading: Reading,
@@ -64,4 +69,4 @@ pub struct Search {
 
 into_options!(Hunt => Hunt { bundle, search });
 into_options!(Diff => Diff { old, new, search });
-into_options!(Search => Search { suite, seconds, calls, seed, json, save, html, without_state, skip, scratch, live, reading });
+into_options!(Search => Search { suite, seconds, calls, seed, json, save, html, without_state, skip, scratch, deny, live, reading });

@@ -1,4 +1,4 @@
-//! The flags of `check` that deny attempts and steer mutation.
+//! The flags that deny attempts and steer mutation.
 
 use std::{collections::BTreeSet, str::FromStr};
 
@@ -15,7 +15,7 @@ pub const MUTATION: &str = "Mutation (each implies --mutate)";
 
 #[derive(Args)]
 pub struct Deny {
-    /// Fail a probe whose code tries one of these, even if it hides the error [with no KIND: all]
+    /// Fail if the code tries one of these, even if it hides the error [with no KIND: all]
     #[arg(long, value_name = "KIND", num_args = 0..=1, default_missing_value = "all", value_delimiter = ',',
         value_parser = attempts())]
     deny: Vec<String>,

@@ -41,8 +41,21 @@ fn run(bundle: &Path, newer: Option<&Path>, search: Search, observer: Observer) 
 }
 
 fn grant(bundle: &Path, newer: Option<&Path>, search: Search) -> Result<Grant, Error> {
-    let Search { suite, seconds, calls, seed, json, save, html, without_state, skip, scratch, live, reading } =
-        search;
+    let Search {
+        suite,
+        seconds,
+        calls,
+        seed,
+        json,
+        save,
+        html,
+        without_state,
+        skip,
+        scratch,
+        deny,
+        live,
+        reading,
+    } = search;
     let budget = match (seconds, calls) {
         (None, None) => Budget::Seconds(Search::DEFAULT_SECONDS),
         (Some(seconds), None) if Limits::is_time(seconds) => Budget::Seconds(seconds),
@@ -71,6 +84,7 @@ fn grant(bundle: &Path, newer: Option<&Path>, search: Search) -> Result<Grant, E
         without_state,
         skip,
         scratch,
+        deny,
         live,
         reading,
         ..Check::default()

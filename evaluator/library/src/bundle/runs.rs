@@ -122,12 +122,17 @@ impl Searcher {
             Ok(Some((Metered { witness, costs, is_over_limit, steps }, answer, kept)))
         };
         let (mut each, mut answers) = (Vec::new(), Vec::new());
-        for ran in share_out(probes.subjects(), tasks, work)? {
+        for (ran, run) in share_out(probes.subjects(), tasks, work)?.into_iter().zip(runs) {
             let (mut metered, answer, kept) =
                 ran.map_or_else(Default::default, |it| (Some(it.0), it.1, it.2));
+            // Only a hunt, which writes no record, may show the bundle's text.
             if let Some(Metered { witness, .. }) = &mut metered {
-                witness.output.clear();
-                witness.outside.first.clear();
+                if self.ends.is_none() || !run.confirms {
+                    witness.output.clear();
+                }
+                if self.ends.is_none() {
+                    witness.outside.first.clear();
+                }
             }
             self.kept.extend(kept);
             each.push(metered);

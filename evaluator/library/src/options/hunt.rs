@@ -1,11 +1,11 @@
 //! The options of the commands that search for inputs.
 
-use std::path::PathBuf;
+use std::{collections::BTreeSet, path::PathBuf};
 
 pub use probate_protocol::bundle::Seed;
 use serde::{Deserialize, Serialize};
 
-use super::{Live, Reading, raw_path};
+use super::{Attempt, Live, Reading, raw_path};
 
 /// Searches for inputs on which a bundle goes wrong.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -43,6 +43,7 @@ pub struct Search {
     pub without_state: bool,
     pub skip: Vec<String>,
     pub scratch: bool,
+    pub deny: BTreeSet<Attempt>,
     pub live: Live,
     pub reading: Reading,
 }

@@ -137,7 +137,12 @@ fn link_paths(linker: &mut Linker<SubjectState>) -> wasmtime::Result<()> {
                     || Fdflags::from_bits_truncate(fd_flags as u16).contains(Fdflags::APPEND)
                     || Rights::from_bits_truncate(rights).contains(Rights::FD_WRITE);
                 if would_write && !matches!(found, Ok((_, Node::Null))) {
-                    return Err(writes::refuse(state).into());
+                    let name =
+                        memory.as_cow_str(GuestPtr::new((path, len.min(PATH_BYTES)))).unwrap_or_default();
+                    let folder = state.files.get(fd).map(|it| it.path.clone()).unwrap_or_default();
+                    return Err(
+                        writes::refuse(state, &format!("open {:?}", format!("{folder}/{name}"))).into()
+                    );
                 }
                 let (path, node) = found?;
                 let is_file = matches!(node, Node::File { .. } | Node::StateFile { .. });

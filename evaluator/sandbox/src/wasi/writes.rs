@@ -1,5 +1,5 @@
 //! Every call that would change a file. The host counts it, so that a write is witnessed even where
-//! Python swallows the error, and answers "read-only file system". Its arguments are never read.
+//! Python swallows the error, and answers "read-only file system". Its arguments are never read here.
 
 use wasmtime::{
     Caller, FuncType, Linker, Val,
@@ -27,7 +27,9 @@ const REFUSED: [(&str, &[ValType]); 11] = [
     ("path_unlink_file", &[I32, I32, I32]),
 ];
 
-pub fn refuse(state: &mut SubjectState) -> Errno {
+/// `what` describes the call, for people.
+pub fn refuse(state: &mut SubjectState, what: &str) -> Errno {
+    state.first_write.get_or_insert_with(|| what.into());
     state.refused_writes += 1;
     Errno::Rofs
 }
@@ -35,15 +37,15 @@ pub fn refuse(state: &mut SubjectState) -> Errno {
 pub fn link(linker: &mut Linker<SubjectState>) -> wasmtime::Result<()> {
     for (name, parameters) in REFUSED {
         let signature = FuncType::new(linker.engine(), parameters.iter().cloned(), [I32]);
-        linker.func_new(MODULE, name, signature, |mut caller, _, results| {
-            results.fill(Val::I32(u16::from(refuse(caller.data_mut())).into()));
+        linker.func_new(MODULE, name, signature, move |mut caller, _, results| {
+            results.fill(Val::I32(u16::from(refuse(caller.data_mut(), name)).into()));
             Ok(())
         })?;
     }
     linker.func_wrap(MODULE, "fd_write", |mut caller: Caller<SubjectState>, fd, vectors, count, done| {
         serve(&mut caller, |state, memory| {
             if !state.files.is_sink(fd)? {
-                return Err(refuse(state).into());
+                return Err(refuse(state, "fd_write").into());
             }
             transfer(memory, vectors, count, done, |bytes| {
                 if matches!(fd, 1 | 2) {

@@ -15,13 +15,13 @@ use probate_protocol::{
         apply::{self, Answer, Cause, Marks, Notation},
     },
     limits::Limit,
-    subject::{Arguments, Call, Look, Object, Observation, Origin, Outcome, Request, Step, Target, Value},
+    subject::{Arguments, Call, Look, Observation, Origin, Outcome, Request, Step, Target, Value},
 };
 use probate_python::is_identifier;
 
 use crate::{
     data::shown,
-    expect::observed::{is_exit, is_instance, truthiness},
+    expect::observed::{class_of, is_exit, is_instance, truthiness},
     host::{Evidence, Host},
     inputs::{Inputs, location::Location},
     live::{
@@ -197,7 +197,7 @@ impl<'a> Subjects<'a> {
             }
             Some(Outcome::Raised(raised)) if !is_exit(&raised.exception) => {
                 let (class, message) = (
-                    class_of(&raised.exception),
+                    class_of(&raised.exception).into(),
                     shown::text_of(&raised.exception).unwrap_or_default().into(),
                 );
                 (Answer::Raised { class, message, classes: raised.exception.classes }, None)
@@ -245,10 +245,4 @@ fn cause(Evidence { witness, .. }: &Evidence, observation: Option<&Observation>)
         (_, None | Some(Outcome::Unobservable(_))) => Cause::Unreadable,
         _ => Cause::Unavailable,
     }
-}
-
-/// It holds no dot, so it cannot pass for one of Probate's own causes.
-fn class_of(exception: &Object) -> String {
-    let name = exception.classes.first().and_then(|class| class.rsplit('.').next());
-    name.filter(|name| !name.is_empty()).unwrap_or("BaseException").chars().take(200).collect()
 }

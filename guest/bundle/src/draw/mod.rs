@@ -7,10 +7,11 @@
 //! | `characters` | awkward characters, and the kinds of character |
 //! | `dialect`, `pattern`, `matching` | Python's regular expressions: read, drawn from, and matched |
 //! | `schema`, `instance`, `domain` | what a property's inputs are drawn from |
-//! | `stock` | the words, numbers and patterns that a bundle has shown |
+//! | `stock`, `types` | the words, numbers, patterns and types that a bundle and its examples have shown |
 //! | `text`, `data` | random changes to an input |
 //! | `neighbours` | the small changes that most often matter, all of them |
 //! | `solve` | the changes that would turn a comparison the other way |
+//! | `tree` | a folder as an input, and the files and keys that a call missed in it |
 //! | `pump` | one input at any size |
 //! | `shrink` | simpler inputs |
 
@@ -30,6 +31,8 @@ pub mod shrink;
 pub mod solve;
 pub mod stock;
 mod text;
+pub mod tree;
+mod types;
 
 #[cfg(test)]
 mod tests;

@@ -61,6 +61,20 @@ fn numbered(text: &[char], number: usize) -> Text {
     input::spliced(text, at..at, &suffix)
 }
 
+/// Whether `inner` is the same sort of thing as the value that holds it, as in a tree. A table's row is not.
+fn is_recursive(outer: &Value, inner: &Value) -> bool {
+    match (outer, inner) {
+        (Value::Dict(outer), Value::Dict(inner)) => {
+            outer.iter().any(|(key, _)| inner.iter().any(|(other, _)| other == key))
+        }
+        (Value::List(items), Value::List(_)) => {
+            items.iter().any(|it| input::is_like(it, inner))
+                && items.iter().any(|it| !input::is_like(it, inner))
+        }
+        _ => false,
+    }
+}
+
 impl Pump {
     pub fn draw(input: &[Value], stock: &Stock, random: &mut Random) -> Option<Self> {
         let all = nodes(input);
@@ -70,7 +84,7 @@ impl Pump {
         let Some(text) = text_of(all[node]) else {
             let within = nodes(std::slice::from_ref(all[node]));
             let inner = random.between(1, within.len() - 1);
-            let can_nest = stock.retypes || input::is_like(within.get(inner)?, all[node]);
+            let can_nest = stock.retypes || is_recursive(all[node], within.get(inner)?);
             let way = if can_nest && random.one_in(2) { Way::Nesting(inner) } else { Way::Items };
             return within.get(inner).map(|_| Self {
                 input: input.to_vec(),
@@ -81,8 +95,18 @@ impl Pump {
         };
         let drawn =
             random.pick(&stock.patterns).filter(|_| random.one_in(2)).and_then(|it| it.repeatable(random));
+        // The pattern may be for a part of the text, which only the right beginning reaches.
+        let drawn = drawn.map(|(part, unit)| {
+            let alike = text.iter().position(|c| Some(c) == part.first());
+            let any = random.between(0, text.len().min(24));
+            let kept = random.among([0, 0, alike.unwrap_or(any), any]);
+            ([&text[..kept], &part].concat(), kept + unit.start..kept + unit.end)
+        });
         let (text, unit) = drawn.unwrap_or_else(|| {
-            let at = random.below(text.len());
+            // A character that no example has is likely to be why the input was kept.
+            let odd: Vec<usize> = (0..text.len()).filter(|&at| !stock.alphabet.contains(&text[at])).collect();
+            let at = random.pick(&odd).copied().filter(|_| random.one_in(2));
+            let at = at.unwrap_or_else(|| random.below(text.len()));
             let word = random.pick(&runs(&text, |c| c.is_alphanumeric())).cloned().unwrap_or(0..0);
             let unit = match random.below(6) {
                 0 => word.start..word.end + 1,
@@ -127,10 +151,22 @@ impl Pump {
 
     /// The likeliest ways in which an input that is already costly may have been made.
     pub fn within(input: &[Value]) -> Vec<Self> {
-        let mut found = Vec::new();
+        let (mut found, mut numbers) = (Vec::new(), Vec::new());
         for (node, text) in
             nodes(input).into_iter().enumerate().filter_map(|(at, it)| Some((at, text_of(it)?)))
         {
+            // A number may say how much work there is.
+            let digits = runs(&text, char::is_ascii_digit).into_iter().max_by_key(Range::len);
+            numbers.extend(digits.map(|run| {
+                let parts = [
+                    text[..run.start].to_vec(),
+                    vec!['9'],
+                    Text::new(),
+                    Text::new(),
+                    text[run.end..].to_vec(),
+                ];
+                Self { input: input.to_vec(), node, way: Way::Text(parts), is_numbered: false }
+            }));
             let longest = |test: &dyn Fn(usize) -> bool| -> Option<Range<usize>> {
                 let marks: Text = (0..text.len()).map(|at| if test(at) { '1' } else { '0' }).collect();
                 runs(&marks, |mark| *mark == '1').into_iter().max_by_key(Range::len)
@@ -153,7 +189,7 @@ impl Pump {
             }
         }
         found.sort_by_key(|(turns, _)| std::cmp::Reverse(*turns));
-        found.into_iter().take(3).map(|(_, pump)| pump).collect()
+        found.into_iter().take(3).map(|(_, pump)| pump).chain(numbers.into_iter().take(2)).collect()
     }
 
     /// The same with less around the part that is repeated.

@@ -43,6 +43,12 @@ fn turn(
     let members = |it: &Value| if let Value::List(members) = it { members.clone() } else { vec![it.clone()] };
     let are_both_lists = matches!((left, right), (Value::List(_), Value::List(_)));
     for (seen, wanted) in [(left, right), (right, left)] {
+        if let (Value::List(seen), Value::List(wanted)) = (seen, wanted) {
+            let all = nodes(input).into_iter().enumerate().take(MAX_NODES);
+            likely.extend(
+                all.filter_map(|(index, it)| Some(replaced(input, index, by_parts(it, seen, wanted)?))),
+            );
+        }
         let seen = members(seen);
         // A container may be the input's own, which lacks the other side.
         for seen in seen
@@ -121,6 +127,18 @@ fn change(node: &Value, seen: &Value, wanted: &Value, sure: &mut Vec<Value>, uns
         }
         _ => {}
     }
+}
+
+/// The list that was seen may be this value, or the parts into which its text was split.
+fn by_parts(node: &Value, seen: &[Value], wanted: &[Value]) -> Option<Value> {
+    let texts = |parts: &[Value]| parts.iter().map(text_of).collect::<Option<Vec<_>>>();
+    let Some(text) = text_of(node) else {
+        return matches!(node, Value::List(items) if items == seen).then(|| Value::List(wanted.to_vec()));
+    };
+    let (seen, wanted) = (texts(seen)?, texts(wanted)?);
+    let separator = *text.strip_prefix(&seen.first()?[..])?.first()?;
+    let rest = text.strip_prefix(&seen.join(&separator)[..])?;
+    Some(with_text(node, &[&wanted.join(&separator)[..], rest].concat()))
 }
 
 fn by_text(text: &[char], seen: &[char], wanted: &[char], likely: &mut Vec<Text>, guessed: &mut Vec<Text>) {

@@ -9,6 +9,7 @@ use super::{
     input::{self, Text, chars},
     pattern::Pattern,
     random::Random,
+    types::Types,
 };
 
 const MAX_OF_A_KIND: usize = 2000;
@@ -33,6 +34,7 @@ pub struct Stock {
     pub parts: Vec<(Option<Value>, Value)>,
     /// Whether an item of a list or a dict may change its type. An argument itself never does.
     pub retypes: bool,
+    pub types: Types,
     /// The length that a text or a list does not pass by chance.
     pub longest: usize,
     known: HashSet<Text>,
@@ -73,6 +75,7 @@ impl Stock {
     }
 
     pub fn add_example(&mut self, example: &[Value]) {
+        self.types.learn(example);
         for node in input::nodes(example).into_iter().take(MAX_OF_A_KIND) {
             let text = input::text_of(node).unwrap_or_default();
             self.longest = self.longest.max(300).max(2 * text.len());

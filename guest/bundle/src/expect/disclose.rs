@@ -114,6 +114,9 @@ pub fn reported(observation: &Observation) -> Reported {
     }
 }
 
+/// How the line begins that the host adds to a subject's output.
+pub const FIRST_WRITE: &str = "the first refused write: ";
+
 pub fn explain(observation: Option<&Observation>, output: &str) -> Vec<String> {
     const WIDTH: usize = 2000;
     let mut lines = Vec::new();
@@ -147,6 +150,9 @@ pub fn explain(observation: Option<&Observation>, output: &str) -> Vec<String> {
                 .map(|(index, value)| format!("argument {index} is now {}", python(value, WIDTH))),
         );
     }
+    let (output, write) =
+        output.rsplit_once(&format!("\n{FIRST_WRITE}")).map_or((output, None), |it| (it.0, Some(it.1)));
+    lines.extend(write.map(|it| format!("{FIRST_WRITE}{}", shorten(it, WIDTH))));
     lines.extend(output.lines().take(40).map(|line| format!("printed: {}", shorten(line, WIDTH))));
     lines
 }

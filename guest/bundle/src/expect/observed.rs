@@ -32,6 +32,13 @@ pub fn attribute<'a>(value: &'a Value, name: &str) -> Option<&'a Value> {
         .map(|(_, item)| item)
 }
 
+/// The name of its class. It holds no dot, so it cannot pass for one of the causes that `apply` gives.
+pub fn class_of(object: &Object) -> &str {
+    let name = object.classes.first().and_then(|class| class.rsplit('.').next());
+    let name = name.filter(|name| !name.is_empty()).unwrap_or("object");
+    name.char_indices().nth(200).map_or(name, |(end, _)| &name[..end])
+}
+
 pub fn items(value: &Value) -> Option<&[Value]> {
     match value.plain() {
         Value::List(items) | Value::Tuple(items) | Value::Set(items) | Value::FrozenSet(items) => Some(items),

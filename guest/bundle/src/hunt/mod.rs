@@ -25,6 +25,7 @@ use crate::{
         atlas::Branches,
         finding::{Finding, Kind},
         save,
+        sightings::Sighting,
     },
     suite::{Probe, Suite},
 };
@@ -47,6 +48,8 @@ pub struct Hunted {
     pub seconds: f64,
     pub interrupted: bool,
     pub findings: Vec<Finding>,
+    /// What the code tried in any import or call, whether or not it hid the error.
+    pub tried: Vec<Sighting>,
     /// What is wrong with a bundle itself, in which case nothing of it is run.
     pub bundle_findings: Vec<finding::Finding>,
     /// The suite's own probes that failed, or could not run.
@@ -112,7 +115,12 @@ fn hunt(host: &mut Host, options: &Hunt, suite: &Suite) -> Result<(Hunted, Optio
     let (branches, mut findings) = (search.atlas.branches(), search.findings);
     findings.sort_by_key(|it| (it.kind, it.change));
     let probes: Vec<Setback> = search.setbacks.into_iter().chain(waiting).collect();
+    let mut tried = search.lab.sightings.all();
+    for it in tried.iter_mut().filter(|it| it.bundle != Some("old")) {
+        it.denied = options.exercise.deny.contains(&it.kind);
+    }
     let is_wrong = findings.iter().any(|it| it.kind != Kind::Surprise)
+        || tried.iter().any(|it| it.denied)
         || !bundle_findings.is_empty()
         || probes.iter().any(|it| it.status == ProbeStatus::Failed);
     let hunted = Hunted {
@@ -126,6 +134,7 @@ fn hunt(host: &mut Host, options: &Hunt, suite: &Suite) -> Result<(Hunted, Optio
         seconds: (host.time()?.spent_micros / 1000) as f64 / 1000.0,
         interrupted: search.lab.halt == Some(Halt::Interrupted),
         findings,
+        tried,
         shortfall: shortfall.filter(|_| bundle_findings.is_empty()),
         bundle_findings,
         probes,
@@ -137,6 +146,7 @@ fn hunt(host: &mut Host, options: &Hunt, suite: &Suite) -> Result<(Hunted, Optio
             status: hunted.status,
             bundles: inputs.iter().map(|it| &it.bundle).zip(&functions).collect(),
             findings: &hunted.findings,
+            tried: table::tried(&hunted),
             branches: &hunted.branches,
             calls: hunted.calls,
             extent: format!("in {:.1} s, with the seed {}", hunted.seconds, hunted.seed),

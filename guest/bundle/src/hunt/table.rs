@@ -9,11 +9,13 @@ use probate_protocol::bundle::{Hunt, Line, Tone};
 use super::Hunted;
 use crate::{
     finding,
+    live::attempts,
     records::result::ProbeStatus,
     search::{
         Change,
         atlas::Branches,
         finding::{Finding, Kind},
+        save::ascii,
     },
 };
 
@@ -36,6 +38,7 @@ pub fn lines(hunted: &Hunted, options: &Hunt) -> Vec<Line> {
     }
     lines.push(Line::new());
     lines.extend(setbacks(hunted));
+    lines.extend(tried(hunted));
     if hunted.bundle_findings.is_empty() {
         let text = format!(
             "{} in {:.1} s, with --seed {}",
@@ -61,6 +64,11 @@ pub fn lines(hunted: &Hunted, options: &Hunt) -> Vec<Line> {
         0 => "nothing found".into(),
         all => count(all, if options.is_diff { "difference" } else { "finding" }),
     };
+    let tally = match hunted.tried.iter().filter(|it| it.denied).count() {
+        0 => tally,
+        all if hunted.findings.is_empty() => format!("{} denied", count(all, "attempt")),
+        all => format!("{tally}, {} denied", count(all, "attempt")),
+    };
     lines.push(match hunted.status {
         Status::Pass => labelled(Tone::Good, "pass", tally),
         Status::Incomplete => labelled(Tone::Unsure, "incomplete", tally),
@@ -79,6 +87,26 @@ pub fn setbacks(hunted: &Hunted) -> Vec<Line> {
         lines.push(labelled(tone, label, format!("{}  {}", it.id, it.reason)));
     }
     lines.extend(more(hunted.probes.len()));
+    lines
+}
+
+pub fn tried(hunted: &Hunted) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for it in &hunted.tried {
+        let (tone, label) = if it.denied { (Tone::Bad, "denied") } else { (Tone::Unsure, "tried") };
+        let who = it.bundle.map(|it| format!("the {it} bundle ")).unwrap_or_default();
+        let (deed, times) = (attempts::deed(it.kind), count(it.count as usize, "time"));
+        let text = format!(
+            "{:<11}  {who}{deed}: {times} or more, {}",
+            it.kind.to_string(),
+            attempts::source(it.kind)
+        );
+        lines.push(labelled(tone, label, text));
+        let example = it.example.as_ref().map(|it| it.shown.clone());
+        let places: Vec<_> = it.in_import.then(|| "the import".into()).into_iter().chain(example).collect();
+        lines.extend((!places.is_empty()).then(|| beneath(format!("as in {}", places.join(", and in ")))));
+        lines.extend((!it.details.is_empty()).then(|| beneath(ascii(&some_of(&it.details, 3)))));
+    }
     lines
 }
 

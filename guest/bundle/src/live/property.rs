@@ -28,11 +28,11 @@ use crate::{
     search::{
         answer::{Answer, Outcome, Stance},
         claim::Bound,
-        finding::{Shown, shown},
+        finding::Shown,
         fresh,
         inquiry::shrunk,
         lab::{self, Lab, Lot, Tried},
-        shape::{Shape, Side, step_of},
+        shape::{Shape, Side},
     },
     suite::{Claim, Manner, Passed, Probe, Property, Suite},
 };
@@ -177,7 +177,8 @@ pub fn check(
             let in_a_batch =
                 check.fault(input, &tried.answer, reference).filter(|_| tried.answer.is_ordinary());
             if (in_a_batch.is_some() || !tried.answer.is_ordinary())
-                && let Some(verdict) = settle(host, context, &mut check, input, in_a_batch)?
+                && let Some(verdict) =
+                    settle(host, context, &mut check, input, in_a_batch, tried.answer.is_costly())?
             {
                 return Ok(verdict.of_drawn_inputs(passed));
             }
@@ -248,6 +249,7 @@ fn settle(
     check: &mut Check,
     input: &Input,
     in_a_batch: Option<&str>,
+    was_cut_off: bool,
 ) -> Result<Option<Verdict>, Stop> {
     let mut simplest = input.clone();
     if let Some(fault) = in_a_batch {
@@ -267,18 +269,15 @@ fn settle(
                 .ok_or(()))
         })?;
     }
-    let mut last = None;
+    let (mut last, began) = (None, check.lab.effort);
     for input in [&simplest].into_iter().chain((simplest != *input).then_some(input)) {
         let (answer, verdict) =
             fresh::call(host, &mut check.lab, context, check.bound.probe, &check.side, input)?;
         let Some(mut verdict) = verdict else {
             return Ok(Some(Verdict::unrun(ProbeStatus::NotRun, "it was cut short")));
         };
-        let mut lines = vec![format!(
-            "{} {}",
-            shown(step_of(&check.side.shape.call_with(input), check.side.shape.step)),
-            Shown::of(&answer, &check.manner).text
-        )];
+        let mut lines =
+            vec![format!("{} {}", check.side.shape.shown(input), Shown::of(&answer, &check.manner).text)];
         let lot = |side| Lot::new(side, vec![input.clone()], STEP_LIMIT);
         let reference =
             check.bound.reference.as_ref().map(|side| check.lab.try_one(host, lot(side))).transpose()?;
@@ -291,8 +290,9 @@ fn settle(
             None => last = Some(verdict),
         }
     }
+    let hangs = (was_cut_off && check.lab.effort - began < STEP_LIMIT / 100).then_some("did not end");
     Ok(last
-        .zip(in_a_batch)
+        .zip(in_a_batch.or(hangs))
         .map(|(verdict, fault)| verdict.failed_as(&format!("{fault}, though only after other calls"))))
 }
 

@@ -185,8 +185,11 @@ impl Offerer<'_> {
         pace: &Pace,
     ) -> Result<(), Stop> {
         let Quarry { suite, inputs, functions } = self.quarry;
-        let text =
-            format!("id = \"offers\"\nmodule = {}\n{}", quoted(&suite.module), save::offers(suite, probes));
+        // The set-up that runs is the suite's own, which `inputs` holds. These steps only lend their names.
+        let set_up =
+            suite.set_up.names().map(|it| format!("[[setup]]\nname = {}\nget = \"x\"\n", quoted(it)));
+        let (module, set_up) = (quoted(&suite.module), String::from_iter(set_up));
+        let text = format!("id = \"offers\"\nmodule = {module}\n{set_up}{}", save::offers(suite, probes));
         let Ok(suite) = &Suite::read("the offers", text.as_bytes(), false, host) else {
             chosen.fill(None);
             return Ok(());

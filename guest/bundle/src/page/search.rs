@@ -28,6 +28,8 @@ pub struct Searched<'a> {
     /// One, or the old and the new.
     pub bundles: Vec<(&'a Bundle, &'a Functions<'a>)>,
     pub findings: &'a [Finding],
+    /// What the table says of attempts.
+    pub tried: Vec<Line>,
     pub branches: &'a Branches,
     pub calls: u64,
     /// How long it took, and with what seed.
@@ -67,6 +69,7 @@ pub fn page(searched: Searched) -> Vec<u8> {
     let mut sections = vec![
         ("remarks", "What held it back", remarks(searched.remarks)),
         ("findings", if is_diff { "Differences" } else { "Findings" }, cards),
+        ("tried", "What the code tried", remarks(searched.tried)),
         ("branches", "Branches never reached", unreached),
     ];
     let titles: &[_] =
@@ -81,6 +84,7 @@ pub fn page(searched: Searched) -> Vec<u8> {
         status,
         headline: match (findings.len(), status) {
             (0, Status::Pass) => format!("The search came upon no {noun}."),
+            (0, Status::Blocked) => format!("There is no {noun}, but something else is wrong."),
             (0, _) => format!("There is no {noun}, but the search was held back."),
             (all, _) if is_diff => format!("The two bundles answer {} differently.", count(all, "input")),
             (all, _) => {

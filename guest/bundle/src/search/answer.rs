@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 
 use probate_protocol::subject::{Driven, Object, Reply, TEXTS, Value};
 
+use super::stoppage::Stoppage;
 use crate::{
     expect::{
         self, Seen,
         disclose::Disclosure,
-        observed::{attribute, is_exit, is_instance, truthiness},
+        observed::{attribute, class_of, is_exit, is_instance, truthiness},
     },
     suite::{Accepts, Manner, Probe, Vocabulary, search_format::When},
 };
@@ -16,8 +17,8 @@ use crate::{
 #[expect(clippy::large_enum_variant, reason = "nearly every outcome is a reply, and calls share them")]
 pub enum Outcome {
     Replied(Reply),
-    /// By an exit, a trap, a write or a limit. The text says which, once a probe has confirmed it.
-    Stopped(String),
+    /// By an exit, a trap, a write or a limit. The text says more, once a probe has confirmed it.
+    Stopped(Stoppage, String),
     /// It passed the limit on steps or on time.
     Costly,
 }
@@ -85,7 +86,7 @@ impl Answer {
 
     pub fn stance(&self, manner: &Manner) -> Stance {
         let accepts = match (&self.outcome, manner.accepts) {
-            (Outcome::Stopped(_), _) => return Stance::Crashed,
+            (Outcome::Stopped(..), _) => return Stance::Crashed,
             (Outcome::Costly | Outcome::Replied(Reply::Unobserved), _) => None,
             (Outcome::Replied(Reply::Raised { exception, given, .. }), _) => {
                 let is_named = |class: &&str| {
@@ -127,7 +128,7 @@ impl Answer {
             Outcome::Replied(Reply::Raised { exception, .. }) => {
                 Some(format!("raised {}", class_of(exception)))
             }
-            Outcome::Stopped(_) => Some("stopped".into()),
+            Outcome::Stopped(..) => Some("stopped".into()),
             Outcome::Replied(Reply::Unobserved) | Outcome::Costly => None,
         };
         self.key.get_or_init(key).as_deref()
@@ -140,10 +141,6 @@ impl Answer {
 
 fn json(value: &Value) -> String {
     serde_json::to_string(value).expect("a value is plain data")
-}
-
-pub fn class_of(object: &Object) -> &str {
-    object.classes.first().and_then(|class| class.rsplit('.').next()).unwrap_or("object")
 }
 
 /// Made of built-in values alone, in one order, and without the addresses that some objects print.

@@ -24,6 +24,10 @@ impl Bits {
         self.0.get(number as usize) == Some(&true)
     }
 
+    pub fn count(&self) -> usize {
+        self.0.iter().filter(|it| **it).count()
+    }
+
     /// Whether it is new.
     pub fn add(&mut self, number: u32) -> bool {
         self.0.resize(self.0.len().max(number as usize + 1), false);

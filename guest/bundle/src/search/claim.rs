@@ -7,7 +7,7 @@ use probate_protocol::{
 };
 
 use super::{
-    answer::{Answer, Stance, class_of},
+    answer::{Answer, Stance},
     lab::Lab,
     shape::{Shape, Side, can_vary, step_of},
 };
@@ -16,7 +16,7 @@ use crate::{
         input::{Input, is_like},
         random::Random,
     },
-    expect::compare::equals,
+    expect::{compare::equals, observed::class_of},
     host::Host,
     suite::{Claim, Manner, Probe, Property, Suite},
 };
@@ -66,7 +66,7 @@ impl<'a> Bound<'a> {
         }
         let drawn =
             (0..shape.places.len()).filter(|&at| property.drawn.contains(&shape.places[at])).collect();
-        Self { probe, property, drawn, fixed: shape.input_of(&probe.call), reference: None }
+        Self { probe, property, drawn, fixed: shape.input_of(probe), reference: None }
     }
 
     /// Imports the operator's own function, in an instance that has nothing of the bundle.

@@ -12,6 +12,9 @@ use crate::draw::{
 const MAX_ENTRIES: usize = 1024;
 /// Of one entry, unless it is an example.
 const MAX_SIZE: usize = 1500;
+/// A tree may be this much larger than that and than its examples, which count up to a limit.
+const TREE_SIZE: usize = 4000;
+const MAX_TREE_SIZE: usize = 30_000;
 const MAX_REMEMBERED: usize = 200_000;
 
 #[derive(Clone, Default)]
@@ -29,9 +32,14 @@ pub struct Corpus {
     signs: Bits,
     kinds: Kinds,
     offered: HashSet<u64>,
+    more_size: usize,
 }
 
 impl Corpus {
+    pub fn of_trees(largest_example: usize) -> Self {
+        Self { more_size: TREE_SIZE + largest_example.min(MAX_TREE_SIZE), ..Self::default() }
+    }
+
     /// Keeps the input if it is new in some way. `tried` is what came of it in each bundle.
     pub fn consider(&mut self, input: &Input, tried: &[&Tried], stance: Stance, is_example: bool) {
         let is_accepted = stance == Stance::Accepted;
@@ -47,7 +55,7 @@ impl Corpus {
         }
         if !(is_notable || is_promising)
             || !tried[0].answer.is_ordinary()
-            || !is_example && input::size(input) > MAX_SIZE
+            || !is_example && input::size(input) > MAX_SIZE + self.more_size
         {
             return;
         }

@@ -4,7 +4,7 @@ use std::io;
 
 use probate_protocol::{
     bundle::{Begin, Progress},
-    subject::Reply,
+    subject::{Reply, Value},
 };
 
 use super::{
@@ -12,10 +12,11 @@ use super::{
     answer::Outcome,
     lab::{CALL_EFFORT, Lot, Packed, Tried},
     opening::FIRST_CALL_LIMIT,
+    shape::{Shape, root_in_a_batch},
     stage::patterns,
 };
 use crate::{
-    draw::{input::Input, neighbours, solve},
+    draw::{input::Input, neighbours, solve, tree},
     host::Host,
 };
 
@@ -164,20 +165,46 @@ impl Search<'_> {
         }
         let mut all = Vec::new();
         for (at, (input, has_neighbours)) in entries.iter().enumerate() {
-            let compared: Vec<_> =
+            let mut compared: Vec<_> =
                 ran.iter().flat_map(|(_, tried)| tried[at].operands.iter().rev()).collect();
+            let [files, keys] = fuller_trees(&target.own.plain.shape, input, &mut compared);
             compared
                 .iter()
                 .flat_map(|(left, right)| [left, right])
                 .for_each(|it| target.stock.add_operand(it));
             let near = if *has_neighbours { neighbours::of(input, &target.stock) } else { Vec::new() };
             let (likely, guesses) = solve::turn_all(input, compared);
-            for (mut inputs, most) in [(near, 2 * most), (likely, most), (guesses, most / 2)] {
+            for (mut inputs, most) in
+                [(files, most), (keys, most), (near, 2 * most), (likely, most), (guesses, most / 2)]
+            {
                 self.random.thin(&mut inputs, 4 * most);
+                inputs.retain(|it| target.keeps_types(it));
                 all.extend(inputs.into_iter().filter(|it| target.corpus.is_untried(it)).take(most));
             }
         }
         let step_limit = target.step_limit;
         self.attempt(host, index, all, step_limit).map(drop)
     }
+}
+
+/// Inputs with the files that the call missed, and with the keys. `compared` has the last first, and loses those files.
+fn fuller_trees(shape: &Shape, input: &Input, compared: &mut Vec<&(Value, Value)>) -> [Vec<Input>; 2] {
+    let [mut files, mut keys] = [Vec::new(), Vec::new()];
+    for (at, root) in &shape.trees {
+        let (root, mut missing) = (format!("/{}", root_in_a_batch(root, &input[*at])), Vec::new());
+        compared.retain(|&pair| {
+            let name = if let (Value::Str(path), Value::None) = pair {
+                tree::name_within(&root, path)
+            } else {
+                None
+            };
+            missing.extend(name.filter(|it| !missing.contains(it)));
+            name.is_none()
+        });
+        let with = |tree| [&input[..*at], &[tree], &input[at + 1..]].concat();
+        let in_order: Vec<_> = compared.iter().rev().map(|&it| it.clone()).collect();
+        files.extend(tree::with_missing(&input[*at], &missing).into_iter().map(with));
+        keys.extend(tree::with_asked_keys(&input[*at], &in_order).map(with));
+    }
+    [files, keys]
 }

@@ -6,14 +6,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    answer::{Answer, Outcome, Stance, class_of, comparable},
+    answer::{Answer, Outcome, Stance, comparable},
     atlas::Way,
     save::{self, Written},
     shape::Shape,
     suspicion::Change,
 };
 use crate::{
-    expect::disclose::python,
+    expect::{disclose::python, observed::class_of},
     suite::{
         Manner, Probe,
         literal::{Literal, Table},
@@ -147,7 +147,7 @@ impl Shown {
                 );
                 (None, Some(class.clone()), text, save::raising(&class).filter(|_| given.is_none()))
             }
-            Outcome::Stopped(reason) => (None, None, reason.clone(), None),
+            Outcome::Stopped(_, reason) => (None, None, reason.clone(), None),
             Outcome::Costly | Outcome::Replied(Reply::Unobserved) => {
                 (None, None, "gives no answer".into(), None)
             }
@@ -158,8 +158,8 @@ impl Shown {
 
 impl Finding {
     pub fn new(kind: Kind, probe: &Probe, shape: &Shape, input: &[Value], message: String) -> Self {
-        let call = shape.call_with(input);
-        let (args, kwargs) = save::arguments(probe, super::shape::step_of(&call, shape.step), &shape.mounts);
+        let (call, mounts) = (shape.call_with(input), shape.mounts_with(input));
+        let (args, kwargs) = save::arguments(probe, super::shape::step_of(&call, shape.step), &mounts);
         Self {
             kind,
             call: probe.target.clone(),
@@ -176,8 +176,8 @@ impl Finding {
             change: None,
             old: None,
             new: None,
-            shown: shown(super::shape::step_of(&call, shape.step)),
-            written: save::written(probe, &call, &shape.mounts),
+            shown: shape.shown(input),
+            written: save::written(probe, &call, &mounts),
             expect: None,
         }
     }

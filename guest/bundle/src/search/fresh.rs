@@ -12,6 +12,7 @@ use super::{
     answer::{Answer, Outcome},
     lab::Lab,
     shape::Side,
+    stoppage::{Stoppage, explained},
 };
 use crate::{
     host::{Evidence, Host},
@@ -30,7 +31,9 @@ pub fn call(
     input: &[Value],
 ) -> io::Result<(Answer, Option<Verdict>)> {
     let (run, blobs) = side.run(&Request::Call(side.shape.whole().call_with(input)));
-    let Some((metered, answer)) = lab.run(host, Run { confirms: true, ..run }, &blobs)? else {
+    let Some((metered, answer)) =
+        lab.run(host, Run { confirms: true, mounts: side.shape.mounts_with(input), ..run }, &blobs)?
+    else {
         return Ok((Reply::Unobserved.into(), None));
     };
     let evidence = Evidence { witness: metered.witness, answer };
@@ -55,7 +58,10 @@ pub fn call(
         _ if is_clean && evidence.witness.ending == Ending::Reached(Limit::Observation) => {
             Reply::Unobserved.into()
         }
-        _ => Outcome::Stopped(verdict.reason.clone().unwrap_or_default()).into(),
+        _ => {
+            let reason = explained(verdict.reason.as_deref().unwrap_or_default(), &evidence.witness);
+            Outcome::Stopped(Stoppage::of(&evidence.witness), reason).into()
+        }
     };
     Ok((answer, Some(verdict)))
 }

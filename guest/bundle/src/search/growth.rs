@@ -2,7 +2,7 @@
 
 use std::io;
 
-use probate_protocol::bundle::Begin;
+use probate_protocol::bundle::{Begin, Run};
 
 use super::{
     Search,
@@ -10,6 +10,7 @@ use super::{
     inquiry::shrunk,
     lab::{Lot, Tried},
     shape::Side,
+    stage::ask_the_driver,
     suspicion::{Class, Suspicion},
 };
 use crate::{
@@ -27,8 +28,8 @@ const MAX_SIZE: usize = 10_000;
 const LEAST_TURNS: usize = 2048;
 /// Growth that counts: the power of the size, twice in a row.
 const STEEP: f64 = 1.7;
-/// The subject indexes text beyond ASCII in linear time, where CPython does not.
-const STEEP_BEYOND_ASCII: f64 = 2.7;
+/// The subject indexes text beyond ASCII in linear time, where CPython does not. That cannot explain this much.
+const STEEPER_THAN_INDEXING: f64 = 2.7;
 /// And only once it matters: in all, and for each turn of the pump.
 const LEAST_STEPS: u64 = 1_000_000;
 const LEAST_STEPS_EACH: u64 = 400;
@@ -62,7 +63,11 @@ impl Search<'_> {
         self.warm(host, index)?;
         let (target, random) = (&self.targets[index], &mut self.random);
         let count = if target.mean_cost > 50_000 { 4 } else { 24 };
-        let pumps = (0..count).filter_map(|_| Pump::draw(target.corpus.pick(random)?, &target.stock, random));
+        let pumps = (0..count).filter_map(|_| {
+            // Each way through the code may have a costly loop of its own, however it ends.
+            let any = random.pick(&target.corpus.notable).filter(|_| random.one_in(2));
+            Pump::draw(any.or_else(|| target.corpus.pick(random))?, &target.stock, random)
+        });
         let mut pumps: Vec<(Pump, (usize, u64))> = pumps.map(|pump| (pump, (1, target.usual_cost))).collect();
         for (size, share) in SCREENED_SIZES.into_iter().zip([1, 1, 1, 4]) {
             pumps.truncate(count / share);
@@ -126,9 +131,6 @@ impl Search<'_> {
         pump: &Pump,
     ) -> io::Result<Option<Vec<Measured>>> {
         let limit = (4 * self.targets[index].step_limit).max(12 * LEAST_STEPS);
-        // Bytes travel as hex, and may be decoded.
-        let is_ascii = serde_json::to_vec(&pump.at(2))?.is_ascii()
-            && input::nodes(&pump.at(2)).into_iter().all(input::is_ascii);
         let (mut points, mut turns, mut too_many) = (Vec::<Measured>::new(), 2, None);
         for _ in 0..24 {
             let input = pump.at(turns);
@@ -146,7 +148,13 @@ impl Search<'_> {
             let matters =
                 last.steps >= LEAST_STEPS.max(LEAST_STEPS_EACH * most as u64).max(of_appending as u64);
             match steepness(&points) {
-                Some(power) if matters && power >= if is_ascii { STEEP } else { STEEP_BEYOND_ASCII } => {
+                Some(power) if matters && power >= STEEP => {
+                    if power < STEEPER_THAN_INDEXING
+                        && self.comes_of_indexing(host, side, pump, most, limit)?
+                    {
+                        self.targets[index].indexes_slowly = true;
+                        break;
+                    }
                     points.truncate(
                         points.iter().position(|it| it.1.is_cut_off).map_or(usize::MAX, |at| at + 1),
                     );
@@ -165,6 +173,36 @@ impl Search<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// Whether the call holds text beyond ASCII that grows, be it given or decoded, while the lines that it runs do not
+    /// grow as a square. Counting lines is slow, so it is done with a fraction of the `turns`.
+    fn comes_of_indexing(
+        &mut self,
+        host: &mut Host,
+        side: &Side,
+        pump: &Pump,
+        turns: usize,
+        limit: u64,
+    ) -> io::Result<bool> {
+        let (counting, counted, mut counts) = (host.new_slot(), host.new_slot(), Vec::new());
+        let run = Run { from: side.from, keep: Some(counting), ..Run::default() };
+        let is_counting = ask_the_driver(host, &mut self.lab, run, "line_count", "start")?.is_some();
+        for times in [1, 2, 4].into_iter().filter(|_| is_counting) {
+            let input = pump.at((times * turns.div_ceil(16)).min(pump.most_turns()));
+            let lot = Lot::new(&side.at(Begin::Kept(counting)), vec![input], 10 * limit);
+            if self.lab.try_one(host, Lot { keep: Some(counted), ..lot })?[0].answer.is_ordinary() {
+                let run = Run { from: Begin::Kept(counted), ..Run::default() };
+                let said = ask_the_driver(host, &mut self.lab, run, "line_count", "stop")?;
+                counts.extend(said.iter().flatten().filter_map(|it| Some(input::integer_of(it)? as f64)));
+            }
+        }
+        host.forget(counting)?;
+        host.forget(counted)?;
+        Ok(match counts[..] {
+            [few, short, more, _, most, long] => long > short && most - more <= 3.0 * (more - few).max(1.0),
+            _ => self.lab.halt.is_some() || !input::nodes(&pump.at(2)).into_iter().all(input::is_ascii),
+        })
     }
 
     fn measure_and_report(&mut self, host: &mut Host, index: usize, mut pump: Pump) -> io::Result<bool> {

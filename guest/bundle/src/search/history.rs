@@ -7,9 +7,9 @@ use probate_protocol::bundle::Begin;
 
 use super::{
     Search,
-    finding::shown,
+    finding::{Finding, Kind, Shown},
     lab::{CALL_EFFORT, Lot, Tried},
-    shape::{Side, step_of},
+    shape::Side,
     worlds::Difference,
 };
 use crate::{draw::input::Input, host::Host, suite::search_format::Circumstance};
@@ -52,42 +52,88 @@ impl Search<'_> {
         self.calls += (calls + pool.len()) as u64;
         let ran = self.lab.try_all(host, vec![Lot { calls, ..Lot::new(&side, pool, limit) }, backwards])?;
         let ((lot, onwards), (reversed, back)) = (&ran[0], &ran[1]);
+        if let Some(call) = onwards.iter().position(|it| it.answer.is_costly())
+            && self.hangs_after(host, index, lot, call)?
+        {
+            return Ok(());
+        }
         let mirrored = |call: usize| lot.inputs.len() - 1 - call % lot.inputs.len();
         let is_odd = |call: &usize| onwards[*call].answer.differs_from(&back[mirrored(*call)].answer);
         let Some(call) = (0..calls).find(is_odd) else { return Ok(()) };
-        let cause = self.why_it_drifts(host, index, lot, onwards)?;
+        let drift = self.why_it_drifts(host, index, lot, onwards)?;
+        let cause = drift.as_ref().and_then(|it| it.depends_on).unwrap_or(Circumstance::History);
         if self.settled.contains(&cause) {
             // It would be the same every time, and cannot be told from any other dependence on earlier calls.
             self.settled.insert(Circumstance::History);
-        } else if !self.after(host, index, &side, &lot.inputs, call, cause)? {
-            self.after(host, index, &side, &reversed.inputs, mirrored(call), cause)?;
+        } else if !self.after(host, index, &side, &lot.inputs, call, cause)?
+            && !self.after(host, index, &side, &reversed.inputs, mirrored(call), cause)?
+            && let Some(finding) = drift
+        {
+            // A kept state draws other random numbers, so a rare draw shows only in the run that made it.
+            self.report(index, finding);
+            self.settled.insert(cause);
         }
         Ok(())
     }
 
-    /// Each call moves the clock and the random numbers on, so they may be the real cause.
+    /// Reports the input of that call, if it ends when it comes first, and does not after the calls before it.
+    fn hangs_after(&mut self, host: &mut Host, index: usize, lot: &Lot, call: usize) -> io::Result<bool> {
+        let (target, input) = (&self.targets[index], &lot.inputs[call % lot.inputs.len()]);
+        let (side, endless) = (lot.side.whole(), target.endless(input) + 2 * target.cold_cost);
+        let first =
+            self.lab.try_one(host, Lot::new(&side, vec![input.clone()], lot.step_limit))?.swap_remove(0);
+        if call == 0 || !first.answer.is_ordinary() {
+            return Ok(false);
+        }
+        let history = lot.inputs.iter().take(call + 1).cloned().collect();
+        let again = Lot { calls: call + 1, goes_on: false, ..Lot::new(&lot.side, history, endless) };
+        if !self.lab.try_one(host, again)?[call].answer.is_costly() {
+            return Ok(false);
+        }
+        let (answer, cause) = (Shown::of(&first.answer, &target.manner), Circumstance::History);
+        let earlier = count(call, "earlier call");
+        let message = format!("{}, but after {earlier} it had not ended after {endless} steps", answer.text);
+        let finding = Finding::new(Kind::Environment, target.probe, &side.shape, input, message);
+        self.report(index, Finding { answer: Some(answer), depends_on: Some(cause), ..finding });
+        self.settled.insert(cause);
+        Ok(true)
+    }
+
+    /// Each call moves the clock and the random numbers on, so they may be the real cause. Then this is the finding.
     fn why_it_drifts(
         &mut self,
         host: &mut Host,
         index: usize,
         lot: &Lot,
         usual: &[Tried],
-    ) -> io::Result<Circumstance> {
-        let (slot, mut cause) = (host.new_slot(), Circumstance::History);
+    ) -> io::Result<Option<Finding>> {
+        let (slot, stage, mut found) = (host.new_slot(), self.targets[index].own.stage, None);
         for difference in [Difference::Seed(self.random.bits() as u32), Difference::Date(self.a_date(0))] {
-            let stage = self.targets[index].own.stage;
-            if cause == Circumstance::History
-                && self.enter(host, stage, std::slice::from_ref(&difference), slot, false)?
-            {
-                let again = Lot::new(&lot.side.at(Begin::Kept(slot)), lot.inputs.clone(), lot.step_limit);
-                let tried = self.lab.try_one(host, Lot { calls: lot.calls, ..again })?;
-                if tried.iter().zip(usual).any(|(there, here)| there.answer.differs_from(&here.answer)) {
-                    cause = difference.cause();
-                }
+            if found.is_some() || !self.enter(host, stage, std::slice::from_ref(&difference), slot, false)? {
+                continue;
             }
+            let again = Lot::new(&lot.side.at(Begin::Kept(slot)), lot.inputs.clone(), lot.step_limit);
+            let (tried, target) =
+                (self.lab.try_one(host, Lot { calls: lot.calls, ..again })?, &self.targets[index]);
+            let call =
+                tried.iter().zip(usual).position(|(there, here)| there.answer.differs_from(&here.answer));
+            found = call.map(|call| {
+                let [answer, other] =
+                    [&usual[call], &tried[call]].map(|it| Shown::of(&it.answer, &target.manner));
+                let (earlier, when) = (count(call, "earlier call"), difference.said());
+                let message = format!("{} after {earlier}, but {when} it {}", answer.text, other.text);
+                let input = &lot.inputs[call % lot.inputs.len()];
+                let finding = Finding::new(Kind::Environment, target.probe, &lot.side.shape, input, message);
+                Finding {
+                    answer: Some(answer),
+                    other: Some(other),
+                    depends_on: Some(difference.cause()),
+                    ..finding
+                }
+            });
         }
         host.forget(slot)?;
-        Ok(cause)
+        Ok(found)
     }
 
     /// Reports the input of that call, if the calls before it change its answer. It looks for the shortest such history.
@@ -115,7 +161,7 @@ impl Search<'_> {
                 (_, Some(calls)) => (vec![input.clone()], calls),
                 _ => (inputs.to_vec(), call),
             };
-        let named = shown(step_of(&side.shape.call_with(&history[0]), side.shape.step));
+        let named = side.shape.shown(&history[0]);
         let when = format!(
             "after {}{}",
             count(calls, "earlier call"),

@@ -100,7 +100,7 @@ impl Search<'_> {
                 return Ok(Err(()));
             }
             // Each call that stops the subject costs a run, and the first is all that is wanted.
-            let goes_on = cause.class != Class::Crash(String::new(), None);
+            let goes_on = !matches!(cause.class, Class::Stopped(_));
             let lots =
                 target.lots(offers.to_vec(), target.step_limit).into_iter().map(|lot| Lot { goes_on, ..lot });
             let ran = lab.try_all(host, lots.collect())?;
@@ -164,13 +164,15 @@ impl Search<'_> {
             );
         }
         let (row, manner): (Vec<&Tried>, _) = (tried.iter().collect(), &target.manner);
+        let is_stopped = matches!(row[0].answer.outcome, Outcome::Stopped(..));
         let is_borne_out = match &cause.class {
             Class::Surprise => row[0].answer.stance(manner) == super::answer::Stance::Accepted,
+            Class::Stopped(_) | Class::Crash(..) if is_stopped => true,
             // A probe says which exception it was, and not where.
             Class::Crash(class, _) => target
                 .suspicions(input, &row)
                 .iter()
-                .any(|it| matches!(&it.class, Class::Crash(now, _) if now == class || now.is_empty())),
+                .any(|it| matches!(&it.class, Class::Crash(now, _) if now == class)),
             class => target.suspicions(input, &row).iter().any(|it| it.class == *class),
         };
         if !is_borne_out {
@@ -185,18 +187,15 @@ impl Search<'_> {
         };
         let (place, answer) = (way.as_ref().map(Place::from), Some(shown(0)));
         Ok(Some(match &cause.class {
-            Class::Crash(_, place) => {
-                let place = place.as_ref().and_then(|(path, line)| {
+            class @ (Class::Crash(..) | Class::Stopped(_)) => {
+                let place = if let Class::Crash(_, place) = class { place.as_ref() } else { None };
+                let place = place.and_then(|(path, line)| {
                     let path = path
                         .strip_prefix(&seen_at(""))
                         .filter(|it| self.stages[target.own.stage].layout.mounts.contains_key(*it))?;
                     Some(Place { path: path.into(), line: *line })
                 });
-                let rest = if matches!(row[0].answer.outcome, Outcome::Stopped(_)) {
-                    ""
-                } else {
-                    ", which no probe of this call expects"
-                };
+                let rest = if is_stopped { "" } else { ", which no probe of this call expects" };
                 let text = shown(0).error.map_or(shown(0).text, |class| format!("raises {class}"));
                 let expect = target
                     .properties
@@ -208,8 +207,8 @@ impl Search<'_> {
                 let mut call = target.own.plain.shape.call_with(input);
                 if let Some(at) = row[0].answer.raising_step().filter(|at| *at < call.given.len()) {
                     let step = call.given.split_off(at).swap_remove(0);
-                    finding.written =
-                        save::written(target.probe, &Call { step, ..call }, &target.own.plain.shape.mounts);
+                    let mounts = target.own.plain.shape.mounts_with(input);
+                    finding.written = save::written(target.probe, &Call { step, ..call }, &mounts);
                 }
                 Finding { place, answer, expect: expect.flatten(), ..finding }
             }

@@ -6,17 +6,20 @@ use probate_common::json;
 use probate_protocol::{
     bundle::{Begin, Ending, Halt, Metered, Run, Slot, Witness},
     limits::Limit,
-    subject::{Replies, Reply, Request, SIGNS, VALUE_DEPTH, Value},
+    subject::{Observation, Replies, Reply, Request, SIGNS, VALUE_DEPTH, Value},
     wire::Blobs,
 };
 
 use super::{
     answer::{Answer, Outcome},
     shape::Side,
+    sightings::Sightings,
+    stoppage::Stoppage,
 };
 use crate::{
     draw::input::Input,
     host::{BATCH, Evidence, Host},
+    live::attempts,
 };
 
 /// What an import, a run and a call cost beside their steps, in steps.
@@ -86,12 +89,19 @@ impl Packed {
     pub fn new(mut lots: Vec<Lot>) -> Self {
         let (mut runs, mut blobs) = (Vec::new(), Vec::new());
         for lot in &mut lots {
-            let inputs = std::mem::take(&mut lot.inputs);
-            let request = Request::Batch(lot.side.shape.batch(inputs, lot.calls, lot.reports_operands));
-            let (run, own) = lot.side.run(&request);
+            let shape = &lot.side.shape;
+            let (inputs, trees) = match shape.trees.is_empty() {
+                true => (std::mem::take(&mut lot.inputs), Vec::new()),
+                false => shape.mounted(&lot.inputs),
+            };
+            let request = Request::Batch(shape.batch(inputs, lot.calls, lot.reports_operands));
+            let (mut run, own) = lot.side.run(&request);
+            run.mounts.extend(trees);
             runs.push(Run { calls: lot.calls, step_limit: Some(lot.step_limit), keep: lot.keep, ..run });
             blobs.extend(own);
-            if let Request::Batch(batch) = request {
+            if let Request::Batch(batch) = request
+                && shape.trees.is_empty()
+            {
                 lot.inputs = batch.inputs;
             }
         }
@@ -112,8 +122,7 @@ pub struct Lab {
     /// All the work so far, in steps. It is the search's only sense of time, so that a search can be repeated.
     pub effort: u64,
     pub halt: Option<Halt>,
-    /// Whether any run has read the clock.
-    pub saw_the_clock: bool,
+    pub sightings: Sightings,
     pub files_opened: u64,
     /// If it is there, it gains what each batch said of all its calls together, as the evidence of one probe.
     /// A batch that wrote, exited or trapped has no answer there.
@@ -136,7 +145,6 @@ impl Lab {
         for metered in runs.each.iter().flatten() {
             self.effort += RUN_EFFORT + metered.steps + CALL_EFFORT * metered.costs.len() as u64;
             self.files_opened += metered.witness.files_opened;
-            self.saw_the_clock |= metered.witness.clock_reads > 0;
         }
         Ok(runs.each.into_iter().zip(answers).map(|(metered, answer)| Some((metered?, answer))).collect())
     }
@@ -163,17 +171,31 @@ impl Lab {
                 else {
                     continue;
                 };
-                if self.read(&metered, &answer, tried).is_some() {
+                let overall = self.read(&metered, &answer, tried);
+                // How far a call got before the limit was noticed is a matter of chance.
+                if let Some((target, bundle)) = lot.side.owner.filter(|_| !metered.is_over_limit) {
+                    let inputs = lot.inputs.get(range.clone()).unwrap_or(&lot.inputs);
+                    let attempts = attempts::of(&metered.witness, overall.as_ref());
+                    self.sightings.note(bundle, &attempts, Some((target, inputs)));
+                }
+                if overall.is_some() {
                     held += answer.len();
                     continue;
                 }
+                let is_late = metered.witness.ending == Ending::Reached(Limit::Time)
+                    && metered.witness.refused_writes == 0;
+                let cut_off = match metered.is_over_limit || is_late {
+                    true => Tried::only(Outcome::Costly, lot.step_limit),
+                    false => Tried::only(Outcome::Stopped(Stoppage::of(&metered.witness), String::new()), 0),
+                };
                 let has_misbehaved = has_misbehaved(&metered);
                 if let Some(all) = self.overall.as_mut().filter(|_| has_misbehaved) {
                     all.push(Evidence { witness: metered.witness.clone(), answer: Vec::new() });
                 }
                 if lot.calls != lot.inputs.len() {
-                    if let Some(culprit) = tried.get_mut(metered.costs.len()).filter(|_| has_misbehaved) {
-                        *culprit = Tried::only(Outcome::Stopped(String::new()), 0);
+                    let is_at_fault = has_misbehaved || cut_off.answer.is_costly();
+                    if let Some(culprit) = tried.get_mut(metered.costs.len()).filter(|_| is_at_fault) {
+                        *culprit = cut_off;
                     }
                     continue;
                 }
@@ -183,19 +205,14 @@ impl Lab {
                     .or((range.len() == 1).then_some(0));
                 let (before, after) = culprit.map_or((range.len() / 2, range.len() / 2), |at| (at, at + 1));
                 if let Some(at) = culprit {
-                    let is_late = metered.witness.ending == Ending::Reached(Limit::Time)
-                        && metered.witness.refused_writes == 0;
                     let is_unreadable = at < metered.costs.len()
+                        && !metered.is_over_limit
                         && !has_misbehaved
                         && matches!(
                             metered.witness.ending,
                             Ending::Answered | Ending::Reached(Limit::Observation)
                         );
-                    tried[at] = match metered.is_over_limit || is_late {
-                        true => Tried::only(Outcome::Costly, lot.step_limit),
-                        false if is_unreadable => unobserved.clone(),
-                        false => Tried::only(Outcome::Stopped(String::new()), 0),
-                    };
+                    tried[at] = if is_unreadable { unobserved.clone() } else { cut_off };
                 }
                 let rest = range.start + after..if lot.goes_on || culprit.is_none() { range.end } else { 0 };
                 let middle = rest.start + rest.len() / 2;
@@ -217,8 +234,8 @@ impl Lab {
         Ok(lots.into_iter().zip(all).collect())
     }
 
-    /// Nothing unless it is a whole and well-formed answer.
-    fn read(&mut self, metered: &Metered, answer: &[u8], tried: &mut [Tried]) -> Option<()> {
+    /// Gives what it says of all its calls together. Nothing unless it is a whole and well-formed answer.
+    fn read(&mut self, metered: &Metered, answer: &[u8], tried: &mut [Tried]) -> Option<Observation> {
         let is_whole = metered.witness.ending == Ending::Answered && metered.costs.len() == tried.len();
         let replies = replies(answer).filter(|it| is_whole && it.calls.len() == tried.len())?;
         let Replies { calls, replies, paths, signs, operands, overall } = replies;
@@ -242,7 +259,7 @@ impl Lab {
                 answer: serde_json::to_vec(&overall).ok()?,
             });
         }
-        Some(())
+        Some(overall)
     }
 }
 

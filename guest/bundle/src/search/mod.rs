@@ -6,7 +6,7 @@
 //!
 //! | Module | Job |
 //! | --- | --- |
-//! | `shape`, `lab`, `fresh`, `answer` | making calls: in batches, or one alone |
+//! | `shape`, `lab`, `fresh`, `answer`, `stoppage` | making calls: in batches, or one alone |
 //! | `stage`, `atlas` | importing a bundle, plain and traced; its branches |
 //! | `grouping`, `opening`, `target` | the calls that a suite makes, and what is known of each |
 //! | `claim` | holds an answer to a property |
@@ -14,6 +14,7 @@
 //! | `suspicion`, `inquiry` | from a suspect input to a shrunk and confirmed finding, once for each cause |
 //! | `growth`, `patience` | cost against size; the answers of costly calls |
 //! | `worlds`, `history`, `contrast` | other dates, platforms, variables and seeds; earlier calls |
+//! | `sightings` | what the code tried, and with what input |
 //! | `rival` | tells a mutant from its original |
 //! | `finding`, `save` | what was found, as a value and as probes |
 
@@ -35,7 +36,9 @@ mod patience;
 mod rival;
 pub mod save;
 pub mod shape;
+pub mod sightings;
 mod stage;
+mod stoppage;
 mod suspicion;
 mod target;
 mod worlds;
@@ -74,6 +77,8 @@ pub struct Search<'a> {
     /// What the suite allows, and what has been reported.
     settled: BTreeSet<Circumstance>,
     worlds_seen: usize,
+    /// How many of the bundle's texts its environment variables have been set to.
+    values_set: usize,
     /// The state in which cost is being measured.
     loaded: probate_protocol::bundle::Slot,
     /// For mutants: each stage, and its import that can be patched.
@@ -88,6 +93,7 @@ enum Work {
     Grow(usize),
     Repeat(usize),
     Travel,
+    SetVariables,
 }
 
 impl Work {
@@ -99,6 +105,7 @@ impl Work {
             Self::Grow(_) => (14, 4_000_000),
             Self::Repeat(_) => (8, 1_000_000),
             Self::Travel => (8 * targets as i64, 4_000_000),
+            Self::SetVariables => (4 * targets as i64, 48_000_000),
         }
     }
 
@@ -119,7 +126,10 @@ impl Search<'_> {
         let all = 0..self.targets.len();
         let mut works: Vec<Work> = all.clone().flat_map(|it| [Work::Solve(it), Work::Vary(it)]).collect();
         if self.targets.iter().all(|it| it.rival.is_none()) {
-            works.extend(all.flat_map(|it| [Work::Grow(it), Work::Repeat(it)]).chain([Work::Travel]));
+            works.extend(
+                all.flat_map(|it| [Work::Grow(it), Work::Repeat(it)])
+                    .chain([Work::Travel, Work::SetVariables]),
+            );
         }
         self.work(host, &works, calls, false)
     }
@@ -162,6 +172,7 @@ impl Search<'_> {
         let varied = self.targets.iter().filter(|it| it.can_vary()).count().max(1);
         let mut spent: Vec<i64> = works.iter().map(|it| -it.share(varied).1).collect();
         let (mut turns, known) = (vec![0; works.len()], self.findings.len());
+        let is_for_mutants = self.most_effort != u64::MAX;
         self.inquire(host)?;
         while self.room() > 0 && !(stops_at_a_finding && self.findings.len() > known) {
             let open = (0..works.len()).filter(|&at| self.is_worth_doing(works[at], turns[at]));
@@ -172,7 +183,7 @@ impl Search<'_> {
             let Some(at) = open.min_by_key(|&at| rank(at)) else { break };
             let (before, most_calls) = (self.lab.effort, self.most_calls);
             // A first turn leaves calls for the others. A search for mutants is bounded by effort, and needs no such care.
-            if turns[at] == 0 && self.most_effort == u64::MAX {
+            if turns[at] == 0 && !is_for_mutants {
                 self.most_calls = most_calls.min(self.calls + calls.div_ceil(2 * varied as u64));
             }
             match works[at] {
@@ -181,12 +192,16 @@ impl Search<'_> {
                 Work::Grow(target) => self.grow(host, target)?,
                 Work::Repeat(target) => self.repeat(host, target, turns[at])?,
                 Work::Travel => self.travel(host)?,
+                Work::SetVariables => self.set_variables(host)?,
             }
             self.most_calls = most_calls;
             // Work that found nothing to run has had its turn all the same.
             spent[at] += (self.lab.effort - before).max(100_000) as i64 * works[at].weariness(turns[at]);
             turns[at] += 1;
             self.inquire(host)?;
+            if !is_for_mutants {
+                self.follow_leads(host)?;
+            }
             if !stops_at_a_finding {
                 host.progress(Progress::Search { calls: self.calls, findings: self.findings.len() as u64 })?;
             }
@@ -206,6 +221,7 @@ impl Search<'_> {
                     && (target.can_vary() && turns < 64 || turns < 2)
             }
             Work::Travel => turns < if self.has_inputs_to_vary() { 200 } else { 8 },
+            Work::SetVariables => self.has_values_to_set(),
         }
     }
 

@@ -15,6 +15,7 @@ use super::{
     answer::Stance,
     atlas::Atlas,
     claim::Bound,
+    corpus::Corpus,
     grouping::{Family, families, is_a_call},
     lab::{Lab, Lot},
     shape::{Shape, Side},
@@ -22,7 +23,12 @@ use super::{
     target::{Seat, Target},
 };
 use crate::{
-    draw::{characters::kinds, input::Input, random::Random},
+    draw::{
+        characters::kinds,
+        input::{self, Input},
+        random::Random,
+        tree,
+    },
     host::{BATCH, Evidence, Host},
     live::verdict::Verdict,
     records::result::ProbeStatus,
@@ -68,6 +74,7 @@ impl<'a> Search<'a> {
             targets: Vec::new(),
             settled: quarry.suite.allowed.clone(),
             worlds_seen: 0,
+            values_set: 0,
             patchable: Vec::new(),
             loaded: host.new_slot(),
         };
@@ -104,7 +111,7 @@ impl<'a> Search<'a> {
             None => vec![(quarry, module, None)],
         };
         for (quarry, module, label) in bundles {
-            let mut stage = match Stage::open(host, &mut self.lab, quarry, module)? {
+            let mut stage = match Stage::open(host, &mut self.lab, quarry, module, label)? {
                 Ok(stage) => stage,
                 Err(verdict) => {
                     self.set_back(
@@ -127,7 +134,8 @@ impl<'a> Search<'a> {
                     failed.insert(&probe.id);
                 }
             }
-            stage.trace(host, &mut self.lab, &mut self.atlas, label)?;
+            let has_trees = probes.iter().any(|it| !it.mounts.is_empty());
+            stage.trace(host, &mut self.lab, &mut self.atlas, has_trees)?;
             self.stages.push(stage);
         }
         for family in families(suite, probes.iter().copied()) {
@@ -198,12 +206,20 @@ impl<'a> Search<'a> {
             bound.load_reference(host, &mut self.lab, &shape)?;
         }
         let seat = |stage: usize, shape: Shape| {
-            let plain = Side::new(self.stages[stage].plain, shape);
+            let owner = Some((self.targets.len(), self.stages[stage].label));
+            let plain = Side { owner, ..Side::new(self.stages[stage].plain, shape) };
             Seat { stage, traced: plain.at(self.stages[stage].traced), plain, warmed: None }
         };
         let examples = probes.iter().filter(|it| it.property.is_none() && !failed.contains(&it.id));
-        let examples: Vec<Input> = examples.map(|it| shape.input_of(&it.call)).collect();
+        let examples: Vec<Input> = examples.map(|it| shape.input_of(it)).collect();
         let mut seeds = examples.clone();
+        let parsed = examples.iter().filter(|_| !shape.trees.is_empty());
+        let parsed = parsed.map(|it| shape.with_trees(it, |_, files| tree::parsed(files)));
+        seeds.extend(parsed.filter(|it| !examples.contains(it)));
+        let corpus = match shape.trees.is_empty() {
+            true => Corpus::default(),
+            false => Corpus::of_trees(examples.iter().map(|it| input::size(it)).max().unwrap_or(0)),
+        };
         for bound in &properties {
             seeds.extend(bound.examples(suite).into_iter().take(16));
             seeds.extend((0..8).filter_map(|_| bound.draw(&mut self.random, false)));
@@ -218,7 +234,7 @@ impl<'a> Search<'a> {
             own: seat(stage, shape),
             has_only_properties: properties.iter().any(|it| matches!(it.property.claim, Claim::RoundTrip)),
             properties,
-            corpus: Default::default(),
+            corpus,
             stock: Default::default(),
             known_patterns: HashSet::new(),
             warmed_at: 0,
@@ -230,6 +246,7 @@ impl<'a> Search<'a> {
             cold_cost: 0,
             mean_cost: 0,
             is_slow: false,
+            indexes_slowly: false,
             findings: 0,
             calls: 0,
             has_branches: false,

@@ -3,7 +3,7 @@
 use probate_common::json::quoted;
 use probate_protocol::{
     Sha256,
-    bundle::{Content, Mount, SAVED_START, STATE_FOLDER},
+    bundle::{Mount, SAVED_START, STATE_FOLDER},
     subject::{Call, Origin, Step, TEXTS, Target, Value},
     terminal::escape_controls,
 };
@@ -11,6 +11,7 @@ use probate_python::is_identifier;
 
 use super::{finding::Finding, shape::step_of};
 use crate::{
+    draw::tree,
     expect::observed::{attribute, truthiness},
     suite::{
         LAUNCH, Probe, Suite,
@@ -60,14 +61,9 @@ fn literal(probe: &Probe, value: &Value, mounts: &[Mount]) -> Literal {
     Literal::of(value).unwrap_or_else(|| match value {
         Value::Path(path) if path[1..] == *STATE_FOLDER => Literal::tagged("$state", Literal::Bool(true)),
         Value::Path(path) => {
-            let file = |mount: &Mount| {
-                let name = mount.path.as_str().strip_prefix(&path[1..])?.strip_prefix('/')?;
-                Some(match &mount.content {
-                    Content::Text(text) => (name.to_owned(), Literal::Str(text.clone())),
-                    _ => (format!("{name}/"), Literal::Str(String::new())),
-                })
-            };
-            Literal::tagged("$tree", Literal::Table(Table(mounts.iter().filter_map(file).collect())))
+            let files = tree::written(&path[1..], mounts).into_iter();
+            let files = files.map(|(name, text)| (name, Literal::Str(text))).collect();
+            Literal::tagged("$tree", Literal::Table(Table(files)))
         }
         Value::Reference(target) => Literal::tagged(
             "$ref",

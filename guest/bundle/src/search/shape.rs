@@ -3,12 +3,16 @@
 use std::rc::Rc;
 
 use probate_protocol::{
-    bundle::{Begin, Mount, Run},
+    bundle::{Begin, Mount, RelativePath, Run},
     subject::{Arguments, Batch, Call, Look, Request, Step, Value},
 };
 
+use super::{finding::shown, sightings::Label};
 use crate::{
-    draw::input::{Input, nodes},
+    draw::{
+        input::{Input, fingerprint, nodes},
+        tree,
+    },
     suite::{Accepts, Manner, Probe},
 };
 
@@ -21,6 +25,9 @@ pub struct Shape {
     pub places: Vec<usize>,
     /// Whether a batch must describe its results, and not only say which are truthy.
     pub describes: bool,
+    /// Each `$tree` that varies: where it stands in an input, and where a probe mounts it.
+    pub trees: Vec<(usize, RelativePath)>,
+    /// All but those.
     pub mounts: Vec<Mount>,
     pub needs_state: bool,
 }
@@ -34,6 +41,8 @@ pub struct Side {
     pub patch: Option<Rc<Request>>,
     /// Another time of day.
     pub clock: Option<u64>,
+    /// The target and the bundle to which its attempts are put down.
+    pub owner: Option<(usize, Label)>,
 }
 
 pub fn step_of(call: &Call, step: usize) -> &Step {
@@ -46,9 +55,14 @@ pub fn arguments_of(call: &Call, step: usize) -> impl Iterator<Item = &Value> {
     arguments.flat_map(|it| it.positional.iter().chain(it.named.iter().map(|(_, value)| value)))
 }
 
-/// A path or the result of a step stays as the suite gave it.
+/// Whether it is data alone, with no path and no result of a step in it.
 pub fn can_vary(value: &Value) -> bool {
     !nodes(std::slice::from_ref(value)).iter().any(|it| matches!(it, Value::Path(_) | Value::Reference(_)))
+}
+
+/// One path never has two contents, so code that remembers what it has read stays right.
+pub fn root_in_a_batch(root: &RelativePath, files: &Value) -> RelativePath {
+    format!("{root}-{:016x}", fingerprint(std::slice::from_ref(files))).try_into().expect("a relative path")
 }
 
 fn merge(look: &mut Look, other: &Look) {
@@ -64,8 +78,15 @@ impl Shape {
     pub fn blank(probe: &Probe, step: usize, places: Vec<usize>) -> Self {
         let result = Look { truth: true, ..Look::default() };
         let call = Call { arguments: Default::default(), result, ..probe.call.clone() };
-        let order = probe.order();
-        Self { call, step, places, describes: false, mounts: order.mounts, needs_state: order.state }
+        let (order, all) = (probe.order(), Vec::from_iter(arguments_of(&probe.call, step)));
+        let root = |(at, place): (usize, &usize)| Some((at, tree::root(all[*place], &order.mounts)?));
+        let trees: Vec<_> = places.iter().enumerate().filter_map(root).collect();
+        let varies = |path: &RelativePath| {
+            let is_within = |root: &RelativePath| tree::name_within(root.as_str(), path.as_str()).is_some();
+            trees.iter().any(|(_, root)| root == path || is_within(root))
+        };
+        let mounts = order.mounts.into_iter().filter(|it| !varies(&it.path)).collect();
+        Self { call, step, places, describes: false, trees, mounts, needs_state: order.state }
     }
 
     /// It asks what shows whether the call accepts.
@@ -89,12 +110,49 @@ impl Shape {
         whole
     }
 
-    pub fn input_of(&self, call: &Call) -> Input {
-        let all: Vec<&Value> = arguments_of(call, self.step).collect();
-        self.places.iter().map(|&place| all[place].clone()).collect()
+    pub fn input_of(&self, probe: &Probe) -> Input {
+        let all: Vec<&Value> = arguments_of(&probe.call, self.step).collect();
+        let input: Input = self.places.iter().map(|&place| all[place].clone()).collect();
+        self.with_trees(&input, |root, _| tree::of(root, &probe.mounts))
     }
 
+    /// `new` is given each tree's root, and the tree.
+    pub fn with_trees(&self, input: &[Value], mut new: impl FnMut(&RelativePath, &Value) -> Value) -> Input {
+        let mut changed = input.to_vec();
+        self.trees.iter().for_each(|(at, root)| changed[*at] = new(root, &input[*at]));
+        changed
+    }
+
+    /// As a probe makes it, with [`Shape::mounts_with`].
     pub fn call_with(&self, input: &[Value]) -> Call {
+        self.filled(&self.with_trees(input, |root, _| Value::Path(format!("/{root}"))))
+    }
+
+    pub fn mounts_with(&self, input: &[Value]) -> Vec<Mount> {
+        let trees = self.trees.iter().flat_map(|(at, root)| tree::mounts(root, &input[*at]));
+        self.mounts.iter().cloned().chain(trees).collect()
+    }
+
+    /// The inputs as a batch takes them, and their trees.
+    pub fn mounted(&self, inputs: &[Input]) -> (Vec<Input>, Vec<Mount>) {
+        let mut mounts = Vec::new();
+        let mut mount = |root: &RelativePath, files: &Value| {
+            let root = root_in_a_batch(root, files);
+            mounts.extend(tree::mounts(&root, files));
+            Value::Path(format!("/{root}"))
+        };
+        (inputs.iter().map(|it| self.with_trees(it, &mut mount)).collect(), mounts)
+    }
+
+    /// As Python would write the call, but that a tree shows its files.
+    pub fn shown(&self, input: &[Value]) -> String {
+        let files = |root: &RelativePath, files: &Value| {
+            Value::Dict(vec![(Value::Str("$tree".into()), tree::of(root, &tree::mounts(root, files)))])
+        };
+        shown(step_of(&self.filled(&self.with_trees(input, files)), self.step))
+    }
+
+    fn filled(&self, input: &[Value]) -> Call {
         let mut call = self.call.clone();
         if let Some(Arguments { positional, named }) =
             &mut call.given.get_mut(self.step).unwrap_or(&mut call.step).arguments
@@ -114,7 +172,7 @@ impl Shape {
 
 impl Side {
     pub fn new(from: Begin, shape: Shape) -> Self {
-        Self { from, shape: Rc::new(shape), patch: None, clock: None }
+        Self { from, shape: Rc::new(shape), patch: None, clock: None, owner: None }
     }
 
     pub fn at(&self, from: Begin) -> Self {

@@ -4,10 +4,10 @@ use std::{collections::HashSet, io, rc::Rc};
 
 use probate_protocol::{
     bundle::{Begin, Content, Mount, Run, Slot},
-    subject::{Arguments, Call, Observation, Origin, Outcome, Request, Step, Target, Value},
+    subject::{Call, OPERAND, Observation, Outcome, Request, Step, Value},
 };
 
-use super::{atlas::Atlas, lab::Lab};
+use super::{atlas::Atlas, lab::Lab, sightings::Label};
 use crate::{
     draw::{input::integer_of, pattern::Pattern},
     host::{Evidence, Host},
@@ -19,7 +19,7 @@ use crate::{
         verdict::{Context, Verdict},
     },
     records::result::ProbeStatus,
-    suite::Suite,
+    suite::{Suite, driver_call},
 };
 
 /// Beside the files in which the suite's calls ran something, others are traced up to this size in all.
@@ -36,6 +36,7 @@ pub struct Quarry<'a> {
 pub struct Stage<'a> {
     pub quarry: Quarry<'a>,
     pub module: String,
+    pub label: Label,
     pub layout: Layout,
     pub plain: Begin,
     /// The same as `plain` until it is traced, and if the traced source does not import.
@@ -43,12 +44,6 @@ pub struct Stage<'a> {
     pub traced_mounts: Vec<Mount>,
     /// The functions that the import and the suite's own calls ran.
     pub called: HashSet<usize>,
-}
-
-/// A call of one of the driver's functions for a search.
-pub fn helper(name: &str, positional: Vec<Value>) -> Step {
-    let target = Target { origin: Origin::Module("_probate.worlds".into()), path: vec![name.into()] };
-    Step { target, arguments: Some(Arguments { positional, named: Vec::new() }) }
 }
 
 pub fn halted() -> Verdict {
@@ -61,6 +56,7 @@ impl<'a> Stage<'a> {
         lab: &mut Lab,
         quarry: Quarry<'a>,
         module: &str,
+        label: Label,
     ) -> io::Result<Result<Self, Box<Verdict>>> {
         let layout = match importable(quarry.inputs, module) {
             Ok(layout) => layout,
@@ -69,8 +65,16 @@ impl<'a> Stage<'a> {
         host.warm(layout.imported_by(&quarry.inputs.bundle, module))?;
         let (slot, traced_mounts) = (host.new_slot(), layout.mounts.values().cloned().collect());
         let (plain, called) = (Begin::Kept(slot), HashSet::new());
-        let mut stage =
-            Self { quarry, module: module.into(), layout, plain, traced: plain, traced_mounts, called };
+        let mut stage = Self {
+            quarry,
+            module: module.into(),
+            label,
+            layout,
+            plain,
+            traced: plain,
+            traced_mounts,
+            called,
+        };
         let verdict = stage.import(host, lab, stage.run_into(slot, false), Vec::new(), false)?;
         stage.called.extend(&verdict.called);
         Ok(if verdict.status == ProbeStatus::Pass { Ok(stage) } else { Err(Box::new(verdict)) })
@@ -105,7 +109,10 @@ impl<'a> Stage<'a> {
         }
         match lab.run(host, run, &vec![serde_json::to_vec(&request)?])? {
             Some((metered, answer)) => {
-                self.context(host).import(host, &Evidence { witness: metered.witness, answer })
+                let verdict =
+                    self.context(host).import(host, &Evidence { witness: metered.witness, answer })?;
+                lab.sightings.note(self.label, &verdict.tried, None);
+                Ok(verdict)
             }
             None => Ok(halted()),
         }
@@ -116,7 +123,7 @@ impl<'a> Stage<'a> {
         host: &mut Host,
         lab: &mut Lab,
         atlas: &mut Atlas<'a>,
-        label: Option<&'static str>,
+        has_trees: bool,
     ) -> io::Result<()> {
         let Quarry { inputs, functions, .. } = self.quarry;
         let ran: HashSet<&str> = self.called.iter().map(|&it| functions.all[it].path.as_str()).collect();
@@ -126,17 +133,39 @@ impl<'a> Stage<'a> {
             let is_needed = ran.contains(path.as_str()) || own == Some(path.as_str());
             if is_needed || module.text.len() <= room {
                 room -= if is_needed { 0 } else { module.text.len() };
-                mount.content = Content::Text(atlas.trace(label, path, module).into());
+                mount.content = Content::Text(atlas.trace(self.label, path, module).into());
             }
         }
         lab.branches = atlas.ways();
         let slot = host.new_slot();
-        match self.import(host, lab, self.run_into(slot, true), Vec::new(), false)?.status {
+        let before =
+            has_trees.then(|| driver_call("missing_files", "report", vec![Value::Str(OPERAND.into())]));
+        match self.import(host, lab, self.run_into(slot, true), Vec::from_iter(before), false)?.status {
             ProbeStatus::Pass => self.traced = Begin::Kept(slot),
             _ => self.traced_mounts = self.layout.mounts.values().cloned().collect(),
         }
         Ok(())
     }
+}
+
+/// The items of the list that one of its functions returns. Nothing if that did not return.
+pub fn ask_the_driver(
+    host: &mut Host,
+    lab: &mut Lab,
+    run: Run,
+    module: &str,
+    function: &str,
+) -> io::Result<Option<Vec<Value>>> {
+    let ((given, arguments, result), step) = (Default::default(), driver_call(module, function, Vec::new()));
+    let request = Request::Call(Call { given, step, arguments, result, explain: false });
+    let Some((_, answer)) = lab.run(host, run, &vec![serde_json::to_vec(&request)?])? else {
+        return Ok(None);
+    };
+    Ok(match serde_json::from_slice(&answer).map(|it: Observation| it.outcome) {
+        Ok(Outcome::Returned(Value::List(all))) => Some(all),
+        Ok(Outcome::Returned(_)) => Some(Vec::new()),
+        _ => None,
+    })
 }
 
 /// The regular expressions that the bundle has compiled in that state, less those whose text is `known`.
@@ -148,24 +177,8 @@ pub fn patterns(
 ) -> io::Result<Vec<Rc<Pattern>>> {
     const MOST: usize = 256;
     const MOST_BYTES: usize = 64 << 10;
-    let (given, arguments, result) = Default::default();
-    let request = Request::Call(Call {
-        given,
-        step: helper("patterns", Vec::new()),
-        arguments,
-        result,
-        explain: false,
-    });
-    let run = Run { from, ..Run::default() };
-    let answer = lab
-        .run(host, run, &vec![serde_json::to_vec(&request)?])?
-        .map(|(_, answer)| answer)
-        .unwrap_or_default();
-    let Ok(Observation { outcome: Outcome::Returned(Value::List(all)), .. }) =
-        serde_json::from_slice(&answer)
-    else {
-        return Ok(Vec::new());
-    };
+    let all =
+        ask_the_driver(host, lab, Run { from, ..Run::default() }, "worlds", "patterns")?.unwrap_or_default();
     let mut bytes: usize = known.iter().map(String::len).sum();
     let read = |it: &Value| match (it.item("0")?, integer_of(it.item("1")?)?) {
         (Value::Str(text), flags)

@@ -1,6 +1,6 @@
 //! What may be wrong with one input, and whether that has a cause that was not seen before.
 
-use super::claim::Breach;
+use super::{claim::Breach, stoppage::Stoppage};
 use crate::draw::{
     characters::Kinds,
     input::{self, Input},
@@ -15,8 +15,9 @@ const MAX_UNCONFIRMED: usize = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Class {
-    /// With the exception's class and where it was raised. Both are empty if the subject was stopped.
+    /// With the exception's class and where it was raised.
     Crash(String, Option<(String, u32)>),
+    Stopped(Stoppage),
     Costly,
     /// With the property's index.
     Broken(usize, Breach),

@@ -8,7 +8,7 @@ use probate_protocol::{
 };
 
 use super::{
-    answer::{Outcome, Stance, class_of},
+    answer::{Outcome, Stance},
     atlas::{Atlas, Bits},
     claim::{Bound, Breach},
     corpus::Corpus,
@@ -24,6 +24,7 @@ use crate::{
         random::Random,
         stock::Stock,
     },
+    expect::observed::class_of,
     suite::{Manner, Probe},
 };
 
@@ -69,6 +70,8 @@ pub struct Target<'a> {
     /// A moving average.
     pub mean_cost: u64,
     pub is_slow: bool,
+    /// Whether it was seen to pay for indexing text beyond ASCII, which is no fault of its own.
+    pub indexes_slowly: bool,
     pub findings: usize,
     /// How many inputs the search has chosen for it.
     pub calls: usize,
@@ -100,7 +103,9 @@ impl Target<'_> {
 
     /// The steps after which a call counts as one that does not end.
     pub fn endless(&self, input: &Input) -> u64 {
-        (25 * self.step_limit).max(200 * self.usual_cost * (1 + input::size(input) as u64 / 16))
+        let size = input::size(input) as u64;
+        let of_indexing = if self.indexes_slowly { 16 * size * size } else { 0 };
+        (25 * self.step_limit).max(200 * self.usual_cost * (1 + size / 16)) + of_indexing
     }
 
     pub fn width(&self) -> usize {
@@ -120,10 +125,16 @@ impl Target<'_> {
             .filter(|_| random.one_in(5))
             .and_then(|it| it.draw(random, is_near_miss));
         let (parent, other) = (self.corpus.pick(random)?, self.corpus.pick(random)?);
-        Some(match drawn {
-            Some(drawn) if !random.one_in(4) => drawn,
-            drawn => data::changed(drawn.as_ref().unwrap_or(parent), other, &self.stock, random),
-        })
+        match drawn {
+            Some(drawn) if !random.one_in(4) => Some(drawn),
+            drawn => Some(data::changed(drawn.as_ref().unwrap_or(parent), other, &self.stock, random))
+                .filter(|it| self.keeps_types(it)),
+        }
+    }
+
+    /// Whether it has the types of the examples. It need not if the code tests types, and a file can hold anything.
+    pub fn keeps_types(&self, input: &[Value]) -> bool {
+        self.stock.retypes || !self.own.plain.shape.trees.is_empty() || self.stock.types.admit(input)
     }
 
     /// Learns from one input, and notes what it gives cause to suspect.
@@ -157,8 +168,13 @@ impl Target<'_> {
             Suspicion { kinds: if ways.is_empty() { odd_kinds() } else { 0 }, ways, ..Suspicion::of(class) }
         };
         if let Some(rival) = &self.rival {
-            // A mutant has its original's stage, and no budget for a second look.
-            if rival.stage != self.own.stage && own.answer.is_costly() != row[1].answer.is_costly() {
+            // Most changes to a file break its format, and a crash on one makes a poor offer.
+            let is_mutant = rival.stage == self.own.stage;
+            if is_mutant && stance == Stance::Crashed && !self.own.plain.shape.trees.is_empty() {
+                return Vec::new();
+            }
+            // A mutant has no budget for a second look.
+            if !is_mutant && own.answer.is_costly() != row[1].answer.is_costly() {
                 return vec![Suspicion::of(Class::Costly)];
             }
             return self.change(own, row[1]).map(|it| by_its_end(Class::Differs(it))).into_iter().collect();
@@ -176,7 +192,7 @@ impl Target<'_> {
         }
         match (&own.answer.outcome, stance) {
             (Outcome::Costly, _) if !self.is_slow => all.push(Suspicion::of(Class::Costly)),
-            (Outcome::Stopped(_), _) => all.push(Suspicion::of(Class::Crash(String::new(), None))),
+            (Outcome::Stopped(cause, _), _) => all.push(Suspicion::of(Class::Stopped(*cause))),
             _ if self.has_only_properties => {}
             (Outcome::Replied(Reply::Raised { exception, place, .. }), Stance::Crashed) => {
                 all.push(Suspicion::of(Class::Crash(class_of(exception).into(), place.clone())));

@@ -1,10 +1,10 @@
 //! Imports the bundle on another date and platform, with other variables and another seed, and compares its answers.
 
-use std::io;
+use std::{collections::HashSet, io};
 
 use jiff::{Timestamp, civil::date, tz::TimeZone};
 use probate_protocol::{
-    bundle::{Begin, Ending, Run, Slot},
+    bundle::{Attempt, Begin, Ending, Run, Slot},
     subject::Value,
 };
 
@@ -14,7 +14,6 @@ use super::{
     finding::{Finding, Kind},
     lab::Lot,
     shape::Side,
-    stage::helper,
 };
 use crate::{
     draw::{
@@ -24,7 +23,7 @@ use crate::{
     host::Host,
     live::verdict::Verdict,
     records::result::ProbeStatus,
-    suite::search_format::Circumstance,
+    suite::{driver_call, search_format::Circumstance},
 };
 
 /// Far ahead, long ago, and days that code likes to treat apart. Between them they have every day of the week.
@@ -38,7 +37,8 @@ const DAYS: [(i16, i8, i8); 8] = [
     (2036, 12, 25),
     (2050, 1, 1),
 ];
-const DAY: u64 = 86_400;
+const HOUR: u64 = 3600;
+const MAX_VALUES: usize = 200;
 
 /// One way in which a world differs.
 #[derive(Clone)]
@@ -59,7 +59,7 @@ impl Difference {
         }
     }
 
-    fn said(&self) -> String {
+    pub fn said(&self) -> String {
         match self {
             Self::Date(seconds) => {
                 format!("at {}", Timestamp::from_second(*seconds as i64).unwrap_or_default())
@@ -89,28 +89,43 @@ impl Search<'_> {
             DAYS.get(turn).copied().unwrap_or(random.among([any, any, (year, month, day)]));
         let day = date(year, month, day.min(date(year, month, 1).days_in_month()));
         let midnight = day.to_zoned(TimeZone::UTC).map_or(0, |it| it.timestamp().as_second());
-        midnight as u64 + random.below(DAY as usize) as u64
+        midnight as u64 + random.bits() % (24 * HOUR)
     }
 
     /// All that is neither allowed nor reported differs at once.
     fn a_world(&mut self) -> Vec<Difference> {
         let turn = self.worlds_seen;
-        let compared =
-            self.atlas.constants_near(&["environ", "getenv"]).into_iter().flat_map(|it| &it.compared);
-        let compared = compared.filter(|it| !it.contains('\0')).take(24).cloned();
-        let values: Vec<String> = ["1".into()]
-            .into_iter()
-            .chain(compared)
-            .chain(["true", "0", "production"].map(Into::into))
-            .collect();
         let all = [
             Difference::Platform(["linux", "win32", "darwin"][turn % 3]),
-            Difference::Variables(values[turn % values.len()].clone()),
+            Difference::Variables(["1", "true", "0", "production"][turn % 4].into()),
             Difference::Date(self.a_date(turn)),
             Difference::Seed(self.random.bits() as u32),
         ];
         self.worlds_seen += 1;
         all.into_iter().filter(|it| !self.settled.contains(&it.cause())).collect()
+    }
+
+    /// The texts in the files that read variables. Those that are compared come first, and those near a read before others.
+    fn values_of_variables(&self) -> Vec<&String> {
+        let mut near = self.atlas.constants_near(&["environ", "getenv"]);
+        near.sort_by_key(|it| !it.reads_variables);
+        let texts = near.iter().flat_map(|it| &it.compared).chain(near.iter().flat_map(|it| &it.texts));
+        let mut known = HashSet::new();
+        texts.filter(|it| !it.contains('\0') && known.insert(*it)).take(MAX_VALUES).collect()
+    }
+
+    pub(super) fn has_values_to_set(&self) -> bool {
+        self.worlds_seen > 0
+            && self.lab.sightings.has(Attempt::Environment)
+            && !self.settled.contains(&Circumstance::Environment)
+            && self.values_set < self.values_of_variables().len()
+    }
+
+    /// Tries the next of those values, with nothing else changed.
+    pub(super) fn set_variables(&mut self, host: &mut Host) -> io::Result<()> {
+        let world = [Difference::Variables(self.values_of_variables()[self.values_set].clone())];
+        self.values_set += 1;
+        self.tour(host, &world, 8).map(drop)
     }
 
     /// Gives whether it imported.
@@ -139,14 +154,14 @@ impl Search<'_> {
             match difference {
                 Difference::Date(seconds) => run.clock = Some(*seconds),
                 Difference::Platform(name) => {
-                    before.push(helper("pretend_platform", vec![Value::Str((*name).into())]))
+                    before.push(driver_call("worlds", "pretend_platform", vec![Value::Str((*name).into())]))
                 }
                 Difference::Variables(value) => {
-                    before.push(helper("pretend_environment", vec![Value::Str(value.clone())]))
+                    before.push(driver_call("worlds", "pretend_environment", vec![Value::Str(value.clone())]))
                 }
                 Difference::Seed(seed) => {
                     run.entropy = Some((*seed).into());
-                    before.push(helper("pretend_seed", vec![input::integer((*seed).into())]));
+                    before.push(driver_call("worlds", "pretend_seed", vec![input::integer((*seed).into())]));
                 }
             }
         }
@@ -202,9 +217,18 @@ impl Search<'_> {
     }
 
     pub(super) fn travel(&mut self, host: &mut Host) -> io::Result<()> {
-        let (world, slot) = (self.a_world(), host.new_slot());
+        let (world, reached) = (self.a_world(), self.atlas.reached.count());
+        let visited = self.tour(host, &world, 64)?;
+        let day = world.iter().find_map(|it| if let Difference::Date(now) = it { Some(*now) } else { None });
+        let odd_day = day.filter(|_| self.atlas.reached.count() > reached);
+        visited.into_iter().try_for_each(|index| self.pass_the_days(host, index, odd_day))
+    }
+
+    /// Visits each target there with about this many inputs, and gives those that it visited.
+    fn tour(&mut self, host: &mut Host, world: &[Difference], count: usize) -> io::Result<Vec<usize>> {
+        let (slot, mut visited) = (host.new_slot(), Vec::new());
         for stage in 0..self.stages.len() {
-            let world = self.settle_in(host, stage, &world, slot)?;
+            let world = self.settle_in(host, stage, world, slot)?;
             for index in 0..self.targets.len() {
                 let target = &self.targets[index];
                 if target.own.stage == stage
@@ -213,27 +237,38 @@ impl Search<'_> {
                     && !world.is_empty()
                 {
                     let there = target.own.traced.whole().at(Begin::Kept(slot));
-                    self.visit(host, index, &there, &world, 64)?;
-                    self.pass_the_days(host, index)?;
+                    self.visit(host, index, &there, &world, count)?;
+                    visited.push(index);
                 }
             }
         }
-        host.forget(slot)
+        host.forget(slot)?;
+        Ok(visited)
     }
 
-    /// The clock can be set without an import, so a bundle that reads it is tried on many more dates.
-    fn pass_the_days(&mut self, host: &mut Host, index: usize) -> io::Result<()> {
-        for _ in 0..16 {
-            if self.lab.saw_the_clock && !self.settled.contains(&Circumstance::Date) {
-                let now = self.a_date(usize::MAX);
-                let there = Side {
-                    clock: Some(now),
-                    ..self.targets[index].own.traced.whole().at(self.targets[index].own.cold(&self.stages))
-                };
-                self.visit(host, index, &there, &[Difference::Date(now)], 8)?;
-            }
+    /// The clock can be set without an import, so a bundle that reads it is tried on many more dates. A day on which it
+    /// takes a new branch, as `odd_day` is, is tried at every hour.
+    fn pass_the_days(&mut self, host: &mut Host, index: usize, odd_day: Option<u64>) -> io::Result<()> {
+        if !self.lab.sightings.has(Attempt::Clock) {
+            return Ok(());
         }
-        Ok(())
+        let mut days = Vec::from_iter(odd_day);
+        for _ in 0..16 {
+            let (now, reached) = (self.a_date(usize::MAX), self.atlas.reached.count());
+            self.visit_at(host, index, now)?;
+            days.extend((self.atlas.reached.count() > reached).then_some(now));
+        }
+        let hours = |now: u64| (0..24).map(move |hour| now - now % (24 * HOUR) + hour * HOUR + now % HOUR);
+        days.into_iter().flat_map(hours).try_for_each(|now| self.visit_at(host, index, now))
+    }
+
+    fn visit_at(&mut self, host: &mut Host, index: usize, now: u64) -> io::Result<()> {
+        if self.settled.contains(&Circumstance::Date) {
+            return Ok(());
+        }
+        let own = &self.targets[index].own;
+        let there = Side { clock: Some(now), ..own.traced.whole().at(own.cold(&self.stages)) };
+        self.visit(host, index, &there, &[Difference::Date(now)], 8)
     }
 
     /// Where an input takes another path there and still gets the same answer, its comparisons there are turned.
@@ -252,7 +287,7 @@ impl Search<'_> {
         let mut inputs = target.corpus.notable.clone();
         self.random.thin(&mut inputs, count);
         inputs.extend((0..count).filter(|_| target.can_vary()).filter_map(|_| target.draw(&mut self.random)));
-        let mut known = std::collections::HashSet::new();
+        let mut known = HashSet::new();
         for _ in 0..5 {
             inputs.truncate(self.room());
             self.calls += inputs.len() as u64;

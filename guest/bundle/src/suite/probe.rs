@@ -40,7 +40,7 @@ pub struct Probe {
     pub is_of_corpus: bool,
     /// Where its arguments are drawn. It then has no expectations of its own.
     pub property: Option<Property>,
-    mounts: Vec<Mount>,
+    pub mounts: Vec<Mount>,
 }
 
 impl Probe {

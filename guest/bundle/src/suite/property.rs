@@ -131,7 +131,7 @@ pub fn read<'a>(
     let count = match examples.iter().map(|it| it.len()).max().and_then(|most| most.checked_sub(args.len())) {
         _ if !domains.is_empty() => domains.len(),
         Some(count @ 1..) if accepted.is_none() && expect.is_empty() => count,
-        _ => return Err(mistake("it needs `inputs` to draw from")),
+        _ => return Err(mistake("it needs `inputs` to draw from; named arguments are never drawn")),
     };
     let cases = written.cases.unwrap_or(USUAL_CASES);
     if arg > args.len() || !(1..=MAX_CASES).contains(&cases) {

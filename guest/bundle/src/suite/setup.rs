@@ -20,6 +20,12 @@ pub struct SetUp {
 }
 
 impl SetUp {
+    /// Those by which a probe can refer to the results.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let kept = self.steps.last().into_iter().flat_map(|it| &it.arguments);
+        kept.flat_map(|it| &it.named).map(|(name, _)| name.as_str())
+    }
+
     pub(super) fn read(suite: &format::Suite) -> Result<Self, Mistake> {
         let mut context = Context::new([&suite.values, &suite.values]);
         // A probe's own trees would hide these.

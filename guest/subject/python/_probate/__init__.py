@@ -12,6 +12,7 @@
 | `attempts` | noting processes, sockets, and reads of the environment and the platform |
 | `corrections`, `expat`, `tokenizer` | making RustPython answer as CPython 3.14 does |
 | `worlds` | for a search: the bundle's patterns, and other platforms, variables and seeds |
+| `line_count`, `missing_files` | for a search: whose cost it is, and the files that a call looked for in vain |
 | `platform`, `preload` | what WASI lacks, and the standard modules that are in the snapshot |
 """
 
@@ -48,7 +49,7 @@ __path__ = []
 sys.meta_path.insert(0, _Sources)
 # The corrections come first, before any module takes a reference to a function that they replace.
 __import__("_probate.corrections")
-for _name in ("scratch", "scripts", "testing"):
+for _name in ("line_count", "missing_files", "scratch", "scripts", "testing"):
     __import__(f"_probate.{_name}")
 __import__("_probate.driver")
 sys.meta_path.remove(_Sources)

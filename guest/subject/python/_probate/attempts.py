@@ -42,6 +42,8 @@ _LATE = {
 }
 
 _counts: dict[tuple[str, str], int] = {}
+#: The packages of a test framework, whose own reads are not the bundle's.
+framework: set[str] = set()
 
 
 def take() -> list[str]:
@@ -53,7 +55,14 @@ def take() -> list[str]:
     return taken
 
 
+def _is_for_the_framework() -> bool:
+    reader = next((it for it in frames.callers() if frames.is_of_bundle(it)), None)
+    return reader is not None and str(reader.f_globals.get("__name__")).partition(".")[0] in framework
+
+
 def _note(kind: str, detail: str) -> None:
+    if framework and kind in ("environment", "platform") and _is_for_the_framework():
+        return
     key = kind, detail[:_MAX_DETAIL_LENGTH]
     if key not in _counts and len(_counts) >= _MAX_DETAILS:
         key = kind, "..."

@@ -10,6 +10,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+from .. import attempts
 from .case import Case, begin_a_file, outcome, settled, stop_the_stopwatches
 
 # No file of settings is read, so none can leave a test out. The rest would write, or need a descriptor.
@@ -56,6 +57,9 @@ _watcher = _Watcher()
 def collect(folder: str) -> Iterator[Case]:
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     pytest, top = import_module("pytest"), os.path.dirname(folder)
+    # So far only pytest, and what it imports, has run.
+    attempts.take()
+    attempts.framework.update(["_pytest", "pluggy"])
     stop_the_stopwatches()
     options = [f"--rootdir={top}", f"--confcutdir={top}", "-o", "python_files=test*.py *_test.py", folder]
     try:
