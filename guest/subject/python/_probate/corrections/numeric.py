@@ -28,8 +28,13 @@ def _logarithm(error: Exception, original: Correction, /, *given: Any) -> Any:
 
 
 def _new_decimal(cls: type[decimal.Decimal], value: Any = "0", context: Any = None) -> Any:
-    made: Any = _new(cls, value, context)
-    if len(made._int) > 640 and 0 < sys.get_int_max_str_digits() < len(made._int):
+    made: Any = None
+    try:
+        made = _new(cls, value, context)
+    except ValueError as error:
+        if not str(error).startswith("Exceeds the limit"):
+            raise
+    if made is None or len(made._int) > 640 and 0 < sys.get_int_max_str_digits() < len(made._int):
         raise gaps.meet(
             "decimal.Decimal", NotImplementedError("the subject's decimals are held to the limit on integers")
         )
