@@ -321,3 +321,12 @@ fn tests_at_the_top_of_a_project_run_there() {
     let scratch = scratch(&[("test_m.py", &SOUND.replace("tests/two", "two")), ("setup.py", "")]);
     check(&scratch, "").gives("pass pass");
 }
+
+#[test]
+fn what_pytest_itself_reads_is_no_attempt() {
+    let tests = "import m, os\ndef test_a(): assert m.is_even(2)\ndef test_b(): assert not os.getenv('A')";
+    let scratch = scratch(&[("test_a.py", tests)]);
+    let mut pack = Command::new(env!("CARGO_BIN_EXE_probate"));
+    scratch.run(pack.args(["pack", "pytest", "--out", "pytest", "--from"]).arg(checkers())).exits(0);
+    check(&scratch, "--with pytest/source_modules --scratch --timeout 300 --deny").gives("pass failed");
+}
