@@ -137,6 +137,14 @@ impl Pins {
         path.ancestors().any(|step| matches!(self.steps.get(step.as_os_str()), Some(Some(_))))
     }
 
+    /// Whether a pinned file is at this resolved path or beneath it, however the plan names that file.
+    pub fn has_any_in(&self, place: &Path) -> bool {
+        self.files.keys().map(Path::new).any(|file| {
+            file.starts_with(place)
+                || self.has_link_on_the_way(file) && file.canonicalize().is_ok_and(|it| it.starts_with(place))
+        })
+    }
+
     /// The pinned files, and every step on the way to one, that are not beneath `root`.
     pub fn paths_outside(&self, root: &Path) -> impl Iterator<Item = PathBuf> {
         self.files

@@ -302,6 +302,8 @@ fn a_helper_with_a_tests_name_does_not_call_for_pytest() {
     with("return [2]").gives("pass pass pass").exits(0);
     with("assert m.is_even(1)\n    return [2]").exits(2).says("written for pytest");
     with("m.is_even(1)").exits(2).says("written for pytest");
+    let namesake = format!("def test_data(): return 1 / 0\n{SOUND}    def test_data(self): pass");
+    check(&scratch(&[("test_m.py", &namesake)]), "").exits(2).says("written for pytest");
 }
 
 #[test]

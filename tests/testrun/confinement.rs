@@ -134,6 +134,24 @@ fn the_operator_can_open_named_places_and_no_others() {
 }
 
 #[test]
+fn a_project_cannot_open_a_place_and_a_link_does_not_open_a_pinned_file() {
+    let project = Project::new("pytest", [("test_x.py", "def test_a(): open('../kept/a', 'w')\n")]);
+    write(&project.path("kept/a"), "x");
+    let suite = format!(
+        "[[suite]]\nname = 'a'\ncommand = 'pytest'\nwrites = ['{}']\n",
+        project.path("kept").display()
+    );
+    write(&project.root.join("probate.toml"), &suite);
+    project.expect("test --all --confine", 1, "Read-only");
+
+    symlink("../kept/a", project.root.join("data")).unwrap();
+    let mut command = project.typed();
+    command.args(["--confine", "--writes"]).arg(project.path("kept")).args(["--", "pytest"]);
+    assert_eq!(command.output().unwrap().status.code(), Some(1));
+    assert_eq!(fs::read(project.path("kept/a")).unwrap(), b"x");
+}
+
+#[test]
 fn nothing_else_can_be_written() {
     let writes = [
         "open('new', 'w')",

@@ -35,22 +35,22 @@ pub fn admit(request: &Request) -> Answer<()> {
     }
     let mut seen = HashSet::new();
     for key in tests {
-        let Some([_, _, environment, _]) = parts(key).filter(|_| seen.insert(key)) else {
+        if parts(key).is_none() || !seen.insert(key) {
             return refuse(format!("{key:?} is there twice, or is not FILE::SUITE::ENVIRONMENT::TEST"));
-        };
-        if !request.project.as_deref().unwrap_or("default").split(',').any(|it| it == environment) {
-            return refuse(format!("{key:?} is of an environment that `project` does not name"));
         }
     }
     Ok(())
 }
 
-/// A test is matched by its file and its own title. Returns the keys that no test answers.
+/// A file has one suite, so a test is matched by its file, its title and its environment. Returns the keys that no test answers.
 pub fn check(run: &Run, findings: &mut Findings) -> Vec<String> {
     let Some(selection) = &run.plan.request.expected_selection else { return Vec::new() };
     let mut due: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (key, [file, _, _, title]) in selection.tests.iter().filter_map(|key| Some((key, parts(key)?))) {
-        due.entry((run.name_of(file), own_title(title))).or_default().push(key.clone());
+    for (key, [file, _, environment, title]) in
+        selection.tests.iter().filter_map(|key| Some((key, parts(key)?)))
+    {
+        let title = if environment == "default" { title.into() } else { format!("{title} [{environment}]") };
+        due.entry((run.name_of(file), own_title(&title))).or_default().push(key.clone());
     }
     let mut problems = Vec::new();
     for test in &findings.tests {

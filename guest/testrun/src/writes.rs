@@ -30,7 +30,7 @@ pub fn derive(derived: &mut Derivation, executable: &Tool) -> Answer<()> {
             Err(_) => (&mut invocation.writes_outside, path.display().to_string()),
         };
         // This matters only for a place that does not exist yet.
-        let is_folder = given.ends_with('/') || !file_name(&name).contains('.');
+        let is_folder = given.ends_with('/') || !file_name(&name).trim_start_matches('.').contains('.');
         invocation.build_folders.extend(is_folder.then(|| name.clone()));
         list.push(name);
     }

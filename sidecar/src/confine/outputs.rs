@@ -17,7 +17,7 @@ impl Outputs {
     /// A place that is reached through a link stays read-only: the project would choose what it opens up.
     /// So does one that holds a pinned file, or the root.
     pub fn make(approved: &Approved) -> Self {
-        let (invocation, inputs) = (&approved.plan.invocation, &approved.plan.request.input_files);
+        let invocation = &approved.plan.invocation;
         let mut outputs = Self { paths: Vec::new(), made: Vec::new() };
         let is_direct = |path: &Path| path.canonicalize().is_ok_and(|resolved| resolved == path);
         for name in invocation.writes_in_root.iter().chain(&invocation.writes_outside) {
@@ -26,7 +26,7 @@ impl Outputs {
                 path.ancestors().skip(1).take_while(|it| it.symlink_metadata().is_err()).collect();
             if !path.ancestors().nth(absent.len() + 1).is_some_and(is_direct)
                 || approved.root.starts_with(&path)
-                || inputs.keys().any(|input| Path::new(input).starts_with(name))
+                || approved.pins.has_any_in(&path)
             {
                 continue;
             }

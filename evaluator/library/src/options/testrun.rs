@@ -56,7 +56,7 @@ pub struct Typed {
     /// Receipts of an earlier run, or their folders, by which the shards are balanced.
     #[serde(with = "raw_path")]
     pub durations: Vec<PathBuf>,
-    /// Files and folders in the root that the run writes, and that are not pinned.
+    /// Files and folders that the run writes. They are not pinned, and stay open in a confined run.
     pub writes: Vec<String>,
     /// Files and folders to pin, though git ignores them or they lie outside the root.
     #[serde(with = "raw_path")]

@@ -59,14 +59,17 @@ pub fn compose(
     options: TestRequest,
     observer: Observer,
 ) -> Result<(Request, Option<Tool>), Error> {
-    compose_part(judge, options, None, observer)
+    let opened = options.typed.writes.clone();
+    compose_part(judge, options, None, opened, observer)
 }
 
-/// The same, where the command may start many runners: `part` says which is meant.
+/// The same, where the command may start many runners: `part` says which is meant. Of the places that the run writes, a
+/// confined one gets only those in `opened`, which are the operator's: a project cannot widen its own confinement.
 pub fn compose_part(
     judge: &mut Judge,
     options: TestRequest,
     part: Option<u32>,
+    opened: Vec<String>,
     observer: Observer,
 ) -> Result<(Request, Option<Tool>), Error> {
     let root = root(&options.root)?;
@@ -106,7 +109,7 @@ pub fn compose_part(
         project: options.project,
         target: options.target,
         confine: options.confine,
-        writes: options.typed.writes.iter().filter(|_| options.confine).cloned().collect(),
+        writes: if options.confine { opened } else { Vec::new() },
         strict: options.strict,
         inherit,
         shard: options.typed.shard.map(shard),

@@ -240,7 +240,13 @@ impl<'a> Runner<'a> {
     }
 
     pub fn compose(&mut self, options: TestRequest, part: Option<u32>) -> Result<(Request, Tool), Error> {
-        let (request, executable) = compose::compose_part(&mut self.judge, options, part, self.observer)?;
+        let (request, executable) = compose::compose_part(
+            &mut self.judge,
+            options,
+            part,
+            self.options.typed.writes.clone(),
+            self.observer,
+        )?;
         Ok((request, executable.ok_or(Error::internal("there is no executable"))?))
     }
 

@@ -3,7 +3,10 @@
 use std::collections::HashSet;
 
 use probate_python::{Definition, Module};
-use ruff_python_ast::{Expr, Stmt};
+use ruff_python_ast::{
+    Expr, Stmt,
+    visitor::{Visitor, walk_expr},
+};
 
 /// A function whose name begins with `test`.
 pub struct Defined {
@@ -38,24 +41,34 @@ fn bases_of<'a>(module: &'a Module, class: &Definition) -> Vec<&'a str> {
     words(list).filter(|it| !["", "object"].contains(it)).collect()
 }
 
+/// Those whose values some code reads.
+#[derive(Default)]
+struct Names<'a>(HashSet<&'a str>);
+
+impl<'a> Visitor<'a> for Names<'a> {
+    fn visit_expr(&mut self, expr: &'a Expr) {
+        self.0.extend(expr.as_name_expr().filter(|it| it.ctx.is_load()).map(|it| it.id.as_str()));
+        walk_expr(self, expr);
+    }
+}
+
 /// The functions that only have a test's name, as `test_data` may: each ends by giving a value, asserts nothing,
-/// and is named again in a class.
+/// and is used in a class.
 fn helpers(module: &Module) -> HashSet<String> {
     let mut outermost = module.definitions.iter().filter(|it| it.is_top_level);
     if !outermost.any(|it| !it.is_class && it.name.starts_with("test")) {
         return HashSet::new();
     }
-    let classes = module.definitions.iter().filter(|it| it.is_top_level && it.is_class);
-    let used: HashSet<_> =
-        classes.flat_map(|it| words(&module.text[it.start.to_usize()..it.end.to_usize()])).collect();
+    let (body, mut used) = (module.tree().body, Names::default());
+    body.iter().filter(|it| it.is_class_def_stmt()).for_each(|class| used.visit_stmt(class));
     let gives_a_value = |last: &Stmt| match last {
         Stmt::Return(it) => it.value.is_some(),
         Stmt::Expr(it) => matches!(*it.value, Expr::Yield(_) | Expr::YieldFrom(_)),
         _ => false,
     };
-    let functions = module.tree().body.into_iter().filter_map(Stmt::function_def_stmt);
+    let functions = body.iter().filter_map(Stmt::as_function_def_stmt);
     functions
-        .filter(|it| it.body.last().is_some_and(gives_a_value) && used.contains(it.name.as_str()))
+        .filter(|it| it.body.last().is_some_and(gives_a_value) && used.0.contains(it.name.as_str()))
         .filter(|it| !module.text[it.range].contains("assert"))
         .map(|it| it.name.to_string())
         .collect()

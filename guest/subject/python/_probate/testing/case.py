@@ -7,6 +7,8 @@ from .. import gaps, placeholders
 
 # The gaps that were met before the file that is now being collected.
 _earlier: list[str] = []
+# How many uses of placeholders came before that file.
+_earlier_uses = 0
 
 
 class Case(NamedTuple):
@@ -28,7 +30,9 @@ def stop_the_stopwatches() -> None:
 
 
 def begin_a_file() -> None:
+    global _earlier_uses
     _earlier.extend(gaps.take())
+    _earlier_uses = len(placeholders.used)
 
 
 def end_collecting() -> None:
@@ -41,7 +45,7 @@ def settled(path: str, error: BaseException | None) -> Case:
     met = gaps.take()
     _earlier.extend(met)
     # Left there, it would stop the tests of every other file.
-    used, placeholders.used[:] = placeholders.used[:], []
+    used, placeholders.used[_earlier_uses:] = placeholders.used[_earlier_uses:], []
 
     def run() -> str:
         placeholders.used.extend(used)

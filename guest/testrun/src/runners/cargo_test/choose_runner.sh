@@ -6,7 +6,7 @@ export LC_ALL=C
 : >"$1"
 : >"$reports/doctests.exits"
 
-xargs -0 grep -alsE '(^|[^A-Za-z0-9_])exit *\( *([^1-9 ]|$)' -- /dev/null <"$profile/sources" | grep -q . &&
+cat "$profile/sources" "$profile/pages" | xargs -0 grep -alsE '(^|[^A-Za-z0-9_])exit *\( *([^1-9 ]|$)' -- /dev/null | grep -q . &&
   cc -shared -fPIC -o "$reports/note_exit.so" "$profile/note_exit.c" -ldl 2>/dev/null
 
 xargs -0 grep -ahsE '^[[:space:]]*(\[|harness *= *false|test *= *true)' -- /dev/null <"$profile/manifests" | (

@@ -27,6 +27,8 @@ pub fn add(derived: &mut Derivation, typed: &Arguments) -> Vec<String> {
     };
     derived.file("note_exit.c", include_str!("note_exit.c"));
     derived.collect("reports", ".exits");
+    // `include_str!` makes doctests of the examples in a page.
+    excerpts::list_pinned(derived, "pages", |name| name.ends_with(".md") && !name.starts_with("vendor/"));
     let note = if typed.shows_output { "" } else { AS_TYPED };
     // A JSON array of strings is a TOML one too.
     let runner = serde_json::json!([shell, derived.file("runner.sh", include_str!("runner.sh")), note]);

@@ -23,16 +23,19 @@ pub fn arguments(derived: &Derivation) -> Vec<String> {
 }
 
 pub fn are_missing(output: &str) -> bool {
-    let end = output.rsplit(CUT).next().unwrap_or_default();
+    let last = output.trim_end().lines().next_back().unwrap_or_default();
+    // Before 3.24, CTest keeps only the start.
+    if last.contains(CUT) {
+        return false;
+    }
     // A line may be in colour, and a test's own output need not end in a line break.
     let fits = |line: &str, (start, rest): (&str, &str)| {
         line.split_once(start).is_some_and(|it| it.1.contains(rest))
     };
     // Boost.Test's line is one that any program might print, so it counts only if nothing follows it.
-    let last = end.trim_end().lines().next_back().unwrap_or_default();
     fits(last, ("Running ", " test case")) && last.ends_with("...")
         || FRAMEWORKS.iter().any(|(opening, closings)| {
-            let lines = end.lines().rev();
+            let lines = output.lines().rev();
             lines
                 .take_while(|line| !closings.iter().any(|it| fits(line, *it)))
                 .any(|line| fits(line, *opening))
