@@ -265,6 +265,34 @@ fn forge(project: &Project, honest: &Value, change: impl Fn(&mut Value), says: &
 }
 
 #[test]
+fn a_record_that_keeps_only_head_and_base_cannot_deny_the_changed_tests() {
+    let project = project("");
+    project.shell(
+        "mkdir tests; printf -- -3 >tests/sum; sed -i \"s|-3|int(open('tests/sum').read())|\" test_calc.py",
+    );
+    project.shell("git add -A");
+    project.git("commit -qm fixture");
+    project.shell("sed -i 's/a + b/abs(a + b)/' calc.py; echo 3 >tests/sum; touch tests/new");
+    project.expect(&format!("test --against main {RUN}"), 1, "BROKEN");
+    project.shell("cd .probate/runs; rm -rf old-tests new-tests control");
+    let mut cut = record(&project);
+    cut["suites"][0]["runs"].as_array_mut().unwrap().truncate(2);
+    cut["suites"][0]["proving"] = json!([]);
+    for role in ["CODE", "TESTS"] {
+        let call_all = |it: &mut Value| {
+            it["suites"][0]["files"]
+                .as_array_mut()
+                .unwrap()
+                .iter_mut()
+                .for_each(|it| it["role"] = role.into())
+        };
+        forge(&project, &cut, call_all, "/verdict");
+    }
+    let drop_new = |it: &mut Value| drop(it["suites"][0]["files"].as_array_mut().unwrap().remove(1));
+    forge(&project, &cut, drop_new, "the run base was made for another");
+}
+
+#[test]
 fn a_record_without_one_of_its_hunks_does_not_verify() {
     let project = project("");
     project.shell(&format!("{FEATURE}; echo more >README.md"));

@@ -1,6 +1,6 @@
 //! Functions that lie among the code, and make the tests' assertions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use probate_protocol::testrun::Answer;
 
@@ -8,9 +8,9 @@ use super::{
     changed::{Changed, Content},
     conventions::is_source,
     git::{self, Checkout},
-    graft,
+    graft::{self, Context},
     host::Host,
-    source::{Language, meaning, meanings},
+    source::{Language, masked, meanings},
 };
 
 const DEFINERS: [&str; 10] =
@@ -28,46 +28,131 @@ pub fn is_edited(
     let Some((base, head)) = it.texts().filter(|_| language.is_program()) else { return Ok(false) };
     let now = defined(if let Content::Text(grafted) = &it.old { grafted } else { head }, language);
     let edited = defined(base, language).into_iter().filter(|(name, body)| now.get(name) != Some(body));
-    let names: Vec<String> = edited.map(|(name, _)| name.into()).collect();
-    let mut users: BTreeMap<String, (bool, bool)> = BTreeMap::new();
+    let edited: Vec<&str> = edited.map(|(name, _)| name).collect();
+    if edited.is_empty() {
+        return Ok(false);
+    }
+    let names: Vec<String> = defined(base, language).into_keys().map(Into::into).collect();
+    let (mut by_tests, mut users) = (BTreeSet::new(), BTreeSet::new());
     for (name, file) in git::mentions(host, &names, Some(&checkout.commit))? {
-        let call = format!("{name}(");
-        let (by_tests, by_code) = users.entry(name.clone()).or_default();
         if is_test(&file) {
-            *by_tests = true;
-        } else if let Some(text) = checkout.base_text(host, &file).filter(|_| is_source(&file)) {
-            let count = |bytes: &[u8], word: &str| memchr::memmem::find_iter(bytes, word).count();
-            let language = Language::of(&file);
-            let tests =
-                if language == Language::Rust { graft::test_items(&text).concat() } else { Vec::new() };
-            *by_tests |= count(&tests, &name) > 0;
-            *by_code |= file != *path && count(&meaning(&text, language), &call) > count(&tests, &call);
+            by_tests.insert(name);
+        } else if is_source(&file) {
+            users.insert(file);
         }
     }
-    Ok(users.into_values().any(|(by_tests, by_code)| by_tests && !by_code))
+    let mut calls = Vec::new();
+    for file in users {
+        let text = checkout.base_text(host, &file).unwrap_or_default();
+        if Language::of(&file) == Language::Rust {
+            let tests = graft::test_items(&text).concat();
+            by_tests.extend(
+                names.iter().filter(|it| memchr::memmem::find(&tests, it.as_bytes()).is_some()).cloned(),
+            );
+        }
+        // The callers of another file's functions are not known, so those count as code.
+        let own = calls_in(&file, &text).into_iter();
+        calls.extend(own.map(|(caller, name)| (caller.filter(|_| file == *path), name)));
+    }
+    let by_code = called_by_code(&calls);
+    Ok(edited.iter().any(|it| by_tests.contains(*it) && !by_code.contains(it)))
 }
 
-/// What each function says whose name is like `assert_close` or `expectValid`.
+/// The function of this kind that makes it, if it is one, and that which is called.
+type Call = (Option<String>, String);
+
+/// Those outside the file's tests.
+fn calls_in(path: &str, text: &str) -> Vec<Call> {
+    let (language, context) = (Language::of(path), Context { typed: &[], runs_rust_examples: false });
+    let code = graft::graft(path, text, "", &context).unwrap_or_else(|| text.into());
+    let mut calls = Vec::new();
+    let masked = masked(&code, language, |byte| byte);
+    let masked = String::from_utf8_lossy(&masked);
+    for (line, (owner, _)) in masked.lines().zip(owners(&code, language)) {
+        let mut rest = line;
+        for piece in line.split_inclusive(is_boundary) {
+            let name = piece.trim_end_matches(is_boundary);
+            let is_called =
+                || ["(", "!(", "![", "!{", "! {", "::<"].iter().any(|it| rest[name.len()..].starts_with(it));
+            calls.extend(
+                (is_meant(name) && is_called() && owner != Some(name))
+                    .then(|| (owner.map(Into::into), name.into())),
+            );
+            rest = &rest[piece.len()..];
+        }
+    }
+    calls
+}
+
+/// However indirectly.
+fn called_by_code(calls: &[Call]) -> BTreeSet<&str> {
+    let mut by_caller = BTreeMap::<_, Vec<&str>>::new();
+    calls.iter().for_each(|(caller, name)| by_caller.entry(caller.as_deref()).or_default().push(name));
+    let (mut waiting, mut called) = (vec![None], BTreeSet::new());
+    while let Some(caller) = waiting.pop() {
+        let names = by_caller.remove(&caller).unwrap_or_default();
+        waiting.extend(names.into_iter().filter(|it| called.insert(*it)).map(Some));
+    }
+    called
+}
+
+fn is_boundary(letter: char) -> bool {
+    !letter.is_alphanumeric() && letter != '_'
+}
+
+/// Whether it is like `assert_close` or `expectValid`.
+fn is_meant(name: &str) -> bool {
+    let mut rests = STARTS.iter().filter_map(|start| name.strip_prefix(start));
+    rests.any(|rest| rest.starts_with(|it: char| it == '_' || it.is_uppercase()))
+}
+
+/// What each such function says.
 fn defined(text: &str, language: Language) -> BTreeMap<&str, Vec<u8>> {
-    let is_meant = |name: &str| {
-        let mut rests = STARTS.iter().filter_map(|start| name.strip_prefix(start));
-        rests.any(|rest| rest.starts_with(|it: char| it == '_' || it.is_uppercase()))
-    };
-    let (mut found, mut open) = (BTreeMap::<_, Vec<u8>>::new(), None);
-    for (line, meaning) in text.lines().zip(meanings(text, language)).filter(|it| !it.1.is_empty()) {
+    let mut found = BTreeMap::<_, Vec<u8>>::new();
+    for (name, meaning) in owners(text, language).filter_map(|(owner, meaning)| Some((owner?, meaning))) {
+        found.entry(name).or_default().extend(meaning);
+    }
+    found
+}
+
+/// For each line, the function of this kind that it is a part of, and its meaning.
+fn owners(text: &str, language: Language) -> impl Iterator<Item = (Option<&str>, Vec<u8>)> {
+    let mut open = None;
+    text.lines().zip(meanings(text, language)).map(move |(line, meaning)| {
+        if meaning.is_empty() {
+            return (None, meaning);
+        }
         let indentation = line.len() - line.trim_start().len();
         let goes_on = line.trim_start().starts_with([')', '{']);
         open = open.filter(|(_, own)| indentation > *own || goes_on).or_else(|| {
-            let words =
-                || line.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|it| !it.is_empty());
+            let words = || line.split(is_boundary).filter(|it| !it.is_empty());
             let mut pairs = words().zip(words().skip(1));
             pairs
                 .find(|(before, name)| DEFINERS.contains(before) && is_meant(name))
                 .map(|it| (it.1, indentation))
         });
-        if let Some((name, _)) = open {
-            found.entry(name).or_default().extend(meaning);
+        (open.map(|it| it.0), meaning)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{called_by_code, calls_in};
+
+    #[test]
+    fn only_a_call_that_the_code_reaches_counts() {
+        for (rest, is_called) in [
+            ("", false),
+            ("fn parse() { expect_a() }", true),
+            ("fn parse() { expect_a!() }", true),
+            ("fn parse() { my_expect_a() } // expect_a()", false),
+            ("fn expect_b() {\n    expect_a()\n}", false),
+            ("fn expect_b() {\n    expect_a()\n}\nfn parse() { expect_b() }", true),
+        ] {
+            let text = format!(
+                "fn expect_a() {{}}\n{rest}\n#[cfg(test)]\nmod tests {{\n    fn t() {{ expect_a() }}\n}}\n"
+            );
+            assert_eq!(called_by_code(&calls_in("a.rs", &text)).contains("expect_a"), is_called, "{rest}");
         }
     }
-    found
 }

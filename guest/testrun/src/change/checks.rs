@@ -25,11 +25,14 @@ const TEST_TOOLS: [&str; 10] =
 const LINTERS: [&str; 7] = ["eslint", "prettier", "standard", "xo", "biome", "oxlint", "jshint"];
 /// In the name of a script that checks no behaviour.
 const TIDYING: [&str; 3] = ["lint", "format", "prettier"];
+/// The same, if it comes before the runner.
 const BUILDING: [&str; 3] = ["build", "compile", "clean"];
 const ENDINGS: [&str; 7] = ["", ".js", ".ts", ".mjs", ".cjs", ".json", "/index.js"];
 /// They run the file that is named next.
 const INTERPRETERS: [&str; 10] =
     ["node", "sh", "bash", "python", "python3", "tsx", "ts-node", "bun", "deno", "zx"];
+/// An interpreter runs the file after one of these, and then its program.
+const PRELOADS: [&str; 4] = ["-r", "--require", "--import", "--loader"];
 
 pub struct Follower<'a> {
     checkout: &'a Checkout,
@@ -57,13 +60,10 @@ impl<'a> Follower<'a> {
     pub fn preparing(&self, host: &mut Host) -> BTreeSet<String> {
         let (mut waiting, mut found) = (Vec::new(), BTreeSet::new());
         for Step { text: step, .. } in steps::of(self.base).into_iter().filter(|it| !it.is_after) {
-            let called = called(step, &self.was, &TIDYING);
+            let called = called(step, &self.was, |name| is_chore(name, &TIDYING));
             found.extend(called.iter().any(|it| self.is_edited(it)).then(|| self.manifest.clone()));
             for command in self.commands(step, &called) {
-                let started = words(command).skip_while(|it| !INTERPRETERS.contains(it)).skip(1);
-                let named =
-                    words(command).take(1).chain(started.filter(|it| it.contains(['.', '/'])).take(1));
-                waiting.extend(named.flat_map(|word| self.files_at(place(self.folder, word))));
+                waiting.extend(self.programs(command));
             }
         }
         while let Some(path) = waiting.pop() {
@@ -78,6 +78,19 @@ impl<'a> Follower<'a> {
         found
     }
 
+    /// The base's files that a command executes.
+    fn programs(&self, command: &str) -> Vec<String> {
+        let mut named: Vec<&str> = words(command).take(1).collect();
+        let started = || words(command).skip_while(|it| !INTERPRETERS.contains(&file_name(it)));
+        for (before, word) in started().zip(started().skip(1)) {
+            named.push(word);
+            if word.contains(['.', '/']) && !PRELOADS.contains(&before) {
+                break;
+            }
+        }
+        named.into_iter().flat_map(|word| self.files_at(place(self.folder, word))).collect()
+    }
+
     fn is_edited(&self, script: &str) -> bool {
         self.was.get(script) != self.is.get(script)
     }
@@ -90,7 +103,9 @@ impl<'a> Follower<'a> {
     fn commands<'s>(&'s self, step: &'s str, called: &BTreeSet<&str>) -> Vec<&'s str> {
         let texts = called.iter().map(|it| self.was[*it].as_str()).chain([step]);
         let commands = texts.flat_map(|it| it.split(['&', ';', '|']));
-        commands.filter(|it| !words(it).any(|word| LINTERS.contains(&word))).collect()
+        commands
+            .filter(|it| !it.trim().is_empty() && !words(it).any(|word| LINTERS.contains(&word)))
+            .collect()
     }
 
     /// The base's files that a path may mean, as a module's does.
@@ -107,14 +122,19 @@ impl<'a> Follower<'a> {
             || changed.iter().map(|it| &it.file).filter(|it| it.change != Change::Added && !is_run(&it.path));
         let mut found = BTreeMap::new();
         for Step { text: step, is_after } in steps::of(self.base) {
-            let called = called(step, &self.was, &[TIDYING, BUILDING].concat());
-            let is_check = |name: &str| is_after || names_a_check(name);
+            let may_check = |name: &str| is_after || names_a_check(name);
+            let called = called(step, &self.was, |name| {
+                is_chore(name, &TIDYING) || !may_check(name) && is_chore(name, &BUILDING)
+            });
+            let is_check =
+                |name: &str| may_check(name) && !self.commands(&self.was[name], &BTreeSet::new()).is_empty();
             let mut files: BTreeSet<String> = BTreeSet::new();
             files.extend(
                 called.iter().any(|it| is_check(it) && self.is_edited(it)).then(|| self.manifest.clone()),
             );
             for command in self.commands(step, &called) {
-                let reached = self.reached(host, command, changed);
+                let programs = if is_after { self.programs(command) } else { Vec::new() };
+                let reached = self.reached(host, command, &programs, changed);
                 files.extend(edited().map(|it| &it.path).filter(|it| reached.contains(*it)).cloned());
                 let finds = |path: &str| {
                     words(command).any(|word| {
@@ -135,9 +155,20 @@ impl<'a> Follower<'a> {
     }
 
     /// The base's files that make a command's checks: those that it names, and those that they name in turn.
-    fn reached(&self, host: &mut Host, command: &str, changed: &[Changed]) -> BTreeSet<String> {
+    /// Its `programs` do so whatever they are called.
+    fn reached(
+        &self,
+        host: &mut Host,
+        command: &str,
+        programs: &[String],
+        changed: &[Changed],
+    ) -> BTreeSet<String> {
         let (mut waiting, mut reached) =
             (vec![(self.folder.to_owned(), command.to_owned())], BTreeSet::new());
+        for path in programs.iter().filter(|it| !self.is_product(it)) {
+            reached.insert(path.clone());
+            waiting.extend(self.checkout.base_text(host, path).map(|text| (parent(path).into(), text)));
+        }
         while let Some((folder, text)) = waiting.pop() {
             let named: BTreeSet<&str> = words(&text).filter(|it| it.contains(['.', '/'])).collect();
             let places = named.iter().flat_map(|word| [&folder, self.folder].map(|it| place(it, word)));
@@ -180,13 +211,22 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|it: char| it.is_whitespace() || "=\"'`;&|(),<>".contains(it)).filter(|it| !it.is_empty())
 }
 
-/// The scripts that a step calls, however indirectly, but for those with one of the `chores` in their name.
-fn called<'a>(step: &'a str, scripts: &'a Scripts, chores: &[&str]) -> BTreeSet<&'a str> {
+/// `prebuild` and `lint:css` are chores, and `test:build` is none.
+fn is_chore(script: &str, chores: &[&str]) -> bool {
+    let is_one = |word: &str| chores.iter().any(|it| word.starts_with(it) || word.ends_with(it));
+    !script.starts_with("test") && script.split(|it: char| !it.is_alphabetic()).any(is_one)
+}
+
+/// The scripts that a step calls, however indirectly.
+fn called<'a>(
+    step: &'a str,
+    scripts: &'a Scripts,
+    is_left_aside: impl Fn(&str) -> bool,
+) -> BTreeSet<&'a str> {
     let (mut waiting, mut called) = (vec![step], BTreeSet::new());
     while let Some(text) = waiting.pop() {
         for word in words(text).skip_while(|it| !CALLERS.contains(it)) {
-            for (name, script) in scripts.iter().filter(|it| !chores.iter().any(|chore| it.0.contains(chore)))
-            {
+            for (name, script) in scripts.iter().filter(|it| !is_left_aside(it.0)) {
                 let is_meant = ["", "pre", "post"]
                     .iter()
                     .any(|it| name.strip_prefix(it).is_some_and(|it| fits(word, it)));

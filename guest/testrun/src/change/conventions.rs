@@ -3,7 +3,7 @@
 use probate_protocol::testrun::{command::SUITES_FILE, plan::fits};
 
 use super::{
-    host::parent,
+    host::{beneath, parent, upwards},
     source::{Language, extension},
 };
 use crate::command::file_name;
@@ -43,6 +43,11 @@ fn is_among(patterns: &str, name: &str) -> bool {
 
 pub fn is_hook(path: &str) -> bool {
     is_among(HOOKS, file_name(path))
+}
+
+/// A path from where it parts from the suite's folder.
+pub fn name_from<'a>(folder: &str, path: &'a str) -> &'a str {
+    upwards(folder).find_map(|folder| beneath(folder, path)).unwrap_or(path)
 }
 
 /// `path` starts at the suite's folder, whose own name says nothing.

@@ -65,11 +65,9 @@ impl Trial<'_, '_> {
             self.make_copy(&extras)?;
             self.run_old_tests(settings)?;
         }
-        for _ in 0..=settings.retries.min(1) {
-            for path in self.decide().wants.swaps {
-                self.make_copy(&extras)?;
-                self.run_swapped(path)?;
-            }
+        while let Some(swapped) = self.next_swap(settings) {
+            self.make_copy(&extras)?;
+            self.run_swapped(swapped)?;
         }
         let mut telling = self.decide().telling;
         telling.extend(edits.edited);
@@ -162,6 +160,15 @@ impl Trial<'_, '_> {
             }
         }
         self.run(Tree::Base, None).map(|()| true).map_err(|why| format!("the base could not be run: {why}"))
+    }
+
+    /// Each is retried once at most.
+    fn next_swap(&mut self, settings: &Settings) -> Option<Option<String>> {
+        self.decide().wants.swaps.into_iter().find(|swapped| {
+            let runs =
+                self.suite.runs.iter().filter(|it| it.of == Tree::OldTestsSwapped && it.swapped == *swapped);
+            runs.count() <= settings.retries.min(1)
+        })
     }
 
     /// Whether a test has failed in every one of the change's own runs.

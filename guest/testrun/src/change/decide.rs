@@ -6,7 +6,7 @@ use probate_common::wording::count;
 use probate_protocol::testrun::comparison::{Asked, Kind, Move, Role, Side, Suite, Tree, Weight};
 
 use super::{
-    doubts, fidelity,
+    conventions, doubts, fidelity,
     losses::{self, Sides},
     old_tests,
     pairing::{Name, Pairing},
@@ -176,7 +176,12 @@ fn compare(
         .iter()
         .any(|it| it.role != Role::Tests || fidelity::accepts(&asked.accept, &facts.folder, &it.path));
     // Otherwise that tree is the head's, or the base's.
-    if olds.is_empty() && were_tests_changed && (has_new_code || base.verdict != "PASSED" || !is_all_there) {
+    let is_another_tree = were_tests_changed && (has_new_code || base.verdict != "PASSED" || !is_all_there);
+    // The plans of those two cannot hold the roles, so a role that the name does not show needs a run whose plan does.
+    let has_unusual_role = facts.files.iter().any(|it| {
+        (it.role == Role::Tests) != conventions::is_test(conventions::name_from(&facts.folder, &it.path))
+    });
+    if olds.is_empty() && (is_another_tree || has_unusual_role) {
         into.wants.old_tests = true;
         into.gap(old_tests::NAME, "the base's tests were not run on the new code");
     }

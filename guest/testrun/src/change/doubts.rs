@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use probate_protocol::testrun::comparison::{Asked, Change, Kind, Role, Tree, Weight};
+use probate_protocol::testrun::comparison::{Asked, Change, File, Kind, Role, Tree, Weight};
 
 use super::{
     changed::Changed,
@@ -58,10 +58,9 @@ pub fn mark(files: &mut [Changed], mut weak: Vec<usize>) {
         it.file.change != Change::Added
             && if is_tests(it) { tests > 1 } else { code > usize::from(is_code(it)) }
     });
-    weak.sort_by_key(|at| (!is_tests(&files[*at]), !asserts(files[*at].first_text())));
     for (rank, at) in weak.into_iter().enumerate() {
         files[at].file.doubtful = rank < MAX_DOUBTFUL;
-        if rank >= MAX_DOUBTFUL && (is_tests(&files[at]) || asserts(files[at].first_text())) {
+        if rank >= MAX_DOUBTFUL {
             files[at].file.role = Role::Inseparable;
         }
     }
@@ -70,25 +69,36 @@ pub fn mark(files: &mut [Changed], mut weak: Vec<usize>) {
 /// `passes` says of a test of `before` that it passed at the base, and does on the new code as the files were sorted.
 pub fn weigh(into: &mut Weighing, asked: &Asked, before: &[Test], passes: impl Fn(usize) -> bool) {
     let suite = into.suite;
-    let open = suite
-        .files
-        .iter()
-        .filter(|it| it.doubtful && !fidelity::accepts(&asked.accept, &suite.folder, &it.path));
-    for file in open {
-        let fault = |run: &Seen| {
-            let pairing = Pairing::of_same_tests(&run.runner, before, run.tests());
-            let is_lost = |at: &usize| passes(*at) && !pairing.twin(*at).is_some_and(|it| it.state.passed());
-            run.flaw()
-                .or((0..before.len()).find(is_lost).map(|at| format!("{} does not pass", before[at].id)))
+    let is_open = |it: &&File| fidelity::is_in_doubt(&asked.accept, &suite.folder, it);
+    let open: Vec<&File> = suite.files.iter().filter(is_open).collect();
+    let fault_of = |run: &Seen| {
+        let pairing = Pairing::of_same_tests(&run.runner, before, run.tests());
+        let is_lost = |at: &usize| passes(*at) && !pairing.twin(*at).is_some_and(|it| it.state.passed());
+        run.flaw().or((0..before.len()).find(is_lost).map(|at| format!("{} does not pass", before[at].id)))
+    };
+    let mut weigh_swap = |swapped: Option<&String>, files: &[&File]| {
+        let runs = into.runs(Tree::OldTestsSwapped).filter(|(run, _)| run.swapped.as_ref() == swapped);
+        let Some(faults) = runs.map(|(_, seen)| fault_of(seen)).collect::<Option<Vec<_>>>() else {
+            return true;
         };
-        let runs =
-            into.runs(Tree::OldTestsSwapped).filter(|(run, _)| run.swapped.as_ref() == Some(&file.path));
-        let Some(faults) = runs.map(|(_, seen)| fault(seen)).collect::<Option<Vec<_>>>() else { continue };
-        let (taken_for, side) =
-            if file.role == Role::Tests { ("code", "change's") } else { ("a helper of the tests", "base's") };
         let fault = faults.first().map_or("the base's tests were not run", String::as_str);
-        let detail = format!("it may be {taken_for}, and with the {side} version of it {fault}");
-        into.find(Kind::NotSeparated, Weight::Unobserved, &file.path, detail).file = Some(file.path.clone());
-        into.wants.swaps.push(file.path.clone());
+        let others = if swapped.is_none() { ", and the other version of each such file," } else { "" };
+        for file in files {
+            let (taken_for, side) = if file.role == Role::Tests {
+                ("code", "change's")
+            } else {
+                ("a helper of the tests", "base's")
+            };
+            let detail = format!("it may be {taken_for}, and with the {side} version of it{others} {fault}");
+            into.find(Kind::NotSeparated, Weight::Unobserved, &file.path, detail).file =
+                Some(file.path.clone());
+        }
+        into.wants.swaps.push(swapped.cloned());
+        false
+    };
+    let harmless = open.iter().filter(|file| weigh_swap(Some(&file.path), &[**file])).count();
+    // One may cover for another.
+    if harmless == open.len() && harmless > 1 {
+        weigh_swap(None, &open);
     }
 }

@@ -19,7 +19,7 @@ fn side(suite: &Suite, accepted: &[String], run: &Run, file: &File) -> Option<Si
     let is_undone = run.hunk.and_then(|at| suite.hunks.get(at)).is_some_and(|hunk| hunk.file == file.path);
     match (run.of, file.role) {
         _ if is_undone => None,
-        (_, role) if run.swapped.as_ref() == Some(&file.path) => {
+        (Tree::OldTestsSwapped, role) if is_swapped(accepted, &suite.folder, run.swapped.as_ref(), file) => {
             Some(if role == Role::Tests { Side::Head } else { Side::Base })
         }
         (Tree::Head | Tree::Control | Tree::Hunk, _) => Some(Side::Head),
@@ -29,6 +29,15 @@ fn side(suite: &Suite, accepted: &[String], run: &Run, file: &File) -> Option<Si
         (_, Role::Tests) => Some(Side::Base),
         _ => None,
     }
+}
+
+pub fn is_in_doubt(accepted: &[String], folder: &str, file: &File) -> bool {
+    file.doubtful && !accepts(accepted, folder, &file.path)
+}
+
+/// A run that names no file has the other version of all that are in doubt.
+pub fn is_swapped(accepted: &[String], folder: &str, named: Option<&String>, file: &File) -> bool {
+    named.map_or_else(|| is_in_doubt(accepted, folder, file), |it| *it == file.path)
 }
 
 /// A file is named from the top of the checkout, or from where the command was typed.

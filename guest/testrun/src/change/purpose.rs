@@ -3,7 +3,7 @@
 use probate_common::json;
 use probate_protocol::{
     Sha256,
-    testrun::comparison::{Asked, Shared, Side, Suite, Tree},
+    testrun::comparison::{Asked, File, Shared, Side, Suite, Tree},
 };
 
 /// Which run of a suite is meant.
@@ -32,10 +32,21 @@ pub fn of_comparison(
 }
 
 /// With all that is known of the suite by the time of such a run. `at` is its place among the suite's runs.
-pub fn of_run(comparison: Sha256, suite: &Suite, at: usize, aim: &Aim) -> Sha256 {
+/// The `changed` files are known before the base runs, and their roles only after it.
+pub fn of_run<'a>(
+    comparison: Sha256,
+    suite: &Suite,
+    changed: impl Iterator<Item = &'a File>,
+    at: usize,
+    aim: &Aim,
+) -> Sha256 {
+    let changed: Option<Vec<_>> =
+        (aim.of == Tree::Base).then(|| changed.map(|it| (&it.path, it.change, it.base, it.head)).collect());
     let is_sorted = !matches!(aim.of, Tree::Head | Tree::Base);
     let files = is_sorted.then_some((&suite.files, &suite.renamed, &suite.edited_checks));
     let places = || suite.hunks.iter().map(|it| (&it.file, it.line, it.lines)).collect::<Vec<_>>();
     let hunks = aim.hunk.map(|_| (places(), &suite.without_hunks));
-    Sha256::of(json::pretty(&(comparison, &suite.name, &suite.folder, at, aim, files, hunks)).as_bytes())
+    Sha256::of(
+        json::pretty(&(comparison, &suite.name, &suite.folder, at, aim, changed, files, hunks)).as_bytes(),
+    )
 }

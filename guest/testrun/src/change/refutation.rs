@@ -51,8 +51,13 @@ pub fn refuted(record: &Comparison, seen: &[Vec<Seen>]) -> Vec<String> {
             );
             let aim =
                 Aim { of: run.of, hunk: run.hunk, selection: run.selection, swapped: run.swapped.clone() };
+            // A record that is cut short before the files are sorted has none, and does not pass.
+            let lacks_files = run.of == Tree::Base && suite.files.is_empty() && !suite.obstacles.is_empty();
             unless(
-                run.stored || !has_purposes || planned(own) == Some(purpose::of_run(whole, suite, at, &aim)),
+                run.stored
+                    || lacks_files
+                    || !has_purposes
+                    || planned(own) == Some(purpose::of_run(whole, suite, suite.files.iter(), at, &aim)),
                 "was made for another tree or turn, or for other suites, flags, files or hunks than the record has",
             );
             let commit = own.commit.as_ref().map(|it| &it.id);

@@ -36,9 +36,8 @@ pub struct Sorter<'a> {
 }
 
 impl Sorter<'_> {
-    /// A path from where it parts from the suite's folder.
     fn name<'p>(&self, path: &'p str) -> &'p str {
-        upwards(self.folder).find_map(|folder| beneath(folder, path)).unwrap_or(path)
+        conventions::name_from(self.folder, path)
     }
 
     /// The files that a run loaded, and those that hold its tests, from the top of the checkout.
@@ -86,11 +85,14 @@ impl Sorter<'_> {
             .iter()
             .any(|it| self.checkout.base_text(host, it).is_some_and(|it| it.contains("pytest11")));
         let context = Context { typed: self.typed, runs_rust_examples: self.head.runner == "cargo-test" };
-        let new_members = members::added(host, files);
+        let new_members = members::added(host, self.checkout, files, &self.head.runner);
         let (mut open, mut guessed) = (Vec::new(), Vec::new());
         for (at, it) in files.iter_mut().enumerate() {
             let (path, is_new) = (it.file.path.clone(), it.file.change == Change::Added);
-            if new_members.iter().any(|it| beneath(it, &path).is_some()) && is_new && is_test(&path) {
+            let as_member =
+                new_members.iter().filter_map(|it| it.role_of(&path)).max_by_key(|it| *it != Role::Code);
+            if let Some(role) = as_member.filter(|_| is_new && is_test(&path)) {
+                it.file.role = role;
                 continue;
             }
             // Only the base says what a file of the base is.
@@ -107,7 +109,7 @@ impl Sorter<'_> {
                     .texts()
                     .is_some_and(|(base, head)| base.contains(IN_SOURCE) || head.contains(IN_SOURCE));
             let is_said_code = self.settings.is_test(&path).is_some() && !is_shared && !has_tests;
-            if is_test(&path) && !members::is_manifest(host, &path)
+            if is_test(&path) && !members::is_manifest(host, &path, &self.head.runner)
                 || is_new
                     && (conventions::shadows_runner(self.name(&path))
                         || self.shadows_a_package(&path)

@@ -172,16 +172,19 @@ impl Trial<'_, '_> {
         self.start(drafted, Aim { selection, ..of.into() })
     }
 
-    pub fn run_swapped(&mut self, path: String) -> Answer<()> {
-        let of = Tree::OldTestsSwapped;
+    pub fn run_swapped(&mut self, swapped: Option<String>) -> Answer<()> {
+        let (of, path) = (Tree::OldTestsSwapped, swapped.as_deref().unwrap_or("each such file"));
         self.host
             .say(format!("the base's tests with the other version of {path}, which may be code or a helper"));
         let mut contents = self.contents(of);
-        for (it, content) in self.files.iter().zip(&mut contents).filter(|it| it.0.file.path == path) {
+        let is_swapped = |it: &Changed| {
+            fidelity::is_swapped(&self.asked.accept, &self.suite.folder, swapped.as_ref(), &it.file)
+        };
+        for (it, content) in self.files.iter().zip(&mut contents).filter(|it| is_swapped(it.0)) {
             *content = if it.file.role == Role::Tests { Content::Head } else { Content::Base };
         }
         let drafted = self.draft_in_copy(of, &contents, None)?;
-        self.start(drafted, Aim { swapped: Some(path), ..of.into() })
+        self.start(drafted, Aim { swapped, ..of.into() })
     }
 
     /// The command is understood anew, from the files of this tree.
@@ -242,7 +245,8 @@ impl Trial<'_, '_> {
 
     pub fn start(&mut self, (mut request, executable): (Request, Tool), aim: Aim) -> Answer<()> {
         request.command.iter_mut().for_each(|it| {
-            it.purpose = Some(purpose::of_run(self.purpose, &self.suite, self.seen.len(), &aim))
+            let changed = self.files.iter().map(|it| &it.file);
+            it.purpose = Some(purpose::of_run(self.purpose, &self.suite, changed, self.seen.len(), &aim))
         });
         let Aim { of, hunk, selection, swapped } = aim;
         let name = self.name(of, hunk);

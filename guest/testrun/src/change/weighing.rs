@@ -14,8 +14,8 @@ pub struct Wants {
     /// By their selection.
     pub controls: Vec<Option<usize>>,
     pub old_tests: bool,
-    /// Doubtful files with whose other version the base's tests have not passed.
-    pub swaps: Vec<String>,
+    /// Doubtful files with whose other version the base's tests have not passed. Nothing stands for all at once.
+    pub swaps: Vec<Option<String>>,
     /// Tests that failed as the base has them, each with its file.
     pub retries: Vec<(String, Option<String>)>,
 }
