@@ -37,6 +37,8 @@ fn a_usual_project_shows_its_runner() {
         ("bats", &[("test/a.bats", "")]),
         ("rspec", &[(".rspec", "")]),
         ("minitest", &[("test/test_helper.rb", "require 'minitest/autorun'")]),
+        ("rails-test", &[("test/test_helper.rb", "require 'rails/test_help'\nrequire 'minitest/mock'")]),
+        ("test-unit", &[("test/test_a.rb", "class A < Test::Unit::TestCase")]),
         ("junit-platform", &[("src/ATest.java", "import org.junit.Test;")]),
         ("maven-surefire", &[("pom.xml", ""), ("src/test/java/ATest.java", "import org.junit.Test;")]),
         ("catch2", &[("tests/a.cpp", "#include <catch2/catch.hpp>")]),

@@ -7,6 +7,7 @@ pub mod generic;
 pub mod jvm;
 pub mod node;
 pub mod paths;
+pub mod programs;
 pub mod python;
 pub mod ruby;
 pub mod sources;

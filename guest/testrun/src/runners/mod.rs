@@ -2,15 +2,18 @@
 
 mod ava;
 mod bats;
+mod boost_test_junit;
 mod bun_test;
 mod cargo_bin;
 mod cargo_doctest;
 mod cargo_integration;
 mod cargo_test;
 mod catch2;
+mod cmocka_xml;
 mod ctest;
 mod cucumber_js;
 mod deno_test;
+mod ginkgo_v2;
 mod go_test;
 mod googletest;
 mod jasmine;
@@ -22,10 +25,15 @@ mod minitest;
 mod mocha;
 mod nextest;
 mod node_test;
+mod phpunit;
 mod playwright;
 mod pytest;
+mod rails_test;
+mod robotframework;
 mod rspec;
+mod sql_pgtap;
 mod tap;
+mod test_unit;
 mod trx;
 mod unittest;
 mod vitest;
@@ -33,15 +41,18 @@ mod vitest;
 pub const PROFILES: &[&crate::profile::Profile] = &[
     &ava::PROFILE,
     &bats::PROFILE,
+    &boost_test_junit::PROFILE,
     &bun_test::PROFILE,
     &cargo_bin::PROFILE,
     &cargo_doctest::PROFILE,
     &cargo_integration::PROFILE,
     &cargo_test::PROFILE,
     &catch2::PROFILE,
+    &cmocka_xml::PROFILE,
     &ctest::PROFILE,
     &cucumber_js::PROFILE,
     &deno_test::PROFILE,
+    &ginkgo_v2::PROFILE,
     &go_test::PROFILE,
     &googletest::PROFILE,
     &jasmine::PROFILE,
@@ -53,10 +64,15 @@ pub const PROFILES: &[&crate::profile::Profile] = &[
     &mocha::PROFILE,
     &nextest::PROFILE,
     &node_test::PROFILE,
+    &phpunit::PROFILE,
     &playwright::PROFILE,
     &pytest::PROFILE,
+    &rails_test::PROFILE,
+    &robotframework::PROFILE,
     &rspec::PROFILE,
+    &sql_pgtap::PROFILE,
     &tap::PROFILE,
+    &test_unit::PROFILE,
     &trx::PROFILE,
     &unittest::PROFILE,
     &vitest::PROFILE,

@@ -1,4 +1,7 @@
-//! What RSpec and Minitest share.
+//! What Ruby's runners share.
+
+pub mod command;
+pub mod launch;
 
 use std::path::Path;
 

@@ -3,33 +3,30 @@
 # Probate's launcher for Minitest: it loads the test files, as a Rake task would, and adds a reporter.
 # Before a typed command it is only required, and the command loads what it likes.
 
-require_relative "probate_checks"
-require_relative "probate_definitions"
+require_relative "probate_launch"
 
 module Probate
-  REPORT = Report.new
-  CHECKS = Checks.new(REPORT, %w[Minitest::Assertion])
-
   class MinitestReporter
     def initialize(options, identities)
       @options = options
       @identities = identities.to_h { |id| [id, true] }
       @keys = 0
-      # By identity: the keys that are owed a result, the key that last had one, and the attempts since.
+      # By identity: the keys that are owed a result, the key that last had one, and the failures since.
       @due = {}
       @last = {}
-      @attempts = {}
+      @failures = {}
       @ran = {}
+      @filters = {}
     end
 
     def start
       filter, exclude = @options.values_at(:filter, :exclude).map { |pattern| matcher(pattern) }
       tests = @declared = declared
-      DEFINITIONS.check(REPORT)
+      DEFINITIONS.check(REPORT, Minitest::Runnable.runnables)
       wanted = tests.select { |test| asked_for?(*test) && !matches?(exclude, *test) }
-      wanted.select! { |test| matches?(filter, *test) } if Probate.listed("filters").include?(@options[:filter])
+      selected, hidden = wanted.partition { |test| selects?(filter, *test) }
       # Any other filter is the project's, as that of minitest-focus is.
-      selected, hidden = wanted.partition { |test| filter.nil? || matches?(filter, *test) }
+      wanted, hidden = selected, [] if filter.nil? || operators?(@options[:filter])
       selected.each { |test| announce(*test) }
       hidden.each { |suite, name| REPORT.emit(:focus, id: "#{suite.name}##{name}") }
       REPORT.emit(:deselected, count: tests.size - wanted.size)
@@ -38,12 +35,21 @@ module Probate
       srand(@options[:seed])
     end
 
+    # A worker is forked before the run starts.
+    def start_worker
+      @declared = declared
+    end
+
     def prerecord(_suite, _name); end
 
     def attempted(result)
       id = id_of(result)
       @ran[id] = true
-      (@attempts[id] ||= []) << result if @due.key?(id)
+      # A plugin that retries a test records the last attempt alone, and perhaps in another process.
+      earlier = @failures[id].to_a
+      result.instance_variable_set(:@probate_failures, earlier)
+      failure = failure_of(result)
+      @failures[id] = earlier + [REPORT.text(failure.message, failure.location)] if failure
     end
 
     def record(result)
@@ -51,9 +57,9 @@ module Probate
       return record_unannounced(id, result) unless @due.key?(id)
 
       key = @last[id] = @due[id].shift || @last[id]
-      # A plugin that retries a test records the last attempt alone.
-      earlier = @attempts.delete(id).to_a[0...-1].select { |attempt| failure_of(attempt) }
-      [*earlier, result].each { |attempt| emit_result(key, attempt) }
+      @failures.delete(id)
+      result.instance_variable_get(:@probate_failures)&.each { |text| REPORT.emit(:failed, key: key, text: text) }
+      emit_result(key, result)
     end
 
     def report
@@ -115,6 +121,16 @@ module Probate
       (@keys += 1).to_s.tap { |key| REPORT.emit(:test, key: key, id: id, **place) }
     end
 
+    def operators?(filter)
+      filter.is_a?(String) && Hooks.operators_words.any? { |word| word.include?(filter) }
+    end
+
+    # Rails adds the lines that were named.
+    def selects?(filter, suite, name)
+      filter = (@filters[suite] ||= [matcher(Probate.filter_of_rails(suite, @options[:filter]))])[0] if Probate.respond_to?(:filter_of_rails)
+      filter.nil? || matches?(filter, suite, name)
+    end
+
     def asked_for?(suite, name)
       @identities.empty? || @identities.key?("#{suite.name}##{name}")
     end
@@ -148,12 +164,10 @@ module Probate
   end
 
   class << self
+    attr_accessor :reporter
+
     def launch(arguments)
-      helpers, selectors = arguments.partition { |argument| argument.start_with?("--require=") }
-      identities, paths = selectors.partition { |selector| selector.include?("#") && !File.exist?(selector) }
-      $LOAD_PATH.unshift(*%w[lib test spec].map { |name| File.join(ROOT, name) }.select { |path| File.directory?(path) })
-      files = helpers.map { |flag| flag.delete_prefix("--require=") } + test_files(paths)
-      files.map { |file| File.expand_path(file, ROOT) }.each { |file| load_file(file) }
+      identities = load_tests(arguments, /#/)
       # Not before now, so that the project's Gemfile chooses the version.
       load_file("minitest")
       watch(identities)
@@ -162,67 +176,32 @@ module Probate
 
     # The command chooses when Minitest is loaded, and which one.
     def attach
-      DEFINITIONS.once_minitest_is_there { watch([]) }
-      # This handler is the first, so it is called last.
-      at_exit do
-        next if @started || (SystemExit === $! && !$!.success?)
-
-        REPORT.error($PROGRAM_NAME, $!) if $! && !(SystemExit === $!)
-        finish
-      end
-    end
-
-    def finish
-      CHECKS.finish
-      excuse_other_runners
-      REPORT.finish do |path|
-        path.start_with?("#{ROOT}/test/", "#{ROOT}/spec/") || path.match?(%r{/minitest/[^/]*_plugin\.rb\z})
+      Hooks.when_opened("Minitest::Test") { watch([]) }
+      finish_at_exit do |error|
+        note_test_unit unless @started
+        exited_while_loading if !@started && SystemExit === error && error.success?
+        @started || (SystemExit === error && !error.success?)
       end
     end
 
     private
 
-    def excuse_other_runners
-      specs = Probate.listed("sources").grep(%r{\Aspec/})
-      return if specs.empty? || specs.any? { |name| Checks.text_of(File.join(ROOT, name)).match?(/minitest|test_helper/i) }
-
-      specs.each { |name| REPORT.emit(:excused, path: name) }
-    end
-
     def starting
       @started = true
-      REPORT.emit(:stopped, id: "a file called `exit` while it was loaded") if SystemExit === $!
+      Hooks.tests_start
+      exited_while_loading if SystemExit === $!
+      note_test_unit
+      Probate.starting_rails if respond_to?(:starting_rails)
+    end
+
+    def note_test_unit
       return unless defined?(::Test::Unit::TestCase::DESCENDANTS) && ::Test::Unit::TestCase::DESCENDANTS.any?
 
       REPORT.emit(:stopped, id: "the files hold tests for test-unit, which Minitest does not run")
     end
 
-    def test_files(paths)
-      return %w[test spec].map { |folder| files_in(folder) }.find(&:any?).to_a if paths.empty?
-
-      paths.flat_map do |path|
-        files = File.file?(path) ? [path] : files_in(path)
-        files = Dir.glob(path).sort.select { |file| File.file?(file) } if files.empty?
-        REPORT.emit(:unmatched, id: path) if files.empty?
-        files
-      end
-    end
-
-    def files_in(folder)
-      Dir.glob("**/{test_*,spec_*,*_test,*_spec}.rb", base: folder).sort.map { |name| File.join(folder, name) }
-    end
-
-    def load_file(path)
-      REPORT.loaded(path)
-      require path
-    rescue ScriptError, StandardError => e
-      REPORT.error(path.delete_prefix("#{ROOT}/"), e)
-      finish
-      raise
-    end
-
     def watch(identities)
-      REPORT.emit(:version, id: Minitest::VERSION)
+      REPORT.emit(:version, id: Minitest::VERSION) unless respond_to?(:starting_rails)
       reporter = nil
       # After the plugins, because some replace every reporter. A Minitest that a test starts gets none.
       Minitest.singleton_class.prepend(Module.new do
@@ -231,7 +210,10 @@ module Probate
           super(*given)
         end
         define_method(:init_plugins) do |options|
-          super(options).tap { self.reporter << (reporter = MinitestReporter.new(options, identities)) unless reporter }
+          super(options).tap do
+            # First, because another may end the run at a failure.
+            self.reporter.reporters.unshift(reporter = Probate.reporter = MinitestReporter.new(options, identities)) unless reporter
+          end
         end
       end)
       Minitest::Test.prepend(Module.new do

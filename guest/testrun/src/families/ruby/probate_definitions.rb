@@ -10,27 +10,19 @@ module Probate
       @replaced = []
     end
 
-    def once_minitest_is_there(&block)
-      @waiting = block
-    end
-
     def added(owner, name)
-      if name == :run && @waiting && defined?(::Minitest::Test) && owner.equal?(::Minitest::Test)
-        @waiting.tap { @waiting = nil }.call
-      elsif @defined && name.to_s.start_with?("test_")
-        note(owner, name)
-      end
+      note(owner, name) if @defined && name.to_s.start_with?("test_", "test: ")
     end
 
     def removed(owner, name)
       @defined&.[](owner)&.delete(name)
     end
 
-    # Once the files are loaded.
-    def check(report)
-      defined = @defined
+    # Once the files are loaded. `classes` are those in which the runner looks for tests.
+    def check(report, classes)
+      defined = @defined or return
       @defined = nil
-      suites = Minitest::Runnable.runnables.flat_map(&:ancestors).to_h { |kind| [kind, true] }
+      suites = classes.flat_map(&:ancestors).to_h { |kind| [kind, true] }
       @replaced.each do |owner, name, place|
         report.suspect(:SHADOWED_NAME, place, "#{owner}##{name}") if suites.key?(owner)
       end

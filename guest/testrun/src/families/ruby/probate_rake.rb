@@ -1,0 +1,31 @@
+# frozen_string_literal: true
+
+# Rake requires this before the Rakefile. It has the main report, which counts those of the processes that ran tests.
+
+require_relative "probate_report"
+require_relative "probate_process"
+
+module Probate
+  report = Report.new
+  given = ENV.to_h.merge(ARGV.grep(/\A\w+=/m).to_h { |word| word.split("=", 2) })
+  report.emit(:narrowed, id: "TEST is set") if given["TEST"]
+  # Those of Rake's own task, and then those of Minitest's.
+  ENV["PROBATE_OPTIONS"] = given.values_at(*%w[TESTOPTS TESTOPT TEST_OPTS TEST_OPT A N FILTER]).compact.join(" ")
+  ENV["RUBYLIB"] = [__dir__, *ENV["RUBYLIB"]].join(File::PATH_SEPARATOR)
+  ENV["RUBYOPT"] = [Hooks::FLAG, *ENV["RUBYOPT"]].uniq.join(" ")
+
+  ::Rake.singleton_class.prepend(Module.new do
+    define_method(:load_rakefile) do |path|
+      report.loaded(File.expand_path(path))
+      super(path)
+    end
+  end)
+
+  at_exit do
+    report.emit(:files, count: Hooks.other_reports)
+    report.close
+  end
+end
+
+# The tests of Rails run in this very process.
+require_relative "probate_attach"
