@@ -24,6 +24,7 @@ mod maven_surefire;
 mod minitest;
 mod mocha;
 mod nextest;
+mod nightwatch;
 mod node_test;
 mod phpunit;
 mod playwright;
@@ -63,6 +64,7 @@ pub const PROFILES: &[&crate::profile::Profile] = &[
     &minitest::PROFILE,
     &mocha::PROFILE,
     &nextest::PROFILE,
+    &nightwatch::PROFILE,
     &node_test::PROFILE,
     &phpunit::PROFILE,
     &playwright::PROFILE,
