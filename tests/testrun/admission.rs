@@ -141,6 +141,7 @@ fn a_malformed_request_names_its_field() {
         ("config", json!("unused")),
         ("configSha256", json!(digest)),
         ("reporter", json!("unused")),
+        ("reporterSha256", json!(digest)),
         ("reportFiles", json!(["unused"])),
         ("executable", json!("/other")),
         ("environment", json!({"PATH": "/bin"})),
@@ -151,6 +152,28 @@ fn a_malformed_request_names_its_field() {
         project.request[field] = value;
         assert_refused(&project, &mut project.plan_command(), &format!("`{field}`"));
     }
+}
+
+#[test]
+fn a_reporter_is_pinned_like_any_input() {
+    let mut project = planned();
+    let jar = project.path("console.jar");
+    write(&jar, "one");
+    project.request["runner"] = json!("junit-platform");
+    for (reporter, digest, field) in [
+        (json!(jar), Value::Null, "`reporterSha256`"),
+        (json!("console.jar"), json!(sha256("one")), "`reporter`"),
+    ] {
+        (project.request["reporter"], project.request["reporterSha256"]) = (reporter, digest);
+        assert_refused(&project, &mut project.plan_command(), field);
+    }
+    project.request["reporter"] = json!(jar);
+    project.plan();
+    write(&jar, "two");
+    assert_refused(&project, &mut project.run_command(), "console.jar");
+    write(&jar, "one");
+    // The executable is no Java, but it is started.
+    project.receipt(&project.run_command().output().unwrap()).assert_unknown("PHASE_FAILED");
 }
 
 #[test]

@@ -41,6 +41,7 @@ fn a_usual_project_shows_its_runner() {
         ("test-unit", &[("test/test_a.rb", "class A < Test::Unit::TestCase")]),
         ("junit-platform", &[("src/ATest.java", "import org.junit.Test;")]),
         ("maven-surefire", &[("pom.xml", ""), ("src/test/java/ATest.java", "import org.junit.Test;")]),
+        ("gradle-junit", &[("build.gradle.kts", ""), ("src/test/java/ATest.java", "import org.junit.Test;")]),
         ("catch2", &[("tests/a.cpp", "#include <catch2/catch.hpp>")]),
     ];
     for (runner, files) in projects {

@@ -106,6 +106,7 @@ pub fn after_a_failure(request: &mut Request, stop: bool) {
             &["--no-fail-fast"],
             &["--fail-fast"],
         ),
+        "gradle-junit" => (&["--continue"], &["--continue"], &[]),
         "maven-surefire" => (&["-fae", "--fail-at-end", "-ff", "--fail-fast"], &["--fail-at-end"], &[]),
         _ => return,
     };

@@ -16,6 +16,7 @@ mod deno_test;
 mod ginkgo_v2;
 mod go_test;
 mod googletest;
+mod gradle_junit;
 mod jasmine;
 mod jest;
 mod junit_platform;
@@ -56,6 +57,7 @@ pub const PROFILES: &[&crate::profile::Profile] = &[
     &ginkgo_v2::PROFILE,
     &go_test::PROFILE,
     &googletest::PROFILE,
+    &gradle_junit::PROFILE,
     &jasmine::PROFILE,
     &jest::PROFILE,
     &junit_platform::PROFILE,

@@ -1,10 +1,18 @@
 //! What the runners on the JVM share.
 
+pub mod command;
+pub mod console;
+pub mod direct;
+
 use std::{collections::HashSet, path::Path};
 
-use probate_protocol::testrun::Answer;
+use probate_protocol::{
+    Sha256,
+    testrun::{Answer, request::Request},
+};
 
 use crate::{
+    command::Surroundings,
     derivation::{Derivation, revised},
     findings::{Findings, State},
     problem::Code,
@@ -27,6 +35,7 @@ const SHARED: [(&str, &str); 7] = [
     ("Futures.java", include_str!("Futures.java")),
     ("Sightings.java", include_str!("Sightings.java")),
 ];
+pub const LIBRARIES: (&str, &str) = ("Libraries.java", include_str!("Libraries.java"));
 /// Folders whose tests are for another build to run, or are only data.
 const SAMPLES: [&str; 8] =
     ["resources", "fixtures", "testdata", "example", "sample", "demo", "bench", "docs"];
@@ -78,6 +87,23 @@ pub fn lines<'a>(names: impl Iterator<Item = &'a String>) -> String {
     names.filter(|name| !name.contains(['\n', '\r'])).flat_map(|name| [name, "\n"]).collect()
 }
 
+/// The pinned source that may be of classes which were built elsewhere.
+pub fn is_own_source(name: &str) -> bool {
+    [".java", ".kt", ".groovy"].iter().any(|it| name.ends_with(it))
+        && !name.ends_with("-info.java")
+        && (name.contains("src/main/java/") || !is_sample(name))
+}
+
+pub fn refuse_fields_beside_command(request: &Request) -> Answer<()> {
+    let Request { selectors, project, target, config, reporter, .. } = request;
+    let given = [selectors.first(), project.as_ref(), target.as_ref(), config.as_ref(), reporter.as_ref()];
+    match ["selectors", "project", "target", "config", "reporter"].iter().zip(given).find(|it| it.1.is_some())
+    {
+        Some((field, _)) => Err(refusal(field, "is not taken with a command; use the runner's own flags")),
+        None => Ok(()),
+    }
+}
+
 /// Java heeds neither `HOME` nor `TMPDIR`.
 pub fn options(derived: &Derivation) -> Vec<String> {
     vec![
@@ -87,6 +113,29 @@ pub fn options(derived: &Derivation) -> Vec<String> {
         // A crash would leave its log in the root.
         format!("-XX:ErrorFile={}", derived.path("crash-%p.log")),
     ]
+}
+
+/// The same for a build tool and its forks. Unlike the tool's own variable, this one can hold a space.
+pub fn move_homes(derived: &mut Derivation) {
+    let quoted = |option: &String| format!("\"{}\"", option.replace('"', "\"'\"'\""));
+    derived.set("JAVA_TOOL_OPTIONS", options(derived).iter().map(quoted).collect::<Vec<_>>().join(" "));
+}
+
+/// The name under which a compiled reporter may be kept.
+pub fn digest_of_sources(derived: &Derivation) -> Sha256 {
+    let sources = derived.files.iter().filter(|(name, _)| name.ends_with(".java") || name.ends_with(".sh"));
+    Sha256::of(sources.map(|(_, text)| text.as_str()).collect::<String>().as_bytes())
+}
+
+/// The programs that a build tool's script starts: its Java, and `others`, each by its name as a tool and as typed.
+pub fn launcher_tools(
+    surroundings: &mut Surroundings,
+    others: &[(&str, &str)],
+) -> Answer<Vec<(String, String)>> {
+    let home = surroundings.variable("JAVA_HOME").filter(|home| !home.is_empty());
+    let java = home.map_or("java".into(), |home| format!("{home}/bin/java"));
+    let tools = [("java", java.as_str())].into_iter().chain(others.iter().copied());
+    tools.map(|(name, typed)| Ok((name.into(), surroundings.program(typed)?))).collect()
 }
 
 /// A path as `inputFiles` would spell it. The root itself is `""`.
@@ -99,7 +148,7 @@ pub fn relative(derived: &Derivation, path: &str) -> String {
 }
 
 /// The runners pass over a selector that matches nothing, so long as another one matches. This checks those that
-/// name a package as `name.*`, a class with or without its package, or a `class#method`.
+/// name a package as `name.*`, a class with or without its package, a `class#method`, or a unique id.
 pub fn check_selectors(run: &Run, findings: &mut Findings) {
     let selectors = &run.plan.request.selectors;
     // A failure can keep the tests that a selector names from being reported.
@@ -113,9 +162,14 @@ pub fn check_selectors(run: &Run, findings: &mut Findings) {
         for class in [class, simple] {
             named.extend([(class, method), (class, ""), (class.split('$').next().unwrap_or(class), "")]);
         }
+        let unique = test.native_id.as_deref().unwrap_or_default();
+        named.extend(unique.match_indices(']').take(PACKAGE_DEPTH).map(|(end, _)| (&unique[..=end], "")));
         named.extend(class.match_indices('.').take(PACKAGE_DEPTH).map(|(end, _)| (&class[..end], "*")));
     }
     let is_unmatched = |selector: &&String| {
+        if is_unique_id(selector) {
+            return !named.contains(&(selector, ""));
+        }
         let selector = selector.trim_end_matches(".java");
         let (class, method) = selector.strip_suffix(".*").map_or(split(selector), |package| (package, "*"));
         let is_pattern =
@@ -126,6 +180,11 @@ pub fn check_selectors(run: &Run, findings: &mut Findings) {
     for selector in unmatched {
         findings.problem(Code::SelectorUnmatched, selector);
     }
+}
+
+/// Whether it is the JUnit Platform's own name for a test or a container.
+fn is_unique_id(selector: &str) -> bool {
+    selector.starts_with("[engine:")
 }
 
 /// The class, and the method without its parameters or its number.

@@ -4,6 +4,7 @@ use probate_protocol::testrun::{Answer, command::SHELL, request::Request};
 
 use crate::{
     command::{Argument, Flags, Start, Surroundings, file_name},
+    families::jvm,
     findings::Findings,
     profile::CommandLine,
 };
@@ -96,16 +97,8 @@ fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option
         return Ok(None);
     };
     let program = surroundings.program(first)?;
-    let home = surroundings.variable("JAVA_HOME").filter(|home| !home.is_empty());
-    let java = home.map_or("java".into(), |home| format!("{home}/bin/java"));
-    let tools = [("java", java.as_str()), (SHELL, "sh"), ("dirname", "dirname")];
-    let tools = tools.into_iter().map(|(name, typed)| Ok((name.into(), surroundings.program(typed)?)));
-    Ok(Some(Start {
-        program,
-        arguments: rest.into(),
-        tools: tools.collect::<Answer<_>>()?,
-        ..Start::default()
-    }))
+    let tools = jvm::launcher_tools(surroundings, &[(SHELL, "sh"), ("dirname", "dirname")])?;
+    Ok(Some(Start { program, arguments: rest.into(), tools, ..Start::default() }))
 }
 
 /// The operator's own arguments. Maven reads those of the variable first.

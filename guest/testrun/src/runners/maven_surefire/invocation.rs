@@ -2,13 +2,10 @@
 
 use std::{collections::HashSet, path::Path};
 
-use probate_protocol::{
-    Sha256,
-    testrun::{
-        Answer,
-        command::SHELL,
-        plan::{Output, Phase, Step, When},
-    },
+use probate_protocol::testrun::{
+    Answer,
+    command::SHELL,
+    plan::{Output, Phase, Step, When},
 };
 
 use super::{REPOSITORY, command::Typed};
@@ -129,9 +126,7 @@ fn extension(derived: &mut Derivation, test: &str, it_test: &str, chose_modules:
     }
     derived.file_in("home", ".mavenrc", revised!(derived, "mavenrc", 1));
     derived.set("PROBATE_JAVA", derived.tool("java")?);
-    // This variable reaches the forks too, and unlike MAVEN_OPTS it can hold a space.
-    let quoted = |option: &String| format!("\"{}\"", option.replace('"', "\"'\"'\""));
-    derived.set("JAVA_TOOL_OPTIONS", jvm::options(derived).iter().map(quoted).collect::<Vec<_>>().join(" "));
+    jvm::move_homes(derived);
     derived.suggest("MAVEN_OPTS", "-XX:TieredStopAtLevel=1");
     Ok(())
 }
@@ -139,9 +134,7 @@ fn extension(derived: &mut Derivation, test: &str, it_test: &str, chose_modules:
 /// It takes a second or more, so the script keeps the classes under the digest of their source.
 fn compile_in_a_step(derived: &mut Derivation) -> Answer<()> {
     derived.tool(SHELL)?;
-    let sources = derived.files.iter().filter(|(name, _)| name.ends_with(".java") || name.ends_with(".sh"));
-    let digest =
-        Sha256::of(sources.map(|(_, text)| text.as_str()).collect::<String>().as_bytes()).to_string();
+    let digest = jvm::digest_of_sources(derived).to_string();
     let (script, java) = (derived.path("profile/compile.sh"), derived.tool("java")?);
     let arguments = args([&script, &derived.request.report_dir, derived.executable, &java, &digest]);
     let phase = Phase { name: COMPILE.into(), arguments, output: Output::MergedReport };

@@ -1,19 +1,13 @@
 package probate;
 
-import java.io.File;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
-import java.io.UncheckedIOException;
-import java.net.URI;
-import java.net.URL;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.junit.platform.console.ConsoleLauncher;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.TestSource;
@@ -25,6 +19,9 @@ import org.junit.platform.launcher.TestPlan;
 
 /** Starts JUnit's console launcher, and is the listener that it then finds as a service. */
 public final class Console implements TestExecutionListener {
+    private static final Pattern SEARCHED = Pattern.compile(System.getProperty("probate.searched"));
+    private static final boolean NAMES_UNIQUE_IDS = Boolean.getBoolean("probate.unique");
+
     /** Taken by the first listener to hear of a plan: a launcher that a test starts makes another. */
     private static Report unclaimed;
     private static Project project;
@@ -32,47 +29,19 @@ public final class Console implements TestExecutionListener {
     private final Map<String, Long> starts = new HashMap<>();
     private final Map<String, String> keys = new HashMap<>();
     private final Set<String> settled = new HashSet<>();
-    private final Set<String> classes = new HashSet<>();
     private Report report;
     private TestPlan plan;
 
     public static void main(String[] given) throws IOException {
-        Report report = unclaimed = new Report();
-        // Debian's jar does not state it.
-        String version = ConsoleLauncher.class.getPackage().getImplementationVersion();
-        if (version != null) {
-            report.emit("version", "id", version);
-        }
-        for (Path entry : paths("java.class.path")) {
-            report.configurationIn(entry);
-            if (entry.toString().endsWith(".jar")) {
-                report.emit("source", "path", entry);
-            }
-        }
-        // Only pinned source was compiled, so any other may hold tests that did not run.
-        List<Path> sources = new ArrayList<>();
-        for (Path folder : paths("probate.sources")) {
-            Report.files(folder).stream().filter(file -> file.toString().endsWith(".java")).forEach(sources::add);
-        }
-        sources.forEach(report::loaded);
-        project = new Project(report, paths("probate.scanned"), sources);
-        project.checkCopies(paths("java.class.path"));
+        project = new Project();
+        unclaimed = project.report;
         List<String> arguments = new ArrayList<>(List.of(given));
         // Subcommands came with 1.10.
-        if (version != null && !version.matches("1\\.\\d\\..*")) {
+        String version = Libraries.versionOf(ConsoleLauncher.class.getName());
+        if (!Boolean.getBoolean("probate.typed") && version != null && !version.matches("1\\.\\d\\..*")) {
             arguments.add(0, "execute");
         }
         ConsoleLauncher.main(arguments.toArray(new String[0]));
-    }
-
-    private static List<Path> paths(String property) {
-        List<Path> paths = new ArrayList<>();
-        for (String entry : System.getProperty(property).split(File.pathSeparator)) {
-            if (!entry.isEmpty()) {
-                paths.add(Path.of(entry));
-            }
-        }
-        return paths;
     }
 
     @Override
@@ -88,7 +57,7 @@ public final class Console implements TestExecutionListener {
                     node.getSource().ifPresent(source -> planned.add(nameOf(source)));
                 }
             }
-            project.check(planned);
+            project.check(planned, name -> !Project.IS_SELECTED && SEARCHED.matcher(name).matches());
         }
     }
 
@@ -108,6 +77,7 @@ public final class Console implements TestExecutionListener {
     public synchronized void executionSkipped(TestIdentifier node, String reason) {
         if (report != null) {
             skip(node, reason == null ? "" : reason);
+            Libraries.checkFocus(project.tests, idOf(node).split("#")[0], report);
         }
     }
 
@@ -116,8 +86,8 @@ public final class Console implements TestExecutionListener {
         if (report == null) {
             return;
         }
-        String text = result.getThrowable().map(Console::trace).orElse("");
-        boolean failed = result.getStatus() == TestExecutionResult.Status.FAILED;
+        String text = Project.trace(result.getThrowable().orElse(null));
+        boolean failed = result.getStatus() == TestExecutionResult.Status.FAILED || isAttempt(node) && text.contains("~> will retry");
         if (failed && !node.isTest()) {
             report.emit("error", "id", idOf(node), "text", text);
         } else if (failed) {
@@ -132,19 +102,8 @@ public final class Console implements TestExecutionListener {
     @Override
     public synchronized void testPlanExecutionFinished(TestPlan finished) {
         if (report != null) {
-            try {
-                Sightings.report(Report.FOLDER.resolve("tmp"), report);
-            } catch (IOException error) {
-                throw new UncheckedIOException(error);
-            }
-            report.end();
+            project.end();
         }
-    }
-
-    private static String trace(Throwable failure) {
-        StringWriter text = new StringWriter();
-        failure.printStackTrace(new PrintWriter(text));
-        return Report.text(text.toString().replaceAll("\tat (org\\.junit|java\\.base)\\b.*\n", ""));
     }
 
     /** A class, or `class#method`. */
@@ -158,6 +117,16 @@ public final class Console implements TestExecutionListener {
     /** The Vintage engine takes a JUnit 4 class that has nothing to run for a test that passed. */
     private boolean isEmptyRunner(TestIdentifier node) {
         return node.isTest() && node.getUniqueId().matches("(.*/)?\\[engine:junit-vintage]/\\[runner:[^/]*");
+    }
+
+    private static boolean isKotest(TestIdentifier node) {
+        return node.getUniqueId().contains("[engine:kotest]");
+    }
+
+    /** Its parent is the test. */
+    private boolean isAttempt(TestIdentifier node) {
+        String[] origin = node.getSource().map(Console::nameOf).orElse("").split("#", 2);
+        return node.isTest() && origin.length == 2 && Libraries.isRetrying(project.tests, origin[0], origin[1]);
     }
 
     /** What is inside a container gets no event of its own. A parameterized test has nothing inside until it runs. */
@@ -176,32 +145,32 @@ public final class Console implements TestExecutionListener {
     }
 
     private String keyOf(TestIdentifier node) {
-        String key = keys.get(node.getUniqueId());
+        TestIdentifier test = isAttempt(node) ? plan.getParent(node).orElse(node) : node;
+        String key = keys.get(test.getUniqueId());
         if (key == null) {
             key = String.valueOf(keys.size());
-            keys.put(node.getUniqueId(), key);
-            project.announce(key, idOf(node), node.getSource().map(Console::nameOf).orElse(""));
+            keys.put(test.getUniqueId(), key);
+            String id = idOf(test);
+            String origin = test.getSource().filter(it -> it instanceof MethodSource).map(Console::nameOf).orElse(id.split("#")[0]);
+            project.announce(key, id, origin, NAMES_UNIQUE_IDS ? test.getUniqueId() : "");
         }
         return key;
     }
 
     private String idOf(TestIdentifier node) {
+        String name = node.getLegacyReportingName().replaceFirst("^([^(\\[]*)\\(\\)", "$1");
+        List<String> titles = new ArrayList<>();
         for (TestIdentifier outer = node; outer != null; outer = plan.getParent(outer).orElse(null)) {
             TestSource source = outer.getSource().orElse(null);
-            // A dynamic test may give any source that it likes.
-            if (source instanceof ClassSource && (outer.isContainer() || isEmptyRunner(outer))) {
-                String name = ((ClassSource) source).getClassName();
-                noteClass(name);
-                return outer == node ? name : name + "#" + node.getLegacyReportingName().replaceFirst("^([^(\\[]*)\\(\\)", "$1");
+            // A dynamic test may give any source that it likes, and Kotest gives each its spec.
+            boolean isClass = isKotest(outer) ? outer.getUniqueId().matches(".*/\\[spec:[^/]*") : outer.isContainer() || isEmptyRunner(outer);
+            if (source instanceof ClassSource && isClass) {
+                String type = ((ClassSource) source).getClassName();
+                project.noteClass(type);
+                return outer == node ? type : type + "#" + (isKotest(node) ? String.join(" -- ", titles) : name);
             }
+            titles.add(0, outer.getDisplayName());
         }
         return node.getUniqueId();
-    }
-
-    private void noteClass(String name) {
-        URL place = classes.add(name) ? ClassLoader.getSystemResource(name.replace('.', '/') + ".class") : null;
-        if (place != null && place.getProtocol().equals("file")) {
-            report.loaded(Path.of(URI.create(place.toString())));
-        }
     }
 }
