@@ -10,9 +10,7 @@ use crate::{
         command::{self, RUNS_NOTHING, WAITS, WATCHES},
         hooked,
     },
-    findings::Findings,
     profile::{CommandLine, Drafting, Field, Profile},
-    run::Run,
     versions::Versions,
 };
 
@@ -48,7 +46,7 @@ pub const PROFILE: Profile = Profile {
         echo: None,
     }),
     derive,
-    read,
+    read: node::read_with_selectors,
 };
 
 const FLAGS: Flags = Flags {
@@ -135,15 +133,4 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     arguments.extend(request.arguments.iter().cloned());
     derived.phase("test", Output::Plain, arguments);
     Ok(())
-}
-
-/// `expectedSelection` and `expectedTests` may name a test without its environment.
-fn read(run: &Run, findings: &mut Findings) {
-    node::read_with_selectors(run, findings);
-    let environments = run.plan.request.project.iter().flat_map(|project| project.split(','));
-    for suffix in environments.map(|name| format!(" [{name}]")) {
-        for test in findings.tests.iter_mut().filter(|test| test.native_id.is_none()) {
-            test.native_id = test.id.strip_suffix(&suffix).map(String::from);
-        }
-    }
 }
