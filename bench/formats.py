@@ -43,7 +43,9 @@ def trx(probate: str, work: str, names: list[str]) -> Project:
     ids = {name: f"{number:036}" for number, name in enumerate(names)}
     result = '<UnitTestResult testId="{}" testName="{}" duration="00:00:00.001" outcome="Passed"/>\n'
     definition = '<UnitTest id="{}"><TestMethod className="Suite" name="{}"/></UnitTest>\n'
-    results, definitions = ("".join(it.format(ids[name], name) for name in names) for it in (result, definition))
+    results, definitions = (
+        "".join(it.format(ids[name], name) for name in names) for it in (result, definition)
+    )
     body = f"<Results>{results}</Results><TestDefinitions>{definitions}</TestDefinitions>"
     files = printing({"": f'<TestRun>{body}<ResultSummary outcome="Completed"/></TestRun>'})
     return Project(probate, work, "trx", files, expectedTests=[f"Suite.{name}" for name in names])
@@ -67,7 +69,9 @@ def libtest(probate: str, work: str, names: list[str]) -> Project:
     listed = "".join(f"{name}: test\n" for name in names) + f"\n{len(names)} tests, 0 benchmarks\n"
     ran = f"running {len(names)} tests\n" + "".join(f"test {name} ... ok\n" for name in names)
     ran += f"test result: ok. {len(names)} passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; in 1s\n"
-    files = printing({"--version": "cargo 1.95.0", "--no-deps": workspace, "--list": head + listed, "": head + ran})
+    files = printing(
+        {"--version": "cargo 1.95.0", "--no-deps": workspace, "--list": head + listed, "": head + ran}
+    )
     return Project(probate, work, "cargo-test", files | {"Cargo.toml": "", "lib.rs": ""})
 
 

@@ -76,7 +76,9 @@ def pack(probate: str, case: Case, work: Path) -> Path:
     folder: Path = work / "bundles" / case["name"]
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    sources = [it for it in prepare(case, work).iterdir() if it.suffix == ".py" or (it / "__init__.py").exists()]
+    sources = [
+        it for it in prepare(case, work).iterdir() if it.suffix == ".py" or (it / "__init__.py").exists()
+    ]
     subprocess.run([probate, "pack", *sources, "--out", folder / "bundle"], check=True, capture_output=True)
     write_suite(case, folder)
     return folder
