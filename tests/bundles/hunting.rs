@@ -143,6 +143,16 @@ fn a_tree_gains_the_files_and_the_keys_that_the_call_looks_for() {
 }
 
 #[test]
+fn a_large_tree_with_many_optional_files_fits_in_the_judges_memory() {
+    let source = "def ok(root): return sum((root / f'o{n}').exists() for n in range(100)) < 0";
+    let files: String = (0..100).map(|n| format!("f{n} = '{}', ", "a".repeat(10_000))).collect();
+    let probe =
+        format!("call = 'ok'\nargs = [{{ '$tree' = {{ {files}z = '' }} }}]\nexpect = [{{ truthy = false }}]");
+    let scratch = Scratch::with(&[("m.py", source)], &[probe]);
+    scratch.probate("hunt bundle --suite suite.toml --seed 1 --calls 4").says("searched");
+}
+
+#[test]
 fn an_exception_that_a_probe_expects_is_a_rejection() {
     let probe = r#"call = "ok"
 rows = [{ args = ["ab"], expect = [{ equals = { "$none" = true } }] }, { args = ["-"], expect = [{ raises = "LookupError" }] }]"#;
@@ -307,6 +317,44 @@ fn only_the_attempts_of_the_new_bundle_are_denied() {
     let tried = &diff_with("ok = slug", ("m", looks), "", "--deny").exits(1).json()["tried"][0];
     assert_eq!((&tried["bundle"], &tried["example"]["args"]), (&json!("new"), &json!(["see!"])));
     diff_with(looks, ("m", "ok = slug"), "", "--deny").exits(0).says("/absent");
+}
+
+#[test]
+fn an_attempt_is_denied_though_its_call_is_cut_off() {
+    let spins = |deed: &str| {
+        format!(
+            "import os\ndef ok(s):\n    if s == 'x!':\n        {deed}\n        while True: pass\n    return slug(s)"
+        )
+    };
+    let ran = diff_with(&spins("pass"), ("m", &spins("os.path.exists('/absent')")), "", "--deny").exits(1);
+    let tried = &ran.json()["tried"][0];
+    assert_eq!((&tried["bundle"], &tried["details"]), (&json!("new"), &json!(["/absent"])));
+    diff_with(&spins("pass"), ("m", &spins("pass")), "", "--deny").exits(0);
+}
+
+#[test]
+fn an_attempt_is_denied_though_only_an_ordinary_probe_makes_it() {
+    // The batches of a comparison run the traced source, which has more names.
+    let source = |input: &str| {
+        format!(
+            "import os\ndef same(a, b): return a == b\ndef ok(s):\n    \
+            if s == '{input}' and not same.__code__.co_names: os.path.exists('/absent')\n    return slug(s) or s == 'a b'"
+        )
+    };
+    for (input, is_tried) in [("ab-c", true), ("a b", true), ("-", false)] {
+        let hunted = diff_with("ok = slug", ("m", &source(input)), "", "--deny").json();
+        assert_eq!(hunted["tried"][0]["denied"] == true, is_tried, "{input}");
+    }
+}
+
+#[test]
+fn a_write_an_exit_and_a_trap_differ() {
+    let does = |deed: &str| format!("import os\ndef ok(s): return {deed} if s == 'x!' else slug(s)");
+    let (write, exit, trap) = (does("open('/log', 'w')"), does("os._exit(0)"), does("os.abort()"));
+    for (old, new, code) in [(&exit, &write, 1), (&exit, &trap, 1), (&exit, &exit, 0)] {
+        diff(old, ("m", new), "").exits(code);
+    }
+    diff("ok = slug", ("n", &write), "[diff]\nmodule = \"n\"").exits(1).says("tried to write");
 }
 
 #[test]

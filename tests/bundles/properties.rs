@@ -149,6 +149,19 @@ fn a_write_that_comes_only_after_other_calls_fails_it() {
 }
 
 #[test]
+fn a_hang_after_other_calls_fails_it_though_the_first_call_is_costly() {
+    let source = |count: usize| {
+        format!(
+            "seen = []\ndef ok(n):\n    if not seen:\n        for _ in range(10**6): pass\n    \
+            seen.append(n)\n    while len(seen) == {count}: pass\n    return True"
+        )
+    };
+    let property = "inputs = { range = [1, 6] }\nexpect = [{ truthy = true }]";
+    with(&source(5), property).check("--seed 1").exits(1).says("did not end, though only after other calls");
+    with(&source(0), property).check("--seed 1").exits(0);
+}
+
+#[test]
 fn a_rule_that_ignores_case_passes_the_same_pattern_in_python() {
     let rule = "accepts_exactly = '(?i)[iks]'";
     with("def ok(s): return re.fullmatch('(?i)[iks]', s)", rule).check("--seed 1").exits(0);

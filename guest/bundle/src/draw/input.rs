@@ -12,6 +12,16 @@ pub type Input = Vec<Value>;
 /// A string, or bytes with each as the character of its number.
 pub type Text = Vec<char>;
 
+/// A longer text is changed only by chance, since each change that is tried in turn holds a copy of it.
+pub const MAX_TEXT: usize = 80_000;
+/// Of the changed copies of one input that are made at once, together.
+const MAX_COPIED: usize = 16_000_000;
+
+/// How many changed copies of an input of this [`size`] may be made at once.
+pub fn most_copies(size: usize) -> usize {
+    (MAX_COPIED / size.max(1)).max(8)
+}
+
 pub fn text_of(value: &Value) -> Option<Text> {
     match value {
         Value::Str(text) => Some(text.chars().collect()),

@@ -6,7 +6,8 @@ use super::{
     characters::{AWKWARD, lookalikes},
     data::of_every_type,
     input::{
-        Input, Text, float, integer, integer_of, node_mut, nodes, replaced, runs, spliced, text_of, with_text,
+        Input, MAX_TEXT, Text, float, integer, integer_of, most_copies, node_mut, nodes, replaced, runs,
+        size, spliced, text_of, with_text,
     },
     stock::Stock,
     text::written_like,
@@ -21,9 +22,11 @@ fn ends(count: usize) -> impl Iterator<Item = usize> {
 
 pub fn of(input: &[Value], stock: &Stock) -> Vec<Input> {
     let (all, mut copy, mut found) = (nodes(input), input.to_vec(), Vec::new());
+    let most_each = most_copies(size(input)).div_ceil(ends(all.len()).count().max(1));
     for index in ends(all.len()) {
         let node = all[index];
         let mut new = match (node, text_of(node)) {
+            (_, Some(text)) if text.len() > MAX_TEXT => vec![with_text(node, &[])],
             (_, Some(text)) => {
                 texts(&text, stock, all.len() > 4).iter().map(|it| with_text(node, it)).collect()
             }
@@ -35,15 +38,17 @@ pub fn of(input: &[Value], stock: &Stock) -> Vec<Input> {
             (Value::Bool(flag), _) => vec![Value::Bool(!flag)],
             (Value::List(items), _) => {
                 let twice = items.iter().chain(items.first()).cloned().collect();
-                without_one(items).chain([Vec::new(), twice]).map(Value::List).collect()
+                without_one(items).chain([Vec::new(), twice]).take(most_each).map(Value::List).collect()
             }
-            (Value::Dict(entries), _) => without_one(entries).chain([Vec::new()]).map(Value::Dict).collect(),
+            (Value::Dict(entries), _) => {
+                without_one(entries).chain([Vec::new()]).take(most_each).map(Value::Dict).collect()
+            }
             _ => Vec::new(),
         };
         if stock.retypes && node_mut(&mut copy, index).is_some_and(|(_, depth)| depth > 0) {
             new.extend(of_every_type(node));
         }
-        found.extend(new.into_iter().map(|new| replaced(input, index, new)));
+        found.extend(new.into_iter().take(most_each).map(|new| replaced(input, index, new)));
     }
     found
 }

@@ -4,7 +4,8 @@ use probate_protocol::subject::{Float, Value};
 
 use super::{
     input::{
-        Input, Text, chars, float, integer, integer_of, nodes, replaced, runs, spliced, text_of, with_text,
+        Input, MAX_TEXT, Text, chars, float, integer, integer_of, most_copies, nodes, replaced, runs,
+        spliced, text_of, with_text,
     },
     pump::copy,
     text::{resized, written_like},
@@ -23,7 +24,8 @@ pub fn turn_all<'a>(
     compared: impl IntoIterator<Item = &'a (Value, Value)>,
 ) -> (Vec<Input>, Vec<Input>) {
     let (mut likely, mut guesses) = (Vec::new(), Vec::new());
-    let most = (MAX_CHANGES * 40 / super::input::size(input).max(40)).max(100);
+    let size = super::input::size(input);
+    let most = (MAX_CHANGES * 40 / size.max(40)).max(100).min(most_copies(size));
     for (left, right) in compared {
         if likely.len() < most {
             turn(input, left, right, most, &mut likely, &mut guesses);
@@ -79,6 +81,7 @@ fn change(node: &Value, seen: &Value, wanted: &Value, sure: &mut Vec<Value>, uns
         if let Value::Float(Float(it)) = it { Some(*it) } else { integer_of(it).map(|it| it as f64) }
     };
     match (node, text_of(node)) {
+        (_, Some(text)) if text.len() > MAX_TEXT => {}
         (_, Some(text)) => {
             let (mut likely, mut guessed) = (Vec::new(), Vec::new());
             if let Some((seen, wanted)) = numbers {

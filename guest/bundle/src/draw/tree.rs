@@ -16,6 +16,8 @@ const MAX_PATH_BYTES: usize = 1000;
 /// A call reports no more of a dict's keys.
 const REPORTED_KEYS: usize = 48;
 const MAX_INNER_KEYS: usize = 24;
+/// How many trees [`with_missing`] makes of each name alone.
+pub const TRIES_OF_A_FILE: usize = 6;
 
 fn text(text: &str) -> Value {
     Value::Str(text.into())
@@ -97,21 +99,21 @@ pub fn mounts(root: &RelativePath, tree: &Value) -> Vec<Mount> {
 }
 
 /// Trees with the files that a call looked for in vain: all of them, and each alone.
-pub fn with_missing(tree: &Value, names: &[&str]) -> Vec<Value> {
-    let with = |more: Vec<(Value, Value)>| Value::Dict([entries(tree), &more].concat());
+pub fn with_missing(tree: &Value, names: &[&str]) -> impl Iterator<Item = Value> {
+    let with = move |more: Vec<(Value, Value)>| Value::Dict([entries(tree), &more].concat());
     let record = || Value::Dict(Vec::new());
-    let likely = |name: &str| match name {
+    let likely = move |name: &str| match name {
         _ if has_json_lines(name) => (text(name), Value::List(vec![record()])),
         _ if name.ends_with(".json") => (text(name), record()),
         _ => (text(name), text("a")),
     };
-    let each = names.iter().flat_map(|name| {
+    let each = names.iter().flat_map(move |name| {
         let within = |file: &str| likely(&format!("{name}/{file}"));
         let others = [record(), Value::List(vec![record()])].map(|it| (text(name), it));
         [likely(name), within(""), within("a.json"), within("a.txt")].into_iter().chain(others)
     });
     let all = (names.len() > 1).then(|| with(names.iter().map(|it| likely(it)).collect()));
-    all.into_iter().chain(each.map(|it| with(vec![it]))).collect()
+    all.into_iter().chain(each.map(move |it| with(vec![it])))
 }
 
 /// Trees whose data has a key that a call asked for in vain. `compared` is in the order of the call.

@@ -112,10 +112,10 @@ fn hunt(host: &mut Host, options: &Hunt, suite: &Suite) -> Result<(Hunted, Optio
         _ if search.unobserved > search.calls / 2 => Some("most calls could not be observed"),
         _ => search.omission(),
     };
+    let mut tried = search.take_sightings();
     let (branches, mut findings) = (search.atlas.branches(), search.findings);
     findings.sort_by_key(|it| (it.kind, it.change));
     let probes: Vec<Setback> = search.setbacks.into_iter().chain(waiting).collect();
-    let mut tried = search.lab.sightings.all();
     for it in tried.iter_mut().filter(|it| it.bundle != Some("old")) {
         it.denied = options.exercise.deny.contains(&it.kind);
     }

@@ -41,6 +41,7 @@ const BATCH: usize = 500;
 const MAX_MODULES: usize = 8;
 /// Beyond this a call is made again as an ordinary probe, which has the whole timeout.
 const STEP_LIMIT: u64 = 100_000_000;
+const HANGS: &str = "did not end";
 
 struct Check<'a> {
     bound: Bound<'a>,
@@ -166,7 +167,7 @@ pub fn check(
         check.lab.overall = Some(Vec::new());
         let ran = check.run(host, inputs, STEP_LIMIT)?;
         let overall = check.lab.overall.take().unwrap_or_default();
-        for (input, (tried, reference)) in inputs.iter().zip(&ran) {
+        for (at, (input, (tried, reference))) in inputs.iter().zip(&ran).enumerate() {
             let reference = reference.as_ref().map(|it| &*it.answer);
             if reference.is_some_and(|it| !it.is_ordinary()) {
                 return Ok(Verdict::unrun(
@@ -176,9 +177,9 @@ pub fn check(
             }
             let in_a_batch =
                 check.fault(input, &tried.answer, reference).filter(|_| tried.answer.is_ordinary());
+            let cut_off = tried.answer.is_costly().then(|| &inputs[at - at % BATCH..=at]);
             if (in_a_batch.is_some() || !tried.answer.is_ordinary())
-                && let Some(verdict) =
-                    settle(host, context, &mut check, input, in_a_batch, tried.answer.is_costly())?
+                && let Some(verdict) = settle(host, context, &mut check, input, in_a_batch, cut_off)?
             {
                 return Ok(verdict.of_drawn_inputs(passed));
             }
@@ -243,13 +244,14 @@ fn replies_in(evidence: &Evidence) -> Option<Replies> {
 }
 
 /// Makes the call as an ordinary probe. Nothing if there is no fault after all.
+/// `cut_off` is the batch up to this input, if the call passed the limit there.
 fn settle(
     host: &mut Host,
     context: &mut Context,
     check: &mut Check,
     input: &Input,
     in_a_batch: Option<&str>,
-    was_cut_off: bool,
+    cut_off: Option<&[Input]>,
 ) -> Result<Option<Verdict>, Stop> {
     let mut simplest = input.clone();
     if let Some(fault) = in_a_batch {
@@ -269,10 +271,12 @@ fn settle(
                 .ok_or(()))
         })?;
     }
-    let (mut last, began) = (None, check.lab.effort);
+    let (mut last, mut cost) = (None, 0);
     for input in [&simplest].into_iter().chain((simplest != *input).then_some(input)) {
+        let began = check.lab.effort;
         let (answer, verdict) =
             fresh::call(host, &mut check.lab, context, check.bound.probe, &check.side, input)?;
+        cost = check.lab.effort - began;
         let Some(mut verdict) = verdict else {
             return Ok(Some(Verdict::unrun(ProbeStatus::NotRun, "it was cut short")));
         };
@@ -290,9 +294,25 @@ fn settle(
             None => last = Some(verdict),
         }
     }
-    let hangs = (was_cut_off && check.lab.effort - began < STEP_LIMIT / 100).then_some("did not end");
+    let fault = match cut_off {
+        Some(_) if cost < STEP_LIMIT / 2 => Some(HANGS),
+        // It is costly even alone, so it is given more room after the same calls.
+        Some(batch @ [_, _, ..]) => {
+            let ran = check.run(host, batch, STEP_LIMIT + 2 * cost)?;
+            let (own, reference) = &ran[batch.len() - 1];
+            match &own.answer {
+                it if it.is_costly() => Some(HANGS),
+                it if it.is_ordinary() => check.fault(input, it, reference.as_ref().map(|it| &*it.answer)),
+                _ => {
+                    let why = "a costly call gave an answer alone, and none after other calls";
+                    return Ok(Some(Verdict::unrun(ProbeStatus::NotRun, why)));
+                }
+            }
+        }
+        _ => in_a_batch,
+    };
     Ok(last
-        .zip(in_a_batch.or(hangs))
+        .zip(fault)
         .map(|(verdict, fault)| verdict.failed_as(&format!("{fault}, though only after other calls"))))
 }
 

@@ -128,7 +128,7 @@ impl Answer {
             Outcome::Replied(Reply::Raised { exception, .. }) => {
                 Some(format!("raised {}", class_of(exception)))
             }
-            Outcome::Stopped(..) => Some("stopped".into()),
+            Outcome::Stopped(cause, _) => Some(format!("stopped by {cause:?}")),
             Outcome::Replied(Reply::Unobserved) | Outcome::Costly => None,
         };
         self.key.get_or_init(key).as_deref()

@@ -33,6 +33,8 @@ pub struct Corpus {
     kinds: Kinds,
     offered: HashSet<u64>,
     more_size: usize,
+    /// The size of the largest entry.
+    largest: usize,
 }
 
 impl Corpus {
@@ -59,6 +61,7 @@ impl Corpus {
         {
             return;
         }
+        self.largest = self.largest.max(input::size(input));
         if is_notable && self.notable.len() < MAX_ENTRIES {
             self.notable.push(input.clone());
             self.accepted.extend(is_accepted.then(|| input.clone()));
@@ -70,6 +73,11 @@ impl Corpus {
             self.unsolved.push_back((input.clone(), false));
         }
         self.unsolved.truncate(MAX_ENTRIES);
+    }
+
+    /// How many inputs may be made of its entries at once.
+    pub fn most_copies(&self) -> usize {
+        input::most_copies(self.largest)
     }
 
     /// The newer are the likelier, since each has come further than those before.

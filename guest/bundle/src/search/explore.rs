@@ -16,7 +16,12 @@ use super::{
     stage::patterns,
 };
 use crate::{
-    draw::{input::Input, neighbours, solve, tree},
+    draw::{
+        input::{self, Input},
+        neighbours,
+        random::Random,
+        solve, tree,
+    },
     host::Host,
 };
 
@@ -54,7 +59,9 @@ impl Search<'_> {
     }
 
     fn batch_size(&self, target: usize) -> usize {
-        (BATCH_EFFORT / (self.targets[target].mean_cost + CALL_EFFORT)).clamp(1, MAX_BATCH as u64) as usize
+        let target = &self.targets[target];
+        let most = (target.corpus.most_copies() / BATCHES).clamp(1, MAX_BATCH);
+        ((BATCH_EFFORT / (target.mean_cost + CALL_EFFORT)) as usize).clamp(1, most)
     }
 
     /// The lots for as many of the inputs as there is room for, which are counted as called.
@@ -145,7 +152,7 @@ impl Search<'_> {
     pub(super) fn solve(&mut self, host: &mut Host, index: usize) -> io::Result<()> {
         self.warm(host, index)?;
         // Fewer for a costly call, so that no turn takes a great part of the budget.
-        let most = (4 * self.batch_size(index)).clamp(32, 500);
+        let most = (4 * self.batch_size(index)).clamp(32, 500).min(self.targets[index].corpus.most_copies());
         let target = &mut self.targets[index];
         let entries: Vec<(Input, bool)> =
             target.corpus.unsolved.drain(..target.corpus.unsolved.len().min(most / 128 + 1)).collect();
@@ -167,7 +174,7 @@ impl Search<'_> {
         for (at, (input, has_neighbours)) in entries.iter().enumerate() {
             let mut compared: Vec<_> =
                 ran.iter().flat_map(|(_, tried)| tried[at].operands.iter().rev()).collect();
-            let [files, keys] = fuller_trees(&target.own.plain.shape, input, &mut compared);
+            let [files, keys] = fuller_trees(&target.own.plain.shape, input, &mut compared, &mut self.random);
             compared
                 .iter()
                 .flat_map(|(left, right)| [left, right])
@@ -188,7 +195,13 @@ impl Search<'_> {
 }
 
 /// Inputs with the files that the call missed, and with the keys. `compared` has the last first, and loses those files.
-fn fuller_trees(shape: &Shape, input: &Input, compared: &mut Vec<&(Value, Value)>) -> [Vec<Input>; 2] {
+fn fuller_trees(
+    shape: &Shape,
+    input: &Input,
+    compared: &mut Vec<&(Value, Value)>,
+    random: &mut Random,
+) -> [Vec<Input>; 2] {
+    let most = input::most_copies(input::size(input)).div_ceil(shape.trees.len().max(1));
     let [mut files, mut keys] = [Vec::new(), Vec::new()];
     for (at, root) in &shape.trees {
         let (root, mut missing) = (format!("/{}", root_in_a_batch(root, &input[*at])), Vec::new());
@@ -203,8 +216,13 @@ fn fuller_trees(shape: &Shape, input: &Input, compared: &mut Vec<&(Value, Value)
         });
         let with = |tree| [&input[..*at], &[tree], &input[at + 1..]].concat();
         let in_order: Vec<_> = compared.iter().rev().map(|&it| it.clone()).collect();
-        files.extend(tree::with_missing(&input[*at], &missing).into_iter().map(with));
-        keys.extend(tree::with_asked_keys(&input[*at], &in_order).map(with));
+        // Where there is no room for them all, each has its chance.
+        if tree::TRIES_OF_A_FILE * missing.len() >= most {
+            let first = random.below(missing.len());
+            missing.rotate_left(first);
+        }
+        files.extend(tree::with_missing(&input[*at], &missing).take(most).map(with));
+        keys.extend(tree::with_asked_keys(&input[*at], &in_order).take(most).map(with));
     }
     [files, keys]
 }

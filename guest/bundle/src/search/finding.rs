@@ -33,7 +33,7 @@ pub enum Kind {
     Surprise,
 }
 
-/// One cause, with the simplest input that shows it. It was confirmed from a fresh state.
+/// One cause, with the simplest input that was found to show it.
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct Finding {
     pub kind: Kind,

@@ -12,6 +12,7 @@ use super::{
     answer::{Answer, Outcome},
     lab::Lab,
     shape::Side,
+    sightings::Occasion,
     stoppage::{Stoppage, explained},
 };
 use crate::{
@@ -38,6 +39,9 @@ pub fn call(
     };
     let evidence = Evidence { witness: metered.witness, answer };
     let verdict = context.probe(host, probe, &evidence)?;
+    if let Some((target, bundle)) = side.owner {
+        lab.sightings.note(bundle, &verdict.tried, Occasion::Calls(target, &[input.to_vec()]));
+    }
     let said = serde_json::from_slice::<Observation>(&evidence.answer).map(|it| it.outcome);
     let is_clean = evidence.witness.refused_writes == 0;
     let answer = match (verdict.seen.clone().map(|it| (it.was_raised, it.value)), said) {
@@ -58,9 +62,13 @@ pub fn call(
         _ if is_clean && evidence.witness.ending == Ending::Reached(Limit::Observation) => {
             Reply::Unobserved.into()
         }
-        _ => {
+        (_, said) => {
+            let cause = match said {
+                Ok(subject::Outcome::Exited) if is_clean => Stoppage::Exit,
+                _ => Stoppage::of(&evidence.witness),
+            };
             let reason = explained(verdict.reason.as_deref().unwrap_or_default(), &evidence.witness);
-            Outcome::Stopped(Stoppage::of(&evidence.witness), reason).into()
+            Outcome::Stopped(cause, reason).into()
         }
     };
     Ok((answer, Some(verdict)))

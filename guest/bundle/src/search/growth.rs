@@ -150,9 +150,8 @@ impl Search<'_> {
             match steepness(&points) {
                 Some(power) if matters && power >= STEEP => {
                     if power < STEEPER_THAN_INDEXING
-                        && self.comes_of_indexing(host, side, pump, most, limit)?
+                        && self.is_excused(host, index, side, pump, most, limit)?
                     {
-                        self.targets[index].indexes_slowly = true;
                         break;
                     }
                     points.truncate(
@@ -175,8 +174,32 @@ impl Search<'_> {
         Ok(None)
     }
 
+    /// Whether a square is no finding: because it comes of indexing, or because the time to tell ran out.
+    fn is_excused(
+        &mut self,
+        host: &mut Host,
+        index: usize,
+        side: &Side,
+        pump: &Pump,
+        turns: usize,
+        limit: u64,
+    ) -> io::Result<bool> {
+        let is_ascii = input::nodes(&pump.at(2)).into_iter().all(input::is_ascii);
+        let (told, target) =
+            (self.comes_of_indexing(host, side, pump, turns, limit)?, &mut self.targets[index]);
+        if told.is_none() && self.lab.halt.is_some() {
+            // A call that indexes is measured again and again, and so is often where the time ends.
+            self.is_undecided |= !if is_ascii { target.decodes } else { target.indexes_slowly };
+            return Ok(true);
+        }
+        let is_excused = told.unwrap_or(!is_ascii);
+        target.indexes_slowly |= is_excused;
+        target.decodes |= is_excused && is_ascii;
+        Ok(is_excused)
+    }
+
     /// Whether the call holds text beyond ASCII that grows, be it given or decoded, while the lines that it runs do not
-    /// grow as a square. Counting lines is slow, so it is done with a fraction of the `turns`.
+    /// grow as a square. Counting lines is slow, so it is done with a fraction of the `turns`. Nothing if they could not be counted.
     fn comes_of_indexing(
         &mut self,
         host: &mut Host,
@@ -184,7 +207,7 @@ impl Search<'_> {
         pump: &Pump,
         turns: usize,
         limit: u64,
-    ) -> io::Result<bool> {
+    ) -> io::Result<Option<bool>> {
         let (counting, counted, mut counts) = (host.new_slot(), host.new_slot(), Vec::new());
         let run = Run { from: side.from, keep: Some(counting), ..Run::default() };
         let is_counting = ask_the_driver(host, &mut self.lab, run, "line_count", "start")?.is_some();
@@ -200,8 +223,10 @@ impl Search<'_> {
         host.forget(counting)?;
         host.forget(counted)?;
         Ok(match counts[..] {
-            [few, short, more, _, most, long] => long > short && most - more <= 3.0 * (more - few).max(1.0),
-            _ => self.lab.halt.is_some() || !input::nodes(&pump.at(2)).into_iter().all(input::is_ascii),
+            [few, short, more, _, most, long] => {
+                Some(long > short && most - more <= 3.0 * (more - few).max(1.0))
+            }
+            _ => None,
         })
     }
 
@@ -283,7 +308,7 @@ impl Search<'_> {
             } else {
                 target.step_limit = (2 * limit).min(MAX_STEP_LIMIT).max(limit);
             }
-            target.docket.doubt(Suspicion::of(Class::Costly));
+            self.doubt(index, Suspicion::of(Class::Costly));
             return Ok(());
         }
         let (lab, ends) = (&mut self.lab, 30 * limit);

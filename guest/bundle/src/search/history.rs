@@ -30,7 +30,8 @@ impl Search<'_> {
         let (mut pool, limit) = (target.corpus.notable.clone(), target.cold_limit());
         self.random.thin(&mut pool, 24);
         if target.can_vary() {
-            let more = (calls / 4).min(if turn % 2 == 1 { MAX_POOL } else { 40 });
+            let more =
+                (calls / 4).min(if turn % 2 == 1 { MAX_POOL } else { 40 }).min(target.corpus.most_copies());
             let drawn = (0..more).filter_map(|_| target.draw(&mut self.random)).collect();
             let (usual, step_limit) = (20 * target.mean_cost.max(1000), target.step_limit);
             let ran = self.attempt(host, index, drawn, step_limit)?;

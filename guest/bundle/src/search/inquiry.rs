@@ -72,6 +72,12 @@ impl Search<'_> {
         self.findings.push(finding);
     }
 
+    /// Nothing bore the suspicion out. After a halt, that may only be because nothing could run.
+    pub(super) fn doubt(&mut self, target: usize, suspicion: Suspicion) {
+        self.is_undecided |= self.lab.halt.is_some();
+        self.targets[target].docket.doubt(suspicion);
+    }
+
     /// The call as a probe makes it, in that stage's bundle.
     pub(super) fn afresh(
         &mut self,
@@ -139,7 +145,7 @@ impl Search<'_> {
                 return Ok(());
             }
         }
-        self.targets[index].docket.doubt(suspicion);
+        self.doubt(index, suspicion);
         Ok(())
     }
 

@@ -13,7 +13,7 @@ use probate_protocol::{
 use super::{
     answer::{Answer, Outcome},
     shape::Side,
-    sightings::Sightings,
+    sightings::{Occasion, Sightings},
     stoppage::Stoppage,
 };
 use crate::{
@@ -172,11 +172,15 @@ impl Lab {
                     continue;
                 };
                 let overall = self.read(&metered, &answer, tried);
-                // How far a call got before the limit was noticed is a matter of chance.
-                if let Some((target, bundle)) = lot.side.owner.filter(|_| !metered.is_over_limit) {
+                if let Some((target, bundle)) = lot.side.owner {
                     let inputs = lot.inputs.get(range.clone()).unwrap_or(&lot.inputs);
                     let attempts = attempts::of(&metered.witness, overall.as_ref());
-                    self.sightings.note(bundle, &attempts, Some((target, inputs)));
+                    if metered.is_over_limit {
+                        let culprit = inputs.first().filter(|_| metered.costs.is_empty());
+                        self.sightings.note_cut_off(bundle, &attempts, culprit.map(|it| (target, it)));
+                    } else {
+                        self.sightings.note(bundle, &attempts, Occasion::Calls(target, inputs));
+                    }
                 }
                 if overall.is_some() {
                     held += answer.len();

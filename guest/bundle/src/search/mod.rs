@@ -68,6 +68,8 @@ pub struct Search<'a> {
     pub calls: u64,
     /// Those of them that gave no answer that could be judged.
     pub unobserved: u64,
+    /// Whether it was halted while it looked into something that may be a finding.
+    is_undecided: bool,
     most_calls: u64,
     /// For mutants, each of which has only so many steps.
     most_effort: u64,
@@ -150,7 +152,9 @@ impl Search<'_> {
 
     /// What a hunt that has ended did not get to, or could not see.
     pub fn omission(&self) -> Option<&'static str> {
-        if self.targets.iter().any(|it| it.can_vary() && it.calls == 0) {
+        if self.is_undecided {
+            Some("its time was up while it looked into a suspect input; give it more")
+        } else if self.targets.iter().any(|it| it.can_vary() && it.calls == 0) {
             Some("its budget was spent before it had searched every call")
         } else if self.worlds_seen == 0 && self.targets.iter().all(|it| it.rival.is_none()) {
             Some("its budget was spent before it had tried another date or platform")

@@ -19,6 +19,7 @@ use super::{
     grouping::{Family, families, is_a_call},
     lab::{Lab, Lot},
     shape::{Shape, Side},
+    sightings::Occasion,
     stage::{Quarry, Stage, halted},
     target::{Seat, Target},
 };
@@ -67,6 +68,7 @@ impl<'a> Search<'a> {
             setbacks: Vec::new(),
             calls: 0,
             unobserved: 0,
+            is_undecided: false,
             most_calls: 0,
             most_effort: u64::MAX,
             random: Random::new(seed, "search"),
@@ -181,6 +183,7 @@ impl<'a> Search<'a> {
                     )?,
                     None => halted(),
                 };
+                self.lab.sightings.note(stage.label, &verdict.tried, Occasion::Example);
                 stage.called.extend(&verdict.called);
                 others.extend((verdict.status != ProbeStatus::Pass).then_some((*probe, verdict)));
             }
@@ -247,6 +250,7 @@ impl<'a> Search<'a> {
             mean_cost: 0,
             is_slow: false,
             indexes_slowly: false,
+            decodes: false,
             findings: 0,
             calls: 0,
             has_branches: false,

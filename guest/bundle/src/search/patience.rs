@@ -40,7 +40,7 @@ impl Search<'_> {
         let row = self.judge_at_length(host, index, input, endless)?;
         let target = &mut self.targets[index];
         if !(row.iter().any(|it| it.answer.is_costly()) && row.iter().any(|it| it.answer.is_ordinary())) {
-            target.docket.doubt(Suspicion::of(Class::Costly));
+            self.doubt(index, Suspicion::of(Class::Costly));
             return Ok(());
         }
         target.docket.report(Suspicion::of(Class::Costly));

@@ -6,9 +6,16 @@ use probate_protocol::bundle::Attempt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Search, inquiry::shrunk, lab::Lot, save, shape::step_of};
+use super::{
+    Search,
+    inquiry::shrunk,
+    lab::Lot,
+    save,
+    shape::{Side, step_of},
+    target::Target,
+};
 use crate::{
-    draw::input::Input,
+    draw::input::{Input, size},
     host::Host,
     records::result::{SeenBy, Tried},
     suite::literal::{Literal, Table},
@@ -58,56 +65,114 @@ pub struct Example {
     pub shown: String,
 }
 
+/// When an attempt was made.
+#[derive(Clone, Copy)]
+pub enum Occasion<'a> {
+    Import,
+    /// One of the suite's own probes.
+    Example,
+    /// With the target and its inputs.
+    Calls(usize, &'a [Input]),
+}
+
+type Key = (Attempt, Label);
+
 #[derive(Default)]
-pub struct Sightings(BTreeMap<(Attempt, Label), Sighting>);
+pub struct Sightings {
+    known: BTreeMap<Key, Sighting>,
+    /// In runs that passed the step limit. How far one gets before that is noticed is a matter of chance, so these are
+    /// reported, and steer nothing.
+    cut_off: BTreeMap<Key, Sighting>,
+}
+
+impl Sighting {
+    fn new((kind, bundle): Key, seen_by: SeenBy) -> Self {
+        Self {
+            kind,
+            bundle,
+            count: 0,
+            seen_by,
+            in_import: false,
+            details: Vec::new(),
+            example: None,
+            denied: false,
+            lead: None,
+            leads: 0,
+        }
+    }
+
+    fn add_details(&mut self, details: &[String]) {
+        for detail in details {
+            if self.details.len() < MAX_DETAILS && !self.details.contains(detail) {
+                self.details.push(detail.clone());
+            }
+        }
+    }
+}
 
 impl Sightings {
-    /// `batch` is a target and its inputs. An import has none.
-    pub fn note(&mut self, bundle: Label, tried: &[Tried], batch: Option<(usize, &[Input])>) {
+    pub fn note(&mut self, bundle: Label, tried: &[Tried], occasion: Occasion) {
         for Tried { kind, count, seen_by, details } in tried {
-            let it = self.0.entry((*kind, bundle)).or_insert_with(|| Sighting {
-                kind: *kind,
-                bundle,
-                count: 0,
-                seen_by: *seen_by,
-                in_import: false,
-                details: Vec::new(),
-                example: None,
-                denied: false,
-                lead: None,
-                leads: 0,
-            });
+            let key = (*kind, bundle);
+            let it = self.known.entry(key).or_insert_with(|| Sighting::new(key, *seen_by));
             it.count = it.count.saturating_add(*count);
-            it.in_import |= batch.is_none();
-            for detail in details {
-                if it.details.len() < MAX_DETAILS && !it.details.contains(detail) {
-                    it.details.push(detail.clone());
-                }
+            it.in_import |= matches!(occasion, Occasion::Import);
+            it.add_details(details);
+            if let Occasion::Calls(target, inputs) = occasion
+                && it.lead.is_none()
+                && it.example.is_none()
+                && it.leads < MAX_LEADS
+            {
+                it.lead = Some((target, inputs.to_vec()));
             }
-            if it.lead.is_none() && it.example.is_none() && it.leads < MAX_LEADS {
-                it.lead = batch.map(|(target, inputs)| (target, inputs.to_vec()));
+        }
+    }
+
+    /// For a run that passed the step limit. `culprit` is the target and the input, if no other call had begun.
+    pub fn note_cut_off(&mut self, bundle: Label, tried: &[Tried], culprit: Option<(usize, &Input)>) {
+        for Tried { kind, seen_by, details, .. } in tried {
+            let key = (*kind, bundle);
+            let it = self
+                .cut_off
+                .entry(key)
+                .or_insert_with(|| Sighting { count: 1, ..Sighting::new(key, *seen_by) });
+            it.add_details(details);
+            if let Some((target, input)) = culprit
+                && it.lead.as_ref().is_none_or(|(_, known)| size(input) < size(&known[0]))
+            {
+                it.lead = Some((target, vec![input.clone()]));
             }
         }
     }
 
     pub fn has(&self, kind: Attempt) -> bool {
-        self.0.keys().any(|(own, _)| *own == kind)
-    }
-
-    /// By kind, and the old bundle's first.
-    pub fn all(self) -> Vec<Sighting> {
-        let mut all: Vec<Sighting> = self.0.into_values().collect();
-        all.sort_by_key(|it| (it.kind, it.bundle == Some("new")));
-        all
+        self.known.keys().any(|(own, _)| *own == kind)
     }
 }
 
 impl Search<'_> {
+    /// By kind, and the old bundle's first.
+    pub fn take_sightings(&mut self) -> Vec<Sighting> {
+        let Sightings { mut known, cut_off } = std::mem::take(&mut self.lab.sightings);
+        for (key, late) in cut_off {
+            let it = known
+                .entry(key)
+                .or_insert_with(|| Sighting { count: late.count, ..Sighting::new(key, late.seen_by) });
+            it.add_details(&late.details);
+            if let (None, Some((target, inputs))) = (&it.example, late.lead) {
+                it.example = self.targets.get(target).map(|target| target.example(key.1, &inputs[0]));
+            }
+        }
+        let mut all: Vec<Sighting> = known.into_values().collect();
+        all.sort_by_key(|it| (it.kind, it.bundle == Some("new")));
+        all
+    }
+
     pub(super) fn follow_leads(&mut self, host: &mut Host) -> io::Result<()> {
-        let leads = self.lab.sightings.0.iter().filter_map(|(key, it)| Some((*key, it.lead.clone()?)));
+        let leads = self.lab.sightings.known.iter().filter_map(|(key, it)| Some((*key, it.lead.clone()?)));
         for (key, (target, inputs)) in leads.collect::<Vec<_>>() {
             let example = self.example_of(host, key, target, &inputs)?;
-            self.lab.sightings.0.entry(key).and_modify(|it| {
+            self.lab.sightings.known.entry(key).and_modify(|it| {
                 (it.example, it.lead) = (example, None);
                 it.leads += 1;
             });
@@ -118,21 +183,21 @@ impl Search<'_> {
     fn example_of(
         &mut self,
         host: &mut Host,
-        key: (Attempt, Label),
+        key: Key,
         index: usize,
         inputs: &[Input],
     ) -> io::Result<Option<Example>> {
         let (Some(target), lab) = (self.targets.get(index), &mut self.lab) else { return Ok(None) };
-        let side = &target.rival.as_ref().filter(|_| key.1 == Some("new")).unwrap_or(&target.own).plain;
+        let side = target.side_in(key.1);
         let ends = lab.effort + EFFORT * target.cold_limit();
         // A batch says only what all its calls tried together.
         let mut first_that_tries = |inputs: &[Input]| -> io::Result<Option<usize>> {
             let mut tries = |part: &[Input]| -> io::Result<bool> {
-                let before = lab.sightings.0[&key].count;
+                let before = lab.sightings.known[&key].count;
                 if lab.effort < ends {
                     lab.try_one(host, Lot::new(side, part.to_vec(), target.cold_limit()))?;
                 }
-                Ok(lab.sightings.0[&key].count > before)
+                Ok(lab.sightings.known[&key].count > before)
             };
             let (mut start, mut end) = (0, if tries(inputs)? { inputs.len() } else { return Ok(None) });
             while end - start > 1 {
@@ -143,8 +208,19 @@ impl Search<'_> {
         };
         let Some(at) = first_that_tries(inputs)? else { return Ok(None) };
         let input = shrunk(inputs[at].clone(), |offers| first_that_tries(offers).map(Ok))?;
-        let (call, mounts) = (side.shape.call_with(&input), side.shape.mounts_with(&input));
-        let (args, kwargs) = save::arguments(target.probe, step_of(&call, side.shape.step), &mounts);
-        Ok(Some(Example { call: target.probe.target.clone(), args, kwargs, shown: side.shape.shown(&input) }))
+        Ok(Some(target.example(key.1, &input)))
+    }
+}
+
+impl Target<'_> {
+    fn side_in(&self, bundle: Label) -> &Side {
+        &self.rival.as_ref().filter(|_| bundle == Some("new")).unwrap_or(&self.own).plain
+    }
+
+    fn example(&self, bundle: Label, input: &Input) -> Example {
+        let shape = &self.side_in(bundle).shape;
+        let (call, mounts) = (shape.call_with(input), shape.mounts_with(input));
+        let (args, kwargs) = save::arguments(self.probe, step_of(&call, shape.step), &mounts);
+        Example { call: self.probe.target.clone(), args, kwargs, shown: shape.shown(input) }
     }
 }

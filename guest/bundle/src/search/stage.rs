@@ -7,7 +7,11 @@ use probate_protocol::{
     subject::{Call, OPERAND, Observation, Outcome, Request, Step, Value},
 };
 
-use super::{atlas::Atlas, lab::Lab, sightings::Label};
+use super::{
+    atlas::Atlas,
+    lab::Lab,
+    sightings::{Label, Occasion},
+};
 use crate::{
     draw::{input::integer_of, pattern::Pattern},
     host::{Evidence, Host},
@@ -111,7 +115,7 @@ impl<'a> Stage<'a> {
             Some((metered, answer)) => {
                 let verdict =
                     self.context(host).import(host, &Evidence { witness: metered.witness, answer })?;
-                lab.sightings.note(self.label, &verdict.tried, None);
+                lab.sightings.note(self.label, &verdict.tried, Occasion::Import);
                 Ok(verdict)
             }
             None => Ok(halted()),

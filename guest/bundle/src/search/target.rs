@@ -72,6 +72,8 @@ pub struct Target<'a> {
     pub is_slow: bool,
     /// Whether it was seen to pay for indexing text beyond ASCII, which is no fault of its own.
     pub indexes_slowly: bool,
+    /// Whether it did so even for an input that is all ASCII.
+    pub decodes: bool,
     pub findings: usize,
     /// How many inputs the search has chosen for it.
     pub calls: usize,
@@ -220,11 +222,13 @@ impl Target<'_> {
                     && !self.says_no_by_none()
         };
         let is_a_flag = [old, new].iter().any(|it| matches!(it.returned(), Some(Value::Bool(_))));
+        // A write, an exit or a trap is no library's way to reject.
+        let is_stopped = [old, new].iter().any(|it| matches!(it.outcome, Outcome::Stopped(..)));
         match (accepts(old, new), accepts(new, old)) {
             (false, true) => Some(Change::NewlyAccepted),
             (true, false) => Some(Change::NewlyRejected),
             (true, true) => Some(Change::OtherValue).filter(|_| !(self.is_rival_foreign && is_a_flag)),
-            (false, false) => Some(Change::OtherRejection).filter(|_| !self.is_rival_foreign),
+            (false, false) => Some(Change::OtherRejection).filter(|_| is_stopped || !self.is_rival_foreign),
         }
     }
 

@@ -283,7 +283,8 @@ impl Search<'_> {
         let target = &self.targets[index];
         let (here, limit) = (there.at(target.own.cold(&self.stages)), target.cold_limit());
         let here = Side { clock: None, ..here };
-        let count = count.min(2 + (2_000_000 / (target.mean_cost + 1)) as usize);
+        let count =
+            count.min(2 + (2_000_000 / (target.mean_cost + 1)) as usize).min(target.corpus.most_copies());
         let mut inputs = target.corpus.notable.clone();
         self.random.thin(&mut inputs, count);
         inputs.extend((0..count).filter(|_| target.can_vary()).filter_map(|_| target.draw(&mut self.random)));
