@@ -4,6 +4,7 @@
 mod common;
 
 mod against_cpython;
+mod answers;
 mod applying;
 mod attempts;
 mod built_in;

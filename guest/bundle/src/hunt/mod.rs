@@ -109,6 +109,9 @@ fn hunt(host: &mut Host, options: &Hunt, suite: &Suite) -> Result<(Hunted, Optio
             Some("its time was up before it had tried an input")
         }
         _ if !search.has_inputs_to_vary() => Some("no call that ran has an argument that can be varied"),
+        _ if search.has_incomparable_answers => {
+            Some("some objects were too large to compare, or showed too little in public")
+        }
         _ if search.unobserved > search.calls / 2 => Some("most calls could not be observed"),
         _ => search.omission(),
     };

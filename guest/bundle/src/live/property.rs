@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use probate_common::Stop;
 use probate_protocol::{
     bundle::{Begin, Ending, Seed},
-    subject::{Replies, Reply, Request},
+    subject::{Replies, Request},
 };
 
 use probate_python::constants;
@@ -26,7 +26,7 @@ use crate::{
     inputs::Inputs,
     records::result::ProbeStatus,
     search::{
-        answer::{Answer, Outcome, Stance},
+        answer::{Answer, Stance},
         claim::Bound,
         finding::Shown,
         fresh,
@@ -162,7 +162,7 @@ pub fn check(
     check.bound.load_reference(host, &mut check.lab, &check.side.shape)?;
     let inputs = check.draw(suite, stock, &mut Random::new(seed, &probe.id));
     let (mut passed, mut cases): (Option<Verdict>, _) = (None, Vec::new());
-    let mut is_tested = false;
+    let (mut is_tested, mut is_incomparable) = (false, false);
     for inputs in inputs.chunks(8 * BATCH) {
         check.lab.overall = Some(Vec::new());
         let ran = check.run(host, inputs, STEP_LIMIT)?;
@@ -183,12 +183,11 @@ pub fn check(
             {
                 return Ok(verdict.of_drawn_inputs(passed));
             }
+            is_incomparable |=
+                reference.is_some_and(|it| Bound::is_incomparable(&tried.answer, &check.manner, it));
             is_tested |= check.is_tested_by(&tried.answer);
             if cases.len() < 4 * BATCH {
-                let reply = reference.and_then(|it| {
-                    if let Outcome::Replied(reply) = &it.outcome { Some(reply.clone()) } else { None }
-                });
-                cases.push((input.clone(), reply));
+                cases.push((input.clone(), reference.cloned()));
             }
         }
         for evidence in &overall {
@@ -214,6 +213,10 @@ pub fn check(
         let why = "the call refused every input, so nothing was shown; add an example that it accepts";
         return Ok(Verdict::unrun(ProbeStatus::NotRun, why).of_drawn_inputs(passed));
     }
+    if is_incomparable {
+        let why = "its answer and the reference's are too large to compare, or share no public attribute; have the reference return True or False";
+        return Ok(Verdict::unrun(ProbeStatus::NotRun, why).of_drawn_inputs(passed));
+    }
     if is_for_mutants {
         let passed = in_one_run(host, probe, &check.side.shape, cases)?;
         property.passed.get_or_init(|| passed);
@@ -226,7 +229,7 @@ fn in_one_run(
     host: &mut Host,
     probe: &Probe,
     shape: &Shape,
-    mut cases: Vec<(Input, Option<Reply>)>,
+    mut cases: Vec<(Input, Option<Answer>)>,
 ) -> Result<Passed, Stop> {
     loop {
         let inputs = cases.iter().map(|(input, _)| input.clone()).collect();
@@ -324,8 +327,7 @@ pub fn catches(suite: &Suite, probe: &Probe, evidence: &Evidence) -> Option<bool
         return Some(!cases.is_empty());
     };
     let answers: Vec<Answer> = said.replies.into_iter().map(Into::into).collect();
-    let is_wrong = |((input, reference), (answer, _)): (&(Input, Option<Reply>), &(u32, u32))| {
-        let reference = reference.clone().map(Answer::from);
+    let is_wrong = |((input, reference), (answer, _)): (&(Input, Option<Answer>), &(u32, u32))| {
         answers
             .get(*answer as usize)
             .is_some_and(|answer| check.fault(input, answer, reference.as_ref()).is_some())

@@ -2,18 +2,23 @@
 
 use std::cell::OnceCell;
 
-use probate_protocol::subject::{Driven, Object, Reply, TEXTS, Value};
+use probate_protocol::subject::{Driven, Object, Reply, Value};
 
-use super::stoppage::Stoppage;
+use super::{
+    effects::Effects,
+    likeness::{Depth, Likeness, json},
+    stoppage::Stoppage,
+};
 use crate::{
     expect::{
         self, Seen,
         disclose::Disclosure,
-        observed::{attribute, class_of, is_exit, is_instance, truthiness},
+        observed::{class_of, is_exit, is_instance, truthiness},
     },
     suite::{Accepts, Manner, Probe, Vocabulary, search_format::When},
 };
 
+#[derive(Clone)]
 #[expect(clippy::large_enum_variant, reason = "nearly every outcome is a reply, and calls share them")]
 pub enum Outcome {
     Replied(Reply),
@@ -23,9 +28,12 @@ pub enum Outcome {
     Costly,
 }
 
+#[derive(Clone)]
 pub struct Answer {
     pub outcome: Outcome,
+    pub effects: Effects,
     key: OnceCell<Option<String>>,
+    outline: OnceCell<Option<Value>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,8 +45,12 @@ pub enum Stance {
 }
 
 impl From<Outcome> for Answer {
-    fn from(outcome: Outcome) -> Self {
-        Self { outcome, key: OnceCell::new() }
+    fn from(mut outcome: Outcome) -> Self {
+        let effects = match &mut outcome {
+            Outcome::Replied(Reply::Returned(value)) => Effects::take_from(value),
+            _ => Effects::default(),
+        };
+        Self { outcome, effects, key: OnceCell::new(), outline: OnceCell::new() }
     }
 }
 
@@ -68,11 +80,6 @@ impl Answer {
 
     pub fn never_began(&self) -> bool {
         self.raising_step().is_some()
-    }
-
-    /// Whether there is anything to compare.
-    pub fn is_given(&self) -> bool {
-        !matches!(self.outcome, Outcome::Costly | Outcome::Replied(Reply::Unobserved))
     }
 
     pub fn is_costly(&self) -> bool {
@@ -112,18 +119,19 @@ impl Answer {
     pub fn meets(&self, probe: &Probe) -> Result<(), String> {
         let raised = self.raised().map(|exception| Value::Object(Box::new(exception.clone())));
         let value = self.returned().cloned().or(raised).ok_or("gave no answer")?;
-        let (arguments, driven) = (Default::default(), Driven::default());
+        let (arguments, driven) = (self.effects.named.clone(), Driven::default());
         let seen = Seen { value, was_raised: self.raised().is_some(), arguments, driven };
         expect::judge(probe, &seen, Disclosure(&Vocabulary::default()))
     }
 
-    /// The same for two answers exactly when a caller could not tell them apart, but by a message.
+    /// The same for two answers of one bundle exactly when a caller could not tell them apart, but by a message.
     pub fn key(&self) -> Option<&str> {
         let key = || match &self.outcome {
             Outcome::Replied(Reply::Returned(value)) => {
                 // Two objects with the same fields may still differ in this.
                 let truth = if truthiness(value) == Some(false) { "falsy " } else { "" };
-                Some(format!("{truth}{}", json(&comparable(value))))
+                let arguments = json(&Value::Dict(self.effects.outlines(Depth::Named, false)));
+                Some(format!("{truth}{}{arguments}", json(&Depth::Named.outline(value))))
             }
             Outcome::Replied(Reply::Raised { exception, .. }) => {
                 Some(format!("raised {}", class_of(exception)))
@@ -134,42 +142,36 @@ impl Answer {
         self.key.get_or_init(key).as_deref()
     }
 
-    pub fn differs_from(&self, other: &Self) -> bool {
+    /// For two runs of the same code.
+    pub fn differs_from(&self, other: &Self, manner: &Manner) -> bool {
         self.key().zip(other.key()).is_some_and(|(own, other)| own != other)
+            || self.is_opposed_to(other, manner)
     }
-}
 
-fn json(value: &Value) -> String {
-    serde_json::to_string(value).expect("a value is plain data")
-}
+    /// Whether only one of them meets the suite's own rule of acceptance. Any other rule asks only what a key holds.
+    fn is_opposed_to(&self, other: &Self, manner: &Manner) -> bool {
+        matches!(manner.accepts, Accepts::Like(_))
+            && self.returned().and(other.returned()).is_some()
+            && self.stance(manner) != other.stance(manner)
+    }
 
-/// Made of built-in values alone, in one order, and without the addresses that some objects print.
-pub fn comparable(value: &Value) -> Value {
-    let all = |items: &[Value]| items.iter().map(comparable).collect::<Vec<_>>();
-    match value {
-        Value::List(items) => Value::List(all(items)),
-        Value::Tuple(items) => Value::Tuple(all(items)),
-        Value::Set(items) | Value::FrozenSet(items) => {
-            let mut items = all(items);
-            items.sort_by_cached_key(json);
-            Value::Set(items)
-        }
-        Value::Dict(entries) => {
-            let mut entries: Vec<_> =
-                entries.iter().map(|(key, item)| (comparable(key), comparable(item))).collect();
-            entries.sort_by_cached_key(|(key, _)| json(key));
-            Value::Dict(entries)
-        }
-        Value::Object(object) => match (&object.plain, &object.fields, attribute(value, TEXTS[0])) {
-            (Some(plain), ..) => comparable(plain),
-            (_, Some(fields), _) => comparable(&Value::Dict(
-                fields.iter().map(|(name, it)| (Value::Str(name.clone()), it.clone())).collect(),
-            )),
-            _ if object.truthy == Some(false) => Value::Str(format!("<a falsy {}>", class_of(object))),
-            (.., Some(Value::Str(text))) if !text.contains(" at 0x") => Value::Str(text.clone()),
-            _ => Value::Str(format!("<{}>", class_of(object))),
-        },
-        Value::Float(number) if number.0.is_nan() => crate::draw::input::float(f64::NAN),
-        _ => value.clone(),
+    /// Of what it returned.
+    pub fn outline(&self) -> Option<&Value> {
+        self.outline.get_or_init(|| Some(Depth::All.outline(self.returned()?))).as_ref()
+    }
+
+    /// To the answer of other code: another release, a mutant, or else a `foreign` library or reference.
+    pub fn likeness(&self, other: &Self, manner: &Manner, is_foreign: bool) -> Likeness {
+        let (Some(own), Some(theirs)) = (self.outline(), other.outline()) else {
+            return self
+                .key()
+                .zip(other.key())
+                .map_or(Likeness::Unknown, |(own, other)| Likeness::given(own == other));
+        };
+        let is_falsy = |it: &Self| it.returned().and_then(truthiness) == Some(false);
+        let [left, right] = [self, other].map(|it| Value::Dict(it.effects.outlines(Depth::All, !is_foreign)));
+        Likeness::given(is_falsy(self) == is_falsy(other) && !self.is_opposed_to(other, manner))
+            .max(Likeness::of(own, theirs, is_foreign))
+            .max(Likeness::of(&left, &right, is_foreign))
     }
 }

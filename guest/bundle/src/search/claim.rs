@@ -9,6 +9,7 @@ use probate_protocol::{
 use super::{
     answer::{Answer, Stance},
     lab::Lab,
+    likeness::Likeness,
     shape::{Shape, Side, can_vary, step_of},
 };
 use crate::{
@@ -61,7 +62,7 @@ impl<'a> Bound<'a> {
     pub fn new(probe: &'a Probe, property: &'a Property, shape: &mut Shape) -> Self {
         match property.claim {
             Claim::Expect(_) | Claim::RoundTrip => shape.also_look(&probe.call.result),
-            Claim::Agrees { .. } => *shape = shape.whole(),
+            Claim::Agrees { .. } => *shape = shape.compared(),
             Claim::AcceptsExactly | Claim::AcceptsOnly => {}
         }
         let drawn =
@@ -155,6 +156,13 @@ impl<'a> Bound<'a> {
         Some(input)
     }
 
+    /// Whether the reference's answer and the call's have too little in common to be compared.
+    pub fn is_incomparable(answer: &Answer, manner: &Manner, reference: &Answer) -> bool {
+        answer.is_ordinary()
+            && reference.returned().is_some_and(|it| !matches!(it, Value::Bool(_)))
+            && answer.likeness(reference, manner, true) == Likeness::Unknown
+    }
+
     /// A crash is no breach here: it is a fault of its own.
     pub fn breach(
         &self,
@@ -190,7 +198,7 @@ impl<'a> Bound<'a> {
                 let reference = reference.filter(|it| it.is_ordinary())?;
                 let agrees = match (reference.returned(), answer.returned()) {
                     (Some(Value::Bool(accepts)), _) => *accepts == (stance == Stance::Accepted),
-                    (Some(_), _) => !answer.differs_from(reference),
+                    (Some(_), _) => answer.likeness(reference, manner, true) != Likeness::Different,
                     (None, returned) => returned.is_none_or(|it| {
                         stance != Stance::Accepted && matches!(it, Value::None | Value::Bool(_))
                     }),

@@ -11,17 +11,20 @@ use super::{
     shape::Side,
 };
 use crate::{
-    draw::input::Input, expect::observed::is_instance, host::Host, suite::search_format::Circumstance,
+    draw::input::Input,
+    expect::observed::is_instance,
+    host::Host,
+    suite::{Manner, search_format::Circumstance},
 };
 
 /// Each costs two runs.
 const MAX_OFFERS: usize = 48;
 
 /// Code for another platform fails here for want of that platform, which says nothing about the code.
-pub fn differ(usual: &Answer, other: &Answer) -> bool {
+pub fn differ(usual: &Answer, other: &Answer, manner: &Manner) -> bool {
     let lacks =
         |it| ["ImportError", "OSError", "NotImplementedError"].iter().any(|class| is_instance(it, class));
-    usual.differs_from(other) && !other.raised().is_some_and(lacks)
+    usual.differs_from(other, manner) && !other.raised().is_some_and(lacks)
 }
 
 impl Search<'_> {
@@ -40,10 +43,11 @@ impl Search<'_> {
                 this.afresh(host, index, stage, &usual, input)?,
                 this.afresh(host, index, stage, elsewhere, input)?,
             );
-            Ok(differ(&here, &there).then(|| (input.clone(), here, there)))
+            Ok(differ(&here, &there, &this.targets[index].manner).then(|| (input.clone(), here, there)))
         };
         let Some(confirmed) = answers(self, host, original)? else { return Ok(false) };
         let (lab, limit) = (&mut self.lab, self.targets[index].cold_limit());
+        let manner = &self.targets[index].manner;
         let ends = lab.effort + 2 * limit;
         let simplest = shrunk(original.clone(), |offers| {
             if lab.halt.is_some() || lab.effort > ends {
@@ -59,7 +63,10 @@ impl Search<'_> {
             let ran = lab.try_all(host, lots.into_iter().map(|(_, lot)| lot).collect())?;
             let tried: Vec<&Tried> = ran.iter().map(|(_, tried)| &tried[0]).collect();
             let (here, there) = tried.split_at(tried.len() / 2);
-            Ok(Ok(here.iter().zip(there).position(|(here, there)| differ(&here.answer, &there.answer))))
+            Ok(Ok(here
+                .iter()
+                .zip(there)
+                .position(|(here, there)| differ(&here.answer, &there.answer, manner))))
         })?;
         let (input, here, there) = answers(self, host, &simplest)?.unwrap_or(confirmed);
         let target = &self.targets[index];

@@ -44,13 +44,14 @@ impl Search<'_> {
             for (index, input) in lots[0].0.inputs.iter().enumerate() {
                 row.clear();
                 row.extend(lots.iter().map(|(_, tried)| &tried[index]));
+                let cannot_compare = target.cannot_compare(&row);
+                self.has_incomparable_answers |=
+                    cannot_compare && row.iter().all(|it| it.answer.is_ordinary());
                 if !are_examples {
                     let is_unobserved = matches!(row[0].answer.outcome, Outcome::Replied(Reply::Unobserved));
                     // What a halt cut short was never called.
                     self.calls -= u64::from(is_unobserved && self.lab.halt.is_some());
-                    let is_compared = row.len() > 1;
-                    let is_unjudged =
-                        is_unobserved || is_compared && row.iter().any(|it| !it.answer.is_given());
+                    let is_unjudged = is_unobserved || cannot_compare;
                     self.unobserved += u64::from(is_unjudged && self.lab.halt.is_none());
                 }
                 target.absorb(input, &row, &mut self.atlas, are_examples);

@@ -6,8 +6,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
-    answer::{Answer, Outcome, Stance, comparable},
+    answer::{Answer, Outcome, Stance},
     atlas::Way,
+    likeness::{Depth, flattened},
     save::{self, Written},
     shape::Shape,
     suspicion::Change,
@@ -117,7 +118,7 @@ pub struct Shown {
     pub error: Option<String>,
     /// For people: "returns True", "raises ValueError: ...".
     pub text: String,
-    /// An expectation in TOML that this answer meets.
+    /// Expectations in TOML that this answer meets.
     #[serde(skip)]
     pub expect: Option<String>,
 }
@@ -127,13 +128,19 @@ impl Shown {
         let accepted = answer.stance(manner) == Stance::Accepted;
         let (value, error, text, expect) = match &answer.outcome {
             Outcome::Replied(Reply::Returned(value)) => {
-                let plain = comparable(value);
+                let plain = flattened(&Depth::All.outline(value));
+                let arguments = answer.effects.outlines(Depth::All, true);
                 let shown = if let (Value::Object(_), Value::Str(text)) = (value, &plain) {
                     shorten(text, 120)
                 } else {
                     python(&plain, 120)
                 };
-                (Literal::of(&plain), None, format!("returns {shown}"), save::expecting(value))
+                let left = |(key, it): &(Value, Value)| {
+                    format!(", and leaves {} in argument {}", python(&flattened(it), 120), python(key, 40))
+                };
+                let text =
+                    format!("returns {shown}{}", String::from_iter(arguments.iter().take(4).map(left)));
+                (Literal::of(&plain), None, text, save::expecting_all(value, &arguments))
             }
             Outcome::Replied(Reply::Raised { exception, given, .. }) => {
                 let class = shorten(class_of(exception), 100);

@@ -31,7 +31,7 @@ pub fn call(
     side: &Side,
     input: &[Value],
 ) -> io::Result<(Answer, Option<Verdict>)> {
-    let (run, blobs) = side.run(&Request::Call(side.shape.whole().call_with(input)));
+    let (run, blobs) = side.run(&Request::Call(side.shape.whole().request_with(input)));
     let Some((metered, answer)) =
         lab.run(host, Run { confirms: true, mounts: side.shape.mounts_with(input), ..run }, &blobs)?
     else {

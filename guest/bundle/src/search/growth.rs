@@ -249,7 +249,10 @@ impl Search<'_> {
         {
             (pump, points) = (simplest, simpler);
         }
-        let rate = match steepness(&points).unwrap_or_default() {
+        // The last stretch alone, since the power of an exponential never stops rising.
+        let mut latest =
+            points.iter().rev().filter(|it| !it.1.is_cut_off).map(|(turns, it)| (*turns, it.steps));
+        let rate = match latest.next().zip(latest.next()).map_or(0.0, |(high, low)| power(low, high)) {
             ..2.5 => "as the square of its size".to_owned(),
             ..3.5 => "as the cube of its size".into(),
             _ => "faster than the cube of its size".into(),

@@ -59,7 +59,8 @@ impl Search<'_> {
             return Ok(());
         }
         let mirrored = |call: usize| lot.inputs.len() - 1 - call % lot.inputs.len();
-        let is_odd = |call: &usize| onwards[*call].answer.differs_from(&back[mirrored(*call)].answer);
+        let manner = &self.targets[index].manner;
+        let is_odd = |call: &usize| onwards[*call].answer.differs_from(&back[mirrored(*call)].answer, manner);
         let Some(call) = (0..calls).find(is_odd) else { return Ok(()) };
         let drift = self.why_it_drifts(host, index, lot, onwards)?;
         let cause = drift.as_ref().and_then(|it| it.depends_on).unwrap_or(Circumstance::History);
@@ -116,8 +117,10 @@ impl Search<'_> {
             let again = Lot::new(&lot.side.at(Begin::Kept(slot)), lot.inputs.clone(), lot.step_limit);
             let (tried, target) =
                 (self.lab.try_one(host, Lot { calls: lot.calls, ..again })?, &self.targets[index]);
-            let call =
-                tried.iter().zip(usual).position(|(there, here)| there.answer.differs_from(&here.answer));
+            let call = tried
+                .iter()
+                .zip(usual)
+                .position(|(there, here)| there.answer.differs_from(&here.answer, &target.manner));
             found = call.map(|call| {
                 let [answer, other] =
                     [&usual[call], &tried[call]].map(|it| Shown::of(&it.answer, &target.manner));
@@ -150,7 +153,7 @@ impl Search<'_> {
         let (input, limit) = (&inputs[call % inputs.len()], self.targets[index].cold_limit());
         let alone =
             self.lab.try_one(host, Lot { calls: call + 1, ..Lot::new(side, vec![input.clone()], limit) })?;
-        let is_odd = |it: &Tried| it.answer.differs_from(&alone[0].answer);
+        let is_odd = |it: &Tried| it.answer.differs_from(&alone[0].answer, &self.targets[index].manner);
         let earlier = inputs.iter().take(call).rev().take(400);
         let pairs = self.lab.try_all(
             host,

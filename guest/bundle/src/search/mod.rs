@@ -23,6 +23,7 @@ pub mod atlas;
 pub mod claim;
 mod contrast;
 mod corpus;
+mod effects;
 mod explore;
 pub mod finding;
 pub mod fresh;
@@ -31,6 +32,7 @@ mod growth;
 mod history;
 pub mod inquiry;
 pub mod lab;
+mod likeness;
 mod opening;
 mod patience;
 mod rival;
@@ -68,6 +70,8 @@ pub struct Search<'a> {
     pub calls: u64,
     /// Those of them that gave no answer that could be judged.
     pub unobserved: u64,
+    /// Whether two calls both returned, and it cannot be said whether they returned the same.
+    pub has_incomparable_answers: bool,
     /// Whether it was halted while it looked into something that may be a finding.
     is_undecided: bool,
     most_calls: u64,

@@ -68,6 +68,7 @@ impl<'a> Search<'a> {
             setbacks: Vec::new(),
             calls: 0,
             unobserved: 0,
+            has_incomparable_answers: false,
             is_undecided: false,
             most_calls: 0,
             most_effort: u64::MAX,
@@ -201,7 +202,7 @@ impl<'a> Search<'a> {
     ) -> Result<(), Stop> {
         let (Family { probes, mut shape }, suite) = (family, self.stages[stage].quarry.suite);
         if is_diff {
-            shape = shape.whole();
+            shape = shape.compared();
         }
         let bound = |probe: &&'a Probe| Some(Bound::new(probe, probe.property.as_ref()?, &mut shape));
         let mut properties: Vec<Bound> = probes.iter().filter_map(bound).collect();

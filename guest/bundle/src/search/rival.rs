@@ -59,7 +59,8 @@ impl Search<'_> {
         for &at in &chosen {
             self.warm(host, at)?;
             let target = &mut self.targets[at];
-            (target.own.plain, target.own.traced) = (target.own.plain.whole(), target.own.traced.whole());
+            (target.own.plain, target.own.traced) =
+                (target.own.plain.compared(), target.own.traced.compared());
             let side = Side { patch: patch.clone(), ..target.own.plain.at(Begin::Kept(slot)) };
             target.rival = Some(Seat { stage, plain: side.clone(), traced: side, warmed: None });
             // One finding is enough, and the warm state stays the original's.

@@ -9,7 +9,7 @@ use probate_protocol::{
 };
 use probate_python::is_identifier;
 
-use super::{finding::Finding, shape::step_of};
+use super::{finding::Finding, likeness::Depth, shape::step_of};
 use crate::{
     draw::tree,
     expect::observed::{attribute, truthiness},
@@ -124,6 +124,61 @@ pub fn expecting(value: &Value) -> Option<String> {
         .or(by_text.map(|it| format!("str = {}", quoted(it))))
         .or(truthiness(value).map(|it| format!("truthy = {it}")));
     Some(format!("{{ {} }}", test?))
+}
+
+/// The same, and what an object holds, and what the positional ones of these arguments do.
+pub fn expecting_all(value: &Value, arguments: &[(Value, Value)]) -> Option<String> {
+    let mut all = Vec::from_iter(expecting(value));
+    if Literal::of(value.plain()).is_none() || matches!(value, Value::Object(it) if !it.attributes.is_empty())
+    {
+        expect_parts("", "", &Depth::All.outline(value), &mut all);
+    }
+    for (key, outline) in arguments {
+        if let Value::Int(index) = key {
+            expect_at(&format!("arg = {index}, "), "", outline, &mut all);
+        }
+    }
+    (!all.is_empty()).then(|| all.join(", "))
+}
+
+fn expect_at(arg: &str, at: &str, outline: &Value, all: &mut Vec<String>) {
+    let place = if at.is_empty() { arg.into() } else { format!("{arg}at = {}, ", quoted(at)) };
+    match (outline, Literal::of(outline)) {
+        // So an outline names an object that shows nothing.
+        (Value::Str(text), _) if text.starts_with('<') && text.ends_with('>') => {}
+        (_, Some(literal)) => all.push(format!("{{ {place}equals = {literal} }}")),
+        (Value::List(items) | Value::Tuple(items), _) => {
+            all.push(format!("{{ {place}len = {} }}", items.len()));
+            expect_parts(arg, at, outline, all);
+        }
+        _ => expect_parts(arg, at, outline, all),
+    }
+}
+
+fn expect_parts(arg: &str, at: &str, outline: &Value, all: &mut Vec<String>) {
+    const MOST: usize = 32;
+    let parts: Vec<(String, &Value)> = match outline {
+        Value::List(items) | Value::Tuple(items) => {
+            items.iter().enumerate().map(|(at, it)| (at.to_string(), it)).collect()
+        }
+        Value::Dict(entries) => {
+            entries.iter().filter_map(|(key, it)| Some((key.as_step()?.into(), it))).collect()
+        }
+        Value::Object(object) => {
+            let public = object
+                .fields
+                .iter()
+                .flatten()
+                .filter(|(name, _)| is_identifier(name) && !name.starts_with('_'));
+            public.map(|(name, it)| (name.clone(), it)).collect()
+        }
+        _ => Vec::new(),
+    };
+    for (name, part) in parts {
+        if all.len() < MOST {
+            expect_at(arg, &format!("{at}/{}", name.replace('~', "~0").replace('/', "~1")), part, all);
+        }
+    }
 }
 
 pub fn raising(class: &str) -> Option<String> {

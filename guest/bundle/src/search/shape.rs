@@ -1,19 +1,19 @@
 //! A call with holes for the arguments that vary, and a place in which to make it.
 
-use std::rc::Rc;
+use std::{collections::BTreeMap, rc::Rc};
 
 use probate_protocol::{
     bundle::{Begin, Mount, RelativePath, Run},
     subject::{Arguments, Batch, Call, Look, Request, Step, Value},
 };
 
-use super::{finding::shown, sightings::Label};
+use super::{effects, finding::shown, sightings::Label};
 use crate::{
     draw::{
         input::{Input, fingerprint, nodes},
         tree,
     },
-    suite::{Accepts, Manner, Probe},
+    suite::{Accepts, Claim, Manner, Probe, driver_call},
 };
 
 #[derive(Clone)]
@@ -25,6 +25,10 @@ pub struct Shape {
     pub places: Vec<usize>,
     /// Whether a batch must describe its results, and not only say which are truthy.
     pub describes: bool,
+    /// Whether its answers are compared with those of other code, so that all they hold counts.
+    pub is_compared: bool,
+    /// Where the probes of this call look, in its result and in its arguments.
+    pub looked_at: Rc<(Look, BTreeMap<usize, Look>)>,
     /// Each `$tree` that varies: where it stands in an input, and where a probe mounts it.
     pub trees: Vec<(usize, RelativePath)>,
     /// All but those.
@@ -73,6 +77,20 @@ fn merge(look: &mut Look, other: &Look) {
     other.each.iter().for_each(|other| merge(look.each.get_or_insert_default(), other));
 }
 
+/// Adds the ways to the parts whose value `other` tests, and none of the tests. Gives whether there are any.
+fn add_ways(look: &mut Look, other: &Look) -> bool {
+    let mut is_tested = other.compared || other.items || other.truth;
+    for (name, other) in other.named.iter().filter(|(name, _)| !name.starts_with("__")) {
+        let mut own = look.named.get(name).cloned().unwrap_or_default();
+        if add_ways(&mut own, other) {
+            look.named.insert(name.clone(), own);
+            is_tested = true;
+        }
+    }
+    other.each.iter().for_each(|other| is_tested |= add_ways(look.each.get_or_insert_default(), other));
+    is_tested
+}
+
 impl Shape {
     /// It asks only whether a result is truthy.
     pub fn blank(probe: &Probe, step: usize, places: Vec<usize>) -> Self {
@@ -86,15 +104,36 @@ impl Shape {
             trees.iter().any(|(_, root)| root == path || is_within(root))
         };
         let mounts = order.mounts.into_iter().filter(|it| !varies(&it.path)).collect();
-        Self { call, step, places, describes: false, trees, mounts, needs_state: order.state }
+        Self {
+            call,
+            step,
+            places,
+            describes: false,
+            is_compared: false,
+            looked_at: Rc::default(),
+            trees,
+            mounts,
+            needs_state: order.state,
+        }
     }
 
     /// It asks what shows whether the call accepts.
     pub fn new(probe: &Probe, step: usize, places: Vec<usize>, manner: &Manner) -> Self {
         let mut shape = Self::blank(probe, step, places);
+        // The call that ends a round trip is another one, with other arguments.
+        let is_own = !probe.property.as_ref().is_some_and(|it| matches!(it.claim, Claim::RoundTrip));
         if let Accepts::Like(probe) = manner.accepts {
             shape.also_look(&probe.call.result);
+            shape.call.arguments.extend(probe.call.arguments.clone().into_iter().filter(|_| is_own));
         }
+        let (mut result, mut arguments) = (Look::default(), BTreeMap::<usize, Look>::new());
+        for call in manner.calls.iter().filter(|_| is_own) {
+            add_ways(&mut result, &call.result);
+            call.arguments
+                .iter()
+                .for_each(|(at, look)| _ = add_ways(arguments.entry(*at).or_default(), look));
+        }
+        shape.looked_at = Rc::new((result, arguments));
         shape
     }
 
@@ -107,7 +146,14 @@ impl Shape {
     pub fn whole(&self) -> Self {
         let mut whole = Self { describes: true, ..self.clone() };
         whole.call.result.whole = true;
+        let (result, arguments) = &*self.looked_at;
+        merge(&mut whole.call.result, result);
+        arguments.iter().for_each(|(at, look)| merge(whole.call.arguments.entry(*at).or_default(), look));
         whole
+    }
+
+    pub fn compared(&self) -> Self {
+        Self { is_compared: true, ..self.whole() }
     }
 
     pub fn input_of(&self, probe: &Probe) -> Input {
@@ -164,8 +210,30 @@ impl Shape {
         call
     }
 
+    /// Has the driver report what a description would leave out. Gives whether it then makes the call itself.
+    fn observe(&self, call: &mut Call, inputs: &[Input]) -> bool {
+        let can_change =
+            |it: &Value| matches!(it, Value::List(_) | Value::Dict(_) | Value::Set(_) | Value::Tuple(_));
+        let sees_all =
+            self.is_compared && arguments_of(call, usize::MAX).chain(inputs.iter().flatten()).any(can_change);
+        call.given.extend(self.is_compared.then(|| driver_call("portraits", "begin", Vec::new())));
+        effects::watch(call, sees_all)
+    }
+
+    /// One call, which is observed as those of a batch are.
+    pub fn request_with(&self, input: &[Value]) -> Call {
+        let mut call = self.call_with(input);
+        self.observe(&mut call, &[]);
+        call
+    }
+
     pub fn batch(&self, inputs: Vec<Input>, calls: usize, reports_operands: bool) -> Batch {
-        let Self { call, step, places, describes, .. } = self.clone();
+        let Self { mut call, mut step, mut places, describes, .. } = self.clone();
+        let is_the_call = step == call.given.len();
+        if self.observe(&mut call, &inputs) && is_the_call {
+            places.iter_mut().for_each(|it| *it += effects::LEADING);
+        }
+        step = if is_the_call { call.given.len() } else { step };
         Batch { call, step, places, inputs, calls, describes, reports_operands }
     }
 }
@@ -181,6 +249,10 @@ impl Side {
 
     pub fn whole(&self) -> Self {
         Self { shape: Rc::new(self.shape.whole()), ..self.clone() }
+    }
+
+    pub fn compared(&self) -> Self {
+        Self { shape: Rc::new(self.shape.compared()), ..self.clone() }
     }
 
     /// The run for `request`, with its blobs.

@@ -13,6 +13,7 @@ use super::{
     claim::{Bound, Breach},
     corpus::Corpus,
     lab::{Lot, Tried},
+    likeness::Likeness,
     shape::Side,
     suspicion::{Change, Class, Docket, Suspicion},
 };
@@ -24,7 +25,7 @@ use crate::{
         random::Random,
         stock::Stock,
     },
-    expect::observed::class_of,
+    expect::observed::{class_of, truthiness},
     suite::{Manner, Probe},
 };
 
@@ -211,7 +212,7 @@ impl Target<'_> {
 
     fn change(&self, old: &Tried, new: &Tried) -> Option<Change> {
         let (old, new) = (&*old.answer, &*new.answer);
-        if !old.differs_from(new) {
+        if old.likeness(new, &self.manner, self.is_rival_foreign) != Likeness::Different {
             return None;
         }
         // A call that says nothing, where the other raises, has accepted.
@@ -228,8 +229,25 @@ impl Target<'_> {
             (false, true) => Some(Change::NewlyAccepted),
             (true, false) => Some(Change::NewlyRejected),
             (true, true) => Some(Change::OtherValue).filter(|_| !(self.is_rival_foreign && is_a_flag)),
-            (false, false) => Some(Change::OtherRejection).filter(|_| is_stopped || !self.is_rival_foreign),
+            (false, false) => {
+                // Another library has its own messages, but one list of errors may be empty where the other is not.
+                let mut arguments = old.effects.named.values().zip(new.effects.named.values());
+                let counts = is_stopped
+                    || !self.is_rival_foreign
+                    || arguments.any(|(old, new)| truthiness(old) != truthiness(new));
+                counts.then_some(Change::OtherRejection)
+            }
         }
+    }
+
+    /// Whether the row has answers that should be compared, and cannot be.
+    pub fn cannot_compare(&self, row: &Row) -> bool {
+        let (own, is_foreign) = (&row[0].answer, self.is_rival_foreign || self.rival.is_none());
+        let has_rejected = |it: &super::answer::Answer| it.stance(&self.manner) == Stance::Rejected;
+        row[1..].iter().any(|it| {
+            own.likeness(&it.answer, &self.manner, is_foreign) == Likeness::Unknown
+                && !(self.is_rival_foreign && has_rejected(own) && has_rejected(&it.answer))
+        })
     }
 
     /// If anything was ever accepted, then it was by another value than `None`.

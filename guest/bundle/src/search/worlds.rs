@@ -300,7 +300,8 @@ impl Search<'_> {
             )?;
             let rows = || inputs.iter().zip(ran[0].1.iter().zip(&ran[1].1));
             ran[1].1.iter().flat_map(|it| it.path.iter()).for_each(|way| _ = self.atlas.reached.add(*way));
-            let differing = rows().filter(|(_, (here, there))| differ(&here.answer, &there.answer));
+            let differing =
+                rows().filter(|(_, (here, there))| differ(&here.answer, &there.answer, &target.manner));
             if let Some((input, _)) = differing.min_by_key(|(input, _)| input::size(input)) {
                 return self.blame(host, index, world, input);
             }

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use probate_protocol::subject::{Step, Value};
+use probate_protocol::subject::{Call, Step, Value};
 use toml::Spanned;
 
 use super::{
     Suite,
     expectation::{Expectation, Test},
     format,
+    literal::Literal,
     mistake::Mistake,
     probe::Probe,
     property::{Claim, bare_probe},
@@ -33,7 +34,10 @@ pub fn read(written: &mut format::Suite, probes: &[Probe]) -> Result<BTreeMap<St
             search_format::Accepts::Expectations(expect) => {
                 let name = Spanned::new(place.clone(), "accepts".to_owned());
                 let probe = format::Probe { needs_no_expectation: false, ..bare_probe(&name, name.clone()) };
-                let row = format::Row { expect, ..format::Row::default() };
+                let arguments =
+                    probes.iter().filter(|it| it.target == call).flat_map(|it| &it.call.step.arguments);
+                let args = vec![Literal::Null; arguments.map(|it| it.positional.len()).max().unwrap_or(0)];
+                let row = format::Row { args, expect, ..format::Row::default() };
                 Accepts::Like(Box::new(Probe::read(written, &probe, call.clone(), &row, &place)?))
             }
         };
@@ -48,6 +52,8 @@ pub struct Manner<'a> {
     pub raises: Vec<&'a str>,
     /// For each `given` step: `ValueError`, and the classes that the probes of that step's own call expect.
     pub given_raises: Vec<Vec<&'a str>>,
+    /// As its probes make it, with the places at which they look.
+    pub calls: Vec<&'a Call>,
 }
 
 impl Suite {
@@ -59,13 +65,14 @@ impl Suite {
                 add(&it.any_of, raises);
             }
         }
-        let (mut raises, mut tests) = (Vec::new(), Vec::new());
+        let (mut raises, mut tests, mut calls) = (Vec::new(), Vec::new(), Vec::new());
         for other in self.probes.iter().filter(|it| it.target == probe.target && it.module == probe.module) {
             let expectations = match other.property.as_ref().map(|it| &it.claim) {
                 Some(Claim::Expect(expecting)) => &expecting.expectations,
                 _ => &other.expectations,
             };
             add(expectations, &mut raises);
+            calls.extend(other.property.is_none().then_some(&other.call));
             raises.extend(other.property.iter().flat_map(|it| &it.raises).map(String::as_str));
             if !expectations.iter().any(Expectation::can_accept_an_exception) {
                 tests.extend(expectations.iter().filter(|it| it.arg.is_none()).flat_map(|it| &it.tests));
@@ -85,6 +92,6 @@ impl Suite {
             raises
         };
         let given_raises = probe.call.given.iter().map(of_step).collect();
-        Manner { accepts: self.accepts.get(&probe.target).unwrap_or(usual), raises, given_raises }
+        Manner { accepts: self.accepts.get(&probe.target).unwrap_or(usual), raises, given_raises, calls }
     }
 }

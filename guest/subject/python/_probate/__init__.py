@@ -13,6 +13,7 @@
 | `corrections`, `expat`, `tokenizer` | making RustPython answer as CPython 3.14 does |
 | `worlds` | for a search: the bundle's patterns, and other platforms, variables and seeds |
 | `line_count`, `missing_files` | for a search: whose cost it is, and the files that a call looked for in vain |
+| `portraits`, `effects` | for a search: what an ordinary object holds, and what a call left in its arguments |
 | `platform`, `preload` | what WASI lacks, and the standard modules that are in the snapshot |
 """
 
@@ -49,7 +50,8 @@ __path__ = []
 sys.meta_path.insert(0, _Sources)
 # The corrections come first, before any module takes a reference to a function that they replace.
 __import__("_probate.corrections")
-for _name in ("line_count", "missing_files", "scratch", "scripts", "testing"):
+for _name in ("line_count", "missing_files", "portraits", "scratch", "scripts", "testing"):
     __import__(f"_probate.{_name}")
 __import__("_probate.driver")
+__import__("_probate.effects")
 sys.meta_path.remove(_Sources)

@@ -52,6 +52,7 @@ def start(
 def finish() -> str | None:
     """The module behind the first placeholder that was used."""
     objects.forget_read()
+    objects.portray = None
     return placeholders.used[0] if placeholders.used else None
 
 

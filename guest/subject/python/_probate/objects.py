@@ -14,13 +14,16 @@ from typing import Any
 from .placeholders import watch
 
 # More items than an answer can hold. A longer collection is cut here, and then refused as too large.
-_MAX_ITEMS = 600_000
+MAX_ITEMS = 600_000
 
 # Where these keep their entries. Such an attribute would stand in for a key that is missing.
 _STORAGE = {"data": UserDict, "maps": ChainMap, "parents": ChainMap}
 
 # Each iterator that was read, by its id, with its items unless it raised. It could not be read again.
 _read: dict[int, tuple[object, Any]] = {}
+
+#: Set while a search wants to know what ordinary objects hold.
+portray: Callable[[Any], object] | None = None
 
 
 class Parts:
@@ -39,10 +42,14 @@ class Parts:
         self.length: int | None = _attempt(len, value) if hasattr(kind, "__len__") else None
         if expand and (is_compared or not isinstance(value, BaseException)):
             self.moment = _moment(value)
-            self.plain = _plain(value)
+            self.plain = plain_of(value)
             self.fields = _fields(value)
             if is_compared and self.moment is None:
                 self._compare()
+            is_ordinary = not self.plain and self.moment is None and self.fields is None
+            if portray and is_ordinary and not isinstance(value, Iterator | BaseException):
+                # No expected value equals a portrait.
+                self.equal_to = [*self.equal_to, portray(value)]
         if wants_members and expand and not self.plain and isinstance(value, Collection):
             self.members = [] if isinstance(value, Iterator) else _attempt(_first_items, value) or []
 
@@ -60,7 +67,7 @@ class Parts:
             self.is_unlike_plain = not _attempt(lambda plain: bool(value == plain), self.plain[0])
 
     def attributes(self, names: list[str]) -> dict[str, object]:
-        found = _attributes(self.value, [name for name in names if name.isidentifier()])
+        found = attributes_of(self.value, [name for name in names if name.isidentifier()])
         return {name: item for name, item in found.items() if not _is_machinery(self.value, name, item)}
 
     def drain(self, is_result: bool, wants_items: bool, wants_truth: bool) -> bool:
@@ -96,7 +103,7 @@ def items_read(iterator: object) -> Any:
 
 
 def _first_items(items: Iterable[object]) -> list[object]:
-    return list(islice(items, _MAX_ITEMS))
+    return list(islice(items, MAX_ITEMS))
 
 
 def _attempt(function: Callable[[Any], object], value: object) -> Any:
@@ -106,7 +113,7 @@ def _attempt(function: Callable[[Any], object], value: object) -> Any:
         return None
 
 
-def _attributes(value: object, names: list[str]) -> dict[str, object]:
+def attributes_of(value: object, names: list[str]) -> dict[str, object]:
     found: dict[str, object] = {}
     for name in names:
         try:
@@ -153,7 +160,7 @@ def _moment(value: object) -> str | None:
     return None
 
 
-def _plain(value: Any) -> list[object]:
+def plain_of(value: Any) -> list[object]:
     """The built-in value that `value` stands for, if there is one."""
     if isinstance(value, UserString):
         return [str(value.data)]
@@ -166,13 +173,13 @@ def _plain(value: Any) -> list[object]:
     if isinstance(value, bytes | bytearray | memoryview):
         return [bytes(value)]
     if isinstance(value, Mapping):
-        return [dict(islice(value.items(), _MAX_ITEMS))]
+        return [dict(islice(value.items(), MAX_ITEMS))]
     if isinstance(value, tuple):
         return [tuple(iter(value))]
     if isinstance(value, Sequence | MappingView | deque):
         return [_first_items(value)]  # type: ignore[arg-type]
     if isinstance(value, Set):
-        return [set(islice(value, _MAX_ITEMS))]
+        return [set(islice(value, MAX_ITEMS))]
     return []
 
 
@@ -188,7 +195,7 @@ def _fields(value: Any) -> dict[str, object] | None:
         names = [field.name for field in kind.__attrs_attrs__]
     else:
         return None
-    return _attributes(value, names)
+    return attributes_of(value, names)
 
 
 def missing_module(error: BaseException) -> str | None:
