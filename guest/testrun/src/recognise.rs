@@ -31,7 +31,10 @@ pub fn runner(names: &[String], contents: &[Vec<u8>]) -> Answer<Recognised> {
         seen.extend(PROFILES.iter().filter_map(|it| Some((it, sign_among(it.drafting.weak_signs)?))));
     }
     let is_displaced = |id| seen.iter().any(|(other, _)| other.drafting.instead_of.contains(&id));
-    let candidates: Vec<_> = seen.iter().filter(|(profile, _)| !is_displaced(profile.id)).collect();
+    let mut candidates: Vec<_> = seen.iter().filter(|(profile, _)| !is_displaced(profile.id)).collect();
+    // A profile that came in a later release must not put in doubt what an earlier one recognised.
+    let oldest = candidates.iter().map(|(profile, _)| profile.revisions.first()).min();
+    candidates.retain(|(profile, _)| Some(profile.revisions.first()) == oldest);
     match candidates[..] {
         [(profile, sign)] => Ok(Recognised { runner: profile.id.into(), sign: (*sign).clone() }),
         [] => {

@@ -207,3 +207,12 @@ fn what_cannot_be_run_as_it_is_written_is_refused() {
         assert!(refusal.contains(words), "{typed}, {script}: {refusal}");
     }
 }
+
+#[test]
+fn a_runners_command_that_runs_no_test_is_a_step() {
+    for step in ["./gradlew assemble", "gradle :api:generateApi", "ginkgo version"] {
+        let found = with_scripts("npm test", json!({"pretest": step, "test": "jest"})).unwrap();
+        assert_eq!((&*found.runner, found.command.before), ("jest", vec![step.to_owned()]));
+    }
+    assert_eq!(with_scripts("npm test", json!({"test": "gradle :api:test"})).unwrap().runner, "gradle-junit");
+}

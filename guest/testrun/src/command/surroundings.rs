@@ -69,6 +69,11 @@ impl<'a> Surroundings<'a> {
         })
     }
 
+    /// Whether a package manager would start the command, which may then be a step beside the runner.
+    pub fn is_in_script(&self) -> bool {
+        self.assigned.iter().any(|(name, _)| name == "npm_lifecycle_event")
+    }
+
     /// The start of a file.
     pub fn text(&mut self, path: &str) -> Option<String> {
         (self.ask)(Question::Text(path.into())).pop()

@@ -15,6 +15,8 @@ pub struct Listed {
 
 /// No module nests suites this deep.
 const DEPTH: usize = 64;
+/// Nor gives them names this long, which the identity of each test repeats.
+const PATH_BYTES: usize = 2048;
 
 /// `None` if there is no whole tree.
 pub fn read(printed: &[u8]) -> Option<Vec<Listed>> {
@@ -27,7 +29,8 @@ pub fn read(printed: &[u8]) -> Option<Vec<Listed>> {
         let unit = line.split_once(",label=\"").filter(|(start, _)| start.starts_with("tu"));
         if line == "{" {
             suites.push(name_and_rest(&last.take()?.0).0.into());
-            (suites.len() < DEPTH).then_some(())?;
+            (suites.len() < DEPTH && suites.iter().map(String::len).sum::<usize>() < PATH_BYTES)
+                .then_some(())?;
         } else if line == "}" || unit.is_some() {
             tests.extend(last.take().and_then(|(label, is_enabled)| test(&label, is_enabled, &suites)));
             last =

@@ -1,5 +1,7 @@
 //! Reads cmocka's TAP: a plan, results and a closing line for each group, among whatever the tests print.
 
+use probate_common::wording::shorten;
+
 use crate::{
     findings::{Findings, State},
     formats::lines,
@@ -69,6 +71,8 @@ impl Group {
             let detail = format!("{name} has {} of {} planned results", self.results.len(), self.planned);
             findings.problem(Code::Unfinished, detail);
         }
+        // Each identity repeats it.
+        let name = shorten(name, 1000);
         for result in &self.results {
             let test = findings.announce(format!("{name}::{}", result.name));
             findings.attempt(test, result.state);

@@ -54,7 +54,9 @@ fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option
         _ => return Ok(None),
     };
     let task = words.get(own).map_or("", String::as_str);
-    if OTHER_TASKS.contains(&task) {
+    if OTHER_TASKS.contains(&task) && task != "watch" && surroundings.is_in_script() {
+        return Ok(None);
+    } else if OTHER_TASKS.contains(&task) {
         return Err(format!("`ginkgo {task}` is no run of the specs that ends; type `ginkgo -r`"));
     }
     let (start, arguments) = words.split_at(own + usize::from(task == "run"));

@@ -5,7 +5,7 @@ mod report;
 
 use std::collections::HashSet;
 
-use probate_common::wording::count;
+use probate_common::wording::{count, shorten};
 use probate_protocol::testrun::{
     Answer,
     plan::{Output, When},
@@ -152,6 +152,8 @@ fn read_suite(run: &Run, suite: &Suite, sources: &mut Sources, findings: &mut Fi
             format!("{name} did not run all its {}", count(counts.specs_that_will_run, "spec")),
         );
     }
+    // Each identity repeats it.
+    let name = shorten(name, 1000);
     for spec in reached {
         let test = findings.announce(format!("{prefix}{name}::{}", spec.text()));
         let is_repeated = spec.max_must_pass_repeatedly > 0 || suite.suite_config.must_pass_repeatedly > 0;
@@ -175,8 +177,17 @@ fn check_settings(request: &Request, suite: &Suite, findings: &mut Findings) {
         findings.problem(Code::BodyNotRun, format!("{name} sets DryRun"));
     }
     let own = focus(request).ok().flatten();
-    let is_asked_for =
-        |filter: &&String| request.arguments.iter().chain(&own).any(|word| word.ends_with(*filter));
+    let words: Vec<&str> = request.arguments.iter().map(String::as_str).collect();
+    let is_filter = |flag: &str| {
+        flag.starts_with('-') && ["focus", "focus-file", "filter"].iter().any(|it| flag.ends_with(it))
+    };
+    let pairs = words
+        .windows(2)
+        .map(|pair| (pair[0], pair[1]))
+        .chain(words.iter().filter_map(|it| it.split_once('=')));
+    let asked_for: Vec<&str> =
+        pairs.filter(|(flag, _)| is_filter(flag)).map(|(_, value)| value).chain(own.as_deref()).collect();
+    let is_asked_for = |filter: &&String| asked_for.contains(&filter.as_str());
     let hides = suite.spec_reports.iter().flatten().any(Spec::was_passed_over);
     for filter in suite.suite_config.focuses().filter(|it| hides && !is_asked_for(it)) {
         findings.problem(Code::Focused, format!("{name} sets the filter {filter}"));

@@ -94,6 +94,14 @@ fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option
     else {
         return Ok(None);
     };
+    let is_for_tests = |task: &str| {
+        let name = task.rsplit(':').next().unwrap_or(task);
+        WHOLE.contains(&name) || name.ends_with("Test")
+    };
+    // Any other is a step of the script.
+    if surroundings.is_in_script() && !Typed(FLAGS.parse(rest)).tasks().any(is_for_tests) {
+        return Ok(None);
+    }
     let program = surroundings.program(first)?;
     let tools = jvm::launcher_tools(surroundings, &[("xargs", "xargs")])?;
     Ok(Some(Start { program, arguments: rest.into(), tools, ..Start::default() }))
