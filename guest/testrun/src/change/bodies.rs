@@ -7,9 +7,10 @@ use probate_protocol::{Sha256, testrun::comparison::Move};
 use super::{
     changed::Changed,
     host::join,
-    pairing::{Name, Pairing},
+    pairing::{Name, Pairing, is_javascript},
     seen::{Seen, Test},
     source::{Language, has_word, meanings},
+    titles,
 };
 
 /// How far below the line that a runner gives a test's name may be, after its decorators.
@@ -51,17 +52,28 @@ impl<'a> Side<'a> {
     fn body(&mut self, test: &'a Test) -> Option<Sha256> {
         let (name, source) =
             (Name::of(self.runner, &test.id), self.sources.get(&*join(self.folder, &test.file))?);
-        *self.known.entry(name.family).or_insert_with(|| source.body(name.own, test.line))
+        *self
+            .known
+            .entry(name.family)
+            .or_insert_with(|| source.body(name.own, test.line, is_javascript(self.runner)))
     }
 }
 
 impl Source<'_> {
-    fn body(&self, name: &str, line: Option<u32>) -> Option<Sha256> {
+    fn body(&self, name: &str, line: Option<u32>, may_be_computed: bool) -> Option<Sha256> {
         let from = line.map_or(0, |it| (it as usize).saturating_sub(1));
         let reach = if line.is_some() { MAX_DECORATION } else { usize::MAX };
         let means = |at: &usize| self.meanings.get(*at).is_some_and(|it| !it.is_empty());
         let mut following = (from..self.lines.len()).take(reach).filter(means);
-        let named = following.find(|at| !name.is_empty() && has_word(self.lines[*at], name))?;
+        let own_line =
+            self.lines.get(from).filter(|it| may_be_computed && line.is_some() && !has_word(it, name));
+        let (named, unnamed) = match own_line.and_then(|it| titles::without_words(it, name)) {
+            Some(unnamed) => (from, unnamed),
+            None => {
+                let at = following.find(|at| !name.is_empty() && has_word(self.lines[*at], name))?;
+                (at, self.lines[at].replacen(name, "", 1))
+            }
+        };
         let indentation = |at: usize| self.lines[at].len() - self.lines[at].trim_start().len();
         let is_within = |at: &usize| {
             indentation(*at) > indentation(named)
@@ -70,8 +82,7 @@ impl Source<'_> {
         };
         let after = (named + 1..self.lines.len()).filter(means).take_while(is_within);
         let before = (from..named).filter(|_| line.is_some());
-        let mut text: Vec<u8> =
-            self.lines[named].replacen(name, "", 1).split_whitespace().collect::<String>().into();
+        let mut text: Vec<u8> = unnamed.split_whitespace().collect::<String>().into();
         before.chain(after).for_each(|at| text.extend(self.meanings[at].trim_ascii()));
         Some(Sha256::of(&text))
     }

@@ -77,8 +77,21 @@ pub fn conclude(base: Option<Base>, asked: Asked, mut suites: Vec<Suite>) -> Com
             finding.accepted = by.is_some();
             used.extend(by);
         }
-        let files = suite.files.iter().filter(|it| it.role != Role::Code || it.doubtful);
-        used.extend(files.filter_map(|it| acceptance(&accepted, &suite.folder, "", Some(&it.path))));
+        let listed: HashSet<String> =
+            suite.findings.iter().filter(|it| it.accepted).filter_map(|it| it.file.clone()).collect();
+        for file in suite.files.iter().filter(|it| it.role != Role::Code || it.doubtful) {
+            let Some(by) = acceptance(&accepted, &suite.folder, "", Some(&file.path)) else { continue };
+            used.insert(by);
+            suite.findings.extend((!listed.contains(&file.path)).then(|| Finding {
+                kind: Kind::NotRun,
+                name: file.path.clone(),
+                weight: Weight::Unobserved,
+                accepted: true,
+                detail: "is taken as the change has it, and not as the base does".into(),
+                file: Some(file.path.clone()),
+                line: None,
+            }));
+        }
     }
     let unused_acceptances =
         asked.accept.iter().filter(|it| !used.contains(it.trim_start_matches("./"))).cloned().collect();

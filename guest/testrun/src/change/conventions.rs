@@ -78,6 +78,10 @@ pub fn names_dependencies(path: &str) -> bool {
     is_among(DEPENDENCIES, file_name(path))
 }
 
+pub fn is_tooling(path: &str) -> bool {
+    is_among(TOOLING, file_name(path))
+}
+
 pub fn is_document(path: &str) -> bool {
     let is_in_docs = parent(path).split('/').any(|it| matches!(it, "docs" | "doc")) && !path.contains("src/");
     is_in_docs || is_among(DOCUMENTS, file_name(path)) && !Language::of(path).is_program()
@@ -87,7 +91,7 @@ pub fn is_document(path: &str) -> bool {
 pub fn is_beside_the_code(path: &str) -> bool {
     is_document(path)
         || names_dependencies(path)
-        || is_among(TOOLING, file_name(path))
+        || is_tooling(path)
         || path.split('/').any(|part| part.starts_with('.'))
         || path
             .split_once('/')

@@ -189,9 +189,12 @@ fn compare(
         into.gap("base", format!("the tests do not run in a copy of the checkout: {}", base.first_problem()));
     }
     old_tests::weigh(into, &sides, &olds);
-    doubts::weigh(into, asked, &before, |at| {
-        before[at].state.passed()
-            && as_old.as_ref().unwrap_or(&pairing).twin(at).is_some_and(|it| it.state.passed())
+    let as_written = as_old.as_ref().unwrap_or(&pairing);
+    if as_old.is_some() || !were_tests_changed {
+        losses::vanished_failures(into, &sides, as_written);
+    }
+    doubts::weigh(into, asked, &before, olds.first().unwrap_or(&head), |at| {
+        as_written.twin(at).is_some_and(|it| it.state.passed())
     });
     let failed = |at: &usize| {
         before[*at].state == State::Failed

@@ -1,5 +1,5 @@
-//! Files that may be code or helpers of the tests. The base's tests must pass with either version of such a file, so
-//! that nothing rests on the guess.
+//! Files that may be code, or helpers or data of the tests. The base's tests must pass with either version of such a
+//! file, so that nothing rests on the guess.
 
 use std::collections::HashSet;
 
@@ -13,7 +13,7 @@ use super::{
     host::parent,
     pairing::Pairing,
     seen::{Seen, Test},
-    source::{Language, meaning},
+    source::{Language, extension, meaning},
     weighing::Weighing,
 };
 
@@ -47,8 +47,9 @@ pub fn stands_apart(it: &Changed, modules: &HashSet<&str>) -> bool {
         })
 }
 
-/// `weak` are places among the files. One matters only beside another change that it could be made to agree with.
-pub fn mark(files: &mut [Changed], mut weak: Vec<usize>) {
+/// `weak` and `data` are places among the files. One matters only beside another change that it could be made to agree
+/// with, but data may also have been made to agree with a bug of the base.
+pub fn mark(files: &mut [Changed], mut weak: Vec<usize>, data: &[usize], is_red: bool) {
     let is_tests = |it: &Changed| it.file.role == Role::Tests;
     let tests = files.iter().filter(|it| it.file.role != Role::Code).count();
     let is_code = |it: &Changed| !is_tests(it) && !conventions::is_beside_the_code(&it.file.path);
@@ -58,6 +59,7 @@ pub fn mark(files: &mut [Changed], mut weak: Vec<usize>) {
         it.file.change != Change::Added
             && if is_tests(it) { tests > 1 } else { code > usize::from(is_code(it)) }
     });
+    data.iter().for_each(|at| files[*at].file.doubtful = is_red || code > 1);
     for (rank, at) in weak.into_iter().enumerate() {
         files[at].file.doubtful = rank < MAX_DOUBTFUL;
         if rank >= MAX_DOUBTFUL {
@@ -66,19 +68,39 @@ pub fn mark(files: &mut [Changed], mut weak: Vec<usize>) {
     }
 }
 
-/// `passes` says of a test of `before` that it passed at the base, and does on the new code as the files were sorted.
-pub fn weigh(into: &mut Weighing, asked: &Asked, before: &[Test], passes: impl Fn(usize) -> bool) {
+fn is_data(file: &File) -> bool {
+    file.role == Role::Code && !is_source(&file.path) && extension(&file.path) != "sh"
+}
+
+/// `sorted` is the run of the base's tests on the new code as the files were sorted, and `passes` says of a test of
+/// `before` that it passes there.
+pub fn weigh(
+    into: &mut Weighing,
+    asked: &Asked,
+    before: &[Test],
+    sorted: &Seen,
+    passes: impl Fn(usize) -> bool,
+) {
     let suite = into.suite;
     let is_open = |it: &&File| fidelity::is_in_doubt(&asked.accept, &suite.folder, it);
     let open: Vec<&File> = suite.files.iter().filter(is_open).collect();
-    let fault_of = |run: &Seen| {
+    // Source may well be what mends a test of a red base, so only data is asked to be no part of the cure.
+    let fault_of = |run: &Seen, with_cured: bool| {
         let pairing = Pairing::of_same_tests(&run.runner, before, run.tests());
-        let is_lost = |at: &usize| passes(*at) && !pairing.twin(*at).is_some_and(|it| it.state.passed());
-        run.flaw().or((0..before.len()).find(is_lost).map(|at| format!("{} does not pass", before[at].id)))
+        let is_lost = |at: &usize| {
+            (with_cured || before[*at].state.passed())
+                && passes(*at)
+                && !pairing.twin(*at).is_some_and(|it| it.state.passed())
+        };
+        let stops_loading = with_cured && run.is_cut_short() && !sorted.is_cut_short();
+        run.flaw()
+            .or((0..before.len()).find(is_lost).map(|at| format!("{} does not pass", before[at].id)))
+            .or(stops_loading.then(|| "the tests do not all run".into()))
     };
-    let mut weigh_swap = |swapped: Option<&String>, files: &[&File]| {
+    let mut weigh_swap = |swapped: Option<&String>, files: &[&File], with_cured: bool| {
         let runs = into.runs(Tree::OldTestsSwapped).filter(|(run, _)| run.swapped.as_ref() == swapped);
-        let Some(faults) = runs.map(|(_, seen)| fault_of(seen)).collect::<Option<Vec<_>>>() else {
+        let Some(faults) = runs.map(|(_, seen)| fault_of(seen, with_cured)).collect::<Option<Vec<_>>>()
+        else {
             return true;
         };
         let fault = faults.first().map_or("the base's tests were not run", String::as_str);
@@ -86,6 +108,8 @@ pub fn weigh(into: &mut Weighing, asked: &Asked, before: &[Test], passes: impl F
         for file in files {
             let (taken_for, side) = if file.role == Role::Tests {
                 ("code", "change's")
+            } else if is_data(file) {
+                ("what a test expects", "base's")
             } else {
                 ("a helper of the tests", "base's")
             };
@@ -96,9 +120,11 @@ pub fn weigh(into: &mut Weighing, asked: &Asked, before: &[Test], passes: impl F
         into.wants.swaps.push(swapped.cloned());
         false
     };
-    let harmless = open.iter().filter(|file| weigh_swap(Some(&file.path), &[**file])).count();
+    let are_many = open.len() > MAX_DOUBTFUL;
+    let alone = open.iter().filter(|it| !are_many || !is_data(it));
+    let harmful = alone.filter(|file| !weigh_swap(Some(&file.path), &[**file], is_data(file))).count();
     // One may cover for another.
-    if harmless == open.len() && harmless > 1 {
-        weigh_swap(None, &open);
+    if harmful == 0 && open.len() > 1 {
+        weigh_swap(None, &open, are_many || open.iter().all(|it| is_data(it)));
     }
 }

@@ -157,7 +157,7 @@ pub fn guess(
 
 /// How a file of code has a word.
 #[derive(Clone, Copy)]
-enum Use {
+pub enum Use {
     /// Only in Rust's test items.
     InItsTests,
     /// As far as can be told, as a part of a path.
@@ -167,7 +167,7 @@ enum Use {
     Other,
 }
 
-fn use_in(host: &mut Host, checkout: &Checkout, file: &str, word: &str) -> Use {
+pub fn use_in(host: &mut Host, checkout: &Checkout, file: &str, word: &str) -> Use {
     let language = Language::of(file);
     let Some(text) = checkout.base_text(host, file).filter(|it| language.is_program() && it.contains(word))
     else {

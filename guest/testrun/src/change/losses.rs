@@ -88,6 +88,25 @@ pub fn weigh(into: &mut Weighing, sides: &Sides, is_by_code: impl Fn(usize) -> b
     suspects(into, sides);
 }
 
+/// A test whose identity holds a value of the code has a twin with another value, which says nothing of the value for
+/// which it failed. `as_written` has the twins in a run of the same test files on the new code.
+pub fn vanished_failures(
+    into: &mut Weighing,
+    Sides { head, before, pairing, .. }: &Sides,
+    as_written: &Pairing,
+) {
+    let title = |test| Name::of(&head.runner, test).title;
+    // Rust's tests move with their code.
+    let is_rust = matches!(&*head.runner, "cargo-test" | "nextest");
+    for (at, test) in before.iter().enumerate().filter(|(_, it)| it.state == State::Failed) {
+        let Some(twin) = as_written.twin(at).filter(|_| pairing.twin(at).is_some()) else { continue };
+        if twin.id != test.id && twin.state.passed() && !(is_rust && title(&twin.id) == title(&test.id)) {
+            let detail = format!("failed before, and is no longer run; its file now gives {}", twin.id);
+            into.find_in(Kind::Removed, Weight::Unobserved, test, detail);
+        }
+    }
+}
+
 fn suspects(into: &mut Weighing, Sides { base, head, pairing, has_trees, .. }: &Sides) {
     // Its file may have moved.
     let mut known: BTreeMap<_, usize> = BTreeMap::new();

@@ -8,7 +8,7 @@ use probate_protocol::{
         Answer,
         against::Ask,
         command::{self, SUITES_FILE, Understood, kept},
-        comparison::{Asked, Base, Comparison, Shared, Side, Suite, Tree},
+        comparison::{Asked, Base, Comparison, Kind, Shared, Side, Suite, Tree},
     },
 };
 
@@ -157,6 +157,14 @@ impl Progress<'_> {
         let shown = Shown::by(&trial.suite, &trial.seen);
         for (run, seen) in trial.suite.runs.iter().zip(trial.seen) {
             if matches!(run.of, Tree::Head | Tree::OldTests | Tree::OldTestsNewSettings) {
+                let broken = trial
+                    .suite
+                    .findings
+                    .iter()
+                    .filter(|it| matches!(it.kind, Kind::Broken | Kind::StillFailing));
+                self.texts.extend(
+                    broken.filter_map(|it| Some((it.name.clone(), seen.load_error(&it.name)?.into()))),
+                );
                 self.texts.extend(seen.texts);
             }
         }

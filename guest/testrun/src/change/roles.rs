@@ -11,7 +11,7 @@ use super::{
     assertions,
     changed::{Changed, follow_moved_tests, take_new_modules},
     conventions::{self, is_source, may_help_tests},
-    doubts,
+    data, doubts,
     git::Checkout,
     graft::{self, Context, IN_SOURCE, MANIFESTS},
     helpers::{self, Candidate, Guess},
@@ -22,7 +22,7 @@ use super::{
     source::{Language, extension},
     variables,
 };
-use crate::command::file_name;
+use crate::{command::file_name, problem::Code};
 
 pub struct Sorter<'a> {
     pub checkout: &'a Checkout,
@@ -198,7 +198,7 @@ impl Sorter<'_> {
             }
             let prepares = self.preparing.contains(&it.file.path);
             // Where the base is red, its version of the file cannot tell a mended bug from a weakened check.
-            let may_be_the_cure = self.base.has_failed_test()
+            let may_be_the_cure = (self.base.has_failed_test() || self.base.has(&[Code::SuiteFailed]))
                 && (prepares || weak.contains(&at) && doubts::asserts(it.first_text()));
             if may_be_the_cure || assertions::is_edited(host, self.checkout, it, names_tests)? {
                 it.file.role = Role::Inseparable;
@@ -207,7 +207,17 @@ impl Sorter<'_> {
                 weak.insert(at);
             }
         }
-        doubts::mark(files, weak.into_iter().collect());
+        let is_red = self.base.verdict != "PASSED";
+        let may_be_expected = |at: &usize| {
+            let (it, path) = (&files[*at], &files[*at].file.path);
+            it.file.role == Role::Code
+                && !weak.contains(at)
+                && self.settings.is_test(path).is_none()
+                && data::may_be_expected(it, self.name(path), is_red)
+        };
+        let places: Vec<usize> = (0..files.len()).filter(may_be_expected).collect();
+        let unclaimed = data::unclaimed(host, self.checkout, files, &places, is_red, names_tests)?;
+        doubts::mark(files, weak.into_iter().collect(), &unclaimed, is_red);
         follow_moved_tests(files, &context);
         take_new_modules(files);
         Ok(())

@@ -16,6 +16,9 @@ use crate::{
     rejudge::Rejudged,
 };
 
+/// unittest reports a module that does not load as a test, with this before its name.
+const UNLOADED: &str = "unittest.loader._FailedTest.";
+
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum State {
@@ -151,6 +154,9 @@ impl Seen {
                 receipt::PROFILE
             ));
         }
+        let Observation { tests, problems, .. } = &mut seen.observation;
+        let unloaded = tests.extract_if(.., |it| it.state == State::Failed && it.id.starts_with(UNLOADED));
+        problems.extend(unloaded.map(|it| Problem { code: Code::SuiteFailed, detail: it.id }));
         let root = &seen.execution.resolved_root;
         // Go writes a space as `_`, and pytest escapes what is not ASCII.
         let escaped = |it: char| match it as u32 {
@@ -201,6 +207,16 @@ impl Seen {
 
     pub fn does_not_build(&self) -> bool {
         self.has(&[Code::BuildFailed, Code::PhaseFailed, Code::SuiteFailed])
+    }
+
+    /// The error that kept the file of this test from loading.
+    pub fn load_error(&self, test: &str) -> Option<&str> {
+        let is_its_file = |it: &&Problem| {
+            let (file, ends) = it.detail.strip_prefix(UNLOADED).map_or((&*it.detail, "::"), |it| (it, "."));
+            it.code == Code::SuiteFailed && test.strip_prefix(file).is_some_and(|it| it.starts_with(ends))
+        };
+        let text = self.texts.get(&self.observation.problems.iter().find(is_its_file)?.detail)?;
+        Some(text.lines().rfind(|it| it.contains("Error: ")).unwrap_or(text))
     }
 
     /// Something in the tree kept tests from running: it does not build or load, or it ends the process.
