@@ -54,6 +54,12 @@ pub fn reporter(derived: &mut Derivation, own: &[(&str, &str)]) -> String {
     preload(derived, own)
 }
 
+/// Has every Node of the run load this file before any other.
+pub fn require_first(derived: &mut Derivation, path: &str) {
+    let escaped = path.replace('\\', r"\\").replace('"', "\\\"");
+    derived.put_before("NODE_OPTIONS", &format!("--require \"{escaped}\""));
+}
+
 /// A typed command looks for these as it always does, above the root too.
 pub fn watch_configuration(derived: &mut Derivation, names: &[&str]) {
     let invocation = &mut derived.invocation;

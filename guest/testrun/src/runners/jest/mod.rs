@@ -164,8 +164,8 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     }
     let request = derived.request;
     let mut arguments = node::script(derived)?;
-    let preload = node::reporter(derived, &OWN).replace('\\', r"\\").replace('"', "\\\"");
-    derived.put_before("NODE_OPTIONS", &format!("--require \"{preload}\""));
+    let preload = node::reporter(derived, &OWN);
+    node::require_first(derived, &preload);
     derived.watch(["js", "cjs", "mjs", "json"].map(|ending| format!("babel.config.{ending}")));
     derived.watch([".babelrc", ".babelrc.js", ".babelrc.cjs", ".babelrc.json", "tsconfig.json"]);
     // The value may be the configuration itself.

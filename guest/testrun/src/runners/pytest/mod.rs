@@ -23,8 +23,8 @@ pub const PROFILE: Profile = Profile {
     revisions: &[1, 2],
     versions: Versions {
         of: "pytest",
-        passed: &["9.2.0"],
-        beside: "Python 3.11",
+        passed: &["7.4.4", "8.4.2", "9.2.0"],
+        beside: "Python 3.9, 3.13 and 3.11 in that order",
         refused: &[("0".."6.1", "it does not tell a plugin its root and its configuration as paths")],
     },
     rests_on: "a plugin that announces the collected tests before any runs, and marks the end",

@@ -18,7 +18,12 @@ use crate::{
 pub const PROFILE: Profile = Profile {
     id: "vitest",
     revisions: &[1, 2],
-    versions: Versions { of: "Vitest", passed: &["4.1.12"], beside: "Node 20.20", refused: &[] },
+    versions: Versions {
+        of: "Vitest",
+        passed: &["2.1.9", "3.2.7", "4.1.12", "5.1.2"],
+        beside: "Vite 5, 7 or 8, and Node 20.20 or 24.16",
+        refused: &[],
+    },
     rests_on: "a reporter that accounts for every test file, announces each file's tests as they are \
                collected, and marks the end",
     unobserved: &[],
@@ -35,13 +40,16 @@ pub const PROFILE: Profile = Profile {
         recognise,
         flags: FLAGS,
         steering: command::STEERING,
-        outputs: &["coverage/*", "junit.xml", ".vitest-reports/*"],
+        outputs: &["coverage/*", "junit.xml", ".vitest-reports/*", ".vitest/*"],
         sharding: Some(node::BY_FILE),
         echo: None,
     }),
     derive,
     read: node::read_with_selectors,
 };
+
+/// Unless this is `false`, Vitest 5 keeps transformed modules in `node_modules/.vitest-cache`.
+const MODULE_CACHE: &str = "VITEST_FS_MODULE_CACHE";
 
 const FLAGS: Flags = Flags {
     valued: &[
@@ -52,6 +60,7 @@ const FLAGS: Flags = Flags {
         "--workspace",
         "--dir",
         "--project",
+        "-p",
         "--testNamePattern",
         "-t",
         "--reporter",
@@ -65,6 +74,7 @@ const FLAGS: Flags = Flags {
         "--exclude",
         "--bail",
         "--retry",
+        "--repeats",
         "--maxWorkers",
         "--minWorkers",
         "--maxConcurrency",
@@ -91,6 +101,7 @@ const FLAGS: Flags = Flags {
         "--testNamePattern",
         "-t",
         "--project",
+        "-p",
         "--dir",
         "--shard",
         "--changed",
@@ -166,7 +177,10 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     } else {
         derived.config_among(&names)
     };
-    if config.is_some() || is_chosen || has_workspace || request.command.is_some() {
+    if request.confine {
+        let preload = derived.file("node_modules/vitest-confined.cjs", include_str!("vitest-confined.cjs"));
+        node::require_first(derived, &preload);
+    } else if config.is_some() || is_chosen || has_workspace || request.command.is_some() {
         // Vite bundles the configuration there, and removes the file again.
         derived.build_folder("node_modules/.vite-temp");
     }
@@ -178,7 +192,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         }
         // With no configuration named, Vitest would look above the root for one.
         None => {
-            arguments.push(format!("--config={}", derived.file("empty.config.mjs", "export default {};\n")))
+            arguments.push(format!("--config={}", derived.file("empty.config.cjs", "module.exports = {};\n")))
         }
     }
     if request.command.is_none() {
@@ -191,6 +205,16 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         ];
         let open = flags.into_iter().filter(|(names, _)| !command::has_flag(request, &FLAGS, names));
         arguments.extend(open.map(|(_, flag)| flag.into()));
+    } else if request.confine && !command::has_flag(request, &FLAGS, &["--cache", "--no-cache"]) {
+        arguments.push("--no-cache".into());
+    }
+    let is_open = |name: &str| !request.environment.contains_key(name);
+    if (request.command.is_none() || request.confine) && is_open(MODULE_CACHE) {
+        derived.set(MODULE_CACHE, "false");
+    }
+    if request.confine && is_open("TMPDIR") {
+        // Workers get their modules through it, and the operator's is read-only.
+        derived.set("TMPDIR", derived.path("tmp"));
     }
     arguments.extend(request.project.iter().map(|project| format!("--project={project}")));
     arguments.extend(request.selectors.iter().chain(&request.arguments).cloned());

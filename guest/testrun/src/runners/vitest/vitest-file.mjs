@@ -5,14 +5,15 @@ import { setImmediate } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 
 const require = createRequire(import.meta.url);
-const { judgeResult } = require('./bodies.cjs');
+const { judgeResult, passOn } = require('./bodies.cjs');
 const { Report, identity } = require('./report.cjs');
 const { noteStray, watchRejections } = require('./strays.cjs');
 const { idOf, tasksIn } = require('./vitest-tasks.cjs');
 
 const fromDist = (name) => import(pathToFileURL(join(process.env.PROBATE_VITEST, name)).href);
 const Runner = (await fromDist('index.js')).TestRunner ?? (await fromDist('runners.js')).VitestTestRunner;
-const bodyOf = Runner.getTestFn ?? (await fromDist('suite.js')).getFn;
+const { getFn: bodyOf, getCurrentSuite } = Runner.getTestFn ? { getFn: Runner.getTestFn } : await fromDist('suite.js');
+const dropsResults = Number.parseInt(require(join(process.env.PROBATE_VITEST, '..', 'package.json')).version, 10) < 3;
 const report = { emit: Report.addendum };
 const nextTurn = setImmediate;
 
@@ -22,9 +23,35 @@ process.on('uncaughtExceptionMonitor', (error) => strays.set(error, { error }));
 
 const placeOf = (test) => ({ id: idOf(test, test.file), path: test.file.filepath, line: test.location?.line });
 
+const results = new WeakMap();
+const watchedSuites = new WeakSet();
+
+// Vitest reads a function's text for the fixtures that it asks for.
+const watched = (body) =>
+  Object.assign((context) => passOn(body(context), true, (result) => results.set(context.task, result)), { toString: () => body.toString() });
+
+// Before Vitest 3, only a test's own function has its result. `suite` collects those, and the suites within it.
+function watchBodies(suite) {
+  if (watchedSuites.has(suite)) return;
+  watchedSuites.add(suite);
+  const declare = suite.test.fn;
+  suite.test.fn = function (name, ...rest) {
+    return declare.call(this, name, ...rest.map((it) => (typeof it === 'function' ? watched(it) : it)));
+  };
+  const push = (task) => {
+    if (task.type === 'collector') watchBodies(task);
+    return Array.prototype.push.call(suite.tasks, task);
+  };
+  Object.defineProperty(suite.tasks, 'push', { value: push });
+}
+
 export default class extends Runner {
   #declared = new Set();
-  #results = new WeakMap();
+
+  importFile(...given) {
+    if (dropsResults) watchBodies(getCurrentSuite());
+    return super.importFile(...given);
+  }
 
   extendTaskContext(context) {
     this.#declared.add(context.task);
@@ -32,12 +59,13 @@ export default class extends Runner {
   }
 
   async runTask(test) {
-    this.#results.set(test, await bodyOf(test)());
+    const result = await bodyOf(test)();
+    if (!dropsResults) results.set(test, result);
   }
 
   onAfterRunTask(test) {
-    if (test.result?.state === 'pass' && !test.fails) judgeResult(report, this.#results.get(test), placeOf(test));
-    this.#results.delete(test);
+    if (test.result?.state === 'pass' && !test.fails) judgeResult(report, results.get(test), placeOf(test));
+    results.delete(test);
     return super.onAfterRunTask(test);
   }
 

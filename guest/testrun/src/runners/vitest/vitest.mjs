@@ -23,11 +23,21 @@ const isFocus = (error) => String(error?.message).includes('Unexpected .only mod
 const serverOf = (project) => project.vite ?? project.server;
 const testsIn = (file) => tasksIn(file).filter(({ tasks }) => !tasks);
 
+// From Vitest 5 on, Vite's copy of the configuration has the flags in it too, so the file is read again.
+async function ownConfiguration(vitest) {
+  const { test, configFile, root, mode } = serverOf(vitest).config;
+  if (test !== vitest.config) return test;
+  if (!configFile) return undefined;
+  const { loadConfigFromFile } = await import(pathToFileURL(createRequire(join(DIST, '_')).resolve('vite')));
+  const loaded = await loadConfigFromFile({ command: 'serve', mode }, configFile, root, 'silent', undefined, test.configLoader);
+  return loaded.config.test;
+}
+
 // A reporter that is named by a flag takes the place of those in the configuration, so they are made here.
 async function configuredReporters(vitest) {
   const fromDist = (name) => import(pathToFileURL(join(DIST, name)));
   const builtIn = (await fromDist('node.js')).ReportersMap ?? (await fromDist('reporters.js')).ReportersMap;
-  const configured = [serverOf(vitest).config.test?.reporters ?? []].flat();
+  const configured = [(await ownConfiguration(vitest))?.reporters ?? []].flat();
   const usual = process.env.GITHUB_ACTIONS === 'true' ? ['default', 'github-actions'] : ['default'];
   const load = async (name) => (await (vitest.import?.(name) ?? vitest.runner.executeId(name))).default;
   const make = async (entry) => {
@@ -52,13 +62,15 @@ export default class {
     for (const project of [vitest, ...vitest.projects]) {
       const { config } = project;
       const { configFile, configFileDependencies } = serverOf(project).config;
-      const files = [configFile, configFileDependencies, config.setupFiles, config.globalSetup, config.runner];
+      const files = [configFile, configFileDependencies, config._containerConfigFiles, config.setupFiles, config.globalSetup, config.runner];
       for (const file of files.flat()) this.#report.loaded(file);
       Object.assign(config, { allowOnly: false, includeTaskLocation: true });
       if (!config.browser?.enabled && POOLS.includes(config.pool)) config.runner ??= RUNNER;
     }
     if (vitest.config.testNamePattern) this.#report.emit('narrowed', { id: 'testNamePattern' });
     if (vitest.config.changed) this.#report.emit('narrowed', { id: 'only what changed' });
+    if (vitest.config.cliOptions?.lastFailed) this.#report.emit('narrowed', { id: 'only what failed before' });
+    if (vitest.config.tagsFilter?.length > 0) this.#report.emit('narrowed', { id: 'tagsFilter' });
     if (shard) this.#keepToShard(vitest.config);
     if (vitest.coverageProvider) this.#watchThresholds(vitest.coverageProvider);
     process.prependListener('exit', () => this.#end());
@@ -133,7 +145,7 @@ export default class {
     }
     if (file.result?.state !== 'pass') return;
     const tests = testsIn(file).map(({ name, location }) => ({ title: name, line: location?.line }));
-    const hidesResults = Number.parseInt(version, 10) < 3 || this.vitest.projects.some(({ config }) => config.runner !== RUNNER);
+    const hidesResults = this.vitest.projects.some(({ config }) => config.runner !== RUNNER);
     review(this.#report, file.filepath, tests, { contextParameters: Infinity, awaitsMatchers: true, cutsShort: true, hidesResults });
   }
 
