@@ -16,8 +16,8 @@ pub const PROFILE: Profile = Profile {
     revisions: &[1, 2],
     versions: Versions {
         of: "JUnit Platform",
-        passed: &["1.9.1"],
-        beside: "Jupiter and Vintage 5.9.2, OpenJDK 17",
+        passed: &["1.9.1", "6.1.3"],
+        beside: "Jupiter and Vintage, OpenJDK 17",
         refused: &[],
     },
     rests_on: "a listener that announces the discovered tests before any runs, and marks the end",
