@@ -13,6 +13,7 @@ mod cmocka_xml;
 mod ctest;
 mod cucumber_js;
 mod deno_test;
+mod exunit;
 mod ginkgo_v2;
 mod go_test;
 mod googletest;
@@ -54,6 +55,7 @@ pub const PROFILES: &[&crate::profile::Profile] = &[
     &ctest::PROFILE,
     &cucumber_js::PROFILE,
     &deno_test::PROFILE,
+    &exunit::PROFILE,
     &ginkgo_v2::PROFILE,
     &go_test::PROFILE,
     &googletest::PROFILE,
