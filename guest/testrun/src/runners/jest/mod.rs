@@ -19,7 +19,7 @@ use crate::{
 pub const PROFILE: Profile = Profile {
     id: "jest",
     revisions: &[1, 2],
-    versions: Versions { of: "Jest", passed: &["30.5.2"], beside: "Node 20.20", refused: &[] },
+    versions: Versions { of: "Jest", passed: &["29.7.0", "30.5.2"], beside: "Node 20.20", refused: &[] },
     rests_on: "a reporter that accounts for every test file, and a hook that announces each file's tests before \
                any runs and marks its end",
     unobserved: &[],

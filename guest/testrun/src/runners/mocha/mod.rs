@@ -20,7 +20,7 @@ pub const PROFILE: Profile = Profile {
     revisions: &[1, 2],
     versions: Versions {
         of: "Mocha",
-        passed: &["10.8.2", "11.8.0", "12.0.3"],
+        passed: &["8.4.0", "9.2.2", "10.8.2", "11.8.0", "12.0.3"],
         beside: "Node 20.20",
         refused: &[],
     },
