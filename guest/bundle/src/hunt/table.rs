@@ -15,7 +15,7 @@ use crate::{
         Change,
         atlas::Branches,
         finding::{Finding, Kind},
-        save::ascii,
+        spelling::ascii,
     },
 };
 

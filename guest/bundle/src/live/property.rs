@@ -236,6 +236,7 @@ fn in_one_run(
         let request = Request::Batch(shape.batch(inputs, cases.len(), false));
         let ran = host.probes(vec![probe.order()], std::slice::from_ref(&request))?;
         if cases.is_empty() || replies_in(&ran[0]).is_some() {
+            let cases = cases.into_iter().map(|(input, it)| (input, it.map(Answer::into_reply))).collect();
             return Ok(Passed { request, cases });
         }
         cases.truncate(cases.len() / 8);
@@ -327,10 +328,13 @@ pub fn catches(suite: &Suite, probe: &Probe, evidence: &Evidence) -> Option<bool
         return Some(!cases.is_empty());
     };
     let answers: Vec<Answer> = said.replies.into_iter().map(Into::into).collect();
-    let is_wrong = |((input, reference), (answer, _)): (&(Input, Option<Answer>), &(u32, u32))| {
-        answers
-            .get(*answer as usize)
-            .is_some_and(|answer| check.fault(input, answer, reference.as_ref()).is_some())
+    let is_wrong = |((input, reference), (answer, _)): (
+        &(Input, Option<probate_protocol::subject::Reply>),
+        &(u32, u32),
+    )| {
+        answers.get(*answer as usize).is_some_and(|answer| {
+            check.fault(input, answer, reference.clone().map(Answer::from).as_ref()).is_some()
+        })
     };
     Some(cases.iter().zip(&said.calls).any(is_wrong))
 }

@@ -147,7 +147,7 @@ fn finding(it: &Finding, source: &mut Source) -> Html {
         .iter()
         .map(|(name, value)| format!("\nkwargs.{} = {value}", probate_common::json::quoted(name)));
     let whole =
-        crate::search::save::ascii(&format!("args = [{}]{}", args.join(", "), String::from_iter(kwargs)));
+        crate::search::spelling::ascii(&format!("args = [{}]{}", args.join(", "), String::from_iter(kwargs)));
     let points: Vec<_> = it.growth.iter().map(|it| (it.size as u64, it.steps, it.is_cut_off)).collect();
     html!(
         "<div class='card finding {}'><div>{} <code>{}</code></div>{}{}{}\

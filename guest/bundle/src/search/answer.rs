@@ -61,6 +61,15 @@ impl From<Reply> for Answer {
 }
 
 impl Answer {
+    /// The reply from which it can be made again.
+    pub fn into_reply(self) -> Reply {
+        match self.outcome {
+            Outcome::Replied(Reply::Returned(value)) => Reply::Returned(self.effects.put_beside(value)),
+            Outcome::Replied(reply) => reply,
+            Outcome::Stopped(..) | Outcome::Costly => Reply::Unobserved,
+        }
+    }
+
     pub fn returned(&self) -> Option<&Value> {
         if let Outcome::Replied(Reply::Returned(value)) = &self.outcome { Some(value) } else { None }
     }

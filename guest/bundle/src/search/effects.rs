@@ -53,6 +53,20 @@ impl Effects {
         effects
     }
 
+    /// The reverse of [`Self::take_from`].
+    pub fn put_beside(self, returned: Value) -> Value {
+        if self.named.is_empty() && self.changed.is_empty() {
+            return returned;
+        }
+        let named = self.named.into_iter().map(|(index, it)| (Value::Str(index.to_string()), it));
+        let parts = [
+            (RESULT, returned),
+            (ARGUMENTS, Value::Dict(named.collect())),
+            (CHANGED, Value::Dict(self.changed)),
+        ];
+        Value::Dict(parts.map(|(name, it)| (Value::Str(name.into()), it)).into())
+    }
+
     /// By position or by name, each as its outline.
     pub fn outlines(&self, depth: Depth, with_changed: bool) -> Vec<(Value, Value)> {
         let named = self.named.iter().map(|(index, it)| (input::integer(*index as i128), it));

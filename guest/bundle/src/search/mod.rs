@@ -14,9 +14,9 @@
 //! | `suspicion`, `inquiry` | from a suspect input to a shrunk and confirmed finding, once for each cause |
 //! | `growth`, `patience` | cost against size; the answers of costly calls |
 //! | `worlds`, `history`, `contrast` | other dates, platforms, variables and seeds; earlier calls |
-//! | `sightings` | what the code tried, and with what input |
+//! | `sightings`, `leads` | what the code tried, and with what input |
 //! | `rival` | tells a mutant from its original |
-//! | `finding`, `save` | what was found, as a value and as probes |
+//! | `finding`, `spelling`, `save` | what was found: as a value, for people, and as probes |
 
 pub mod answer;
 pub mod atlas;
@@ -32,6 +32,7 @@ mod growth;
 mod history;
 pub mod inquiry;
 pub mod lab;
+mod leads;
 mod likeness;
 mod opening;
 mod patience;
@@ -39,6 +40,7 @@ mod rival;
 pub mod save;
 pub mod shape;
 pub mod sightings;
+pub mod spelling;
 mod stage;
 mod stoppage;
 mod suspicion;

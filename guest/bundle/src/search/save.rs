@@ -9,7 +9,7 @@ use probate_protocol::{
 };
 use probate_python::is_identifier;
 
-use super::{finding::Finding, likeness::Depth, shape::step_of};
+use super::{finding::Finding, likeness::Depth, shape::step_of, spelling::ascii};
 use crate::{
     draw::tree,
     expect::observed::{attribute, truthiness},
@@ -24,16 +24,6 @@ use crate::{
 pub struct Written {
     module: String,
     keys: Vec<(String, Literal)>,
-}
-
-/// Each character beyond ASCII as the escape that Python and TOML both read.
-pub fn ascii(text: &str) -> String {
-    let escaped = |c: char| match c as u32 {
-        ..0x80 => c.to_string(),
-        code @ ..0x1_0000 => format!("\\u{code:04x}"),
-        code => format!("\\U{code:08x}"),
-    };
-    text.chars().map(escaped).collect()
 }
 
 /// The name of a `given` step. The one that is called keeps its own, since a suite tells its calls apart by that.

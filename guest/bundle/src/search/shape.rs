@@ -7,7 +7,7 @@ use probate_protocol::{
     subject::{Arguments, Batch, Call, Look, Request, Step, Value},
 };
 
-use super::{effects, finding::shown, sightings::Label};
+use super::{effects, sightings::Label, spelling::shown};
 use crate::{
     draw::{
         input::{Input, fingerprint, nodes},

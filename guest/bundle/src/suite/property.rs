@@ -14,10 +14,7 @@ use super::{
     search_format,
     values::attribute_path,
 };
-use crate::{
-    draw::{domain::Domain, input::Input, random::Random},
-    search::answer::Answer,
-};
+use crate::draw::{domain::Domain, input::Input, random::Random};
 
 const USUAL_CASES: usize = 2000;
 const MAX_CASES: usize = 1_000_000;
@@ -38,8 +35,8 @@ pub struct Property {
 
 pub struct Passed {
     pub request: Request,
-    /// Each with the reference's answer, if there is one.
-    pub cases: Vec<(Input, Option<Answer>)>,
+    /// Each with the reference's reply, if there is one.
+    pub cases: Vec<(Input, Option<probate_protocol::subject::Reply>)>,
 }
 
 pub enum Claim {
