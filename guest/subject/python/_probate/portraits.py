@@ -12,7 +12,7 @@ from . import objects
 
 # The judge knows a portrait by the first, and a part that was too large by the second.
 _PORTRAIT = "probate: portrait"
-_CUT = (_PORTRAIT, "...", None, {})
+_CUT: tuple[str, str, None, dict[str, object]] = (_PORTRAIT, "...", None, {})
 
 # Both are for each attribute of the outermost object, so that a large one hides no other.
 _MAX_VALUES = 1000
