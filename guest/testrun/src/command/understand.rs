@@ -339,9 +339,12 @@ fn not_understood(typed: &[String], surroundings: &mut Surroundings) -> String {
     )
 }
 
-/// The same but for one slip of the hand, or two letters that changed places.
+/// The same but for one slip of the hand, or two letters that changed places. `make` is no slip for `rake`.
 fn is_near(typed: &str, name: &str) -> bool {
     let same_start = typed.bytes().zip(name.bytes()).take_while(|(a, b)| a == b).count();
+    if same_start == 0 {
+        return false;
+    }
     let (typed, name) = (&typed.as_bytes()[same_start..], &name.as_bytes()[same_start..]);
     let same_end = typed.iter().rev().zip(name.iter().rev()).take_while(|(a, b)| a == b).count();
     let (typed, name) = (&typed[..typed.len() - same_end], &name[..name.len() - same_end]);
