@@ -4,7 +4,7 @@ TOOLS ?= target/tools
 PORTABLE_TARGET = $(or $(CARGO_TARGET_DIR),target)
 DIST ?= $(PORTABLE_TARGET)/dist
 
-.PHONY: ci-tools test-portable bench-batch dist check-dist wheel check-wheel check-install
+.PHONY: ci-tools test-portable bench-batch dist check-dist wheel check-wheel check-install check-systems
 
 tools: ci-tools
 
@@ -33,3 +33,6 @@ check-wheel: wheel
 # Builds the last commit from nothing, unless CARGO_TARGET_DIR names a warm folder.
 check-install:
 	scripts/check-install source
+
+check-systems:
+	scripts/check-systems

@@ -16,7 +16,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use probate_protocol::bundle::{Confinement, Enforced};
+use probate_protocol::bundle::Confinement;
+#[cfg(target_os = "linux")]
+use probate_protocol::bundle::Enforced;
 
 /// All that is left of the file system behind the wall. Descriptors that are open already stay usable.
 #[derive(Default)]
