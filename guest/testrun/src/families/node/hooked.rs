@@ -12,8 +12,8 @@ pub fn reporter(derived: &mut Derivation, own: &[(&str, &str)]) -> String {
 
 /// The same, and has Node load that file before the runner's script.
 pub fn preload(derived: &mut Derivation, own: &[(&str, &str)]) {
-    let path = reporter(derived, own).replace('\\', r"\\").replace('"', "\\\"");
-    derived.put_before("NODE_OPTIONS", &format!("--require \"{path}\""));
+    let path = reporter(derived, own);
+    super::require_first(derived, &path);
 }
 
 /// The flag that gives `value`, unless there is none, or the request's arguments have one of these spellings of it.
