@@ -40,6 +40,7 @@ mod test_unit;
 mod trx;
 mod unittest;
 mod vitest;
+mod webdriverio;
 
 pub const PROFILES: &[&crate::profile::Profile] = &[
     &ava::PROFILE,
@@ -82,4 +83,5 @@ pub const PROFILES: &[&crate::profile::Profile] = &[
     &trx::PROFILE,
     &unittest::PROFILE,
     &vitest::PROFILE,
+    &webdriverio::PROFILE,
 ];
