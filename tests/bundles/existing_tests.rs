@@ -47,6 +47,13 @@ fn check(scratch: &Scratch, flags: &str) -> Ran {
     scratch.probate(&format!("check bundle --tests tests --json {flags}"))
 }
 
+/// Packs pytest, and gives the flags that use it.
+fn with_pytest(scratch: &Scratch) -> String {
+    let mut pack = Command::new(env!("CARGO_BIN_EXE_probate"));
+    scratch.run(pack.args(["pack", "pytest", "--out", "pytest", "--from"]).arg(checkers())).exits(0);
+    "--with pytest/source_modules --scratch --timeout 300".into()
+}
+
 #[test]
 fn each_test_is_a_probe_with_coverage_and_mutation_and_the_records_verify() {
     let scratch = scratch(&[("test_m.py", SOUND)]);
@@ -159,9 +166,7 @@ class TestMore:
         ("conftest.py", conftest),
         ("test_b.py", "def test_a(): pass\n1 / 0"),
     ]);
-    let mut pack = Command::new(env!("CARGO_BIN_EXE_probate"));
-    scratch.run(pack.args(["pack", "pytest", "--out", "pytest", "--from"]).arg(checkers())).exits(0);
-    let ran = check(&scratch, "--with pytest/source_modules --scratch --timeout 300");
+    let ran = check(&scratch, &with_pytest(&scratch));
     ran.gives("pass failed pass pass not_run not_run failed pass not_run failed")
         .says("test_a.py::test_even[2]")
         .omits("CANARY");
@@ -325,10 +330,52 @@ fn tests_at_the_top_of_a_project_run_there() {
 }
 
 #[test]
+fn a_test_that_relies_on_an_earlier_one_passes_and_a_second_try_hides_no_fault() {
+    let source = "seen = []\ndef first():\n    seen.append(1)\n    return len(seen) > 1\ndef two(): return 2";
+    let tests = "import unittest, m
+class A(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls): cls.made = []
+    def test_1(self): self.made.append(m.two())
+    def test_2(self): self.made.append(self.made[0] * 2)
+    def test_3(self): self.assertEqual(self.made, [2, 4])
+class B(unittest.TestCase):
+    def test_1(self): pass
+    def test_2(self): assert m.first()
+class C(unittest.TestCase):
+    def test_1(self): self.skipTest('')
+    def test_2(self): assert m.seen";
+    let scratch = Scratch::with(&[("m.py", source)], &[""]);
+    scratch.write("tests/test_m.py", tests);
+    for flags in [String::new(), with_pytest(&scratch)] {
+        if !flags.is_empty() {
+            scratch.write("tests/conftest.py", "");
+        }
+        let ran = check(&scratch, &flags).gives("pass pass pass pass failed not_run failed");
+        assert_eq!(ran.json()["tests"]["passed_in_order"], 2);
+    }
+    fs::remove_file(scratch.path("tests/conftest.py")).unwrap();
+    let result = check(&scratch, "--skip test_m.py::B --skip test_m.py::C --mutate").exits(0).json();
+    assert_eq!(result["mutation"]["killed"], result["mutation"]["mutants"]);
+}
+
+#[test]
+fn capfd_sees_what_reaches_a_descriptor() {
+    let tests = "import m, os, subprocess, sys
+def test_a(capfd):
+    print(m.is_even(2)); os.write(1, b'a'); sys.__stderr__.write('b')
+    subprocess.run([sys.executable, '-c', 'print(3)'])
+    assert capfd.readouterr() == ('True\\na3\\n', 'b')
+def test_b(capfdbinary):
+    os.write(2, b'a')
+    assert not capfdbinary.readouterr().err";
+    let scratch = scratch(&[("test_a.py", tests)]);
+    check(&scratch, &with_pytest(&scratch)).gives("pass failed");
+}
+
+#[test]
 fn what_pytest_itself_reads_is_no_attempt() {
     let tests = "import m, os\ndef test_a(): assert m.is_even(2)\ndef test_b(): assert not os.getenv('A')";
     let scratch = scratch(&[("test_a.py", tests)]);
-    let mut pack = Command::new(env!("CARGO_BIN_EXE_probate"));
-    scratch.run(pack.args(["pack", "pytest", "--out", "pytest", "--from"]).arg(checkers())).exits(0);
-    check(&scratch, "--with pytest/source_modules --scratch --timeout 300 --deny").gives("pass failed");
+    check(&scratch, &(with_pytest(&scratch) + " --deny")).gives("pass failed");
 }

@@ -10,6 +10,7 @@ mod attempts;
 mod built_in;
 mod by_name;
 mod caching;
+mod children;
 mod comparisons;
 mod corpora;
 mod drafting;

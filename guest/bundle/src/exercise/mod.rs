@@ -36,10 +36,13 @@ use crate::{
 };
 
 pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Concluded {
-    let (suite, inputs, tests) = prepare(host, options, suite)?;
+    let (mut suite, inputs, tests) = prepare(host, options, suite)?;
     let functions = Functions::of(&inputs.bundle, inputs.locations.get(&suite.module));
     let running = Exercise { explain: options.explain || options.page, ..options.clone() };
-    let ran = inputs.is_live.then(|| live::run(host, &running, &suite, &inputs, &functions)).transpose()?;
+    let mut ran = inputs.is_live.then(|| live::run(host, &running, &suite, &inputs, &functions)).transpose()?;
+    let passed_in_order = ran.as_mut().map_or(Ok(0), |ran| {
+        existing_tests::try_in_order(host, &running, &mut suite, &inputs, &functions, ran)
+    })?;
 
     let mut findings: Vec<Finding> = inputs.findings.iter().chain(&inputs.bundle.findings).cloned().collect();
     let engines = engines::judge(&suite, &inputs, ran.as_ref(), &mut findings);
@@ -86,7 +89,7 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
             ..Options::of(host.job, options)
         }),
         claims: suite.claims,
-        tests: tests.map(|(record, _)| TestsRecord { called_nothing, ..record }),
+        tests: tests.map(|(record, _)| TestsRecord { called_nothing, passed_in_order, ..record }),
         digests: Digests {
             bundle: inputs.bundle.digest(),
             fixture_input: inputs.fixture_digest,

@@ -167,6 +167,7 @@ impl Tests {
             reported_by: "subject",
             origin: self.origin,
             framework: self.framework,
+            passed_in_order: 0,
             called_nothing: false,
         }
     }

@@ -8,13 +8,16 @@
 //! | `defined` | what a file's source says of its tests |
 //! | `lacking` | placeholders for the standard modules that they import, and the subject lacks |
 //! | `names` | names the probes, in words that the judge has parsed |
+//! | `order` | a second try for the tests that may rely on earlier ones |
 
 mod defined;
 mod folder;
 mod lacking;
 mod names;
+mod order;
 
 use folder::Tests;
+pub use order::try_in_order;
 use probate_common::Stop;
 use probate_protocol::{
     Sha256,
@@ -87,11 +90,7 @@ pub fn add(
     let collected = collect(host, suite, inputs)?;
     let start = suite.probes.len();
     for names::Named { id, family, key } in names::of(&collected, &tests, &inputs.bundle) {
-        let passed =
-            Expectation { tests: vec![Test::Equals(Value::Str("passed".into()))], ..Expectation::default() };
-        let mut probe = probe(suite, "run", vec![Value::Str(key)], vec![passed]);
-        (probe.id, probe.family) = (id, family);
-        suite.probes.push(probe);
+        suite.probes.push(test_probe(suite, id, family, vec![Value::Str(key)]));
     }
     suite.engines.push(Engine {
         id: ENGINE.into(),
@@ -141,6 +140,12 @@ pub fn called_nothing(suite: &Suite, ran: &live::Ran) -> bool {
     ran.groups.iter().find(is_of_tests).is_some_and(|group| {
         group.import.called.is_empty() && group.probes.iter().all(|&it| ran.probes[it].called.is_empty())
     })
+}
+
+fn test_probe(suite: &Suite, id: String, family: String, arguments: Vec<Value>) -> Probe {
+    let passed =
+        Expectation { tests: vec![Test::Equals(Value::Str("passed".into()))], ..Expectation::default() };
+    Probe { id, family, ..probe(suite, "run", arguments, vec![passed]) }
 }
 
 fn probe(suite: &Suite, function: &str, arguments: Vec<Value>, expectations: Vec<Expectation>) -> Probe {

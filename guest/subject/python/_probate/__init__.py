@@ -5,7 +5,8 @@
 | `driver` | what the subject's Rust code calls |
 | `importer`, `placeholders` | importing from the bundle, and standing in for what it lacks |
 | `launch` | how the suite's module is started, and what its set-up leaves |
-| `scripts` | running a module or an entry point as a process |
+| `scripts`, `standard_streams` | running a module or an entry point as a process |
+| `mutants` | swapping a function's code |
 | `testing`, `scratch` | running a folder's own tests, and a temporary folder in memory |
 | `objects` | taking apart what a call gave |
 | `gaps`, `linux_names` | noting when bundle code needs what CPython on Linux has and the subject lacks |

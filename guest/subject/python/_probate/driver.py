@@ -8,10 +8,10 @@ import pathlib
 import site
 import sys
 from collections.abc import AsyncGenerator, Coroutine
-from types import CodeType, FunctionType, ModuleType
+from types import ModuleType
 from typing import Any
 
-from . import attempts, gaps, importer, launch, objects, placeholders, platform, preload, worlds
+from . import attempts, gaps, importer, launch, mutants, objects, placeholders, platform, preload, worlds
 from .corrections import word_size, zones
 
 decode_source = importlib.util.decode_source
@@ -20,11 +20,10 @@ items_read = objects.items_read
 missing_module = objects.missing_module
 octets = bytes.fromhex
 path = pathlib.Path
+swap = mutants.swap
 take_apart = objects.Parts
 traceback_of = objects.traceback_of
 tried = attempts.take
-
-_functions: dict[tuple[str, int, str], list[FunctionType]] = {}
 
 
 def start(
@@ -44,9 +43,7 @@ def start(
     # Otherwise every probe would pay for the collection that the import has almost earned.
     gc.collect(0)
     if patchable:
-        for candidate in gc.get_objects():
-            if type(candidate) is FunctionType:
-                _functions.setdefault(_place(candidate.__code__), []).append(candidate)
+        mutants.find_functions()
 
 
 def finish() -> str | None:
@@ -106,19 +103,6 @@ def await_result(result: Coroutine[Any, Any, object] | AsyncGenerator[object], m
         return platform.run_coroutine(result)
     objects.note_read(result, platform.run_coroutine(collect(result)))
     return result
-
-
-def swap(code: CodeType) -> bool:
-    functions = [] if code.co_filename in launch.run_anew else _functions.get(_place(code), [])
-    if any(function.__code__.co_freevars != code.co_freevars for function in functions):
-        return False
-    for function in functions:
-        function.__code__ = code
-    return bool(functions)
-
-
-def _place(code: CodeType) -> tuple[str, int, str]:
-    return code.co_filename, code.co_firstlineno, code.co_name
 
 
 vars(builtins).update(__probate_use__=placeholders.watch, __probate_load__=importer.load_deferred)

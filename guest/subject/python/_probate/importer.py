@@ -8,7 +8,7 @@ from typing import Any
 
 import _probate_native as native
 
-from . import frames
+from . import frames, mutants
 
 _shadows: set[str] = set()
 _loaded: dict[tuple[str, object], CodeType] = {}
@@ -25,7 +25,7 @@ def _exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
     """A loader that the bundle derived keeps its own way, and so does a file that did not compile."""
     parts = native.load_module(loader.path) if type(loader) is SourceFileLoader else []
     for code in parts or [loader.get_code(module.__name__)]:  # type: ignore[list-item]
-        exec(code, vars(module))
+        exec(mutants.applied_to(code), vars(module))
 
 
 def hide_eq(namespace: dict[str, object]) -> None:

@@ -17,23 +17,12 @@ from typing import Any
 
 from . import launch
 from .corrections.tools import Correction, always
+from .standard_streams import Streams, number_of
 
 _HOME = "/home/nobody"
-_NAMES = ["stdin", "stdout", "stderr"]
 _SIGNALS = {"SIGHUP": 1, "SIGQUIT": 3, "SIGUSR1": 10, "SIGUSR2": 12, "SIGPIPE": 13, "SIGWINCH": 28}
 
-
-class _Stream(io.BytesIO):
-    def fileno(self) -> int:
-        return _streams.index(self)
-
-    def close(self) -> None:
-        """What was written is still to be read."""
-
-
-_streams: list[_Stream] = []
-# What the script opened on them, and may not have flushed.
-_opened: list[Any] = []
+_streams = Streams()
 _main: list[ModuleSpec] = []
 # Whether the input or the current folder was looked at. Neither is there before a probe gives it.
 _has_looked = False
@@ -41,19 +30,14 @@ _has_looked = False
 
 def prepare(is_main: bool) -> None:
     """It comes before the import, which may already take a reference to a stream."""
-    for number, name in enumerate(_NAMES):
-        _streams.append(_Stream())
-        _streams[number].name = f"<{name}>"
-        text = _open_stream(number, errors="backslashreplace" if name == "stderr" else "strict", newline="\n")
-        vars(sys).update({name: text, f"__{name}__": text})
-    always((builtins, io), "open")(_open)
-    vars(tokenize)["_builtin_open"] = builtins.open
-    always((os, posix), "read")(_read)
-    always((os, posix), "write")(_write)
+    _streams.install()
     act_as_a_process()
     if is_main:
         always((os, posix), "access getcwd getcwdb listdir lstat open scandir stat")(_at_a_path)
-        launch.load = _find_main
+        always((builtins, io), "open")(_at_a_file)
+        always((os, posix), "read")(_at_a_file)
+        vars(tokenize)["_builtin_open"] = builtins.open
+        launch.load = _prepare_main
 
 
 def act_as_a_process() -> None:
@@ -85,49 +69,25 @@ def _at_a_path(original: Correction, /, *given: Any, **named: Any) -> Any:
     return original(*given, **named)
 
 
-def _open_stream(
-    number: int,
-    mode: str = "r",
-    buffering: int = -1,
-    encoding: str | None = None,
-    errors: str | None = None,
-    newline: str | None = None,
-    *_: object,
-    **_named: object,
-) -> Any:
-    binary: Any = _streams[number] if number else io.BufferedReader(_streams[0])
-    if "b" in mode:
-        return binary
-    _opened.append(io.TextIOWrapper(binary, encoding or "utf-8", errors, newline, write_through=True))
-    return _opened[-1]
-
-
-def _open(original: Correction, /, *given: Any, **named: Any) -> Any:
+def _at_a_file(original: Correction, /, *given: Any, **named: Any) -> Any:
     file = given[0] if given else None
-    if type(file) is str and file.startswith("/dev/") and file[5:] in _NAMES:
-        file = _NAMES.index(file[5:])
-    _note(file)
-    if type(file) is int and 0 <= file <= 2:
-        return _open_stream(file, *given[1:], **named)
+    _note(file if (number := number_of(file)) is None else number)
     return original(*given, **named)
 
 
-def _read(original: Correction, number: int, size: int, /) -> Any:
-    _note(number)
-    return _streams[0].read(size) if number == 0 else original(number, size)
-
-
-def _write(original: Correction, number: int, data: bytes, /) -> Any:
-    return _streams[number].write(data) if number in (1, 2) else original(number, data)
-
-
-def _find_main(name: str) -> None:
-    """Imports the packages above it, as `python -m` does, and leaves the module itself to each probe."""
+def find_main(name: str) -> ModuleSpec:
+    """Imports the packages above it, as `python -m` does."""
     spec = importlib.util.find_spec(name)
     if spec and spec.submodule_search_locations is not None:
         spec = importlib.util.find_spec(f"{name}.__main__")
     if spec is None:
-        raise ImportError(f"{name} cannot be run: a package needs a __main__.py")
+        raise ImportError(f"{name} cannot be run: a package needs a __main__.py", name=name)
+    return spec
+
+
+def _prepare_main(name: str) -> None:
+    """Leaves the module itself to each probe."""
+    spec = find_main(name)
     _main.append(spec)
     launch.run_anew.add(str(spec.origin))
     if spec.has_location:
@@ -153,7 +113,7 @@ def _import_ahead(path: str, package: str | None) -> None:
 def _stays(statement: ast.stmt, path: str, package: str | None) -> bool:
     global _has_looked
     _has_looked = False
-    printed, known = [stream.tell() for stream in _streams], set(sys.modules)
+    printed, known = [stream.tell() for stream in _streams.binary], set(sys.modules)
     with suppress(Exception, SystemExit):
         exec(
             compile(ast.Module([statement], []), path, "exec"),
@@ -161,7 +121,7 @@ def _stays(statement: ast.stmt, path: str, package: str | None) -> bool:
         )
         if not _has_looked:
             return True
-    for stream, size in zip(_streams, printed, strict=True):
+    for stream, size in zip(_streams.binary, printed, strict=True):
         stream.truncate(stream.seek(size))
     if _has_looked:
         for name in set(sys.modules) - known:
@@ -179,8 +139,8 @@ def _forget(name: str) -> None:
             delattr(sys.modules[parent], child)
 
 
-def _run_main() -> None:
-    module: Any = importlib.util.module_from_spec(_main[0])
+def run_as_main(spec: ModuleSpec) -> None:
+    module: Any = importlib.util.module_from_spec(spec)
     module.__name__ = "__main__"
     sys.modules["__main__"] = module
     module.__spec__.loader.exec_module(module)
@@ -195,25 +155,29 @@ def run(
 ) -> dict[str, object]:
     """An exception is not turned into exit code 1, so that a crash never passes for a rejection."""
     sys.argv[:] = [program if entry else str(_main[0].origin), *map(str, arguments)]
-    _streams[0].write(stdin.encode() if isinstance(stdin, str) else stdin)
-    _streams[0].seek(0)
+    _streams.feed(stdin.encode() if isinstance(stdin, str) else stdin)
     os.chdir(folder)
     try:
-        code = (entry or _run_main)()
+        result = entry() if entry else run_as_main(_main[0])  # type: ignore[func-returns-value]
     except SystemExit as exit:
-        code = exit.code
-    if code is not None and not isinstance(code, int):
-        print(code, file=sys.stderr)
-        code = 1
+        result = exit.code
+    code = exit_code(result)
     atexit._run_exitfuncs()
-    for stream in [sys.stdout, sys.stderr, *_opened]:
-        with suppress(AttributeError, ValueError):
-            stream.flush()
-    return {"exit_code": int(code or 0) & 0xFF, "stdout": _text(_streams[1]), "stderr": _text(_streams[2])}
+    _streams.flush()
+    _, stdout, stderr = _streams.binary
+    return {"exit_code": code, "stdout": _text(stdout.getvalue()), "stderr": _text(stderr.getvalue())}
 
 
-def _text(stream: _Stream) -> str | bytes:
+def exit_code(result: object) -> int:
+    """Of a process that gives `result` to `sys.exit`."""
+    if result is None or isinstance(result, int):
+        return int(result or 0) & 0xFF
+    print(result, file=sys.stderr)
+    return 1
+
+
+def _text(data: bytes) -> str | bytes:
     try:
-        return stream.getvalue().decode()
+        return data.decode()
     except UnicodeDecodeError:
-        return stream.getvalue()
+        return data

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rustpython_vm::{
     AsObject, PyObject, PyObjectRef, PyResult, VirtualMachine,
-    builtins::{PyByteArray, PyBytes, PyFloat, PyInt, PyStr, PyTypeRef},
+    builtins::{PyByteArray, PyBytes, PyFloat, PyInt, PyIntRef, PyStr, PyTypeRef},
     function::FuncArgs,
     protocol::{PyNumberBinaryFunc, PyNumberTernaryFunc},
 };
@@ -33,6 +33,10 @@ pub fn correct_slots(vm: &VirtualMachine) {
         class.as_number.true_divide.store(Some(divide));
         class.as_number.right_true_divide.store(Some(divide));
     }
+    // A subclass may call the method by its name, and that holds the slot as it was.
+    let (class, name) = (vm.ctx.types.int_type, "__truediv__");
+    let method = |left: PyIntRef, right: PyObjectRef, vm: &VirtualMachine| divide(left.as_object(), &right, vm);
+    class.set_str_attr(name, vm.new_method(name, class, method), &vm.ctx);
 }
 
 fn originals() -> &'static Originals {

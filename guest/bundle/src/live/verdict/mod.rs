@@ -81,6 +81,12 @@ impl Verdict {
         self.reported.as_ref().is_some_and(|it| matches!(it.outcome, "raised" | "not_called" | "exited"))
     }
 
+    /// It ended in an exception, and tried no write.
+    pub fn has_only_raised(&self) -> bool {
+        self.reported.as_ref().is_some_and(|it| it.outcome == "raised")
+            && self.witness.as_ref().is_some_and(|it| it.refused_writes == 0)
+    }
+
     /// An import's verdict, as it falls on a probe of that module.
     pub fn for_probe(&self) -> Self {
         Self { reported: None, tried: Vec::new(), seen: None, explanation: Vec::new(), ..self.clone() }

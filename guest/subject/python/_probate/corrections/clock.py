@@ -3,10 +3,12 @@
 import datetime
 import math
 import operator
+import os
 import re
 import time
 from typing import Any
 
+from .. import gaps
 from .tools import as_builtin, put
 
 _DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
@@ -161,6 +163,11 @@ def ctime(seconds: float | None = None) -> str:
     return asctime(gmtime(seconds))
 
 
+def tzset() -> None:
+    if os.environ.get("TZ", "").removeprefix(":") not in ("", "UTC", "UTC0", "Etc/UTC"):
+        raise gaps.meet("time.tzset", NotImplementedError("the subject's zone is UTC"))
+
+
 def _from_timestamp(cls: Any, name: str) -> Any:
     original = vars(cls)[name]
 
@@ -182,7 +189,7 @@ for _cls, _name in [
     (datetime.datetime, "utcfromtimestamp"),
 ]:
     put(_cls, _name, _from_timestamp(_cls, _name))
-vars(time).update({it.__name__: as_builtin(it) for it in [asctime, ctime, gmtime, mktime, strftime]})
+vars(time).update({it.__name__: as_builtin(it) for it in [asctime, ctime, gmtime, mktime, strftime, tzset]})
 for _name in ("process_time", "thread_time"):
     vars(time).update({_name: time.perf_counter, f"{_name}_ns": time.perf_counter_ns})
 vars(time).update(localtime=as_builtin(gmtime), tzname=("UTC", "UTC"), timezone=0, altzone=0, daylight=0)

@@ -3,7 +3,7 @@
 import _socket
 import re
 import socket
-from typing import Any
+from typing import Any, NoReturn
 
 from .. import gaps
 from .tools import Correction, always, put
@@ -11,6 +11,17 @@ from .tools import Correction, always, put
 _NUMBER = "(?:0[xX][0-9a-fA-F]+|0[0-7]*|[1-9][0-9]*)"
 _LOOSE_ADDRESS = re.compile(rf"({_NUMBER}(?:\.{_NUMBER}){{0,3}})(?:\s.*)?", re.ASCII | re.DOTALL)
 _MODULES = socket, _socket
+_CONSTANTS = {
+    "AI_ALL": 16,
+    "AI_V4MAPPED": 8,
+    "EAI_AGAIN": -3,
+    "EAI_FAIL": -4,
+    "EAI_NODATA": -5,
+    "EAI_NONAME": -2,
+    "SOL_IP": 0,
+    "SOL_UDP": 17,
+    "SOMAXCONN": 4096,
+}
 
 
 def _check_text(text: str) -> None:
@@ -64,6 +75,14 @@ def _new_socket(cls: type[socket.socket], /, *_: object, **named: object) -> soc
     return _socket.socket.__new__(cls)
 
 
+def _look_up(*_: object) -> NoReturn:
+    """Libraries take a reference to these as they are imported, and seldom call them."""
+    raise gaps.meet("socket.getnameinfo", socket.gaierror(-2, "Name or service not known"))
+
+
+for _module in _MODULES:
+    vars(_module).update(_CONSTANTS)
+    vars(_module).update(dict.fromkeys(["gethostbyaddr", "gethostbyname_ex", "getnameinfo"], _look_up))
 put(socket.socket, "__new__", staticmethod(_new_socket))
 always(_socket, "getaddrinfo")(_resolve)
 always(_MODULES, "gethostbyname")(_resolve)

@@ -1,14 +1,16 @@
 """`re`. The engine agrees with CPython's; its arguments and results need these."""
 
 import re
-from typing import Any
+from typing import Any, NoReturn
 
 from .. import gaps
-from .tools import Correction, on_failure, on_integer_outside, put
+from .tools import Correction, on_characters, on_failure, on_integer_outside, put
+from .unicode_changes import ASSIGNED_SINCE
 from .word_size import narrowed
 
 _LARGEST = 2**31 - 1
 _LOCALE = re.LOCALE.value
+_TAKE_A_STRING = "findall finditer fullmatch match search split sub subn"
 
 
 @on_integer_outside(0, _LARGEST, re.Pattern, "findall finditer fullmatch match scanner search")
@@ -22,6 +24,22 @@ def _substitute(error: Exception, original: Correction, /, *given: Any, **named:
     if type(error) is TypeError and str(error).endswith("NoneType found"):
         raise gaps.meet("re.sub", error)
     raise error
+
+
+@on_failure(re.Pattern, _TAKE_A_STRING)
+def _not_a_string(error: Exception, /, *_: object, **named: object) -> NoReturn:
+    if type(error) is TypeError and (kind := str(error).removeprefix("expected string got ")) != str(error):
+        error.args = (f"expected string or bytes-like object, got {kind}",)
+    raise error
+
+
+def doubt_new_characters() -> None:
+    """The engine knows characters that CPython does not yet. Only tests pay for this look at each string."""
+
+    @on_characters(ASSIGNED_SINCE, re.Pattern, _TAKE_A_STRING)
+    def note(original: Correction, /, *given: object, **named: object) -> Any:
+        gaps.doubted.add("re.UNICODE")
+        return original(*given, **named)
 
 
 @on_integer_outside(0, _LARGEST, re.Pattern, "sub subn")

@@ -73,6 +73,15 @@ def _read_part_of_line(original: Correction, stream: io.TextIOWrapper, size: int
     return stream.read(size)
 
 
+@always(io.TextIOWrapper, "reconfigure")
+def _reconfigure(original: Correction, stream: io.TextIOWrapper, /, **named: Any) -> Any:
+    """Once text has been read ahead, RustPython refuses another encoding, but loses that text to other `errors`."""
+    if named.get("errors") not in (None, stream.errors) and stream.readable():
+        for encoding in ("ascii" if stream.encoding != "ascii" else "utf-8", stream.encoding):
+            original(stream, encoding=encoding, errors=stream.errors)
+    return original(stream, **named)
+
+
 _check_method = zipfile._check_compression  # type: ignore[attr-defined]
 
 

@@ -7,14 +7,17 @@ import os
 import sys
 import traceback
 from importlib.machinery import ModuleSpec, PathFinder
+from itertools import takewhile
 
 from .. import gaps, launch, linux_names, scripts
-from . import with_pytest, with_unittest
+from ..corrections import patterns
+from . import child, with_pytest, with_unittest
 from .case import Case, end_collecting
 
 _cases: dict[str, Case] = {}
 # A parameter's id can be a whole document.
 _MAX_KEY = 300
+_MAX_EARLIER = 100
 
 
 class _BundleWins:
@@ -39,6 +42,7 @@ def prepare(uses_pytest: bool, folder: str, files: list[str]) -> None:
         sys.meta_path.insert(
             sys.meta_path.index(PathFinder), _BundleWins(sys.path[0], module.partition(".")[0])
         )
+        child.install(folder, files)
         # Tests look for their data from the top of the project.
         os.chdir(folder if _is_a_project(folder) else os.path.dirname(folder))
         sys.path.append(os.getcwd())
@@ -48,6 +52,7 @@ def prepare(uses_pytest: bool, folder: str, files: list[str]) -> None:
         end_collecting()
 
     scripts.act_as_a_process()
+    patterns.doubt_new_characters()
     launch.load = collect
 
 
@@ -56,13 +61,20 @@ def names(start: int, stop: int) -> list[list[str]]:
     return [[key, case.path, *case.names] for key, case in list(_cases.items())[start:stop]]
 
 
-def run(key: str) -> str:
+def _earlier(case: Case) -> list[object]:
+    """The tests that come before it in its class, or among its file's functions."""
+    before = takewhile(lambda it: it is not case, _cases.values())
+    alike = [it.test for it in before if it.test and (it.path, it.names[:-1]) == (case.path, case.names[:-1])]
+    return alike[-_MAX_EARLIER:]
+
+
+def run(key: str, is_in_order: bool = False) -> str:
     """Says how a test ended, or raises what made it fail."""
     if key not in _cases:
         return "uncollected"
     gaps.doubted.clear()
     try:
-        return _cases[key].run()
+        return _cases[key].run(_earlier(_cases[key]) if is_in_order else [])
     except ModuleNotFoundError as error:
         # It may have been raised while the tests were collected.
         if error.name and (error.name in linux_names.MODULES or error.name in gaps.compiled):

@@ -1,7 +1,7 @@
 import sys
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .. import gaps, placeholders
 
@@ -17,8 +17,10 @@ class Case(NamedTuple):
     path: str
     #: Empty where it stands for a whole file, which could not be collected.
     names: list[str]
-    #: Gives `passed`, `skipped` or `xfailed`, or raises.
-    run: Callable[[], str]
+    #: Takes other tests to run first. Gives `passed`, `skipped` or `xfailed` for this one, or raises.
+    run: Callable[[list[Any]], str]
+    #: The framework's object, if it is to be run.
+    test: object = None
 
 
 def stop_the_stopwatches() -> None:
@@ -47,7 +49,7 @@ def settled(path: str, error: BaseException | None) -> Case:
     # Left there, it would stop the tests of every other file.
     used, placeholders.used[_earlier_uses:] = placeholders.used[_earlier_uses:], []
 
-    def run() -> str:
+    def run(_: object) -> str:
         placeholders.used.extend(used)
         for name in met:
             gaps.note(name)

@@ -8,9 +8,11 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
+from itertools import pairwise
 from typing import Any
 
 from .. import attempts
+from . import descriptors
 from .case import Case, begin_a_file, outcome, settled, stop_the_stopwatches
 
 # No file of settings is read, so none can leave a test out. The rest would write, or need a descriptor.
@@ -71,6 +73,7 @@ def collect(folder: str) -> Iterator[Case]:
     for name in ("_pytest.unraisableexception", "_pytest.threadexception", "_pytest.warnings"):
         if name in sys.modules:
             vars(sys.modules[name])["tracemalloc_message"] = lambda source: ""
+    descriptors.install(import_module("_pytest.capture"))
     session = pytest.Session.from_config(config)
     config._do_configure()
     config.hook.pytest_sessionstart(session=session)
@@ -81,17 +84,23 @@ def collect(folder: str) -> Iterator[Case]:
     # A conftest.py can take tests off the list.
     kept = set(session.items)
     yield from (
-        _case(item)._replace(run=lambda: "skipped") for item in _watcher.collected if item not in kept
+        _case(item)._replace(run=lambda _: "skipped", test=None)
+        for item in _watcher.collected
+        if item not in kept
     )
     yield from _watcher.uncollected
 
 
 def _case(item: Any) -> Case:
     names = item.nodeid.partition("[")[0].split("::")[1:]
-    return Case(item.nodeid, str(item.path), names or [""], partial(_run, item))
+    return Case(item.nodeid, str(item.path), names or [""], partial(_run, item), item)
 
 
-def _run(item: Any) -> str:
+def _run(item: Any, earlier: list[Any]) -> str:
+    for other, following in pairwise([*earlier, item]):
+        item.config.hook.pytest_runtest_protocol(item=other, nextitem=following)
+        _watcher.errors.clear()
+        _watcher.endings.clear()
     item.config.hook.pytest_runtest_protocol(item=item, nextitem=None)
     # A strict `xfail` that passes fails without an exception.
     if "failed" in _watcher.endings:

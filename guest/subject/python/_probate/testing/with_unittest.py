@@ -30,7 +30,7 @@ def collect(files: list[str]) -> Iterator[Case]:
         for test in tests:
             seen.add(test.id())
             names = [type(test).__name__, getattr(test, "_testMethodName", "")]
-            yield Case(f"{path} {test.id()}", path, names, partial(_run, test))
+            yield Case(f"{path} {test.id()}", path, names, partial(_run, test), test)
 
 
 def _root(path: str) -> str:
@@ -58,13 +58,18 @@ def _flattened(tests: Any) -> Iterator[Any]:
         yield from _flattened(test) if isinstance(test, unittest.BaseTestSuite) else [test]
 
 
-def _run(test: Any) -> str:
+def _run(own: Any, earlier: list[Any]) -> str:
     import unittest
 
     errors: list[BaseException] = []
     endings: set[str] = set()
 
     class Result(unittest.TestResult):
+        def stopTest(self, test: Any) -> None:
+            if test is not own:
+                errors.clear()
+                endings.clear()
+
         def addError(self, test: Any, err: Any) -> None:
             errors.append(err[1])
 
@@ -87,5 +92,5 @@ def _run(test: Any) -> str:
             endings.add("xfailed")
 
     # A suite, since that is what sets up the test's class and its module.
-    unittest.TestSuite([test]).run(Result())
+    unittest.TestSuite([*earlier, own]).run(Result())
     return outcome(errors, endings)

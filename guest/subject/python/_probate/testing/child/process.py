@@ -1,0 +1,203 @@
+"""Runs a child's program as if in a new interpreter, and then gives the test its own state back.
+
+The child imports afresh all but the standard modules. In those it finds the globals as they were before any test
+was collected, so that a mock does not reach it. What such a global holds is shared, but for what is named here.
+"""
+
+import atexit
+import builtins
+import importlib.util
+import io
+import locale
+import logging
+import os
+import sys
+import time
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, chdir, contextmanager
+from functools import partial
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from types import ModuleType
+from typing import Any, NoReturn
+
+from ... import scripts
+from ...corrections.tools import Correction, always
+from ...standard_streams import Streams
+from .command import Command, lacking
+
+# As they were at the start: each standard module's globals with a copy, and the lists that tests add to.
+_globals: list[tuple[dict[str, Any], dict[str, Any]]] = []
+_lists: dict[str, list[Any]] = {}
+
+
+class _ExitsAtOnce(BaseException):
+    """`os._exit`."""
+
+
+class _CannotStart(Exception):
+    """With the interpreter's words, and its exit code."""
+
+
+def _is_standard(name: str, module: object) -> bool:
+    spec = getattr(module, "__spec__", None) if isinstance(module, ModuleType) else None
+    is_built_in = name in sys.builtin_module_names or name.startswith("_probate")
+    return is_built_in or getattr(spec, "origin", None) == "frozen"
+
+
+def remember_the_start() -> None:
+    for name, module in sys.modules.items():
+        if isinstance(module, ModuleType) and not name.startswith(("_probate", "__main__")):
+            _globals.append((vars(module), dict(vars(module))))
+    _lists.update(path=sys.path[:], meta_path=sys.meta_path[:], filters=list(warnings.filters))
+
+
+@contextmanager
+def _own_modules() -> Iterator[None]:
+    def take_the_others() -> dict[str, ModuleType]:
+        others = [name for name, module in list(sys.modules.items()) if not _is_standard(name, module)]
+        return {name: sys.modules.pop(name) for name in others if name in sys.modules}
+
+    held, modules = [(names, dict(names)) for names, _ in _globals], take_the_others()
+    for names, first in _globals:
+        names.update(first)
+    try:
+        yield
+    finally:
+        take_the_others()
+        sys.modules.update(modules)
+        for names, own in held:
+            names.update(own)
+
+
+def _set(stack: ExitStack, holder: object, name: str, value: object) -> None:
+    stack.callback(setattr, holder, name, getattr(holder, name))
+    setattr(holder, name, value)
+
+
+def _exit_at_once(code: int) -> NoReturn:
+    raise _ExitsAtOnce(code)
+
+
+def _sleep(seconds: float) -> None:
+    """Its parent would go on meanwhile, and might stop it."""
+    if seconds:
+        raise lacking()
+
+
+def _open_in_ascii(
+    original: Correction,
+    /,
+    file: Any,
+    mode: str = "r",
+    buffering: int = -1,
+    encoding: str | None = None,
+    *given: Any,
+    **named: Any,
+) -> Any:
+    is_the_locales = "b" not in mode and encoding in (None, "locale")
+    return original(file, mode, buffering, "ascii" if is_the_locales else encoding, *given, **named)
+
+
+def _begin(stack: ExitStack, command: Command, at_exit: list[partial[object]]) -> None:
+    """What is set in a module's globals is undone by `_own_modules`."""
+
+    def register(function: Callable[..., object], /, *given: object, **named: object) -> object:
+        at_exit.append(partial(function, *given, **named))
+        return function
+
+    def unregister(function: object) -> None:
+        at_exit[:] = [it for it in at_exit if it.func != function]
+
+    encode = vars(os.environ)["encodekey"]
+    _set(stack, os.environ, "_data", {encode(name): encode(it) for name, it in command.variables.items()})
+    stack.enter_context(warnings.catch_warnings())
+    vars(warnings)["filters"][:] = _lists["filters"]
+    vars(warnings)["_processoptions"](command.warnings)
+    logging.root = logging.RootLogger(logging.WARNING)
+    _set(stack, logging.Logger, "root", logging.root)
+    _set(stack, logging.Logger, "manager", logging.Manager(logging.root))
+    vars(atexit).update(register=register, unregister=unregister)
+    vars(os).update(_exit=_exit_at_once)
+    vars(time).update(sleep=_sleep)
+    if command.encoding == "ascii":
+        always((builtins, io), "open")(_open_in_ascii)
+        vars(io).update(text_encoding=lambda encoding, *_: encoding or "locale")
+        vars(locale).update(
+            dict.fromkeys(["getencoding", "getpreferredencoding"], lambda *_: "ANSI_X3.4-1968")
+        )
+    # The bundle stands for what is installed, which `-S` hides.
+    installed = [] if "S" in command.flags else _lists["path"]
+    sys.path = [*map(os.path.abspath, command.path), *installed]
+    sys.meta_path = [it for it in _lists["meta_path"] if installed or not hasattr(it, "root")]
+
+
+def _find_module(name: str) -> ModuleSpec:
+    try:
+        return scripts.find_main(name)
+    except ImportError as error:
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise
+        raise _CannotStart(f"No module named {name}", 1) from None
+
+
+def _run_program(command: Command) -> None:
+    program, *arguments = command.words
+    path = os.path.abspath(program) if not command.kind else ""
+    if path and os.path.isdir(path):
+        sys.path.insert(0, path)
+        path += "/__main__.py"
+    elif not command.has_safe_path:
+        sys.path.insert(0, {"c": "", "m": command.folder, "": os.path.dirname(path)}[command.kind])
+    sys.argv = [f"-{command.kind}" if command.kind else program, *arguments]
+    sys.modules["__main__"] = main = ModuleType("__main__")
+    if command.kind == "c":
+        exec(compile(program, "<string>", "exec"), vars(main))
+    elif command.kind == "m":
+        spec = _find_module(program)
+        sys.argv[0] = str(spec.origin)
+        scripts.run_as_main(spec)
+    elif os.path.isfile(path):
+        main.__file__ = path
+        SourceFileLoader("__main__", path).exec_module(main)
+    else:
+        raise _CannotStart(f"can't open file {path!r}: [Errno 2] No such file or directory", 2)
+
+
+def _exit_code(run: Callable[[], object]) -> int:
+    try:
+        run()
+    except SystemExit as exit:
+        return scripts.exit_code(exit.code)
+    except _CannotStart as error:
+        print(f"{sys.executable}: {error.args[0]}", file=sys.stderr)
+        return int(error.args[1])
+    except (Exception, KeyboardInterrupt) as error:
+        trace = error.__traceback__
+        while trace and trace.tb_frame.f_code.co_filename.startswith("<source>"):
+            trace = trace.tb_next
+        is_usual = sys.excepthook is sys.__excepthook__
+        (traceback.print_exception if is_usual else sys.excepthook)(type(error), error, trace)
+        return 1 if isinstance(error, Exception) else -2
+    return 0
+
+
+def run(command: Command, stdin: bytes, joins_outputs: bool) -> tuple[int, list[bytes]]:
+    """Its exit code, its output and its errors."""
+    streams, at_exit = Streams(), list[partial[object]]()
+    streams.feed(stdin)
+    if joins_outputs:
+        streams.binary[2] = streams.binary[1]
+    with _own_modules(), chdir(command.folder), ExitStack() as stack:
+        streams.install(*command.streams)
+        _begin(stack, command, at_exit)
+        importlib.invalidate_caches()
+        try:
+            code = _exit_code(partial(_run_program, command))
+            while at_exit:
+                _exit_code(at_exit.pop())
+            streams.flush()
+        except _ExitsAtOnce as exit:
+            code = scripts.exit_code(exit.args[0])
+    return code, [it.getvalue() for it in streams.binary[1:]]
