@@ -3,7 +3,8 @@ table of docs/packages.md.
 
 Usage, under CPython 3.14: table.py PROBATE WORK [PACKAGE...]
 Each step's result is kept in WORK/runs/PACKAGE, and is not made again until it is deleted. The exit code is 1 if a
-check of a recorded suite does not pass, or if a test ends otherwise than on CPython and is not reported as our gap.
+check of a recorded suite does not pass, or if a test ends otherwise than on CPython and is not reported as our gap or
+as a write that the sandbox refused.
 """
 
 import json
@@ -27,10 +28,11 @@ FOR_TESTS = ["pytest==9.2.0", "pytz==2026.6", "idna==3.22", "jsonpath-ng==1.18.0
 # So that the table does not depend on how busy the machine is.
 PATIENT = "--timeout=1500"
 OURS = re.compile("the interpreter's gap|the sandbox withholds")
+WROTE = "tried to write"
 STATUS = {"passed": "pass", "failed": "failed", "skipped": "not_run"}
 HEAD = """\
-| Package | Version | Recorded probes that pass | Tests | Pass on CPython | Same outcome | Our gap | Other |
-| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |"""
+| Package | Version | Recorded probes that pass | Tests | Pass on CPython | Same outcome | Our gap | Refused write | Other |
+| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |"""
 
 Probe = dict[str, Any]
 
@@ -148,6 +150,7 @@ def compared(name: str, theirs: dict[str, str], ours: list[Probe]) -> Counter[st
         tally["passed"] += outcome == "passed"
         is_gap = status == "not_run" and OURS.search(reason)
         kind = "gap" if is_gap else "same" if status == STATUS[outcome] else "other"
+        kind = "write" if kind == "other" and reason.startswith(WROTE) else kind
         tally[kind] += 1
         if kind != "same":
             print(f"{kind}: {name} {test[:150]}: {outcome} on CPython; {status} {reason}", file=sys.stderr)
@@ -167,7 +170,7 @@ def line(package: Package) -> tuple[list[str], bool]:
     cells = [package.name, package.row["version"], f"{statuses.count('pass')} of {len(statuses)}"]
     is_sound = set(statuses) == {"pass"}
     if "tests" not in package.row:
-        return [*cells, "none shipped", "", "", "", ""], is_sound
+        return [*cells, "none shipped", "", "", "", "", ""], is_sound
     tally = compared(package.name, package.on_cpython(), package.in_the_subject())
     share = tally["same"] * 1000 // max(tally["tests"], 1) / 10
     cells += [f"{tally['tests']:,}" + " (a part)" * ("without" in package.row or "skip" in package.row)]
@@ -175,6 +178,7 @@ def line(package: Package) -> tuple[list[str], bool]:
         f"{tally['passed']:,}",
         f"{tally['same']:,} ({share:g}%)",
         str(tally["gap"]),
+        str(tally["write"]),
         str(tally["other"]),
     ]
     return cells, is_sound and tally["tests"] > 0 and not tally["other"]

@@ -4,7 +4,7 @@ use std::{fs, process::Command};
 
 use crate::support::{Ran, Scratch, cpython, repository};
 
-const TOOL: &str = "import subprocess, sys
+const TOOL: &str = "import optional, subprocess, sys
 seen = []
 def is_even(n): return n % 2 == 0
 def ask(): return subprocess.call([sys.executable, '-c', ''])
@@ -15,7 +15,10 @@ if __name__ == '__main__':
 ";
 
 fn scratch(tests: &str) -> Scratch {
-    let scratch = Scratch::with(&[("tool.py", TOOL)], &[""]);
+    let scratch = Scratch::with(
+        &[("tool.py", TOOL), ("optional.py", "try: import sqlite3\nexcept ImportError: pass")],
+        &[""],
+    );
     scratch.write("tests/test_a.py", tests);
     scratch
 }
@@ -32,7 +35,10 @@ fn a_child_behaves_as_on_cpython() {
     let mut python = Command::new(cpython());
     python.args(["-B", "-m", "unittest", "discover", "tests"]).env("PYTHONPATH", "bundle/source_modules");
     scratch.run(&mut python).exits(0);
-    scratch.probate("check bundle --tests tests --scratch --explain --deny process").exits(0).says("7 passed");
+    scratch
+        .probate("check bundle --tests tests --scratch --explain --deny process")
+        .exits(0)
+        .says("7 passed");
 }
 
 #[test]

@@ -103,6 +103,34 @@ fn dates_are_written_and_read_as_on_linux() {
 }
 
 #[test]
+fn what_published_tests_look_at_is_as_on_linux() {
+    agrees(
+        "import io, locale, os, re, socket, time
+def words(call):
+    try: call()
+    except Exception as error: return type(error).__name__, error.args[-1]
+def ok():
+    for call in (open, os.stat, os.listdir):
+        assert words(lambda: call('/absent')) == ('FileNotFoundError', 'No such file or directory')
+    assert words(lambda: re.search('a', 1))[1] == \"expected string or bytes-like object, got 'int'\"
+    assert repr(int.__truediv__(0, -1)) == '-0.0' and type('A', (int,), {})(1) / 2 == 0.5
+    stream = io.TextIOWrapper(io.BytesIO(b'\\xffa\\nb'), 'utf-8')
+    stream.reconfigure(errors='ignore')
+    assert stream.readline() == 'a\\n' and stream.encoding == 'utf-8'
+    assert words(lambda: stream.reconfigure(errors='strict'))[0] == 'UnsupportedOperation' and stream.read() == 'b'
+    assert locale.setlocale(locale.LC_ALL, 'C.UTF-8') == 'C.UTF-8' == locale.setlocale(locale.LC_ALL)
+    assert locale.setlocale(locale.LC_ALL, (None, None)) == 'C'
+    assert socket.gethostname() and (socket.SOL_UDP, socket.EAI_NONAME) == (17, -2) and socket.getnameinfo
+    return time.tzset() is None",
+    );
+    let source = "import locale, os, socket, time
+def zone(): os.environ['TZ'] = 'Asia/Tokyo'; time.tzset()
+def name(): socket.gethostbyaddr('a')
+def language(): locale.setlocale(locale.LC_ALL, 'de_DE.UTF-8')";
+    check(source, &["zone", "name", "language"].map(returns_true), "").gives("not_run not_run not_run");
+}
+
+#[test]
 fn common_parts_of_the_standard_library_work() {
     agrees(
         "import asyncio, codecs, decimal, json, logging, os, threading, typing, unicodedata\n\

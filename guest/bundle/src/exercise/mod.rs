@@ -39,7 +39,8 @@ pub(super) fn run(host: &mut Host, options: &Exercise, suite: &[u8]) -> Conclude
     let (mut suite, inputs, tests) = prepare(host, options, suite)?;
     let functions = Functions::of(&inputs.bundle, inputs.locations.get(&suite.module));
     let running = Exercise { explain: options.explain || options.page, ..options.clone() };
-    let mut ran = inputs.is_live.then(|| live::run(host, &running, &suite, &inputs, &functions)).transpose()?;
+    let mut ran =
+        inputs.is_live.then(|| live::run(host, &running, &suite, &inputs, &functions)).transpose()?;
     let passed_in_order = ran.as_mut().map_or(Ok(0), |ran| {
         existing_tests::try_in_order(host, &running, &mut suite, &inputs, &functions, ran)
     })?;

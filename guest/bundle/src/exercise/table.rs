@@ -198,7 +198,9 @@ fn quoted(line: &str) -> Line {
 }
 
 fn tests(result: &ResultRecord) -> Vec<Line> {
-    let Some(TestsRecord { origin, framework, passed_in_order, called_nothing, .. }) = result.tests else { return Vec::new() };
+    let Some(TestsRecord { origin, framework, passed_in_order, called_nothing, .. }) = result.tests else {
+        return Vec::new();
+    };
     let whose = if origin == TestsOrigin::Bundle { "the bundle's own" } else { "not in the bundle" };
     let framework = if framework == Framework::Pytest { "pytest" } else { "unittest" };
     let text = format!(
@@ -213,7 +215,11 @@ fn tests(result: &ResultRecord) -> Vec<Line> {
     });
     let in_order = (passed_in_order > 0).then(|| {
         let tests = count(passed_in_order, "test");
-        labelled(Tone::Plain, "", format!("{tests} failed alone, and passed after the earlier ones of the class"))
+        labelled(
+            Tone::Plain,
+            "",
+            format!("{tests} failed alone, and passed after the earlier ones of the class"),
+        )
     });
     [labelled(Tone::Unsure, "tests", text)].into_iter().chain(in_order).chain(advice).chain(idle).collect()
 }

@@ -21,7 +21,7 @@ def _get_code(loader: SourceFileLoader, fullname: str) -> CodeType:
 
 
 @frames.of_the_import_system
-def _exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
+def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
     """A loader that the bundle derived keeps its own way, and so does a file that did not compile."""
     parts = native.load_module(loader.path) if type(loader) is SourceFileLoader else []
     for code in parts or [loader.get_code(module.__name__)]:  # type: ignore[list-item]
@@ -66,7 +66,7 @@ class _BundleFirst:
 
 def install() -> None:
     SourceFileLoader.get_code = _get_code  # type: ignore[method-assign,assignment]
-    SourceFileLoader.exec_module = _exec_module  # type: ignore[method-assign,assignment]
+    SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign,assignment]
     sys.path_hooks[:] = [FileFinder.path_hook((SourceFileLoader, [".py"]))]
     sys.path_importer_cache.clear()
     sys.path.clear()

@@ -35,7 +35,8 @@ pub fn correct_slots(vm: &VirtualMachine) {
     }
     // A subclass may call the method by its name, and that holds the slot as it was.
     let (class, name) = (vm.ctx.types.int_type, "__truediv__");
-    let method = |left: PyIntRef, right: PyObjectRef, vm: &VirtualMachine| divide(left.as_object(), &right, vm);
+    let method =
+        |left: PyIntRef, right: PyObjectRef, vm: &VirtualMachine| divide(left.as_object(), &right, vm);
     class.set_str_attr(name, vm.new_method(name, class, method), &vm.ctx);
 }
 

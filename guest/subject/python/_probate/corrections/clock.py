@@ -189,7 +189,8 @@ for _cls, _name in [
     (datetime.datetime, "utcfromtimestamp"),
 ]:
     put(_cls, _name, _from_timestamp(_cls, _name))
-vars(time).update({it.__name__: as_builtin(it) for it in [asctime, ctime, gmtime, mktime, strftime, tzset]})
+vars(time).update({it.__name__: as_builtin(it) for it in [asctime, ctime, gmtime, mktime, strftime]})
 for _name in ("process_time", "thread_time"):
     vars(time).update({_name: time.perf_counter, f"{_name}_ns": time.perf_counter_ns})
-vars(time).update(localtime=as_builtin(gmtime), tzname=("UTC", "UTC"), timezone=0, altzone=0, daylight=0)
+vars(time).update(localtime=as_builtin(gmtime), tzset=as_builtin(tzset))
+vars(time).update(tzname=("UTC", "UTC"), timezone=0, altzone=0, daylight=0)

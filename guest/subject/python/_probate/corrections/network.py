@@ -84,5 +84,6 @@ for _module in _MODULES:
     vars(_module).update(_CONSTANTS)
     vars(_module).update(dict.fromkeys(["gethostbyaddr", "gethostbyname_ex", "getnameinfo"], _look_up))
 put(socket.socket, "__new__", staticmethod(_new_socket))
+always(_MODULES, "gethostname")(lambda _: "localhost")
 always(_socket, "getaddrinfo")(_resolve)
 always(_MODULES, "gethostbyname")(_resolve)

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from .. import gaps, placeholders
 
-# The gaps that were met before the file that is now being collected.
-_earlier: list[str] = []
+#: The gaps that were met before the file that is now being collected, and at last all of them.
+met_in_collecting: list[str] = []
 # How many uses of placeholders came before that file.
 _earlier_uses = 0
 
@@ -33,19 +33,20 @@ def stop_the_stopwatches() -> None:
 
 def begin_a_file() -> None:
     global _earlier_uses
-    _earlier.extend(gaps.take())
+    met_in_collecting.extend(gaps.take())
     _earlier_uses = len(placeholders.used)
 
 
 def end_collecting() -> None:
-    for name in _earlier:
+    met_in_collecting.extend(gaps.take())
+    for name in met_in_collecting:
         gaps.note(name)
 
 
 def settled(path: str, error: BaseException | None) -> Case:
     """A file that raised `error` as it was imported, or else asked to be skipped."""
     met = gaps.take()
-    _earlier.extend(met)
+    met_in_collecting.extend(met)
     # Left there, it would stop the tests of every other file.
     used, placeholders.used[_earlier_uses:] = placeholders.used[_earlier_uses:], []
 

@@ -92,8 +92,10 @@ def collect(folder: str) -> Iterator[Case]:
 
 
 def _case(item: Any) -> Case:
-    names = item.nodeid.partition("[")[0].split("::")[1:]
-    return Case(item.nodeid, str(item.path), names or [""], partial(_run, item), item)
+    # A plugin's item may give its data's file as its `path`.
+    file, _, rest = item.nodeid.partition("::")
+    names = rest.partition("[")[0].split("::")
+    return Case(item.nodeid, str(item.config.rootpath / file), names, partial(_run, item), item)
 
 
 def _run(item: Any, earlier: list[Any]) -> str:

@@ -22,9 +22,10 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import ModuleType
 from typing import Any, NoReturn
 
-from ... import scripts
+from ... import frames, gaps, importer, scripts
 from ...corrections.tools import Correction, always
 from ...standard_streams import Streams
+from ..case import met_in_collecting
 from .command import Command, lacking
 
 # As they were at the start: each standard module's globals with a copy, and the lists that tests add to.
@@ -86,6 +87,19 @@ def _sleep(seconds: float) -> None:
         raise lacking()
 
 
+@frames.of_the_import_system
+def _import(loader: SourceFileLoader, module: ModuleType) -> None:
+    """An import may do without something, as it did when the tests were collected. The record tells of that."""
+    before = gaps.take()
+    try:
+        importer.exec_module(loader, module)
+        if module.__name__ != "__main__":
+            before += [it for it in gaps.take() if it not in met_in_collecting]
+    finally:
+        for name in before:
+            gaps.note(name)
+
+
 def _open_in_ascii(
     original: Correction,
     /,
@@ -118,6 +132,7 @@ def _begin(stack: ExitStack, command: Command, at_exit: list[partial[object]]) -
     logging.root = logging.RootLogger(logging.WARNING)
     _set(stack, logging.Logger, "root", logging.root)
     _set(stack, logging.Logger, "manager", logging.Manager(logging.root))
+    _set(stack, SourceFileLoader, "exec_module", _import)
     vars(atexit).update(register=register, unregister=unregister)
     vars(os).update(_exit=_exit_at_once)
     vars(time).update(sleep=_sleep)
