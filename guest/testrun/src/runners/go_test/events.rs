@@ -1,4 +1,4 @@
-//! Reads the events of `go test -json`. Only events count, never their text.
+//! Reads the events of `go test -json`. Only events give a result, never their text.
 
 use std::{
     borrow::Cow,
@@ -54,9 +54,15 @@ impl Event<'_> {
 /// Deals with the build's events, and hands over the others.
 pub fn each(run: &Run, phase: &str, findings: &mut Findings, mut each: impl FnMut(Event, &mut Findings)) {
     let mut build_output = String::new();
+    // Before Go 1.24 a build has no events, and only a package's last line tells that it failed.
+    let mut reads_last_lines = run.plan.revision > 1;
     for (index, line) in lines(run.stream(phase).unwrap_or_default()).enumerate() {
         let Some(event) = str::from_utf8(line).ok().and_then(|line| serde_json::from_str::<Event>(line).ok())
         else {
+            if let Some(package) = str::from_utf8(line).ok().and_then(unbuilt).filter(|_| reads_last_lines) {
+                findings.failure(Code::BuildFailed, package, "");
+                continue;
+            }
             return findings.problem(
                 Code::ReportMalformed,
                 format!("line {} of phase {phase} is not an event", index + 1),
@@ -65,11 +71,25 @@ pub fn each(run: &Run, phase: &str, findings: &mut Findings, mut each: impl FnMu
         match event.action {
             "build-output" => build_output.push_str(&event.output),
             "build-fail" => {
+                reads_last_lines = false;
                 findings.failure(Code::BuildFailed, &event.import_path, &std::mem::take(&mut build_output))
+            }
+            "output"
+                if reads_last_lines
+                    && event.test.is_empty()
+                    && unbuilt(&event.output) == Some(&event.package) =>
+            {
+                findings.failure(Code::BuildFailed, &event.package, "")
             }
             _ => each(event, findings),
         }
     }
+}
+
+/// The package that this line says was not built.
+fn unbuilt(line: &str) -> Option<&str> {
+    let rest = line.strip_prefix("FAIL\t")?.trim_end();
+    rest.strip_suffix(" [build failed]").or(rest.strip_suffix(" [setup failed]"))
 }
 
 /// How far a package that has test files has come.

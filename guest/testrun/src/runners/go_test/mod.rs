@@ -37,7 +37,12 @@ use crate::{
 pub const PROFILE: Profile = Profile {
     id: "go-test",
     revisions: &[1, 2],
-    versions: Versions { of: "Go", passed: &["1.26.3"], beside: "", refused: &[] },
+    versions: Versions {
+        of: "Go",
+        passed: &["1.21.13", "1.23.12", "1.26.3"],
+        beside: "",
+        refused: &[("0".."1.19", "its `go list -json` takes no names of fields")],
+    },
     rests_on: "a listing phase, a result for each test that was listed or started, and each package's closing line",
     unobserved: &[],
     fields: &[Field::Project],
