@@ -25,6 +25,12 @@ function takeNotes() {
   const isFirst = textOf(notes.path) === '';
   notes.emit('begin', {});
   require('./review.cjs').review(notes, file, undefined, { contextParameters: 1, cutsShort: true });
+  require('./unshown.cjs').noteFocus(file);
+  try {
+    require('./unshown.cjs').noteSkips(file);
+  } catch {
+    // In an older Deno, node:test has no hooks.
+  }
   // With a configuration, an import map may lead anywhere.
   if (!config) require('./copies.cjs').checkCopies(notes, [file]);
   if (isFirst) require('./project.cjs').excuseOthers(notes, new Set(), 'Deno.test', () => /"(?:ex|in)clude"/.test(config));

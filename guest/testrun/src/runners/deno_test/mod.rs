@@ -1,6 +1,8 @@
 //! `deno test`: its JUnit report, and its console. The report alone shows no error outside a test, takes a test
 //! that never ran for a skipped one, and puts each test in the module that called `Deno.test`, which may be a library.
 
+mod skips;
+
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use probate_protocol::testrun::{Answer, plan::Output};
@@ -25,7 +27,7 @@ pub const PROFILE: Profile = Profile {
                each file's tests and with its summary",
     unobserved: &[(
         "focused-steps",
-        "a step that a library holds back, as @std/testing/bdd does beside `it.only`",
+        "a step that a library holds back, unless the test file has a call of `it.only` or the like",
     )],
     fields: &[Field::Config, Field::Arguments],
     failure_codes: 1..=1,
@@ -45,6 +47,8 @@ pub const PROFILE: Profile = Profile {
     read,
 };
 
+const OWN: [(&str, &str); 2] =
+    [("deno.mjs", include_str!("deno.mjs")), ("unshown.cjs", include_str!("unshown.cjs"))];
 const REPORT: &str = "reports/deno.xml";
 /// How many characters of a test's name tell its steps from those of another.
 const KEY_LENGTH: usize = 200;
@@ -75,8 +79,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     }
     if derived.revision > 1 {
         derived.collect("reports", ".jsonl");
-        arguments
-            .push(format!("--preload={}", node::preload(derived, &[("deno.mjs", include_str!("deno.mjs"))])));
+        arguments.push(format!("--preload={}", node::preload(derived, &OWN)));
         derived.invocation.marks.take_if(|_| !grants_all(&request.arguments));
     }
     arguments.extend(request.arguments.iter().cloned());
@@ -146,7 +149,8 @@ fn read(run: &Run, findings: &mut Findings) {
         findings.problem(Code::ReportContradictory, format!("{REPORT} skips more tests than the summary"));
     }
     if run.plan.revision > 1 && grants_all(&run.plan.request.arguments) {
-        node::notes::read(run, findings);
+        let skipped = node::notes::read(run, findings);
+        skips::apply(&skipped, &mut findings.tests);
     }
     // No flag that filters is ever given.
     if summary.filtered > 0 {
