@@ -152,6 +152,18 @@ fn a_project_cannot_open_a_place_and_a_link_does_not_open_a_pinned_file() {
 }
 
 #[test]
+fn a_typed_command_gets_a_temporary_folder_that_it_can_write() {
+    let tests = "import os, unittest\nclass T(unittest.TestCase):\n    \
+                 def test_a(self): open(os.environ['TMPDIR'] + '/scratch', 'w').close()\n";
+    let project = Project::new("unittest", [("test_x.py", tests)]);
+    project.expect("test --confine -- python3 -B -m unittest", 0, "PASSED");
+    assert!(!project.path("scratch").exists());
+    // Without confinement it is the operator's own.
+    project.expect("test -- python3 -B -m unittest", 0, "PASSED");
+    assert!(project.path("scratch").exists());
+}
+
+#[test]
 fn nothing_else_can_be_written() {
     let writes = [
         "open('new', 'w')",

@@ -58,6 +58,10 @@ pub fn derive<'a>(
         let steering = profile.command.iter().flat_map(|command| command.steering);
         let except = steering.map(|name| name.to_string()).collect();
         derived.invocation.inherits = Some(Inheritance { except, path_first: path_first.into() });
+        // The operator's own would be read-only, or out of sight. The run has a /tmp to itself.
+        if request.confine && !request.environment.contains_key("TMPDIR") {
+            derived.set("TMPDIR", "/tmp");
+        }
     } else {
         let mut folders: Vec<&str> = path_first.iter().map(String::as_str).collect();
         let tools = request.tools.iter().filter(|(name, _)| ![GIT, SHELL].contains(&name.as_str()));

@@ -213,7 +213,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         derived.set(MODULE_CACHE, "false");
     }
     if request.confine && is_open("TMPDIR") {
-        // Workers get their modules through it, and the operator's is read-only.
+        // Workers get their modules through it, and a confined run's /tmp is in memory.
         derived.set("TMPDIR", derived.path("tmp"));
     }
     arguments.extend(request.project.iter().map(|project| format!("--project={project}")));
