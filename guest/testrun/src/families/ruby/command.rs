@@ -30,18 +30,24 @@ pub fn recognise(runner: Runner, words: &[String], surroundings: &mut Surroundin
         let program = surroundings.program(first)?;
         return Ok(Some(Start { program, arguments: rest.into(), ..Start::default() }));
     }
-    let is_for_rspec = surroundings.target(".rspec").is_some() && surroundings.target("test").is_none();
-    if is_for_rspec {
-        return Err("RSpec is not followed through Rake, and nothing was run. Try \
-                    `probate test -- bundle exec rspec`"
-            .into());
+    if is_for_rspec(rest, surroundings) {
+        return Ok(None);
     }
     script(first, rest, surroundings).map(Some)
 }
 
+/// Whether Rake is to start RSpec with these words. A project may have other tests beside its specs.
+pub fn is_for_rspec(words: &[String], surroundings: &mut Surroundings) -> bool {
+    let has_rspec = surroundings.target(".rspec").is_some()
+        || surroundings.text("Rakefile").is_some_and(|text| text.contains("rspec/core/rake_task"));
+    let names_specs = words.iter().any(|word| word.split(':').any(|part| part == "spec" || part == "rspec"));
+    has_rspec && (names_specs || surroundings.target("test").is_none())
+}
+
 /// Rake or Rails. The usual task chooses no files, and so is no argument of the runner's.
 pub fn script(program: &str, words: &[String], surroundings: &mut Surroundings) -> Answer<Start> {
-    let is_usual = words.first().is_some_and(|task| ["test", "t", "default"].contains(&task.as_str()));
+    let is_usual =
+        words.first().is_some_and(|task| ["test", "t", "spec", "default"].contains(&task.as_str()));
     let (leading, arguments) = words.split_at(usize::from(is_usual));
     Ok(Start {
         program: surroundings.program(program)?,

@@ -14,6 +14,7 @@ use crate::{
 };
 
 pub const MINITEST: (&str, &str) = ("probate_minitest.rb", include_str!("probate_minitest.rb"));
+pub const PROCESS: (&str, &str) = ("probate_process.rb", include_str!("probate_process.rb"));
 
 /// Ruby's, Rake's and the runners'. The reporter counts what a filter leaves out.
 pub const FLAGS: Flags = Flags {
@@ -42,7 +43,7 @@ pub fn derive(derived: &mut Derivation, (name, text): (&str, &'static str), own:
     if derived.revision > 1 {
         derived.file("probate_definitions.rb", include_str!("probate_definitions.rb"));
         derived.file("probate_launch.rb", include_str!("probate_launch.rb"));
-        derived.file("probate_process.rb", include_str!("probate_process.rb"));
+        derived.file(PROCESS.0, PROCESS.1);
         // The name of a file is no filter, unless a line follows it.
         let is_option = |it: &Argument| match &it.flag {
             Some(_) => !it.is(&["-e", "-r", "-I"]),

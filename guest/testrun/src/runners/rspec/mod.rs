@@ -1,5 +1,7 @@
 //! RSpec, with a reporter that sees the examples before a focus prunes them.
 
+mod rake;
+
 use probate_protocol::testrun::{Answer, plan::Output, request::Request};
 
 use crate::{
@@ -105,6 +107,12 @@ const FLAGS: Flags = Flags {
 };
 
 fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
+    if let [first, rest @ ..] = words
+        && ruby::command::is_rake(first)
+        && ruby::command::is_for_rspec(rest, surroundings)
+    {
+        return ruby::command::script(first, rest, surroundings).map(Some);
+    }
     let Some((first, rest)) = words.split_first().filter(|(first, _)| file_name(first) == "rspec") else {
         return Ok(None);
     };
@@ -126,7 +134,8 @@ fn from_variable(request: &Request) -> Vec<String> {
 fn derive(derived: &mut Derivation) -> Answer<()> {
     let request = derived.request;
     let reporter = ruby::reporter(derived, "probate_rspec.rb", revised!(derived, "probate_rspec.rb", 1));
-    let mut arguments = vec![format!("--require={reporter}")];
+    let first = if rake::is_typed(request) { rake::attach(derived) } else { reporter };
+    let mut arguments = vec![format!("--require={first}")];
     let typed = FLAGS.parse(&request.arguments);
     if let Some(config) = &request.config {
         arguments.push(format!("--options={config}"));
@@ -169,6 +178,9 @@ fn read(run: &Run, findings: &mut Findings) {
         FLAGS.parse(&from_variable(&run.plan.request)).into_iter().filter(|it| it.is(FLAGS.selecting));
     findings.narrowed.extend(chosen.map(|it| format!("SPEC_OPTS: {}", it.words.join(" "))));
     events::read(run, findings);
+    if rake::is_typed(&run.plan.request) {
+        rake::note(&run.plan.request, findings);
+    }
     ruby::excuse(run, findings);
     // Outside the folders of tests, `describe` is any library's word.
     let is_other = |name: &&String| !name.contains("spec") && !name.contains("test");
