@@ -37,6 +37,7 @@ mod rspec;
 mod sql_pgtap;
 mod tap;
 mod test_unit;
+mod testthat;
 mod trx;
 mod unittest;
 mod vitest;
@@ -80,6 +81,7 @@ pub const PROFILES: &[&crate::profile::Profile] = &[
     &sql_pgtap::PROFILE,
     &tap::PROFILE,
     &test_unit::PROFILE,
+    &testthat::PROFILE,
     &trx::PROFILE,
     &unittest::PROFILE,
     &vitest::PROFILE,
