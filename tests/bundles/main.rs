@@ -36,3 +36,4 @@ mod setup;
 mod stand_in;
 mod suites;
 mod support;
+mod upgrades;
