@@ -1,7 +1,11 @@
 """Tests that start Python. Each passes on CPython, and must in the subject."""
 
+import asyncio
+import builtins
+import decimal
 import logging
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -92,3 +96,38 @@ class Children(unittest.TestCase):
             self.assertEqual(subprocess.call(words, stdin=first.stdout, stdout=file), 0)
             file.seek(0)
             self.assertEqual((file.read(), first.wait()), (b"aaaa", 0))
+
+    def test_no_mock_or_setting_crosses(self):
+        with mock.patch("getpass.getuser", None), mock.patch("builtins.lent", 1, create=True):
+            self.assertEqual(python("-c", "import getpass; assert getpass.getuser")[0], 0)
+            self.assertEqual(python("-c", "lent")[0], 1)
+        before = sys.getrecursionlimit(), decimal.getcontext().prec
+        code = "import builtins, decimal, sys; builtins.left = decimal.getcontext().prec = 1"
+        with mock.patch("os.environ", {}):
+            self.assertEqual(python("-c", code + "; sys.setrecursionlimit(900)")[0], 0)
+        self.assertEqual((sys.getrecursionlimit(), decimal.getcontext().prec), before)
+        self.assertFalse(hasattr(builtins, "left"))
+        random.seed(1)
+        drawn = python("-c", "import random; print(random.random())")[1]
+        self.assertEqual(random.random(), first := random.Random(1).random())
+        self.assertNotEqual(float(drawn), first)
+
+        async def within_a_loop():
+            return python("-c", "import asyncio; asyncio.run(asyncio.sleep(0))")[0]
+
+        self.assertEqual(asyncio.run(within_a_loop()), 0)
+
+    def test_its_output_is_buffered_as_a_pipe_is(self):
+        code = "import os\nprint(1)\ntry: os._exit(3)\nexcept BaseException: print(2, flush=True)"
+        self.assertEqual(python("-c", code, env={}), (3, "", ""))
+        self.assertEqual(python("-uc", code), (3, "1\n", ""))
+        words = [sys.executable, "-c", "import sys; print(1); print(2, file=sys.stderr)"]
+        self.assertEqual(subprocess.check_output(words, stderr=STDOUT, env={}), b"2\n1\n")
+        for code in ("sys.stdin.seek(0)", "sys.stdout.close(); print()", "raise BaseException"):
+            self.assertEqual(python("-c", "import sys; " + code, input="")[0], 1)
+
+    def test_its_files_are_flushed_at_its_end(self):
+        with tempfile.TemporaryDirectory() as folder:
+            code = "import tempfile; file = open(tempfile.gettempdir() + '/a', 'w'); file.write('a')"
+            child = subprocess.Popen([sys.executable, "-c", code], env={"TMPDIR": folder})
+            self.assertEqual((child.wait(), child.terminate(), Path(folder, "a").read_text()), (0, None, "a"))

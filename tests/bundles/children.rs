@@ -38,7 +38,7 @@ fn a_child_behaves_as_on_cpython() {
     scratch
         .probate("check bundle --tests tests --scratch --explain --deny process")
         .exits(0)
-        .says("7 passed");
+        .says("10 passed");
 }
 
 #[test]

@@ -360,12 +360,31 @@ class C(unittest.TestCase):
 }
 
 #[test]
+fn a_second_try_hides_no_attempt_and_skips_no_earlier_class() {
+    let source = "import time\nseen = []\ndef get(): return (seen or time.time() and seen)[0]";
+    let tests = "import unittest, m
+class A(unittest.TestCase):
+    def test_1(self): m.seen.append(1)
+    def test_2(self): m.get()
+class B(unittest.TestCase):
+    def test_1(self): m.seen.append(2)
+    def test_2(self): assert m.seen == [2]";
+    let scratch = Scratch::with(&[("m.py", source)], &[""]);
+    scratch.write("tests/test_m.py", tests);
+    assert_eq!(check(&scratch, "").gives("pass pass pass failed").json()["tried"][0]["kind"], "clock");
+    check(&scratch, "--deny clock").gives("pass failed pass failed");
+}
+
+#[test]
 fn capfd_sees_what_reaches_a_descriptor() {
     let tests = "import m, os, subprocess, sys
+first = sys.__stderr__
 def test_a(capfd):
-    print(m.is_even(2)); os.write(1, b'a'); sys.__stderr__.write('b')
+    print(m.is_even(2)); os.write(sys.stdout.fileno(), b'a'); first.write('b')
+    with open(2, 'w', closefd=False) as file: file.write('c')
+    with capfd.disabled(): os.write(1, b'd')
     subprocess.run([sys.executable, '-c', 'print(3)'])
-    assert capfd.readouterr() == ('True\\na3\\n', 'b')
+    assert capfd.readouterr() == ('True\\na3\\n', 'bc')
 def test_b(capfdbinary):
     os.write(2, b'a')
     assert not capfdbinary.readouterr().err";

@@ -218,7 +218,7 @@ fn tests(result: &ResultRecord) -> Vec<Line> {
         labelled(
             Tone::Plain,
             "",
-            format!("{tests} failed alone, and passed after the earlier ones of the class"),
+            format!("{tests} failed alone, and passed after the earlier ones of the file"),
         )
     });
     [labelled(Tone::Unsure, "tests", text)].into_iter().chain(in_order).chain(advice).chain(idle).collect()

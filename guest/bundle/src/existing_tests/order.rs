@@ -8,15 +8,15 @@ use probate_protocol::{bundle::Exercise, subject::Value};
 use crate::{
     host::Host,
     inputs::Inputs,
-    live::{self, Ran, coverage::Functions, verdict::Verdict},
+    live::{self, Ran, attempts, coverage::Functions, verdict::Verdict},
     records::result::ProbeStatus,
     suite::{Probe, Start, Suite},
 };
 
-/// Runs the tests that raised again, each after the earlier ones of its class. Those that then pass have passed, and
+/// Runs the tests that raised again, each after the earlier ones of its file. Those that then pass have passed, and
 /// their probes are changed to run so. Returns how many they are.
 ///
-/// A class is given up at the first test that fails this way too, so a true failure costs one more run of its class.
+/// A file is given up at the first test that fails this way too, so a true failure costs one more run of its file.
 pub fn try_in_order(
     host: &mut Host,
     options: &Exercise,
@@ -25,13 +25,16 @@ pub fn try_in_order(
     functions: &Functions,
     ran: &mut Ran,
 ) -> Result<usize, Stop> {
-    let (mut seen, mut classes) = (HashSet::new(), HashMap::<&str, Vec<usize>>::new());
+    let (mut seen, mut files) = (HashSet::new(), HashMap::<&str, Vec<usize>>::new());
     let (mut places, mut probes) = (Vec::new(), Vec::new());
     for (index, probe) in suite.probes.iter().enumerate().filter(|(_, it)| it.start == Start::Tests) {
-        let class = probe.family.rsplit_once("::").map_or(&*probe.family, |(class, _)| class);
+        let file = probe.family.split_once("::").map_or(&*probe.family, |(file, _)| file);
         let verdict = &ran.probes[index];
-        if !seen.insert(class) && verdict.status == ProbeStatus::Failed && verdict.has_only_raised() {
-            classes.entry(class).or_default().push(probes.len());
+        if !seen.insert(file)
+            && verdict.status == ProbeStatus::Failed
+            && verdict.has_only_raised(host.denied())
+        {
+            files.entry(file).or_default().push(probes.len());
             places.push(index);
             probes.push(in_order(suite, probe));
         }
@@ -39,18 +42,19 @@ pub fn try_in_order(
     if probes.is_empty() {
         return Ok(0);
     }
-    let classes = Vec::from_iter(classes.into_values());
+    let files = Vec::from_iter(files.into_values());
     let due = |_: &[usize], verdicts: &[Verdict]| {
         let is_open = |index: &usize| verdicts[*index].status != ProbeStatus::Pass;
-        classes.iter().filter_map(|class| class.iter().copied().find(is_open)).collect()
+        files.iter().filter_map(|file| file.iter().copied().find(is_open)).collect()
     };
     std::mem::swap(&mut suite.probes, &mut probes);
     let again = live::run_in_rounds(host, options, suite, inputs, functions, &due);
     std::mem::swap(&mut suite.probes, &mut probes);
 
     let mut passed = 0;
-    for ((index, probe), verdict) in places.into_iter().zip(probes).zip(again?.probes) {
+    for ((index, probe), mut verdict) in places.into_iter().zip(probes).zip(again?.probes) {
         if verdict.status == ProbeStatus::Pass {
+            attempts::add(&mut verdict.tried, std::mem::take(&mut ran.probes[index].tried));
             (suite.probes[index], ran.probes[index]) = (probe, verdict);
             passed += 1;
         }

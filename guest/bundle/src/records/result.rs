@@ -85,7 +85,7 @@ pub struct TestsRecord {
     pub reported_by: &'static str,
     pub origin: TestsOrigin,
     pub framework: Framework,
-    /// How many failed alone, and passed after the earlier tests of their class.
+    /// How many failed alone, and passed after the earlier tests of their file.
     pub passed_in_order: usize,
     /// For the table: they called no function of the bundle.
     #[serde(skip)]

@@ -25,9 +25,32 @@ class _Stream(io.BytesIO):
         """What was written is still to be read."""
 
 
+class _PipeEnd(io.RawIOBase):
+    """It cannot seek, and closing it leaves the stream's other ends open."""
+
+    def __init__(self, number: int, stream: Any) -> None:
+        self.number, self.name, self._stream = number, f"<{_NAMES[number]}>", stream
+
+    def fileno(self) -> int:
+        return self.number
+
+    def readable(self) -> bool:
+        return self.number == 0
+
+    def writable(self) -> bool:
+        return self.number != 0
+
+    def readinto(self, buffer: Any) -> int:
+        return int(self._stream.readinto(buffer))
+
+    def write(self, data: Any) -> int:
+        return int(self._stream.write(data))
+
+
 class Streams:
-    def __init__(self) -> None:
-        self.binary = [_Stream(number) for number in range(3)]
+    def __init__(self, are_pipes: bool = False, buffers_output: bool = False) -> None:
+        self.binary: list[Any] = [_Stream(number) for number in range(3)]
+        self._are_pipes, self._buffers_output = are_pipes, buffers_output
         # What the code opened on them, and may not have flushed.
         self._opened: list[Any] = []
 
@@ -61,11 +84,14 @@ class Streams:
         *_: object,
         **_named: object,
     ) -> Any:
-        binary: Any = self.binary[number] if number else io.BufferedReader(self.binary[0])
-        if "b" in mode:
-            return binary
+        binary: Any = _PipeEnd(number, self.binary[number]) if self._are_pipes else self.binary[number]
+        is_buffered = self._buffers_output and number == 1 and buffering != 0
+        if is_buffered or number == 0:
+            binary = (io.BufferedWriter if is_buffered else io.BufferedReader)(binary)
         self._opened.append(
-            io.TextIOWrapper(binary, encoding or "utf-8", errors, newline, write_through=True)
+            binary
+            if "b" in mode
+            else io.TextIOWrapper(binary, encoding or "utf-8", errors, newline, write_through=not is_buffered)
         )
         return self._opened[-1]
 

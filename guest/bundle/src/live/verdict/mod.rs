@@ -81,10 +81,11 @@ impl Verdict {
         self.reported.as_ref().is_some_and(|it| matches!(it.outcome, "raised" | "not_called" | "exited"))
     }
 
-    /// It ended in an exception, and tried no write.
-    pub fn has_only_raised(&self) -> bool {
+    /// It ended in an exception, and tried no write, nor anything that is `denied`.
+    pub fn has_only_raised(&self, denied: &BTreeSet<Attempt>) -> bool {
         self.reported.as_ref().is_some_and(|it| it.outcome == "raised")
             && self.witness.as_ref().is_some_and(|it| it.refused_writes == 0)
+            && attempts::denial(&self.tried, denied).is_none()
     }
 
     /// An import's verdict, as it falls on a probe of that module.

@@ -62,10 +62,9 @@ def names(start: int, stop: int) -> list[list[str]]:
 
 
 def _earlier(case: Case) -> list[object]:
-    """The tests that come before it in its class, or among its file's functions."""
+    """The tests that come before it in its file."""
     before = takewhile(lambda it: it is not case, _cases.values())
-    alike = [it.test for it in before if it.test and (it.path, it.names[:-1]) == (case.path, case.names[:-1])]
-    return alike[-_MAX_EARLIER:]
+    return [it.test for it in before if it.test and it.path == case.path][-_MAX_EARLIER:]
 
 
 def run(key: str, is_in_order: bool = False) -> str:

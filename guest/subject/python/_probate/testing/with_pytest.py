@@ -63,6 +63,7 @@ def collect(folder: str) -> Iterator[Case]:
     attempts.take()
     attempts.framework.update(["_pytest", "pluggy"])
     stop_the_stopwatches()
+    descriptors.install(import_module("_pytest.capture"))
     options = [f"--rootdir={top}", f"--confcutdir={top}", "-o", "python_files=test*.py *_test.py", folder]
     try:
         config = import_module("_pytest.config")._prepareconfig(_OPTIONS + options, [_watcher])
@@ -73,7 +74,6 @@ def collect(folder: str) -> Iterator[Case]:
     for name in ("_pytest.unraisableexception", "_pytest.threadexception", "_pytest.warnings"):
         if name in sys.modules:
             vars(sys.modules[name])["tracemalloc_message"] = lambda source: ""
-    descriptors.install(import_module("_pytest.capture"))
     session = pytest.Session.from_config(config)
     config._do_configure()
     config.hook.pytest_sessionstart(session=session)

@@ -15,7 +15,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterable
 from subprocess import DEVNULL, PIPE, STDOUT
-from typing import Any, NoReturn
+from typing import Any
 
 from ... import frames
 from ...corrections.tools import put
@@ -86,6 +86,7 @@ class _Child(subprocess.Popen[Any]):
             self._input.write(_read(stdin))
             self._input.close()
             self.wait()
+        self._is_known_to_have_ended = False
 
     def wait(self, timeout: float | None = None) -> int:
         if self.returncode is None:
@@ -97,6 +98,7 @@ class _Child(subprocess.Popen[Any]):
                     self._outputs[number].data = io.BytesIO(data)
                 elif place not in (DEVNULL, STDOUT):
                     _write(number + 1 if place is None else place, data)
+        self._is_known_to_have_ended = True
         return int(self.returncode)
 
     def poll(self) -> int:
@@ -110,22 +112,21 @@ class _Child(subprocess.Popen[Any]):
         self.wait()
         return self.stdout and self.stdout.read(), self.stderr and self.stderr.read()
 
-    def send_signal(self, sig: int = 0) -> NoReturn:
-        raise lacking()
-
-    def kill(self) -> None:
-        """`subprocess.run` does this after any exception, which must not be lost."""
-        if not sys.exception():
+    def send_signal(self, sig: int = 0) -> None:
+        # `subprocess.run` kills its child after any exception, which must not be lost.
+        if not self._is_known_to_have_ended and (self.returncode is not None or not sys.exception()):
             raise lacking()
 
-    terminate = send_signal
+    kill = terminate = send_signal
 
 
 def _read(source: Any) -> bytes:
     if source in (None, DEVNULL):
         return b""
-    with open(source, "rb", closefd=False) if isinstance(source, int) else io.BytesIO() as opened:
-        return bytes((opened if isinstance(source, int) else getattr(source, "buffer", source)).read())
+    if isinstance(source, int):
+        with open(source, "rb", closefd=False) as file:
+            return file.read()
+    return bytes(getattr(source, "buffer", source).read())
 
 
 def _write(place: Any, data: bytes) -> None:

@@ -6,6 +6,8 @@ from typing import Any
 
 from ... import gaps
 
+# A mock in its place would not reach a child.
+_ENVIRONMENT = os.environ
 _VARIABLES = {
     f"PYTHON{name}"
     for name in """COERCECLOCALE DONTWRITEBYTECODE IOENCODING LEGACYWINDOWSSTDIO NOUSERSITE PATH SAFEPATH UNBUFFERED
@@ -26,7 +28,7 @@ class Command:
         self.folder = os.path.abspath(os.fsdecode(folder))
         if not os.path.isdir(self.folder):
             raise OSError(errno.ENOENT, os.strerror(errno.ENOENT), folder)
-        pairs = vars(os.environ)["_data"] if variables is None else variables
+        pairs = vars(_ENVIRONMENT)["_data"] if variables is None else variables
         self.variables = {os.fsdecode(name): os.fsdecode(value) for name, value in pairs.items()}
         self.flags: set[str] = set()
         self.warnings: list[str] = []
@@ -43,6 +45,7 @@ class Command:
         self.warnings[:0] = filter(None, settings.get("PYTHONWARNINGS", "").split(","))
         self.path = [it for it in settings.get("PYTHONPATH", "").split(":") if it]
         self.has_safe_path = bool(self.flags & {"I", "P"}) or "PYTHONSAFEPATH" in settings
+        self.is_buffered = "u" not in self.flags and "PYTHONUNBUFFERED" not in settings
         #: That of files.
         self.encoding = self._encoding(settings)
         encoding, _, errors = settings.get("PYTHONIOENCODING", "").partition(":")

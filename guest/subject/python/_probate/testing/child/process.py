@@ -1,22 +1,26 @@
 """Runs a child's program as if in a new interpreter, and then gives the test its own state back.
 
-The child imports afresh all but the standard modules. In those it finds the globals as they were before any test
-was collected, so that a mock does not reach it. What such a global holds is shared, but for what is named here.
+The child has only the standard modules that were there before any test was collected, with their globals as they were
+then, so that a mock does not reach it. What such a global holds is shared, but for what is named here.
 """
 
+import asyncio
 import atexit
 import builtins
+import contextvars
 import importlib.util
 import io
 import locale
 import logging
 import os
+import random
 import sys
+import tempfile
 import time
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, chdir, contextmanager
+from contextlib import ExitStack, chdir, contextmanager, suppress
 from functools import partial
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import ModuleType
@@ -28,7 +32,8 @@ from ...standard_streams import Streams
 from ..case import met_in_collecting
 from .command import Command, lacking
 
-# As they were at the start: each standard module's globals with a copy, and the lists that tests add to.
+# As they were at the start: the modules, each one's globals with a copy, and the lists that tests add to.
+_modules: dict[str, ModuleType] = {}
 _globals: list[tuple[dict[str, Any], dict[str, Any]]] = []
 _lists: dict[str, list[Any]] = {}
 
@@ -41,44 +46,40 @@ class _CannotStart(Exception):
     """With the interpreter's words, and its exit code."""
 
 
-def _is_standard(name: str, module: object) -> bool:
-    spec = getattr(module, "__spec__", None) if isinstance(module, ModuleType) else None
-    is_built_in = name in sys.builtin_module_names or name.startswith("_probate")
-    return is_built_in or getattr(spec, "origin", None) == "frozen"
-
-
 def remember_the_start() -> None:
-    for name, module in sys.modules.items():
-        if isinstance(module, ModuleType) and not name.startswith(("_probate", "__main__")):
+    _modules.update({name: it for name, it in sys.modules.items() if name != "__main__"})
+    for name, module in _modules.items():
+        if isinstance(module, ModuleType) and not name.startswith("_probate"):
             _globals.append((vars(module), dict(vars(module))))
     _lists.update(path=sys.path[:], meta_path=sys.meta_path[:], filters=list(warnings.filters))
 
 
+def _restore(pairs: list[tuple[dict[str, Any], dict[str, Any]]]) -> None:
+    for names, copy in pairs:
+        names.update(copy)
+        if len(names) > len(copy):
+            for added in names.keys() - copy.keys():
+                del names[added]
+
+
 @contextmanager
 def _own_modules() -> Iterator[None]:
-    def take_the_others() -> dict[str, ModuleType]:
-        others = [name for name, module in list(sys.modules.items()) if not _is_standard(name, module)]
-        return {name: sys.modules.pop(name) for name in others if name in sys.modules}
-
-    held, modules = [(names, dict(names)) for names, _ in _globals], take_the_others()
-    for names, first in _globals:
-        names.update(first)
+    first = [*_globals, (sys.modules, _modules)]
+    held = [(names, dict(names)) for names, _ in first]
+    _restore(first)
     try:
         yield
     finally:
-        take_the_others()
-        sys.modules.update(modules)
-        for names, own in held:
-            names.update(own)
+        _restore(held)
+
+
+def _swap(stack: ExitStack, read: Callable[[], Any], write: Callable[[Any], object], value: object) -> None:
+    stack.callback(write, read())
+    write(value)
 
 
 def _set(stack: ExitStack, holder: object, name: str, value: object) -> None:
-    stack.callback(setattr, holder, name, getattr(holder, name))
-    setattr(holder, name, value)
-
-
-def _exit_at_once(code: int) -> NoReturn:
-    raise _ExitsAtOnce(code)
+    _swap(stack, lambda: getattr(holder, name), lambda it: setattr(holder, name, it), value)
 
 
 def _sleep(seconds: float) -> None:
@@ -129,12 +130,23 @@ def _begin(stack: ExitStack, command: Command, at_exit: list[partial[object]]) -
     stack.enter_context(warnings.catch_warnings())
     vars(warnings)["filters"][:] = _lists["filters"]
     vars(warnings)["_processoptions"](command.warnings)
+    sys.warnoptions = command.warnings
+    _swap(stack, sys.getrecursionlimit, sys.setrecursionlimit, sys.getrecursionlimit())
+    _swap(stack, sys.get_int_max_str_digits, sys.set_int_max_str_digits, sys.int_info.default_max_str_digits)
+    if loop := asyncio._get_running_loop():
+        swap_task = vars(asyncio.tasks)["_swap_current_task"]
+        stack.callback(swap_task, loop, swap_task(loop, None))
+    _swap(stack, asyncio._get_running_loop, asyncio._set_running_loop, None)
+    _swap(stack, random.getstate, random.setstate, random.Random().getstate())
+    if tempfile.tempdir and os.path.isdir(folder := command.variables.get("TMPDIR", "")):
+        tempfile.tempdir = os.path.abspath(folder)
+    vars(logging)["_handlerList"] = handlers = list[Any]()
+    register(logging.shutdown, handlers)
     logging.root = logging.RootLogger(logging.WARNING)
     _set(stack, logging.Logger, "root", logging.root)
     _set(stack, logging.Logger, "manager", logging.Manager(logging.root))
     _set(stack, SourceFileLoader, "exec_module", _import)
     vars(atexit).update(register=register, unregister=unregister)
-    vars(os).update(_exit=_exit_at_once)
     vars(time).update(sleep=_sleep)
     if command.encoding == "ascii":
         always((builtins, io), "open")(_open_in_ascii)
@@ -188,31 +200,52 @@ def _exit_code(run: Callable[[], object]) -> int:
     except _CannotStart as error:
         print(f"{sys.executable}: {error.args[0]}", file=sys.stderr)
         return int(error.args[1])
-    except (Exception, KeyboardInterrupt) as error:
+    except _ExitsAtOnce:
+        raise
+    except BaseException as error:
         trace = error.__traceback__
         while trace and trace.tb_frame.f_code.co_filename.startswith("<source>"):
             trace = trace.tb_next
         is_usual = sys.excepthook is sys.__excepthook__
         (traceback.print_exception if is_usual else sys.excepthook)(type(error), error, trace)
-        return 1 if isinstance(error, Exception) else -2
+        return -2 if isinstance(error, KeyboardInterrupt) else 1
     return 0
+
+
+def _flush_files() -> None:
+    """As an interpreter does when it lets go of its modules."""
+    for name in sys.modules.keys() - _modules.keys():
+        for value in list(getattr(sys.modules[name], "__dict__", {}).values()):
+            with suppress(ValueError):
+                if issubclass(type(value), io.IOBase):
+                    value.flush()
 
 
 def run(command: Command, stdin: bytes, joins_outputs: bool) -> tuple[int, list[bytes]]:
     """Its exit code, its output and its errors."""
-    streams, at_exit = Streams(), list[partial[object]]()
+    streams, at_exit = Streams(True, command.is_buffered), list[partial[object]]()
     streams.feed(stdin)
     if joins_outputs:
         streams.binary[2] = streams.binary[1]
-    with _own_modules(), chdir(command.folder), ExitStack() as stack:
+    # The first counts: the program may catch what `os._exit` raises here.
+    endings: list[tuple[int, list[bytes]]] = []
+
+    def end(code: int) -> NoReturn:
+        endings.append((code, [it.getvalue() for it in streams.binary[1:]]))
+        raise _ExitsAtOnce
+
+    def run_to_the_end() -> None:
+        code = _exit_code(partial(_run_program, command))
+        while at_exit:
+            _exit_code(at_exit.pop())
+        _flush_files()
+        streams.flush()
+        end(code)
+
+    with _own_modules(), chdir(command.folder), ExitStack() as stack, suppress(_ExitsAtOnce):
         streams.install(*command.streams)
         _begin(stack, command, at_exit)
+        vars(os)["_exit"] = lambda code: end(code & 0xFF)
         importlib.invalidate_caches()
-        try:
-            code = _exit_code(partial(_run_program, command))
-            while at_exit:
-                _exit_code(at_exit.pop())
-            streams.flush()
-        except _ExitsAtOnce as exit:
-            code = scripts.exit_code(exit.args[0])
-    return code, [it.getvalue() for it in streams.binary[1:]]
+        contextvars.Context().run(run_to_the_end)
+    return endings[0]
