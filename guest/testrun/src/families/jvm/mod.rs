@@ -36,6 +36,7 @@ const SHARED: [(&str, &str); 7] = [
     ("Sightings.java", include_str!("Sightings.java")),
 ];
 pub const LIBRARIES: (&str, &str) = ("Libraries.java", include_str!("Libraries.java"));
+pub const SPECS: (&str, &str) = ("Specs.java", include_str!("Specs.java"));
 /// Folders whose tests are for another build to run, or are only data.
 const SAMPLES: [&str; 8] =
     ["resources", "fixtures", "testdata", "example", "sample", "demo", "bench", "docs"];

@@ -18,6 +18,7 @@ import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.maven.project.MavenProject;
 
 /** One execution of Surefire or Failsafe: it gives the forks their agent, and keeps the reports that they wrote. */
 final class Execution {
@@ -26,6 +27,7 @@ final class Execution {
     private static final String TESTNG_REPORT = "testng-results.xml";
     private static final Pattern TESTNG_ELEMENT = Pattern.compile(" *<(class|test-method)(?: .*?)? name=\"([^\"]*)\"");
     private static final Pattern OUTPUT = Pattern.compile(" *<(system-out|system-err)><!\\[CDATA\\[");
+    private static final String DRY_RUN = "<property name=\"testng.mode.dryrun\" value=\"true\"";
     private static final Pattern BROKEN_FORK = Pattern.compile("timeout=\"true\"|<failureMessage>\\s*[^<\\s]");
 
     /** The next execution may have a class of the same name. */
@@ -35,8 +37,9 @@ final class Execution {
     private final File folder;
     private final File summary;
     private final Map<Path, FileTime> earlier;
+    private final TestClasses tests;
 
-    Execution(Mojo mojo) throws ReflectiveOperationException, IOException {
+    Execution(MavenProject module, Mojo mojo, Scan scan) throws ReflectiveOperationException, IOException {
         this.mojo = mojo;
         if (!Build.IS_TYPED) {
             mojo.set("reportsDirectory", own.toFile());
@@ -45,9 +48,11 @@ final class Execution {
         folder = (File) mojo.get("getReportsDirectory");
         summary = (File) mojo.get("getSummaryFile");
         earlier = written();
+        tests = scan.announce(module, prefix);
     }
 
-    void watchAssertions(List<String> asserting) throws ReflectiveOperationException, IOException {
+    void watchAssertions() throws ReflectiveOperationException, IOException {
+        List<String> asserting = tests.asserting();
         Sightings.askAbout(own, asserting);
         if (mojo.text("getForkCount").equals("0") || mojo.text("getForkMode").matches("never|none")) {
             Watcher.watchThreads(own.toString());
@@ -106,9 +111,13 @@ final class Execution {
         Path kept = Report.FOLDER.resolve("reports").resolve(prefix + report.getFileName().toString().substring(5));
         try (BufferedReader in = Files.newBufferedReader(report, ISO_8859_1); Writer out = Files.newBufferedWriter(kept, ISO_8859_1)) {
             boolean isHead = true;
+            boolean hasSkip = false;
             String leftOutUntil = null;
             for (String line; (line = in.readLine()) != null; ) {
                 isHead &= !line.contains("<testcase");
+                if (isHead && line.contains(DRY_RUN)) {
+                    REPORT.problem("BODY_NOT_RUN", "under testng.mode.dryrun, every test passes without being called", "");
+                }
                 Matcher output = OUTPUT.matcher(line);
                 if (leftOutUntil == null && isHead && line.trim().equals("<properties>")) {
                     leftOutUntil = "</properties>";
@@ -117,9 +126,13 @@ final class Execution {
                 }
                 if (leftOutUntil == null) {
                     out.write(line + "\n");
+                    hasSkip |= line.trim().startsWith("<skipped");
                 } else if (line.endsWith(leftOutUntil)) {
                     leftOutUntil = null;
                 }
+            }
+            if (hasSkip) {
+                Specs.checkFocus(tests, report.getFileName().toString().replaceFirst("^TEST-([^-]*).*\\.xml$", "$1"), REPORT);
             }
         }
         REPORTS.incrementAndGet();

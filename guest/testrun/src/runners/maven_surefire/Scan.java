@@ -12,6 +12,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.apache.maven.project.MavenProject;
 
@@ -76,26 +77,31 @@ final class Scan {
         lists.forEach(file -> REPORT.loaded(((File) file).toPath()));
 
         TestClasses tests = new TestClasses(Arrays.asList(folder), Build.sources(module, module.getTestCompileSourceRoots()));
-        Suspects suspects = new Suspects(tests, (suspicion, id, file, line) ->
-                REPORT.emit("declared", "suspicion", suspicion, "id", id, "path", file, "line", line));
+        Suspects.Sink sink = (suspicion, id, file, line) ->
+                REPORT.emit("declared", "suspicion", suspicion, "id", id, "path", file, "line", line);
+        Suspects suspects = new Suspects(tests, sink);
         boolean isChosen = !isUnit || !selection.isEmpty() || !lists.isEmpty()
                 || !mojo.list("getIncludes").stream().allMatch(it -> USUAL_INCLUDE.matcher(String.valueOf(it).trim()).matches());
         List<Pattern> excludes = patterns(mojo.list("getExcludes"));
-        suspects.find(found, name -> isChosen || FAILSAFE_NAMES.matcher(name).matches()
-                || matches(excludes, name.replace('.', '/') + ".class"));
+        Predicate<String> isLeftOut = name -> isChosen || FAILSAFE_NAMES.matcher(name).matches()
+                || matches(excludes, name.replace('.', '/') + ".class");
+        suspects.find(found, isLeftOut);
         for (ClassFile type : tests.classes.values()) {
             if (Modifier.isAbstract(type.self.flags)) {
                 continue;
             }
+            boolean isSpec = type.outer == null && !type.isLocal && Specs.isSpec(tests, type);
             if (found.contains(type.name)) {
                 // For the tests that only a library's annotation marks.
                 REPORT.emit("declared", "id", type.name, "path", tests.sourceOf(type));
+            } else if (isSpec && !isLeftOut.test(type.name)) {
+                sink.suspect("FILE_WITHOUT_TESTS", type.name, tests.sourceOf(type), TestClasses.lineOf(type));
             }
             tests.testsOf(type).forEach((name, test) -> REPORT.emit("declared", "id", type.name + "#" + name,
                     "path", tests.sourceOf(test.owner), "line", tests.lineOf(test.owner, test.method)));
             if (!isFiltered && type.outer == null && found.contains(type.name)) {
                 suspects.findWithoutEngine(type);
-                if (!isOff(tests, type.self) && type.methods.stream().anyMatch(method -> owesResult(tests, method))) {
+                if (isSpec || !isOff(tests, type.self) && type.methods.stream().anyMatch(method -> owesResult(tests, method))) {
                     REPORT.emit("suite", "key", prefix, "id", type.name);
                 }
             }

@@ -87,8 +87,8 @@ public final class Surefire implements MojoExecutionListener {
         if (!scan.found.isEmpty()) {
             Installed.check(module, Paths.get(event.getSession().getLocalRepository().getBasedir()));
         }
-        Execution execution = new Execution(mojo);
-        execution.watchAssertions(scan.announce(module, execution.prefix).asserting());
+        Execution execution = new Execution(module, mojo, scan);
+        execution.watchAssertions();
         RUNNING.put(module, execution);
     }
 

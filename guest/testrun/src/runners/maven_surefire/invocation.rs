@@ -19,7 +19,8 @@ use crate::{
 pub const COMPILE: &str = "extension";
 const DEBIAN_REPOSITORY: &str = "/usr/share/maven-repo";
 const OPTION_FILES: [&str; 3] = [".mvn/maven.config", ".mvn/jvm.config", ".mvn/extensions.xml"];
-const SINCE_REVISION_2: [(&str, &str); 6] = [
+const SINCE_REVISION_2: [(&str, &str); 7] = [
+    jvm::SPECS,
     ("Execution.java", include_str!("Execution.java")),
     ("Freshness.java", include_str!("Freshness.java")),
     ("Installed.java", include_str!("Installed.java")),

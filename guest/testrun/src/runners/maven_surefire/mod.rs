@@ -28,8 +28,8 @@ pub const PROFILE: Profile = Profile {
     revisions: &[1, 2],
     versions: Versions {
         of: "Surefire",
-        passed: &["2.22.3"],
-        beside: "Maven 3.8.7, OpenJDK 17",
+        passed: &["2.22.3", "3.5.4"],
+        beside: "Maven 3.8.7 and 3.9.16, OpenJDK 17",
         refused: &[],
     },
     rests_on: "an extension that announces each module's test classes and marks the end, a result in each class, \
