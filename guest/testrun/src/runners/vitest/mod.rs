@@ -21,7 +21,7 @@ pub const PROFILE: Profile = Profile {
     versions: Versions {
         of: "Vitest",
         passed: &["2.1.9", "3.2.7", "4.1.12", "5.1.2"],
-        beside: "Vite 5, 7 or 8, and Node 20.20 or 24.16",
+        beside: "Vite 5 to 8, and Node 20.20 or 24.16",
         refused: &[],
     },
     rests_on: "a reporter that accounts for every test file, announces each file's tests as they are \
