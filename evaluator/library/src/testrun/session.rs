@@ -17,7 +17,7 @@ use probate_protocol::{
 use probate_sandbox::{embedded, judge::Judge};
 
 use super::{
-    ask::ask,
+    ask::{answer, ask, send},
     sidecar::{Finished, Sidecar, Signals},
 };
 use crate::{
@@ -132,7 +132,10 @@ impl<'a> Session<'a> {
             let finish = || {
                 keep(&execution, &reports)?;
                 let job = Job::Judge { execution, last_output, judge: embedded::digests().judge };
-                let (judged, documents) = ask(judge, job, &self.with_plan(&reports))?;
+                send(judge, job, &self.with_plan(&reports))?;
+                // They can be large, and the judge has its own copy now.
+                drop(reports);
+                let (judged, documents) = answer(judge)?;
                 store(receipt, documents.first().map_or(&[], Vec::as_slice))
                     .map_err(Error::writing("--out", receipt))?;
                 Ok(Ran { judged, documents })
