@@ -4,12 +4,14 @@ Usage: formats.py PROBATE
 The events come from the real unittest. For the other formats a script prints a prepared report.
 """
 
+import hashlib
 import json
 import os
 import sys
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 from planned import Project
 
@@ -26,6 +28,16 @@ def printing(choices: dict[str, str]) -> dict[str, str]:
     reports = {str(index): report for index, report in enumerate(choices.values())}
     # They stand for output, so they are not pinned as inputs.
     return reports | {"runner": f'#!/bin/sh\ncase "$*" in\n{arms}esac\n', ".gitignore": "[0-9]\n"}
+
+
+def writing(report: str, choices: dict[str, str]) -> dict[str, str]:
+    """The same, but that the last choice goes into this file of the run's reports."""
+    files = printing(choices)
+    return files | {"runner": files["runner"].replace(";;\nesac", f" >../out/reports/{report};;\nesac")}
+
+
+def points(names: list[str]) -> str:
+    return f"1..{len(names)}\n" + "".join(f"ok {number} - {name}\n" for number, name in enumerate(names, 1))
 
 
 def events(probate: str, work: str, names: list[str]) -> Project:
@@ -52,8 +64,7 @@ def trx(probate: str, work: str, names: list[str]) -> Project:
 
 
 def tap(probate: str, work: str, names: list[str]) -> Project:
-    points = "".join(f"ok {number} - {name}\n" for number, name in enumerate(names, 1))
-    return Project(probate, work, "tap", printing({"": f"1..{len(names)}\n{points}"}))
+    return Project(probate, work, "tap", printing({"": points(names)}))
 
 
 def libtest(probate: str, work: str, names: list[str]) -> Project:
@@ -93,6 +104,68 @@ def go(probate: str, work: str, names: list[str]) -> Project:
     return Project(probate, work, "go-test", files | {"x_test.go": ""})
 
 
+def ginkgo(probate: str, work: str, names: list[str]) -> Project:
+    # With all that a real report has of a spec, which is 1.7 kB.
+    place = {"FileName": "/home/someone/cart/cart_test.go", "LineNumber": 5}
+    time = "2000-01-01T00:00:00.000000001Z"
+
+    def spec(name: str) -> dict[str, object]:
+        node = {"CodeLocation": place, "TimelineLocation": {"Order": 1, "Time": time}, "Message": name}
+        return {
+            "ContainerHierarchyTexts": ["a cart"],
+            "ContainerHierarchyLocations": [place],
+            "ContainerHierarchyLabels": [[]],
+            "ContainerHierarchySemVerConstraints": [[]],
+            "ContainerHierarchyComponentSemVerConstraints": [{}],
+            "LeafNodeType": "It",
+            "LeafNodeLocation": place,
+            "LeafNodeLabels": [],
+            "LeafNodeSemVerConstraints": [],
+            "LeafNodeText": name,
+            "State": "passed",
+            "StartTime": time,
+            "EndTime": time,
+            "RunTime": 100_000,
+            "ParallelProcess": 1,
+            "NumAttempts": 1,
+            "MaxFlakeAttempts": 0,
+            "MaxMustPassRepeatedly": 0,
+            "SpecEvents": [{"SpecEventType": it, "NodeType": "It"} | node for it in ("Node", "Node (End)")],
+        }
+
+    suite = {
+        "SuitePath": ".",
+        "SuiteDescription": "Cart Suite",
+        "SuiteSucceeded": True,
+        "SuiteHasProgrammaticFocus": False,
+        "PreRunStats": {"TotalSpecs": len(names), "SpecsThatWillRun": len(names)},
+        "SuiteConfig": {},
+        "SpecReports": [spec(name) for name in names],
+    }
+    return Project(probate, work, "ginkgo-v2", writing("ginkgo.json", {"": json.dumps([suite], indent=2)}))
+
+
+def cmocka(probate: str, work: str, names: list[str]) -> Project:
+    files = printing({"": f"{points(names)}# ok - group\n"})
+    source = "".join(f"    cmocka_unit_test({name}),\n" for name in names)
+    shell = {"executable": "/bin/sh", "sha256": hashlib.sha256(Path("/bin/sh").read_bytes()).hexdigest()}
+    return Project(probate, work, "cmocka-xml", files | {"test.c": source}, tools={"sh": shell})
+
+
+def boost(probate: str, work: str, names: list[str]) -> Project:
+    unit = 'tu{0}[shape=Mrecord,fontname=Helvetica,color=green,label="{1}|test.cc({0})"];\ntu1 -> tu{0};\n'
+    units = "".join(unit.format(number, name) for number, name in enumerate(names, 2))
+    tree = f'digraph G {{rankdir=LR;\ntu1[shape=ellipse,color=green,label="Cart"];\n{{\n{units}}}\n}}\n'
+    cases = "".join(f'<testcase assertions="1" name="{name}" time="0.001">\n</testcase>\n' for name in names)
+    files = writing("boost.xml", {"--list_content": tree, "": f"<testsuite>\n{cases}</testsuite>"})
+    return Project(probate, work, "boost-test-junit", files | {"test.cc": ""})
+
+
+def pgtap(probate: str, work: str, names: list[str]) -> Project:
+    files = printing({"version.sql": "1.2.0\n", "": points(names)})
+    return Project(probate, work, "sql-pgtap", files | {"test.sql": ""}, selectors=["test.sql"])
+
+
 FORMATS: dict[str, Callable[[str, str, list[str]], Project]] = {
     "Probate's own events": events,
     "JUnit XML": junit,
@@ -100,6 +173,10 @@ FORMATS: dict[str, Callable[[str, str, list[str]], Project]] = {
     "TAP": tap,
     "libtest's text": libtest,
     "Go's JSON": go,
+    "Ginkgo's JSON": ginkgo,
+    "cmocka's TAP": cmocka,
+    "Boost.Test's tree and XML": boost,
+    "pgTAP": pgtap,
 }
 
 

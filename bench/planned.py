@@ -34,7 +34,9 @@ class Project:
         executable = self.root / "runner" if "runner" in files else Path(sys.executable)
         digest = hashlib.sha256(executable.read_bytes()).hexdigest()
         programs: list[str | Path] = ["--executable", executable, "--executable-sha256", digest]
-        request, plan = self.folder / "request.json", self.folder / "plan.json"
+        request, plan, tools = (self.folder / f"{name}.json" for name in ("request", "plan", "tools"))
+        tools.write_text(json.dumps(fields.get("tools", {})))
+        programs += ["--tools", tools]
 
         def step(*words: str | Path) -> subprocess.CompletedProcess[str]:
             return subprocess.run(
