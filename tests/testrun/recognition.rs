@@ -30,6 +30,7 @@ fn a_usual_project_shows_its_runner() {
         ("jest", &[("package.json", &jest)]),
         ("mocha", &[("package.json", &mocha)]),
         ("vitest", &[("package.json", &vitest)]),
+        ("testcafe", &[("package.json", &package("testcafe"))]),
         ("webdriverio", &[("wdio.conf.ts", ""), ("package.json", &package("@wdio/mocha-framework"))]),
         ("ctest", &[("CMakeLists.txt", "enable_testing()"), ("test/a_test.cc", "#include <gtest/gtest.h>")]),
         ("googletest", &[("test/a_test.cc", "#include <gtest/gtest.h>")]),

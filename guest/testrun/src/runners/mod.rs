@@ -37,6 +37,7 @@ mod rspec;
 mod sql_pgtap;
 mod tap;
 mod test_unit;
+mod testcafe;
 mod testthat;
 mod trx;
 mod unittest;
@@ -81,6 +82,7 @@ pub const PROFILES: &[&crate::profile::Profile] = &[
     &sql_pgtap::PROFILE,
     &tap::PROFILE,
     &test_unit::PROFILE,
+    &testcafe::PROFILE,
     &testthat::PROFILE,
     &trx::PROFILE,
     &unittest::PROFILE,
