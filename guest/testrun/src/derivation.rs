@@ -82,6 +82,13 @@ impl Derivation<'_> {
         }
     }
 
+    /// Puts the system's programs last on a `PATH` that is not the operator's own.
+    pub fn add_system_path(&mut self) {
+        if let Some(path) = self.invocation.environment.get_mut("PATH") {
+            path.extend((!path.split(':').any(|folder| folder == "/usr/bin")).then_some(":/usr/bin"));
+        }
+    }
+
     /// Puts `flags` before any that the request has in this variable.
     pub fn put_before(&mut self, name: &'static str, flags: &str) {
         let own = self.request.environment.get(name);

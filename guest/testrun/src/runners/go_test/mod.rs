@@ -133,10 +133,8 @@ fn set_surroundings(derived: &mut Derivation) {
         derived.extended.push("GOCACHE");
     }
     // Go turns cgo off, and drops its tests without a word, if it finds no C compiler on PATH.
-    let may_use_cgo =
-        derived.revision > 1 && request.environment.get("CGO_ENABLED").is_none_or(|it| it != "0");
-    if let Some(path) = derived.invocation.environment.get_mut("PATH").filter(|_| may_use_cgo) {
-        path.extend((!path.split(':').any(|folder| folder == "/usr/bin")).then_some(":/usr/bin"));
+    if derived.revision > 1 && request.environment.get("CGO_ENABLED").is_none_or(|it| it != "0") {
+        derived.add_system_path();
     }
 }
 

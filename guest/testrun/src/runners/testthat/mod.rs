@@ -20,7 +20,12 @@ use crate::{
 pub const PROFILE: Profile = Profile {
     id: "testthat",
     revisions: &[2],
-    versions: Versions { of: "testthat", passed: &["3.1.6"], beside: "R 4.2", refused: &[] },
+    versions: Versions {
+        of: "testthat",
+        passed: &["3.1.6", "3.3.2"],
+        beside: "R 4.2 and 4.5 in that order",
+        refused: &[],
+    },
     rests_on: "a reporter that knows the test files before any runs, sees each to its end, and marks the end",
     unobserved: &[
         ("retry", "the attempts of `try_again()`"),
@@ -93,6 +98,11 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     derived.phase("test", Output::Plain, arguments);
     derived.collect("reports", ".jsonl");
     derived.suggest("LANG", "C.UTF-8");
+    // R starts through a shell script, and R 4.5 refuses a temporary folder with a space in its path.
+    derived.add_system_path();
+    if !request.inherit && request.report_dir.contains(' ') {
+        derived.set("TMPDIR", "/tmp");
+    }
     derived.watch([".Rprofile", ".Renviron", "DESCRIPTION"]);
     derived.mark_tests(&["tests/*.R", "tests/*.r"], &["test_that(", "describe("], &[]);
     Ok(())

@@ -11,7 +11,9 @@ watch <- function(testthat) {
     function(test_dir, test_package, test_paths, ..., parallel = FALSE) {
       go <- function(parallel) inner(test_dir = test_dir, test_package = test_package, test_paths = test_paths, ..., parallel = parallel)
       # Workers would have none of these wrappers.
-      if (is_running) go(parallel) else follow(normalizePath(test_dir), basename(test_paths), function() go(FALSE))
+      if (is_running) return(go(parallel))
+      desc <- if ("desc" %in% ...names()) ...elt(match("desc", ...names()))
+      follow(normalizePath(test_dir), basename(test_paths), desc, function() go(FALSE))
     }
   })
   wrap(testthat, "test_files_reporter", function(inner) {
@@ -33,8 +35,11 @@ wrap <- function(namespace, name, around) {
   lockBinding(name, namespace)
 }
 
-follow <- function(folder, files, go) {
-  run <- list2env(list(folder = folder, due = files, has_failed = FALSE))
+# `desc` names the one test to run.
+follow <- function(folder, files, desc, go) {
+  run <- list2env(list(folder = folder, due = files, has_failed = FALSE, is_whole = is.null(desc)))
+  if (!run$is_whole && was_typed("desc")) emit("narrowed", id = "a choice of one test")
+  if (!run$is_whole && !was_typed("desc")) emit("focus", id = paste("the project keeps the run to the test", desc[1]))
   for (name in c(files, dir(folder, "^(helper|setup|teardown).*\\.[rR]$"))) emit("loaded", path = file.path(folder, name))
   for (name in setdiff(dir(folder, "^test.*\\.[rR]$"), files)) left_out(file.path(folder, name))
   report_snapshots(folder)
@@ -54,9 +59,13 @@ follow <- function(folder, files, go) {
   })
 }
 
+was_typed <- function(pattern) {
+  words <- commandArgs()[-1]
+  any(grepl(pattern, words[!startsWith(words, "--file=") & !startsWith(words, profile)]))
+}
+
 left_out <- function(path) {
-  typed <- Filter(function(word) !startsWith(word, "--file=") && !startsWith(word, profile), commandArgs()[-1])
-  is_asked_for <- file.size(file.path(profile, "selectors")) > 0 || any(grepl("filter|test_file|test_active", typed))
+  is_asked_for <- file.size(file.path(profile, "selectors")) > 0 || was_typed("filter|test_file|test_active")
   if (!is_asked_for) return(emit("focus", id = paste("a filter of the project's hides", relative(path))))
   emit("narrowed", id = "a choice of test files")
 }
@@ -89,7 +98,7 @@ reporter_of <- function(testthat, run) {
     start_file = function(name) {
       run$file <- basename(name)
       path <<- file.path(run$folder, run$file)
-      declared <<- declared_in(path)
+      declared <<- if (run$is_whole) declared_in(path) else integer()
       open <<- list(list(event = "passed"))
     },
     start_test = function(context, test) {
@@ -98,6 +107,9 @@ reporter_of <- function(testthat, run) {
     add_result = function(context, test, result) {
       event <- if (inherits(result, c("expectation_failure", "expectation_error"))) "failed" else if (inherits(result, "expectation_skip")) "skipped"
       run$has_failed <- run$has_failed || identical(event, "failed")
+      # From 3.3 on, a file in which nothing was expected skips itself.
+      if (length(open) == 1L && identical(event, "skipped") && endsWith(conditionMessage(result), "empty test")) return()
+      if (inherits(result, "expectation_success")) open[[length(open)]]$has_success <<- TRUE
       if (!is.null(event) && open[[length(open)]]$event != "failed") {
         open[[length(open)]][c("event", "text")] <<- list(event, conditionMessage(result))
       }
@@ -106,6 +118,10 @@ reporter_of <- function(testthat, run) {
       if (is.null(test)) return()
       last <- open[[length(open)]]
       open[[length(open)]] <<- NULL
+      # One that only holds others, as `describe` does from 3.3 on, is no pass unless one of them ran.
+      if (last$event == "passed" && isTRUE(last$has_inner) && !isTRUE(last$has_success)) last$event <- "skipped"
+      open[[length(open)]]$has_inner <<- TRUE
+      if (last$event != "skipped") open[[length(open)]]$has_success <<- TRUE
       emit(last$event, key = last$key, text = last$text, ms = (proc.time()[[3]] - last$start) * 1000)
     },
     end_file = function() {

@@ -12,10 +12,13 @@ guard_snapshots <- function(testthat) {
     }
   })
   wrap(testthat, "snapshot_file_equal", function(inner) {
-    function(snap_test_dir, snap_name, ...) {
-      path <- file.path(snap_test_dir, snap_name)
+    function(...) {
+      given <- list(...)
+      # From 3.3 on, the folder comes in parts.
+      parts <- if ("snap_dir" %in% names(given)) c("snap_dir", "snap_variant", "snap_test") else "snap_test_dir"
+      path <- paste(unlist(given[c(parts, "snap_name")]), collapse = "/")
       if (is_running && !file.exists(path)) report_recorded(path)
-      inner(snap_test_dir, snap_name, ...)
+      inner(...)
     }
   })
   wrap(testthat, "snapshot_cleanup", function(inner) function(...) if (!is_running) inner(...))
