@@ -15,6 +15,8 @@ use crate::{
 
 pub const MINITEST: (&str, &str) = ("probate_minitest.rb", include_str!("probate_minitest.rb"));
 pub const PROCESS: (&str, &str) = ("probate_process.rb", include_str!("probate_process.rb"));
+/// It needs a `probate_attach.rb` beside it.
+pub const RAKE: (&str, &str) = ("probate_rake.rb", include_str!("probate_rake.rb"));
 
 /// Ruby's, Rake's and the runners'. The reporter counts what a filter leaves out.
 pub const FLAGS: Flags = Flags {
@@ -77,10 +79,7 @@ fn attach(derived: &mut Derivation, reporter: &str) -> Vec<String> {
     derived.file("reporter", file_name(reporter));
     derived.file("probate_attach.rb", include_str!("probate_attach.rb"));
     if is_rake(program) {
-        return vec![format!(
-            "--require={}",
-            derived.file("probate_rake.rb", include_str!("probate_rake.rb"))
-        )];
+        return vec![format!("--require={}", derived.file(RAKE.0, RAKE.1))];
     }
     // Rails has no flag for it, and replaces its own process on the way.
     derived.put_before("RUBYOPT", "-rprobate_attach");

@@ -1,14 +1,17 @@
 # frozen_string_literal: true
 
-# Rake requires this before the Rakefile. It has the main report, which counts those of the processes that ran tests.
+# Rake requires this before the Rakefile. Its report counts those of the processes that ran tests.
 
 require_relative "probate_report"
 require_relative "probate_process"
 
 module Probate
-  report = Report.new
+  # RSpec's reporter takes the main report.
+  is_rspec = File.exist?(File.join(__dir__, "probate_rspec.rb"))
+  report = Report.new(is_rspec ? File.join(Hooks::FOLDER, "rake.jsonl") : Report::PATH)
   given = ENV.to_h.merge(ARGV.grep(/\A\w+=/m).to_h { |word| word.split("=", 2) })
-  report.emit(:narrowed, id: "TEST is set") if given["TEST"]
+  choice = is_rspec ? "SPEC" : "TEST"
+  report.emit(:narrowed, id: "#{choice} is set") if given[choice]
   # Those of Rake's own task, and then those of Minitest's.
   ENV["PROBATE_OPTIONS"] = given.values_at(*%w[TESTOPTS TESTOPT TEST_OPTS TEST_OPT A N FILTER]).compact.join(" ")
   ENV["RUBYLIB"] = [__dir__, *ENV["RUBYLIB"]].join(File::PATH_SEPARATOR)

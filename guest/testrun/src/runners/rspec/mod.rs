@@ -134,7 +134,7 @@ fn from_variable(request: &Request) -> Vec<String> {
 fn derive(derived: &mut Derivation) -> Answer<()> {
     let request = derived.request;
     let reporter = ruby::reporter(derived, "probate_rspec.rb", revised!(derived, "probate_rspec.rb", 1));
-    let first = if rake::is_typed(request) { rake::attach(derived) } else { reporter };
+    let first = if rake::is_typed(request) { rake::attach(derived)? } else { reporter };
     let mut arguments = vec![format!("--require={first}")];
     let typed = FLAGS.parse(&request.arguments);
     if let Some(config) = &request.config {

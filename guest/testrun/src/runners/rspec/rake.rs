@@ -1,11 +1,15 @@
 //! RSpec beneath Rake, which starts it in a Ruby of its own.
 
-use probate_protocol::testrun::request::Request;
+use probate_protocol::testrun::{Answer, request::Request};
 
 use crate::{
     derivation::Derivation,
-    families::ruby::{command::is_rake, launch::PROCESS},
+    families::ruby::{
+        command::is_rake,
+        launch::{PROCESS, RAKE},
+    },
     findings::Findings,
+    refusal,
 };
 
 pub fn is_typed(request: &Request) -> bool {
@@ -13,14 +17,17 @@ pub fn is_typed(request: &Request) -> bool {
 }
 
 /// Returns the file for Rake to require.
-pub fn attach(derived: &mut Derivation) -> String {
+pub fn attach(derived: &mut Derivation) -> Answer<String> {
+    if !derived.request.selectors.is_empty() {
+        return Err(refusal("selectors", "cannot be given to Rake; add SPEC=FILE to the command"));
+    }
     derived.file(PROCESS.0, PROCESS.1);
     derived.file("probate_attach.rb", include_str!("probate_attach.rb"));
-    derived.file("probate_rake.rb", include_str!("probate_rake.rb"))
+    Ok(derived.file(RAKE.0, RAKE.1))
 }
 
-/// The pattern of any task but the usual one is the operator's choice, and not the project's.
+/// The pattern of a task such as `spec:models` is the operator's choice, and not the project's.
 pub fn note(request: &Request, findings: &mut Findings) {
-    let tasks = request.arguments.iter().filter(|word| word.starts_with("spec:"));
-    findings.narrowed.extend(tasks.map(|task| format!("the task {task}")));
+    let chooses = |word: &&String| word.starts_with("spec:") || word.starts_with("SPEC_OPTS=");
+    findings.narrowed.extend(request.arguments.iter().filter(chooses).map(|word| format!("rake {word}")));
 }
