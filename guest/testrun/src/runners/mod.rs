@@ -35,6 +35,7 @@ mod rails_test;
 mod robotframework;
 mod rspec;
 mod sql_pgtap;
+mod storybook_vitest;
 mod tap;
 mod test_unit;
 mod testcafe;
@@ -80,6 +81,7 @@ pub const PROFILES: &[&crate::profile::Profile] = &[
     &robotframework::PROFILE,
     &rspec::PROFILE,
     &sql_pgtap::PROFILE,
+    &storybook_vitest::PROFILE,
     &tap::PROFILE,
     &test_unit::PROFILE,
     &testcafe::PROFILE,
