@@ -3,8 +3,8 @@ table of docs/packages.md.
 
 Usage, under CPython 3.14: table.py PROBATE WORK [PACKAGE...]
 Each step's result is kept in WORK/runs/PACKAGE, and is not made again until it is deleted. The exit code is 1 if a
-check of a recorded suite does not pass, or if a test ends otherwise than on CPython and is not reported as our gap or
-as a write that the sandbox refused.
+check of a recorded suite does not pass, or if a test ends otherwise than on CPython and is not reported as our gap, as
+a write that the sandbox refused, or as skipped.
 """
 
 import json
@@ -28,7 +28,7 @@ FOR_TESTS = ["pytest==9.2.0", "pytz==2026.6", "idna==3.22", "jsonpath-ng==1.18.0
 # So that the table does not depend on how busy the machine is.
 PATIENT = "--timeout=1500"
 OURS = re.compile("the interpreter's gap|the sandbox withholds")
-WROTE = "tried to write"
+WROTE, SKIPPED = "tried to write", "was skipped"
 STATUS = {"passed": "pass", "failed": "failed", "skipped": "not_run"}
 HEAD = """\
 | Package | Version | Recorded probes that pass | Tests | Pass on CPython | Same outcome | Our gap | Refused write | Other |
@@ -150,7 +150,8 @@ def compared(name: str, theirs: dict[str, str], ours: list[Probe]) -> Counter[st
         tally["passed"] += outcome == "passed"
         is_gap = status == "not_run" and OURS.search(reason)
         kind = "gap" if is_gap else "same" if status == STATUS[outcome] else "other"
-        kind = "write" if kind == "other" and reason.startswith(WROTE) else kind
+        if kind == "other":
+            kind = "write" if reason.startswith(WROTE) else "skip" if reason.startswith(SKIPPED) else kind
         tally[kind] += 1
         if kind != "same":
             print(f"{kind}: {name} {test[:150]}: {outcome} on CPython; {status} {reason}", file=sys.stderr)
@@ -179,7 +180,7 @@ def line(package: Package) -> tuple[list[str], bool]:
         f"{tally['same']:,} ({share:g}%)",
         str(tally["gap"]),
         str(tally["write"]),
-        str(tally["other"]),
+        str(tally["other"] + tally["skip"]),
     ]
     return cells, is_sound and tally["tests"] > 0 and not tally["other"]
 

@@ -56,7 +56,7 @@ fn a_name_brings_what_the_distribution_needs_on_the_subjects_python() {
     assert_eq!(top_level(&scratch, "bundle"), "aid zips");
     assert_eq!(scratch.json(MANIFEST)["left_out"][0]["path"], "aid/quick.so");
     assert!(!scratch.files("bundle").iter().any(|it| it.ends_with("INSTALLER") || it.ends_with("RECORD")));
-    scratch.probate(&format!("pack zip_check[fast]==1.0 --from {SITE} --out extra")).exits(0);
+    scratch.probate(&format!("pack zip_check[fast]==1.0.0 --from {SITE} --out extra")).exits(0);
     assert_eq!(top_level(&scratch, "extra"), "aid fast.py zips");
 
     let mut pack = Command::new(env!("CARGO_BIN_EXE_probate"));
@@ -76,6 +76,7 @@ fn what_cannot_be_packed_by_name_is_refused_with_its_cause() {
     let pack = |name: &str| scratch.probate(&format!("pack {name} --from env --out bundle"));
     pack("other").exits(2).says("is not installed in");
     pack("zips").exits(2).says("name its distribution, zip-check");
+    pack("aid==2.0rc1").exits(2).says("version 2.0");
     pack("aid==3").exits(2).says("version 2.0");
     pack("aid[more]").exits(2).says("no extra");
     pack("aid>1").exits(2).says("NAME==VERSION");

@@ -149,7 +149,9 @@ class TestMore:
     def test_raises(self, capsys):
         with pytest.raises(TypeError): m.is_even(print('a'))
         assert capsys.readouterr().out == 'a\\n'
-    def test_file(self, tmp_path):
+    def test_file(self, tmp_path, cache):
+        cache.set('a', 1)
+        assert cache.get('a', 0) == 1
         (tmp_path / 'a').write_text('2')
         assert m.is_even(int((tmp_path / 'a').read_text()))
     def test_skip(self): pytest.skip()
@@ -208,6 +210,26 @@ fn a_test_is_found_or_missed_wherever_it_stands() {
     check(&scratch(&files), "")
         .gives("pass pass pass failed failed not_run")
         .says("test_n.py::TestB::test_two");
+}
+
+#[test]
+fn a_test_that_only_cpython_would_define_or_whose_body_never_runs_is_no_pass() {
+    let tests = "import sys, unittest, m
+if sys.platform == 'linux':
+    class A(unittest.TestCase):
+        def test_a(self): self.fail()
+if sys.version_info > (3,):
+    class B(unittest.TestCase):
+        def test_a(self): m.is_even(0)
+        async def test_b(self): self.fail()
+        def test_c(self): yield self.fail()
+class C(unittest.IsolatedAsyncioTestCase):
+    async def test_a(self): pass";
+    let scratch = scratch(&[("test_m.py", tests)]);
+    check(&scratch, "").gives("pass not_run not_run pass not_run").says("test_m.py::A::test_a");
+    scratch.write("tests/conftest.py", "");
+    let probes = check(&scratch, &with_pytest(&scratch)).probes();
+    assert_eq!(probes.iter().filter(|it| it["status"] == "pass").count(), 2);
 }
 
 #[test]
@@ -397,4 +419,7 @@ fn what_pytest_itself_reads_is_no_attempt() {
     let tests = "import m, os\ndef test_a(): assert m.is_even(2)\ndef test_b(): assert not os.getenv('A')";
     let scratch = scratch(&[("test_a.py", tests)]);
     check(&scratch, &(with_pytest(&scratch) + " --deny")).gives("pass failed");
+    check(&scratch, "--with pytest/source_modules --timeout 300 --deny")
+        .gives("pass failed")
+        .omits("readline");
 }

@@ -314,3 +314,11 @@ fn generated_expectations_hold_exactly_when_they_do_on_cpython() {
         assert!(expected.iter().filter(|it| **it == status).count() * 4 > expected.len());
     }
 }
+
+#[test]
+fn a_pattern_searches_bytes_that_are_no_text() {
+    let probe = |expect: &str| format!("call = 'f'\nexpect = [{expect}]");
+    let probes =
+        ["{ not = { matches = '^.*secret' } }", "{ matches = '^.secret$' }", "{ not = { matches = '^s' } }"];
+    crate::support::check("def f(): return b'\\xffsecret'", &probes.map(probe), "").gives("failed pass pass");
+}

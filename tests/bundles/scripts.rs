@@ -104,6 +104,7 @@ fn a_mistake_in_a_script_is_named() {
         ("run = 'm'\ncall = 'main'", "takes the place of"),
         ("run = 'm'\nargs = [true]", "strings, integers or paths"),
         ("run = 'm'\nstdin = 1", "`stdin` is"),
+        ("run = 'm'\nrows = [{ expect = [{ not = { contains = 'Traceback' } }] }]", "add `at ="),
         ("call = 'main'\nstdin = ''", "go only with `run`"),
         ("run = 'm'\nrows = [{ expect = [{ not = { at = '/out', len = 1 } }] }]", "and no /out"),
     ];

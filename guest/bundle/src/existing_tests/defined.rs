@@ -106,7 +106,8 @@ impl Outline {
         let is_meant = class.contains("Test") || bases.iter().any(|it| it.contains("Test"));
         self.holders.push(class.clone());
         self.cases.extend((!bases.is_empty()).then(|| class.clone()));
-        if parent.map_or(test.is_top_level, |it| it.is_top_level && is_meant) {
+        // A condition may hold on CPython and not here.
+        if parent.is_none_or(|it| it.parent.is_none() && is_meant) {
             self.tests.push(Defined { class, name: test.name.clone(), is_plain: bases.is_empty() });
         }
     }

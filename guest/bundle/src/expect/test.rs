@@ -49,7 +49,13 @@ pub fn passes(test: &Test, value: &Value) -> Option<bool> {
         Test::Text(method, text) => matches!(attribute(value, method)?.plain(), Value::Str(it) if it == text),
         Test::Matches(pattern) => match text_of(value)? {
             Value::Str(text) => pattern.is_match(text.as_bytes()),
-            Value::Bytes(digits) => pattern.is_match(&hex::decode(digits).ok()?),
+            Value::Bytes(digits) => {
+                let bytes = hex::decode(digits).ok()?;
+                // To Python's `re`, each byte is a character, and `.` matches it.
+                let as_characters = || String::from_iter(bytes.iter().copied().map(char::from));
+                pattern.is_match(&bytes)
+                    || str::from_utf8(&bytes).is_err() && pattern.is_match(as_characters().as_bytes())
+            }
             _ => return None,
         },
         Test::Bound { value: bound, allows, .. } => allows(order(value, bound)?),

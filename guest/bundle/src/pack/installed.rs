@@ -124,7 +124,11 @@ fn find<'a>(
     };
     let place = only_one(found)?;
     let version = place.name_and_version().1;
-    if wanted.versions.strip_prefix("==").is_some_and(|asked| asked.trim() != version) {
+    if wanted
+        .versions
+        .strip_prefix("==")
+        .is_some_and(|asked| !super::requirement::is_same_version(asked.trim(), version))
+    {
         return refuse(format!("is not what is installed, which is version {version}"));
     }
     let offered = headers(&place.read(host, "METADATA")?.unwrap_or_default(), "Provides-Extra");

@@ -136,6 +136,12 @@ fn compare(left: &str, operator: &str, right: &str) -> Option<bool> {
     })
 }
 
+/// `3.2` is `3.2.0`.
+pub fn is_same_version(left: &str, right: &str) -> bool {
+    let are_plain = left.chars().chain(right.chars()).all(|c| c.is_ascii_digit() || c == '.');
+    left == right || are_plain && release(left).is_some_and(|it| Some(it) == release(right))
+}
+
 /// The numbers with which a version begins, less the zeros at their end.
 fn release(version: &str) -> Option<Vec<u64>> {
     let numbers = version.split(|c: char| !c.is_ascii_digit() && c != '.').next()?.trim_end_matches('.');

@@ -108,6 +108,11 @@ fn check(expectation: &Expectation) -> Result<(), String> {
         Some(key) if !RESULT_KEYS.contains(&key.as_str()) => {
             Err(format!("a script gives /exit_code, /stdout and /stderr, and no /{key}"))
         }
+        None if expectation.raises.is_none()
+            && expectation.tests.iter().any(|it| matches!(it, Test::Contains(Value::Str(_)))) =>
+        {
+            Err("`contains` would search the names of a script's results; add `at = \"/stdout\"` or `/stderr`".into())
+        }
         _ => within(expectation).try_for_each(check),
     }
 }

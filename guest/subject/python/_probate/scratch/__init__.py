@@ -18,7 +18,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import gaps
-from ..corrections.tools import Correction, always
+from ..corrections.tools import Correction, always, put
 from . import files, listing, tree
 
 # By the name of the function in `os`. Each takes a path or a descriptor of the folder first.
@@ -109,6 +109,7 @@ def install() -> None:
     always(holders, "symlink")(_symlink)
     always(holders, "chdir")(_chdir)
     always(holders, "getcwd")(_getcwd)
+    put(holders, "umask", tree.umask)
     always((builtins, io, _io), "open")(_route(files.open_file))
     always((io, _io), "open_code")(_route(lambda path: files.open_file(path, "rb")))
     # These took references to the originals, or looked at what those can do.

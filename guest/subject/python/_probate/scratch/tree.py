@@ -39,6 +39,7 @@ current: str | None = None
 opened: dict[int, Node] = {}
 _root = Node(modes.S_IFDIR | 0o777)
 _has_links = False
+_mask = 0o022
 
 
 def error(number: int, path: Any) -> OSError:
@@ -174,12 +175,18 @@ def symlink(target: Any, path: Any) -> None:
     node.mode, node.data, _has_links = node.mode | 0o777, bytearray(text), True
 
 
+def umask(mask: int) -> int:
+    global _mask
+    _mask, earlier = mask & 0o777, _mask
+    return earlier
+
+
 def create(path: Any, mode: int) -> Node:
     folder, name = entry(path)
     if name in folder.entries:
         raise error(errno.EEXIST, path)
     folder.touch()
-    return folder.entries.setdefault(name, Node(mode & ~0o022))
+    return folder.entries.setdefault(name, Node(mode & ~_mask))
 
 
 def mkdir(path: Any, mode: int = 0o777, **_: object) -> None:

@@ -1,3 +1,4 @@
+import inspect
 import sys
 from collections.abc import Callable
 from types import SimpleNamespace
@@ -29,6 +30,17 @@ def stop_the_stopwatches() -> None:
         vars(module).update(time=SimpleNamespace(perf_counter=float))
     if module := sys.modules.get("_pytest.timing"):
         vars(module).update(time=float, perf_counter=float)
+
+
+def never_runs(test: Any) -> bool:
+    """`unittest` calls a coroutine or a generator function, does nothing with the result, and calls that a pass."""
+    plain = getattr(sys.modules.get("unittest"), "TestCase", None)
+    if not plain or not isinstance(test, plain):
+        return False
+    method = getattr(test, test._testMethodName, None)
+    is_lazy = inspect.isgeneratorfunction(method) or inspect.isasyncgenfunction(method)
+    is_usual = all(getattr(type(test), it) is getattr(plain, it) for it in ("run", "_callTestMethod"))
+    return is_usual and (is_lazy or inspect.iscoroutinefunction(method))
 
 
 def begin_a_file() -> None:

@@ -5,6 +5,7 @@
 
 import os
 import sys
+import tempfile
 from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
@@ -13,11 +14,13 @@ from typing import Any
 
 from .. import attempts
 from . import descriptors
-from .case import Case, begin_a_file, outcome, settled, stop_the_stopwatches
+from .case import Case, begin_a_file, never_runs, outcome, settled, stop_the_stopwatches
 
 # No file of settings is read, so none can leave a test out. The rest would write, or need a descriptor.
-_OPTIONS = """--quiet --config-file=/dev/null --assert=plain --capture=sys --tb=native --basetemp=/tmp/pytest
-    -p no:cacheprovider -p no:faulthandler""".split()
+_OPTIONS = (
+    """--quiet --config-file=/dev/null --assert=plain --capture=sys --tb=native -p no:faulthandler""".split()
+)
+_WITH_SCRATCH = ["--basetemp=/tmp/pytest", "-o", "cache_dir=/tmp/pytest-cache"]
 
 
 class _Watcher:
@@ -65,6 +68,9 @@ def collect(folder: str) -> Iterator[Case]:
     stop_the_stopwatches()
     descriptors.install(import_module("_pytest.capture"))
     options = [f"--rootdir={top}", f"--confcutdir={top}", "-o", "python_files=test*.py *_test.py", folder]
+    options += _WITH_SCRATCH if tempfile.tempdir else ["-p", "no:cacheprovider"]
+    # pytest would import `readline`, and the tests would be said to have done without it.
+    vars(import_module("_pytest.capture"))["_readline_workaround"] = lambda: None
     try:
         config = import_module("_pytest.config")._prepareconfig(_OPTIONS + options, [_watcher])
     except Exception as error:
@@ -99,6 +105,8 @@ def _case(item: Any) -> Case:
 
 
 def _run(item: Any, earlier: list[Any]) -> str:
+    if never_runs(getattr(item, "instance", None)):
+        return "uncollected"
     for other, following in pairwise([*earlier, item]):
         item.config.hook.pytest_runtest_protocol(item=other, nextitem=following)
         _watcher.errors.clear()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from .case import Case, begin_a_file, outcome, settled, stop_the_stopwatches
+from .case import Case, begin_a_file, never_runs, outcome, settled, stop_the_stopwatches
 
 
 def collect(files: list[str]) -> Iterator[Case]:
@@ -61,6 +61,8 @@ def _flattened(tests: Any) -> Iterator[Any]:
 def _run(own: Any, earlier: list[Any]) -> str:
     import unittest
 
+    if never_runs(own):
+        return "uncollected"
     errors: list[BaseException] = []
     endings: set[str] = set()
 
