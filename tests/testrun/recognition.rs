@@ -44,6 +44,11 @@ fn a_usual_project_shows_its_runner() {
         ("junit-platform", &[("src/ATest.java", "import org.junit.Test;")]),
         ("maven-surefire", &[("pom.xml", ""), ("src/test/java/ATest.java", "import org.junit.Test;")]),
         ("gradle-junit", &[("build.gradle.kts", ""), ("src/test/java/ATest.java", "import org.junit.Test;")]),
+        ("testng", &[("src/ATest.java", "import org.testng.annotations.Test;")]),
+        (
+            "maven-surefire",
+            &[("pom.xml", ""), ("src/test/java/ATest.java", "import org.testng.annotations.Test;")],
+        ),
         ("ctest", &[("CMakeLists.txt", "enable_testing()"), ("test/a_test.c", "#include <cmocka.h>")]),
         ("rspec", &[(".rspec", ""), ("test/test_helper.rb", "require 'rails/test_help'")]),
         ("maven-surefire", &[("pom.xml", ""), ("build.gradle", "")]),

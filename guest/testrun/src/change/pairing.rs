@@ -27,7 +27,10 @@ impl<'a> Name<'a> {
         let last = |text: &'a str, mark: &str| text.rsplit(mark).next().unwrap_or(text);
         let (title, ends): (_, &[char]) = match runner {
             "go-test" => (after(id, "::"), &['/']),
-            "maven-surefire" | "gradle-junit" | "junit-platform" => (after(id, "#"), &['[', '(', '{']),
+            "maven-surefire" | "gradle-junit" | "junit-platform" | "junit4" | "kotlin-test" | "testng" => {
+                (after(id, "#"), &['[', '(', '{'])
+            }
+            "kotest" => (after(id, "#"), &[]),
             "cargo-test" if id.contains(" - ") => (after(id, " - "), &[]),
             "cargo-test" | "nextest" => (last(id, "::"), &[]),
             "unittest" => (last(id, "."), &[]),

@@ -20,8 +20,11 @@ mod googletest;
 mod gradle_junit;
 mod jasmine;
 mod jest;
+mod junit4;
 mod junit_platform;
 mod junit_xml;
+mod kotest;
+mod kotlin_test;
 mod maven_surefire;
 mod minitest;
 mod mocha;
@@ -39,6 +42,7 @@ mod storybook_vitest;
 mod tap;
 mod test_unit;
 mod testcafe;
+mod testng;
 mod testthat;
 mod trx;
 mod unittest;
@@ -66,8 +70,11 @@ pub const PROFILES: &[&crate::profile::Profile] = &[
     &gradle_junit::PROFILE,
     &jasmine::PROFILE,
     &jest::PROFILE,
+    &junit4::PROFILE,
     &junit_platform::PROFILE,
     &junit_xml::PROFILE,
+    &kotest::PROFILE,
+    &kotlin_test::PROFILE,
     &maven_surefire::PROFILE,
     &minitest::PROFILE,
     &mocha::PROFILE,
@@ -85,6 +92,7 @@ pub const PROFILES: &[&crate::profile::Profile] = &[
     &tap::PROFILE,
     &test_unit::PROFILE,
     &testcafe::PROFILE,
+    &testng::PROFILE,
     &testthat::PROFILE,
     &trx::PROFILE,
     &unittest::PROFILE,

@@ -77,7 +77,7 @@ public final class Console implements TestExecutionListener {
     public synchronized void executionSkipped(TestIdentifier node, String reason) {
         if (report != null) {
             skip(node, reason == null ? "" : reason);
-            Libraries.checkFocus(project.tests, idOf(node).split("#")[0], report);
+            Specs.checkFocus(project.tests, idOf(node).split("#")[0], report);
         }
     }
 

@@ -67,17 +67,4 @@ final class Libraries {
         return type != null && tests.lineage(type).stream().flatMap(it -> it.methods.stream())
                 .anyMatch(it -> it.annotations.contains(RETRYING) && it.name.equals(method));
     }
-
-    /** For a class in which a test was skipped. Kotest does not say when it skips one for another's focus. */
-    static void checkFocus(TestClasses tests, String className, Report report) {
-        ClassFile type = tests.classes.get(className);
-        if (type != null && isSpec(tests, type) && type.constants().stream().anyMatch(text -> text.startsWith("f:"))) {
-            report.emit("focus", "id", "a test of " + className + " is marked `f:`");
-        }
-    }
-
-    /** Whether it is one of Kotest's. */
-    static boolean isSpec(TestClasses tests, ClassFile type) {
-        return tests.lineage(type).stream().anyMatch(it -> it.parent.startsWith("io.kotest.core.spec.style.") && it.parent.endsWith("Spec"));
-    }
 }

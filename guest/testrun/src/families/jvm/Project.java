@@ -102,28 +102,46 @@ final class Project {
     void check(Set<String> planned, Predicate<String> isSearched) {
         Set<String> given = new HashSet<>(planned);
         tests.classes.keySet().stream().filter(isSearched).forEach(given::add);
-        Suspects.Sink sink = (suspicion, id, file, line) -> {
-            if (!planned.contains(id)) {
-                report.emit("suspect", "suspicion", suspicion, "id", id, "path", file, "line", line);
-            }
-        };
+        Suspects.Sink sink = sinkBeside(planned);
         Suspects suspects = new Suspects(tests, sink);
         suspects.find(given, name -> IS_SELECTED || INTEGRATION.matcher(name).matches());
         for (ClassFile type : tests.classes.values()) {
-            if (planned.contains(type.name) && !asserts(Libraries.assertingClass(type))) {
+            // A body that suspends, as each of Kotest's does, is a class inside its spec.
+            boolean isRun = planned.contains(type.name) || type.isLocal && planned.contains(type.name.split("\\$")[0]);
+            if (isRun && !asserts(Libraries.assertingClass(type))) {
                 Sightings.assertionsOff(type.name, report);
             }
             if (IS_SELECTED || Modifier.isAbstract(type.self.flags) || type.isLocal) {
                 continue;
             }
-            if (isSearched.test(type.name) && (planned.contains(type.name) || loads(type))) {
+            boolean isLookedAt = isSearched.test(type.name);
+            boolean isLoaded = planned.contains(type.name) || (isLookedAt || usesKotest(type)) && loads(type);
+            if (isLookedAt && isLoaded) {
                 suspects.findWithoutEngine(type);
                 findWithoutJupiter(type, sink);
             }
-            if (Libraries.isSpec(tests, type) && !INTEGRATION.matcher(type.name).matches()) {
+            if (Specs.isSpec(tests, type) && !INTEGRATION.matcher(type.name).matches()) {
                 sink.suspect("FILE_WITHOUT_TESTS", type.name, tests.sourceOf(type), TestClasses.lineOf(type));
             }
         }
+    }
+
+    /** For a runner that was given these classes whole, and so should have found all their tests. */
+    void checkWhole(List<String> classes, Set<String> planned) {
+        Suspects.Sink sink = sinkBeside(planned);
+        Suspects suspects = new Suspects(tests, sink);
+        tests.classes.values().stream().filter(type -> classes.contains(type.name)).forEach(type -> {
+            suspects.findWithoutEngine(type);
+            findWithoutJupiter(type, sink);
+        });
+    }
+
+    private Suspects.Sink sinkBeside(Set<String> planned) {
+        return (suspicion, id, file, line) -> {
+            if (!planned.contains(id)) {
+                report.emit("suspect", "suspicion", suspicion, "id", id, "path", file, "line", line);
+            }
+        };
     }
 
     private void findWithoutJupiter(ClassFile type, Suspects.Sink sink) {
@@ -134,10 +152,15 @@ final class Project {
         });
     }
 
+    /** Kotest searches classes of any name. One whose base is missing does not show that it is a spec. */
+    private static boolean usesKotest(ClassFile type) {
+        return type.constants().stream().anyMatch(text -> text.startsWith("io.kotest.") || text.contains("Lio/kotest/"));
+    }
+
     /** A scan passes over a class that cannot be loaded, as when its base is not on the class path. */
     private boolean loads(ClassFile type) {
         try {
-            if (!tests.testsOf(type).isEmpty() || Libraries.isSpec(tests, type) || NAMED_AS_TEST.matcher(type.name).matches()) {
+            if (!tests.testsOf(type).isEmpty() || usesKotest(type) || NAMED_AS_TEST.matcher(type.name).matches()) {
                 Libraries.load(type.name).getMethods();
             }
             return true;

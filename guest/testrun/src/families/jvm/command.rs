@@ -2,6 +2,7 @@
 
 use probate_protocol::testrun::{Answer, request::Request};
 
+use super::direct::is_wildcard;
 use crate::{
     command::{Start, Surroundings, file_name},
     derivation::args,
@@ -71,6 +72,15 @@ impl Java {
             None => Ok(Some(java)),
         }
     }
+
+    /// The names of the jars on the class path.
+    pub fn jars(&self, surroundings: &mut Surroundings) -> Vec<String> {
+        let names = |entry: &String| match is_wildcard(entry) {
+            true => surroundings.names(&entry.replace('*', ".")),
+            false => vec![file_name(entry).into()],
+        };
+        self.class_path.iter().flat_map(names).collect()
+    }
 }
 
 /// An empty entry is the current folder.
@@ -82,14 +92,14 @@ pub fn split_path(path: &str) -> impl Iterator<Item = String> {
 pub fn recognise(
     words: &[String],
     surroundings: &mut Surroundings,
-    is_own: impl FnOnce(&Java) -> bool,
+    is_own: impl FnOnce(&Java, &mut Surroundings) -> bool,
 ) -> Answer<Option<Start>> {
     let Some((first, rest)) = words.split_first().filter(|(first, _)| file_name(first) == "java") else {
         return Ok(None);
     };
     let assigned = surroundings.assigned.iter().rfind(|(name, _)| name == CLASS_PATH_VARIABLE);
     let variable = assigned.map(|it| it.1.clone()).or_else(|| surroundings.variable(CLASS_PATH_VARIABLE));
-    if !Java::parse(rest, variable.as_ref()).is_some_and(|java| is_own(&java)) {
+    if !Java::parse(rest, variable.as_ref()).is_some_and(|java| is_own(&java, surroundings)) {
         return Ok(None);
     }
     Ok(Some(Start { program: surroundings.program(first)?, arguments: rest.into(), ..Start::default() }))

@@ -1,4 +1,4 @@
-//! JUnit's console launcher.
+//! JUnit's console launcher, which serves each library that has an engine for the JUnit Platform.
 
 use probate_protocol::testrun::{Answer, request::Request};
 
@@ -16,10 +16,17 @@ use crate::{
     run::Run,
 };
 
+pub const RESTS_ON: &str =
+    "a listener that announces the discovered tests before any runs, and marks the end";
+/// A row of `unobserved`.
+pub const OTHER_KOTLIN: (&str, &str) =
+    ("other-source", "whether the compiled classes are those of the pinned Kotlin source");
 const SERVICE: &str = "META-INF/services/org.junit.platform.launcher.TestExecutionListener";
 /// The classes that the launcher searches unless it is told otherwise.
-const USUAL_NAMES: &str = r"(.*\.)?Test[^.$]*|[^$]*Tests?";
-const LAUNCHER: &str = "org.junit.platform.console.ConsoleLauncher";
+pub const USUAL_NAMES: &str = r"(.*\.)?Test[^.$]*|[^$]*Tests?";
+pub const ALL_NAMES: &str = ".+";
+/// A jar that starts so on the class path makes a command that profile's, and not `junit-platform`'s.
+const PROFILES_BY_JAR: [(&str, &str); 2] = [("kotest-runner", "kotest"), ("kotlin-test", "kotlin-test")];
 
 const SELECTING: &[&str] = &[
     "-u",
@@ -74,9 +81,10 @@ const FLAGS: Flags = Flags {
     ..Flags::NONE
 };
 
+/// Each profile has its own `example` and `recognise`.
 pub const COMMAND: CommandLine = CommandLine {
-    example: "java -jar junit-platform-console-standalone.jar execute -cp classes --scan-classpath",
-    recognise,
+    example: "",
+    recognise: |_, _| Ok(None),
     flags: FLAGS,
     steering: &[CLASS_PATH_VARIABLE],
     outputs: &[],
@@ -84,9 +92,25 @@ pub const COMMAND: CommandLine = CommandLine {
     echo: None,
 };
 
-fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
-    command::recognise(words, surroundings, |java| {
-        java.main == LAUNCHER || file_name(&java.main).starts_with("junit-platform-console")
+/// What sets one profile apart from the others on this launcher.
+pub struct Library {
+    /// See [`Launch::versioned`].
+    pub versioned: &'static str,
+    /// The only one to run. Without it, all that are on the class path.
+    pub engine: Option<&'static str>,
+    /// The names of the classes that are searched.
+    pub searched: &'static str,
+    /// Its tests are compiled beforehand, and its own jars may lie beside them.
+    pub is_prebuilt: bool,
+}
+
+pub fn recognise(id: &str, words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
+    command::recognise(words, surroundings, |java, surroundings| {
+        let is_launcher = java.main == "org.junit.platform.console.ConsoleLauncher"
+            || file_name(&java.main).starts_with("junit-platform-console");
+        let jars = if is_launcher { java.jars(surroundings) } else { return false };
+        let found = PROFILES_BY_JAR.iter().find(|(start, _)| jars.iter().any(|jar| jar.starts_with(start)));
+        id == found.map_or("junit-platform", |(_, id)| id)
     })
 }
 
@@ -121,29 +145,44 @@ pub fn selection(request: &Request, layout: &Layout, revision: u32) -> Vec<Strin
     arguments
 }
 
-pub fn derive(derived: &mut Derivation) -> Answer<()> {
+pub fn derive(derived: &mut Derivation, library: &Library) -> Answer<()> {
     register_listener(derived);
     let main = Main { name: "Console", source: include_str!("Console.java") };
     match Java::of(derived.request)? {
-        Some(java) => typed(java, main),
-        None => reviewed(derived, main)?,
+        Some(java) => typed(java, main, library),
+        None => reviewed(derived, main, library)?,
     }
     .add_phases(derived)
 }
 
-fn reviewed(derived: &mut Derivation, main: Main) -> Answer<Launch> {
+fn reviewed(derived: &mut Derivation, main: Main, library: &Library) -> Answer<Launch> {
     let request = derived.request;
     let jar = jar(derived)?;
-    let layout = Layout::of_request(derived, jar);
-    let arguments = selection(request, &layout, derived.revision);
+    let mut layout = Layout::of_request(derived, Some(jar));
+    if library.is_prebuilt {
+        if request.project.is_none() {
+            return Err(refusal(
+                "project",
+                "is required: the folder of compiled tests, and the jars that they need",
+            ));
+        }
+        layout = layout.with_jars_inside();
+    }
+    let mut arguments = selection(request, &layout, derived.revision);
+    arguments.extend(library.engine.map(|engine| format!("--include-engine={engine}")));
+    arguments.extend(
+        (library.searched != USUAL_NAMES).then(|| format!("--include-classname={}", library.searched)),
+    );
     let names_unique_ids = request.reporter.is_some() || request.selectors.iter().any(|it| is_unique_id(it));
-    let options =
-        vec![format!("-Dprobate.searched={USUAL_NAMES}"), format!("-Dprobate.unique={names_unique_ids}")];
+    let options = vec![
+        format!("-Dprobate.searched={}", library.searched),
+        format!("-Dprobate.unique={names_unique_ids}"),
+    ];
     let is_selected = !request.selectors.is_empty();
-    Ok(Launch { main, layout, versioned: LAUNCHER, is_selected, options, arguments })
+    Ok(Launch { main, layout, versioned: library.versioned, is_selected, options, arguments })
 }
 
-fn typed(java: Java, main: Main) -> Launch {
+fn typed(java: Java, main: Main, library: &Library) -> Launch {
     let (mut layout, choice) = (Layout::of_command(&java), Choice::of(&java));
     layout.scanned.extend(folders_among(&choice.class_path));
     if !choice.scanned.is_empty() {
@@ -154,7 +193,7 @@ fn typed(java: Java, main: Main) -> Launch {
     options.push(format!("-Dprobate.searched={searched}"));
     options.push(format!("-Dprobate.path={}", choice.class_path.join(":")));
     let is_selected = !choice.narrowing.is_empty();
-    Launch { main, layout, versioned: LAUNCHER, is_selected, options, arguments }
+    Launch { main, layout, versioned: library.versioned, is_selected, options, arguments }
 }
 
 /// What the operator told the launcher.

@@ -38,10 +38,13 @@ pub struct Layout {
 
 impl Layout {
     /// From the request's `project`; or else the standard layout or the root, and the jars that are pinned in `lib`.
-    pub fn of_request(derived: &mut Derivation, runner_jar: String) -> Self {
+    pub fn of_request(derived: &mut Derivation, runner_jar: Option<String>) -> Self {
         let request = derived.request;
-        let mut layout =
-            Self { libraries: vec![runner_jar], scanned: vec![derived.path("classes")], ..Self::default() };
+        let mut layout = Self {
+            libraries: Vec::from_iter(runner_jar),
+            scanned: vec![derived.path("classes")],
+            ..Self::default()
+        };
         layout.entries.clone_from(&layout.libraries);
         for entry in class_path(derived) {
             layout.entries.push(entry.clone());
@@ -76,6 +79,14 @@ impl Layout {
         Self { libraries: entries.clone(), scanned: folders_among(&entries), entries, ..Self::default() }
     }
 
+    /// A folder of classes may hold the runner's jars too.
+    pub fn with_jars_inside(mut self) -> Self {
+        let inside: Vec<_> = self.scanned.iter().skip(1).map(|folder| format!("{folder}/*")).collect();
+        self.libraries.extend(inside.clone());
+        self.entries.extend(inside);
+        self
+    }
+
     /// Adds the file of arguments that names all the source to javac.
     pub fn list_sources(&self, derived: &mut Derivation, own: &[String]) -> String {
         let line = |name: &String| {
@@ -100,7 +111,7 @@ fn class_path(derived: &Derivation) -> Vec<String> {
 }
 
 /// It stands for each jar of a folder.
-fn is_wildcard(entry: &str) -> bool {
+pub fn is_wildcard(entry: &str) -> bool {
     entry.rsplit('/').next() == Some("*")
 }
 
@@ -128,7 +139,7 @@ impl Launch {
             return Err(refusal("arguments", "are taken only from a command; draft with `-- java ...`"));
         }
         let mut own = jvm::reporter(derived)?;
-        let shared = [jvm::LIBRARIES, ("Project.java", include_str!("Project.java"))];
+        let shared = [jvm::LIBRARIES, jvm::SPECS, ("Project.java", include_str!("Project.java"))];
         own.extend(shared.map(|(name, content)| derived.file(name, content)));
         own.push(derived.file(&format!("{}.java", main.name), main.source));
         let compiled: HashSet<&str> =

@@ -100,8 +100,7 @@ public final class Build implements TaskExecutionListener {
             TestTask tests = testTasks.get(task);
             if (tests != null) {
                 tests.end(state);
-            } else if (task instanceof AbstractCompile && "SKIPPED".equals(state.getSkipMessage())
-                    && !Report.files(((AbstractCompile) task).getDestinationDirectory().get().getAsFile().toPath()).isEmpty()) {
+            } else if ("SKIPPED".equals(state.getSkipMessage()) && hasCompiledBefore(task)) {
                 REPORT.problem("OTHER_SOURCE", task.getPath() + " was skipped, and its classes are left from an earlier build", "");
             }
             hasTaskFailed |= state.getFailure() != null;
@@ -109,6 +108,12 @@ public final class Build implements TaskExecutionListener {
                 explain(task.getPath() + " failed", state.getFailure());
             }
         });
+    }
+
+    /** Kotlin's task shares no type with Gradle's own compilers. */
+    private static boolean hasCompiledBefore(Task task) {
+        return (task instanceof AbstractCompile || task.getName().startsWith("compile")) && task.getOutputs().getFiles().getFiles().stream()
+                .flatMap(output -> Report.files(output.toPath()).stream()).anyMatch(file -> file.toString().endsWith(".class"));
     }
 
     private static void explain(String what, Throwable failure) {

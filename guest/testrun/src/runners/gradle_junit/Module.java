@@ -117,7 +117,7 @@ final class Module {
                 continue;
             }
             boolean isDue = !task.isFiltered && task.candidates.contains(type.name);
-            if (isDue && !reported.contains(type.name) && Libraries.isSpec(tests, type)) {
+            if (isDue && !reported.contains(type.name) && Specs.isSpec(tests, type)) {
                 REPORT.problem("NO_RESULT", type.name, "");
             }
             tests.testsOf(type).forEach((name, test) -> {

@@ -134,7 +134,7 @@ final class Results implements TestListener {
         if (hasFailed) {
             failed.computeIfAbsent(idOf(node), it -> new ArrayDeque<>()).add(entry);
         } else if (isSkipped && task.tests != null) {
-            Libraries.checkFocus(task.tests, classOf(node), REPORT);
+            Specs.checkFocus(task.tests, classOf(node), REPORT);
         }
         REPORT.emit(hasFailed ? "failed" : isSkipped ? "skipped" : "passed", "key", entry.key,
                 "text", hasFailed ? trace(result) : "", "ms", result.getEndTime() - result.getStartTime());

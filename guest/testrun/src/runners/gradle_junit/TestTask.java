@@ -15,6 +15,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
+import org.gradle.api.provider.Provider;
 import org.gradle.api.tasks.TaskState;
 import org.gradle.api.tasks.testing.AbstractTestTask;
 import org.gradle.api.tasks.testing.Test;
@@ -91,6 +92,9 @@ final class TestTask {
         noteFilters(test);
         if (state == State.RAN && !results.isEmpty()) {
             Pinned.compareWith(test.getClasspath().getFiles(), path);
+            if (isDry(test) || Workers.count(own, Workers.DRY) > 0) {
+                REPORT.problem("BODY_NOT_RUN", path + " is a dry run, which calls no test", "");
+            }
         }
         Sightings.report(own, REPORT);
         int started = Workers.count(own, Workers.STARTED);
@@ -101,6 +105,11 @@ final class TestTask {
         } else if (started == 0 && !results.isEmpty() && !results.hasFailure()) {
             REPORT.problem("REPORT_MISSING", "the workers of " + path + " did not have Probate's agent", "");
         }
+    }
+
+    /** The setting came with Gradle 8.3. */
+    private static boolean isDry(Test test) {
+        return test.hasProperty("dryRun") && Boolean.TRUE.equals(((Provider<?>) test.property("dryRun")).getOrNull());
     }
 
     private void noteFilters(Test test) throws ReflectiveOperationException {
@@ -122,7 +131,7 @@ final class TestTask {
 
     boolean hasTests() {
         return tests == null || tests.classes.values().stream()
-                .anyMatch(type -> candidates.contains(type.name) && (!tests.testsOf(type).isEmpty() || Libraries.isSpec(tests, type) || type.name.matches(".*(Test|Spec)")));
+                .anyMatch(type -> candidates.contains(type.name) && (!tests.testsOf(type).isEmpty() || Specs.isSpec(tests, type) || type.name.matches(".*(Test|Spec)")));
     }
 
     boolean explainsItsFailure() {

@@ -17,6 +17,8 @@ import java.util.jar.Manifest;
 public final class Workers extends Thread {
     static final String STARTED = "started";
     static final String ENDED = "ended";
+    /** TestNG is to call no test. */
+    static final String DRY = "dry";
     private static final String MAIN = "GradleWorkerMain";
 
     private final String folder;
@@ -30,6 +32,9 @@ public final class Workers extends Thread {
         // A test may start another JVM with this one's options.
         if (System.getProperty("sun.java.command", "").contains(MAIN)) {
             tally(folder, STARTED);
+            if (Boolean.getBoolean("testng.mode.dryrun")) {
+                tally(folder, DRY);
+            }
             Runtime.getRuntime().addShutdownHook(new Workers(folder));
         }
     }

@@ -15,8 +15,9 @@ use crate::{
 
 pub const USER_HOME: &str = "GRADLE_USER_HOME";
 const BUILD_FILES: [&str; 4] = ["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"];
-const OBSERVER: [(&str, &str); 7] = [
+const OBSERVER: [(&str, &str); 8] = [
     jvm::LIBRARIES,
+    jvm::SPECS,
     ("Build.java", include_str!("Build.java")),
     ("Module.java", include_str!("Module.java")),
     ("Pinned.java", include_str!("Pinned.java")),

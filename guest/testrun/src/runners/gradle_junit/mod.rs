@@ -38,7 +38,7 @@ pub const PROFILE: Profile = Profile {
             ("settings.gradle", ""),
             ("settings.gradle.kts", ""),
         ],
-        instead_of: &["junit-platform"],
+        instead_of: &["junit-platform", "testng"],
         ..Drafting::NONE
     },
     command: Some(command::COMMAND),

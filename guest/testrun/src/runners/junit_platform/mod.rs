@@ -6,13 +6,15 @@ use probate_protocol::testrun::Answer;
 
 use crate::{
     derivation::Derivation,
-    families::jvm::console,
-    profile::{Drafting, Field, Profile},
+    families::jvm::console::{self, Library},
+    profile::{CommandLine, Drafting, Field, Profile},
     versions::Versions,
 };
 
+const ID: &str = "junit-platform";
+
 pub const PROFILE: Profile = Profile {
-    id: "junit-platform",
+    id: ID,
     revisions: &[1, 2],
     versions: Versions {
         of: "JUnit Platform",
@@ -20,16 +22,27 @@ pub const PROFILE: Profile = Profile {
         beside: "Jupiter and Vintage, OpenJDK 17",
         refused: &[],
     },
-    rests_on: "a listener that announces the discovered tests before any runs, and marks the end",
+    rests_on: console::RESTS_ON,
     unobserved: &[],
     fields: &[Field::Project, Field::Reporter],
     failure_codes: 1..=1,
     drafting: Drafting { executables: &["java"], signs: &[("*Test*.java", "org.junit.")], ..Drafting::NONE },
-    command: Some(console::COMMAND),
+    command: Some(CommandLine {
+        example: "java -jar junit-platform-console-standalone.jar execute -cp classes --scan-classpath",
+        recognise: |words, surroundings| console::recognise(ID, words, surroundings),
+        ..console::COMMAND
+    }),
     derive,
     read: console::read,
 };
 
+const LIBRARY: Library = Library {
+    versioned: "org.junit.platform.console.ConsoleLauncher",
+    engine: None,
+    searched: console::USUAL_NAMES,
+    is_prebuilt: false,
+};
+
 fn derive(derived: &mut Derivation) -> Answer<()> {
-    if derived.revision == 1 { revision_1::derive(derived) } else { console::derive(derived) }
+    if derived.revision == 1 { revision_1::derive(derived) } else { console::derive(derived, &LIBRARY) }
 }

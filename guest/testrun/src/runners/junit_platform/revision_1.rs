@@ -12,7 +12,7 @@ pub fn derive(derived: &mut Derivation) -> Answer<()> {
     let mut own = jvm::reporter(derived)?;
     own.push(derived.file("Console.java", include_str!("revision_1/Console.java")));
     console::register_listener(derived);
-    let (classes, layout) = (derived.path("classes"), Layout::of_request(derived, jar));
+    let (classes, layout) = (derived.path("classes"), Layout::of_request(derived, Some(jar)));
 
     let list = layout.list_sources(derived, &own);
     let mut compile = jvm::options(derived);

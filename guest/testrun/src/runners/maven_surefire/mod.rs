@@ -43,7 +43,7 @@ pub const PROFILE: Profile = Profile {
         tools: &["java", "dirname"],
         variables: &[(REPOSITORY, Some(".m2/repository"))],
         signs: &[("pom.xml", "")],
-        instead_of: &["junit-platform"],
+        instead_of: &["junit-platform", "testng"],
         ..Drafting::NONE
     },
     command: Some(command::COMMAND),
