@@ -4,7 +4,7 @@ TOOLS ?= target/tools
 PORTABLE_TARGET = $(or $(CARGO_TARGET_DIR),target)
 DIST ?= $(PORTABLE_TARGET)/dist
 
-.PHONY: ci-tools test-portable bench-batch dist check-dist wheel check-wheel check-install check-systems
+.PHONY: ci-tools test-portable bench-batch dist check-dist wheel check-wheel check-install check-systems check-arm
 
 tools: ci-tools
 
@@ -33,6 +33,11 @@ check-wheel: wheel
 # Builds the last commit from nothing, unless CARGO_TARGET_DIR names a warm folder.
 check-install:
 	scripts/check-install source
+
+check-arm:
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+		cargo build --release --locked --features=arm --target=aarch64-unknown-linux-gnu
+	scripts/with-arm scripts/check-install binaries "$(PORTABLE_TARGET)/aarch64-unknown-linux-gnu/release"
 
 check-systems:
 	scripts/check-systems
