@@ -15,6 +15,7 @@ use crate::{
 
 pub const MINITEST: (&str, &str) = ("probate_minitest.rb", include_str!("probate_minitest.rb"));
 pub const PROCESS: (&str, &str) = ("probate_process.rb", include_str!("probate_process.rb"));
+pub const CHILDREN: (&str, &str) = ("probate_children.rb", include_str!("probate_children.rb"));
 /// It needs a `probate_attach.rb` beside it.
 pub const RAKE: (&str, &str) = ("probate_rake.rb", include_str!("probate_rake.rb"));
 
@@ -76,6 +77,7 @@ fn attach(derived: &mut Derivation, reporter: &str) -> Vec<String> {
     if !is_rake(program) && file_name(program) != "rails" {
         return vec![format!("-r{reporter}")];
     }
+    derived.file(CHILDREN.0, CHILDREN.1);
     derived.file("reporter", file_name(reporter));
     derived.file("probate_attach.rb", include_str!("probate_attach.rb"));
     if is_rake(program) {

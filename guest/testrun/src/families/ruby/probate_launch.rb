@@ -7,6 +7,7 @@ require_relative "probate_process"
 # The start and the end of a process that runs the tests of Minitest or of test-unit.
 module Probate
   REPORT = Report.new(Hooks.report_path)
+  FIRST_PROCESS = $$
   CHECKS = Checks.new(REPORT, %w[Minitest::Assertion Test::Unit::AssertionFailedError])
 
   class << self
@@ -38,6 +39,12 @@ module Probate
         REPORT.error($PROGRAM_NAME.delete_prefix("#{ROOT}/"), $!) if $! && !(SystemExit === $!)
         finish
       end
+    end
+
+    # A task may fork, and run its tests in the child.
+    def tests_start
+      REPORT.__send__(:initialize, Hooks.report_path) unless $$ == FIRST_PROCESS
+      Hooks.tests_start
     end
 
     def finish

@@ -63,12 +63,13 @@ module Probate
     end
 
     def report
-      # A class without a name is a fixture of the test that made it.
-      (declared - @declared).each do |suite, name|
-        id = "#{suite.name}##{name}"
-        REPORT.emit(:problem, code: :DECLARED_LATE, id: id) unless suite.name.nil? || @ran.key?(id)
-      end
+      undeclared.each { |id| REPORT.emit(:problem, code: :DECLARED_LATE, id: id) }
       Probate.finish
+    end
+
+    # The tests that came after the start, and have not run. A class without a name is a fixture of the test that made it.
+    def undeclared
+      (declared - @declared).select { |suite, _| suite.name }.map { |suite, name| "#{suite.name}##{name}" }.reject { |id| @ran.key?(id) }
     end
 
     def passed?
@@ -188,10 +189,17 @@ module Probate
 
     def starting
       @started = true
-      Hooks.tests_start
+      tests_start
       exited_while_loading if SystemExit === $!
       note_test_unit
       Probate.starting_rails if respond_to?(:starting_rails)
+    end
+
+    def starting_again
+      Hooks.tests_start
+      return if reporter.undeclared.empty?
+
+      Hooks.unfollowed("Minitest runs a second time in one process, with further tests; load them all before the first run")
     end
 
     def note_test_unit
@@ -202,22 +210,25 @@ module Probate
 
     def watch(identities)
       REPORT.emit(:version, id: Minitest::VERSION) unless respond_to?(:starting_rails)
-      reporter = nil
-      # After the plugins, because some replace every reporter. A Minitest that a test starts gets none.
-      Minitest.singleton_class.prepend(Module.new do
-        define_method(:run) do |*given|
-          Probate.send(:starting) unless reporter
-          super(*given)
-        end
-        define_method(:init_plugins) do |options|
-          super(options).tap do
-            # First, because another may end the run at a failure.
-            self.reporter.reporters.unshift(reporter = Probate.reporter = MinitestReporter.new(options, identities)) unless reporter
-          end
-        end
-      end)
+      Hooks.wrap(Minitest.singleton_class, :run) do |run, given|
+        # A Minitest that a test starts is that test's own business.
+        next run.call(given) if Hooks.testing?
+
+        reporter ? starting_again : starting
+        run.call(given).tap { Hooks.tests_end }
+      end
+      # After the plugins, because some replace every reporter.
+      Hooks.wrap(Minitest.singleton_class, :init_plugins) do |init_plugins, given|
+        init_plugins.call(given).tap { listen(given.first, identities) unless reporter }
+      end
+    end
+
+    def listen(options, identities)
+      # First, because another may end the run at a failure.
+      Minitest.reporter.reporters.unshift(self.reporter = MinitestReporter.new(options, identities))
+      # Not before now, since a gem may make an alias of `run`, as minitest-reporters did.
       Minitest::Test.prepend(Module.new do
-        define_method(:run) { super().tap { |result| reporter&.attempted(result) if result.is_a?(Minitest::Result) } }
+        define_method(:run) { super().tap { |result| Probate.reporter.attempted(result) if result.is_a?(Minitest::Result) } }
       end)
       Minitest::Test.prepend(BodyHook)
     end

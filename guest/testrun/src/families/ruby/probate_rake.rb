@@ -16,6 +16,8 @@ module Probate
   ENV["PROBATE_OPTIONS"] = given.values_at(*%w[TESTOPTS TESTOPT TEST_OPTS TEST_OPT A N FILTER]).compact.join(" ")
   ENV["RUBYLIB"] = [__dir__, *ENV["RUBYLIB"]].join(File::PATH_SEPARATOR)
   ENV["RUBYOPT"] = [Hooks::FLAG, *ENV["RUBYOPT"]].uniq.join(" ")
+  # A runner in this process would take the flag for one of its own.
+  ARGV.reject! { |word| word.start_with?("--require=") && File.identical?(word.delete_prefix("--require="), __FILE__) }
 
   ::Rake.singleton_class.prepend(Module.new do
     define_method(:load_rakefile) do |path|
@@ -30,5 +32,5 @@ module Probate
   end
 end
 
-# The tests of Rails run in this very process.
+# The tests of Rails, and some others, run in this very process.
 require_relative "probate_attach"

@@ -57,9 +57,16 @@ pub const PROFILE: Profile = Profile {
 
 fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
     match words {
-        [program, task, ..] if file_name(program) == "rails" => {
-            let is_for_tests = ["test", "t"].contains(&task.as_str()) || task.starts_with("test:");
-            is_for_tests.then(|| command::script(program, &words[1..], surroundings)).transpose()
+        [program, tasks @ ..] if file_name(program) == "rails" => {
+            let is_for_tests = |task: &String| task == "test" || task == "t" || task.starts_with("test:");
+            // Tasks such as `db:test:prepare` may come first.
+            let prepares = |task: &&String| task.contains(':') && !is_for_tests(task);
+            let (before, rest) = tasks.split_at(tasks.iter().take_while(prepares).count());
+            if !rest.first().is_some_and(is_for_tests) {
+                return Ok(None);
+            }
+            let start = command::script(program, rest, surroundings)?;
+            Ok(Some(Start { leading: [before, &start.leading].concat(), ..start }))
         }
         _ => command::recognise(Runner::Rails, words, surroundings),
     }

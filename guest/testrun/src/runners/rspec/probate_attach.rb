@@ -2,19 +2,26 @@
 
 # Each Ruby beneath Rake requires this. The first that is RSpec gets the reporter, and any other run of tests is reported.
 
-require_relative "probate_process"
+require_relative "probate_children"
 
 module Probate
-  unfollowed = lambda do |what|
-    require_relative "probate_report"
-    report = Report.new(File.join(Hooks::FOLDER, "file-#{$$}-#{Hooks.other_reports}.jsonl"))
-    report.emit(:stopped, id: "the task also starts #{what}; give each run a command of its own")
-    report.close
+  # Bundler changes it, when it loads a program into its own process.
+  program = -> { File.basename($PROGRAM_NAME) }
+  unfollowed = ->(what) { Hooks.unfollowed("the task also starts #{what}; give each run a command of its own") }
+  # For a runner that may be loaded, and never used.
+  when_called = lambda do |kind, method, what|
+    is_reported = false
+    kind.prepend(Module.new do
+      define_method(method) do |*given, &block|
+        unfollowed[what] unless is_reported || Hooks.testing?
+        is_reported = true
+        super(*given, &block)
+      end
+    end)
   end
 
-  Hooks.when_opened("RSpec::Core::Runner") do
-    # A Rakefile may load RSpec too.
-    next unless File.basename($PROGRAM_NAME) == "rspec"
+  Hooks.when_opened("RSpec::Core::Runner") do |runner|
+    next when_called[runner, :run_specs, "RSpec without the `rspec` command"] unless program.call == "rspec"
 
     Hooks.tests_start
     begin
@@ -25,11 +32,8 @@ module Probate
       unfollowed["RSpec a second time"]
     end
   end
-  { "Minitest::Test" => "Minitest", "Test::Unit::TestCase" => "test-unit" }.each do |name, runner|
-    # Rake may load one for its task, and RSpec for its assertions.
-    next if %w[rake rspec].include?(File.basename($PROGRAM_NAME))
-
-    # What `ruby -r` names is loaded before this file.
-    Object.const_defined?(name) ? unfollowed[runner] : Hooks.when_opened(name) { unfollowed[runner] }
+  # Rake may load one for its task, and RSpec for its assertions.
+  { "Minitest::Test" => ["Minitest", :before_setup], "Test::Unit::TestCase" => ["test-unit", :run_setup] }.each do |name, (runner, first)|
+    Hooks.when_opened(name) { |kind| %w[rake rspec].include?(program.call) ? when_called[kind, first, runner] : unfollowed[runner] }
   end
 end

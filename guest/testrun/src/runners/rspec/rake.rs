@@ -6,7 +6,7 @@ use crate::{
     derivation::Derivation,
     families::ruby::{
         command::is_rake,
-        launch::{PROCESS, RAKE},
+        launch::{CHILDREN, PROCESS, RAKE},
     },
     findings::Findings,
     refusal,
@@ -22,6 +22,7 @@ pub fn attach(derived: &mut Derivation) -> Answer<String> {
         return Err(refusal("selectors", "cannot be given to Rake; add SPEC=FILE to the command"));
     }
     derived.file(PROCESS.0, PROCESS.1);
+    derived.file(CHILDREN.0, CHILDREN.1);
     derived.file("probate_attach.rb", include_str!("probate_attach.rb"));
     Ok(derived.file(RAKE.0, RAKE.1))
 }

@@ -51,6 +51,7 @@ module Probate
         end
         report_late
         @state = :through
+        Hooks.tests_end
       end
     end
 
@@ -79,7 +80,9 @@ module Probate
 
     def start(suite)
       @state = :running
-      Hooks.tests_start
+      Probate.tests_start
+      # Not before now, since a gem may make an alias of `run`.
+      ::Test::Unit::TestCase.prepend(TestCaseHook)
       Probate.note_minitest
       require "test/unit/version"
       REPORT.emit(:version, id: ::Test::Unit::VERSION)
@@ -187,7 +190,7 @@ module Probate
     REPORT.emit(:stopped, id: "the files hold tests for Minitest, which test-unit does not run")
   end
 
-  { "AutoRunner" => AutoRunnerHook, "Collector" => CollectorHook, "UI::TestRunnerMediator" => MediatorHook, "TestCase" => TestCaseHook }.each do |name, hook|
+  { "AutoRunner" => AutoRunnerHook, "Collector" => CollectorHook, "UI::TestRunnerMediator" => MediatorHook }.each do |name, hook|
     Hooks.when_opened("Test::Unit::#{name}") { |kind| kind.prepend(hook) }
   end
 
