@@ -27,7 +27,7 @@ const EXIT_CODES: &str = "\
 Exit codes:
   0  pass        everything promised was observed, and held
   1  blocked     something was observed to be wrong
-  2              a flag or a file of yours is at fault, or Probate failed
+  2  error       a flag or a file of yours is at fault, or Probate failed
   3  incomplete  nothing was wrong, but something could not be observed";
 
 /// Evidence about code that nobody trusts yet

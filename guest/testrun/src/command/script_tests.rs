@@ -216,3 +216,13 @@ fn a_runners_command_that_runs_no_test_is_a_step() {
     }
     assert_eq!(with_scripts("npm test", json!({"test": "gradle :api:test"})).unwrap().runner, "gradle-junit");
 }
+
+#[test]
+fn a_request_takes_only_those_flags_of_a_script_that_it_can_hold() {
+    let taken = |script: &str| {
+        with_scripts("npm test", json!({"test": script})).and_then(super::understand::fit_for_request)
+    };
+    assert!(taken("deno test -A").err().unwrap().contains("`-- npm test`"));
+    assert_eq!(taken("deno test").unwrap().runner, "deno-test");
+    assert_eq!(taken("bun test --coverage").unwrap().arguments, ["--coverage"]);
+}

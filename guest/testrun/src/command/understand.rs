@@ -17,7 +17,13 @@ use super::{
     surroundings::{Surroundings, file_name},
     wrappers,
 };
-use crate::{families::python::nearest, profile::Profile, request::tidy, runners::PROFILES};
+use crate::{
+    catalogue,
+    families::python::nearest,
+    profile::{Field, Profile},
+    request::tidy,
+    runners::PROFILES,
+};
 
 /// Scripts that call scripts. More is a circle.
 const MAX_DEPTH: usize = 12;
@@ -50,11 +56,20 @@ pub fn serve(
         Some(typed) => understand(typed, inherit, part, &mut surroundings),
         None if Package::read(&mut surroundings).is_ok_and(has_script) => {
             understand(vec!["npm".into(), "test".into()], inherit, part, &mut surroundings)
+                .and_then(fit_for_request)
         }
         None => Err(nearest::unfollowed(&mut surroundings).unwrap_or_default()),
     };
     drop(surroundings);
     host.send(&Ask::Done(Box::new(understood)), &[])
+}
+
+/// Where a request's `arguments` have rules of their own, a script's flags cannot be taken over.
+pub(super) fn fit_for_request(script: Understood) -> Answer<Understood> {
+    if script.arguments.is_empty() || !catalogue::find(&script.runner)?.fields.contains(&Field::Arguments) {
+        return Ok(script);
+    }
+    Err(format!("for its `{}`, end this command with `-- npm test`", script.arguments.join(" ")))
 }
 
 pub(super) fn understand(
@@ -308,7 +323,7 @@ fn not_understood(typed: &[String], surroundings: &mut Surroundings) -> String {
         };
         example
             .split(' ')
-            .filter(|part| !matches!(*part, "test" | "run" | "exec" | "npx" | "python"))
+            .filter(|part| !matches!(*part, "test" | "tests" | "run" | "exec" | "npx" | "python"))
             .any(is_like)
     };
     let mut is_signed = |profile: &Profile| {
@@ -327,15 +342,16 @@ fn not_understood(typed: &[String], surroundings: &mut Surroundings) -> String {
     let offer = if let Some(command) = nearest::command(typed, surroundings) {
         format!("Try `probate test -- {command}`")
     } else if near.is_empty() {
-        let ids: Vec<_> = lines.map(|(profile, _)| profile.id).collect();
-        format!("The commands of these are understood: {}", ids.join(", "))
+        "`probate test runners` lists those that it knows".into()
     } else {
         let each: Vec<_> = near.iter().map(|(_, example)| format!("`probate test -- {example}`")).collect();
         format!("Try {}", each.join(" or "))
     };
+    let untyped = PROFILES.iter().filter(|profile| profile.command.is_none() && profile.id != "junit-xml");
+    let untyped = untyped.map(|profile| format!("`{}`", profile.id)).collect::<Vec<_>>().join(", ");
     format!(
         "`{shown}` does not lead to a runner that Probate knows{leads}, and nothing was run. {offer}. Any other runner \
-         can be run through its report: see `probate test request --runner junit-xml`, or `tap`"
+         can be run through its report: see `probate test request --runner junit-xml`, or one of {untyped}"
     )
 }
 

@@ -32,18 +32,26 @@ pub fn check_selectors<'a>(
     }
 }
 
-/// A file with tests in a folder that was named is left out for its name alone. That is a suspect, and no choice.
-pub fn suspect_misnamed(run: &Run, folders: &[String], suffix: &str, findings: &mut Findings) {
+/// The files with tests that lie in these folders and were not reached, each with the line that shows it.
+pub fn passed_over<'a>(run: &'a Run, folders: &[String], findings: &Findings) -> Vec<(&'a String, u32)> {
     if findings.codes().any(Code::leaves_gaps) {
-        return;
+        return Vec::new();
     }
     let folders: HashSet<String> = folders.iter().map(|path| run.name_of(path)).collect();
     let known: HashSet<String> =
         findings.loaded.iter().chain(&findings.excused).map(|it| run.name_of(it)).collect();
-    for (name, line) in &run.execution.marked {
-        let mut above = Path::new(name).ancestors().skip(1).filter_map(Path::to_str);
-        if !name.ends_with(suffix) && !known.contains(name) && above.any(|it| folders.contains(it)) {
-            findings.suspect(Suspicion::FileWithoutTests, name, Some(*line), "");
+    let is_inside = |name: &str| {
+        Path::new(name).ancestors().skip(1).filter_map(Path::to_str).any(|it| folders.contains(it))
+    };
+    let marked = run.execution.marked.iter().map(|(name, line)| (name, *line));
+    marked.filter(|(name, _)| !known.contains(*name) && is_inside(name)).collect()
+}
+
+/// A file with tests in a folder that was named is left out for its name alone. That is a suspect, and no choice.
+pub fn suspect_misnamed(run: &Run, folders: &[String], suffix: &str, findings: &mut Findings) {
+    for (name, line) in passed_over(run, folders, findings) {
+        if !name.ends_with(suffix) {
+            findings.suspect(Suspicion::FileWithoutTests, name, Some(line), "");
             findings.excused.insert(name.clone());
         }
     }

@@ -102,6 +102,17 @@ pub fn packaged(names: &[&str], words: &[String], surroundings: &mut Surrounding
     }))
 }
 
+/// `PROGRAM test ...`, for a runtime that has its runner built in.
+pub fn built_in(name: &str, words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
+    match words {
+        [program, test, arguments @ ..] if file_name(program) == name && test == "test" => {
+            let program = surroundings.program(program)?;
+            Ok(Some(Start { program, arguments: arguments.into(), ..Start::default() }))
+        }
+        _ => Ok(None),
+    }
+}
+
 /// Whether the request's arguments have one of these flags.
 pub fn has_flag(request: &Request, flags: &Flags, names: &[&str]) -> bool {
     flags.parse(&request.arguments).iter().any(|argument| argument.is(names))

@@ -2,14 +2,18 @@
 'use strict';
 const { join } = require('node:path');
 const { pathToFileURL } = require('node:url');
+const { watchAftermath } = require('./ava-late.cjs');
 const { judgeResult, passOn } = require('./bodies.cjs');
 const { around, framesHere } = require('./hooks.cjs');
 const { identity } = require('./report.cjs');
 
 module.exports = async (folder) => {
-  const { prototype } = (await import(pathToFileURL(join(folder, 'lib/runner.js')))).default;
+  const classIn = async (name) => (await import(pathToFileURL(join(folder, name)))).default;
+  const { prototype } = await classIn('lib/runner.js');
   const reportOf = (runner) => ({ emit: (event, fields) => runner.emit('stateChange', { type: 'probate', event, fields }) });
   const [places, results] = [new Map(), new Map()];
+  let file;
+  watchAftermath(await classIn('lib/test.js'), () => file);
 
   around(prototype, 'emit', (runner, proceed, [, event]) => {
     if (event?.type === 'declared-test') {
@@ -25,6 +29,7 @@ module.exports = async (folder) => {
   });
 
   around(prototype, 'start', (runner, proceed) => {
+    ({ file } = runner);
     const { serial, concurrent, todo } = runner.tasks;
     const tasks = [...serial, ...concurrent, ...todo];
     reportOf(runner).emit('deselected', { count: tasks.filter(({ metadata }) => !metadata.selected).length });

@@ -52,8 +52,11 @@ const FLAGS: Flags = Flags {
 const COMMANDS: [(&str, &str); 2] = [("debug", WAITS), ("reset-cache", RUNS_NOTHING)];
 const CONFIGS: [&str; 3] = ["ava.config.js", "ava.config.cjs", "ava.config.mjs"];
 
-const OWN: [(&str, &str); 2] =
-    [("ava.cjs", include_str!("ava.cjs")), ("ava-file.cjs", include_str!("ava-file.cjs"))];
+const OWN: [(&str, &str); 3] = [
+    ("ava.cjs", include_str!("ava.cjs")),
+    ("ava-late.cjs", include_str!("ava-late.cjs")),
+    ("ava-file.cjs", include_str!("ava-file.cjs")),
+];
 
 fn recognise(words: &[String], surroundings: &mut Surroundings) -> Answer<Option<Start>> {
     command::packaged(&["ava"], words, surroundings)

@@ -1,5 +1,7 @@
 //! `bun test`: its JUnit report, and its console, which alone shows an error outside any test.
 
+mod command;
+
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     path::Path,
@@ -36,7 +38,7 @@ pub const PROFILE: Profile = Profile {
         ],
         ..Drafting::NONE
     },
-    command: None,
+    command: Some(command::LINE),
     derive,
     read,
 };
@@ -47,6 +49,7 @@ const MODULES: &str = "reports/modules.json";
 const FOLDERS: usize = 64;
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
+    let request = derived.request;
     // This makes Bun refuse a `.only`, which it otherwise obeys without a trace, and a snapshot that is not stored.
     derived.set("CI", "true");
     derived.set("NO_COLOR", "1");
@@ -54,7 +57,8 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     // Bun would upload a report of a crash.
     derived.set("DO_NOT_TRACK", "1");
     derived.set("BUN_ENABLE_CRASH_REPORTING", "0");
-    derived.watch(["package.json", "tsconfig.json", "jsconfig.json", ".env", ".env.test", ".env.test.local"]);
+    derived.watch(["package.json", "tsconfig.json", "jsconfig.json"]);
+    node::watch_variables(derived, args([".env", ".env.test", ".env.test.local"]));
     derived.collect("reports", ".xml");
     derived.collect("reports", ".json");
     let preload = if derived.revision == 1 {
@@ -68,11 +72,17 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         "--no-install",
         "--reporter=junit",
         &format!("--reporter-outfile={}", derived.path(REPORT)),
-        &format!("--coverage-dir={}", derived.path("coverage")),
-        &format!("--preload={preload}"),
     ]);
-    arguments.extend(derived.config_among(&["bunfig.toml"]).map(|config| format!("--config={config}")));
-    arguments.extend(derived.request.selectors.iter().map(|selector| paths::argument(selector)));
+    arguments
+        .extend(request.command.is_none().then(|| format!("--coverage-dir={}", derived.path("coverage"))));
+    arguments.push(format!("--preload={preload}"));
+    let named = |flags: &[&str]| node::command::values_of(request, &command::FLAGS, flags);
+    derived.watch(named(&["-c", "--config", "--tsconfig-override"]));
+    if named(&["-c", "--config"]).is_empty() {
+        arguments.extend(derived.config_among(&["bunfig.toml"]).map(|config| format!("--config={config}")));
+    }
+    arguments.extend(request.arguments.iter().cloned());
+    arguments.extend(request.selectors.iter().map(|selector| paths::argument(selector)));
     derived.phase("test", Output::MergedReport, arguments);
     Ok(())
 }

@@ -1,11 +1,12 @@
 //! `deno test`: its JUnit report, and its console. The report alone shows no error outside a test, takes a test
 //! that never ran for a skipped one, and puts each test in the module that called `Deno.test`, which may be a library.
 
+mod command;
 mod skips;
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
-use probate_protocol::testrun::{Answer, plan::Output};
+use probate_protocol::testrun::{Answer, plan::Output, request::Request};
 
 use crate::{
     derivation::{Derivation, args},
@@ -42,7 +43,7 @@ pub const PROFILE: Profile = Profile {
         ],
         ..Drafting::NONE
     },
-    command: None,
+    command: Some(command::LINE),
     derive,
     read,
 };
@@ -59,12 +60,6 @@ const OTHER_FLAGS: [&str; 5] = ["--deny-", "--no-check", "--unstable-", "--sanit
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
     let request = derived.request;
-    let is_among = |starts: &[&str], flag: &str| starts.iter().any(|start| flag.starts_with(start));
-    let is_allowed = |flag: &str| is_among(&GRANTS, flag) || is_among(&OTHER_FLAGS, flag);
-    if let Some(flag) = request.arguments.iter().find(|flag| !is_allowed(flag)) {
-        let starts = [&GRANTS[..], &OTHER_FLAGS].concat().join(", ");
-        return Err(refusal("arguments", format_args!("{flag:?} starts with none of {starts}")));
-    }
     derived.set("NO_COLOR", "1");
     derived.set("FORCE_COLOR", "");
     derived.set("DENO_NO_UPDATE_CHECK", "1");
@@ -72,15 +67,16 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     let report = format!("--junit-path={}", derived.path(REPORT));
     // Deno would write the lock file.
     let lock = if derived.pins("deno.lock") { "--frozen" } else { "--no-lock" };
-    let mut arguments = args(["test", "--cached-only", "--no-prompt", lock, &report]);
-    arguments.extend(config_argument(derived));
-    if !request.arguments.iter().any(|flag| is_among(&GRANTS, flag)) {
-        arguments.push("--allow-all".into());
-    }
+    let mut arguments = if request.command.is_some() {
+        [command::arguments(derived, lock), vec![report]].concat()
+    } else {
+        requested_arguments(derived, lock, &report)?
+    };
     if derived.revision > 1 {
         derived.collect("reports", ".jsonl");
         arguments.push(format!("--preload={}", node::preload(derived, &OWN)));
-        derived.invocation.marks.take_if(|_| !grants_all(&request.arguments));
+        // Without notes nothing excuses a file, so marks serve only to show what paths leave out.
+        derived.invocation.marks.take_if(|_| !grants_all(request) && !command::has_paths(request));
     }
     arguments.extend(request.arguments.iter().cloned());
     arguments.extend(request.selectors.iter().map(|selector| paths::argument(selector)));
@@ -89,9 +85,28 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     Ok(())
 }
 
+fn requested_arguments(derived: &mut Derivation, lock: &str, report: &str) -> Answer<Vec<String>> {
+    let flags = &derived.request.arguments;
+    let is_among = |starts: &[&str], flag: &str| starts.iter().any(|start| flag.starts_with(start));
+    let is_allowed = |flag: &str| is_among(&GRANTS, flag) || is_among(&OTHER_FLAGS, flag);
+    if let Some(flag) = flags.iter().find(|flag| !is_allowed(flag)) {
+        let starts = [&GRANTS[..], &OTHER_FLAGS].concat().join(", ");
+        return Err(refusal("arguments", format_args!("{flag:?} starts with none of {starts}")));
+    }
+    let mut arguments = args(["test", "--cached-only", "--no-prompt", lock, report]);
+    arguments.extend(config_argument(derived));
+    if !flags.iter().any(|flag| is_among(&GRANTS, flag)) {
+        arguments.push("--allow-all".into());
+    }
+    Ok(arguments)
+}
+
 /// Only then can the preloaded file read the project, and leave notes.
-fn grants_all(flags: &[String]) -> bool {
-    let has = |start: &str| flags.iter().any(|flag| flag.starts_with(start));
+fn grants_all(request: &Request) -> bool {
+    if request.command.is_some() {
+        return command::grants_all(request);
+    }
+    let has = |start: &str| request.arguments.iter().any(|flag| flag.starts_with(start));
     !has("--deny-") && (has("--allow-all") || !GRANTS.into_iter().any(has))
 }
 
@@ -104,11 +119,15 @@ fn config_argument(derived: &mut Derivation) -> Option<String> {
     }
     // A workspace above the root can exclude tests, and so can each member beneath it.
     derived.invocation.watched_upwards.extend(args(CONFIGS));
+    watch_members(derived);
+    config.map(|config| format!("--config={config}"))
+}
+
+fn watch_members(derived: &mut Derivation) {
     let names = derived.request.input_files.keys();
     let folders: BTreeSet<&str> =
         names.flat_map(|name| name.match_indices('/').map(|(at, _)| &name[..at])).collect();
     derived.watch(folders.iter().flat_map(|folder| CONFIGS.map(|name| format!("{folder}/{name}"))));
-    config.map(|config| format!("--config={config}"))
 }
 
 fn read(run: &Run, findings: &mut Findings) {
@@ -123,12 +142,19 @@ fn read(run: &Run, findings: &mut Findings) {
     note_errors(run, &output, &summary, findings);
     let (mut passed, mut skipped) = (0, 0);
     let mut unseen = Vec::new();
+    let has_filter = command::has_filter(&run.plan.request);
     junit::read_tests(REPORT, report, &[], findings, |findings, case| {
         let state = case.state();
-        passed += usize::from(state == State::Passed);
-        skipped += usize::from(state == State::Skipped);
         let shown =
             console.results.get_mut(&key(&case.name, &case.name, state)).and_then(VecDeque::pop_front);
+        // The report calls a test that a filter left out skipped too.
+        if has_filter && shown.is_none() && state == State::Skipped && findings.deselected < summary.filtered
+        {
+            findings.deselected += 1;
+            return;
+        }
+        passed += usize::from(state == State::Passed);
+        skipped += usize::from(state == State::Skipped);
         let file = shown.map_or(case.class.as_str(), |shown| shown.file);
         let test = findings.announce(format!("{}::{}", run.name_of(file), case.name));
         case.milliseconds().inspect(|&milliseconds| findings.time(test, milliseconds));
@@ -148,12 +174,13 @@ fn read(run: &Run, findings: &mut Findings) {
     } else if unseen.is_empty() {
         findings.problem(Code::ReportContradictory, format!("{REPORT} skips more tests than the summary"));
     }
-    if run.plan.revision > 1 && grants_all(&run.plan.request.arguments) {
+    if run.plan.revision > 1 && grants_all(&run.plan.request) {
         let skipped = node::notes::read(run, findings);
         skips::apply(&skipped, &mut findings.tests);
+    } else {
+        node::unreached::excuse(run, findings);
     }
-    // No flag that filters is ever given.
-    if summary.filtered > 0 {
+    if summary.filtered > 0 && !has_filter {
         findings.problem(Code::Focused, format!("an `only` hid {} of the tests", summary.filtered));
     }
     let is_cut_short = summary.failed > 0 || skipped > summary.ignored;

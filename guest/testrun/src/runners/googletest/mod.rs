@@ -2,17 +2,21 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use probate_protocol::testrun::{Answer, plan::Output};
+use probate_protocol::testrun::{Answer, plan::Output, request::Request};
 use regex::bytes::{RegexSet, RegexSetBuilder};
 
 use crate::{
+    command::Flags,
     derivation::{Derivation, args},
-    families::sources::{self, Sources},
+    families::{
+        programs,
+        sources::{self, Sources},
+    },
     findings::{Findings, State},
     formats::junit::{self, Case},
     listing::{self, Inventory},
     problem::Code,
-    profile::{Drafting, Profile},
+    profile::{CommandLine, Drafting, Profile},
     refusal,
     run::Run,
     versions::Versions,
@@ -35,26 +39,60 @@ pub const PROFILE: Profile = Profile {
         signs: &[("*est*.c*", "gtest/gtest.h"), ("*est*.c*", "gmock/gmock.h")],
         ..Drafting::NONE
     },
-    command: None,
+    command: Some(CommandLine {
+        example: "build/gtest_tests",
+        recognise: |words, surroundings| programs::recognise(words, &SIGNS, surroundings),
+        flags: FLAGS,
+        steering: &[FILTER],
+        outputs: &["*.gcda", "*.profraw"],
+        sharding: None,
+        echo: None,
+    }),
     derive,
     read,
 };
 
 const LISTING: &str = "reports/list.xml";
 const REPORT: &str = "reports/googletest.xml";
+const FILTER: &str = "GTEST_FILTER";
+/// The shared library's name, and a part of the static one's help.
+const SIGNS: [&str; 2] = ["libgtest", "--gtest_list_tests"];
+const FLAGS: Flags = Flags {
+    selecting: &["--gtest_filter"],
+    refused: &[
+        ("--gtest_output", "Probate needs that report; use `probate test --junit FILE`"),
+        ("--gtest_list_tests", "no test would run"),
+        ("--gtest_repeat", "the report would hold the last round alone"),
+        ("--gtest_flagfile", "its flags would not be seen; type them"),
+    ],
+    ..Flags::NONE
+};
+
+/// The one that the command or its environment gives.
+fn typed_filter(request: &Request) -> Option<&str> {
+    let flag = request.arguments.iter().rev().find_map(|word| word.strip_prefix("--gtest_filter="));
+    flag.or(request.command.as_ref().and(request.environment.get(FILTER)).map(String::as_str))
+}
 
 fn derive(derived: &mut Derivation) -> Answer<()> {
-    let selectors = &derived.request.selectors;
+    let request = derived.request;
+    let selectors = &request.selectors;
     Selection::of(selectors)?;
-    let filter = if selectors.is_empty() { "*".into() } else { selectors.join(":") };
+    let listed = typed_filter(request).unwrap_or("*");
+    let filter = if selectors.is_empty() { listed.into() } else { selectors.join(":") };
     let [listing, report] =
         [LISTING, REPORT].map(|name| format!("--gtest_output=xml:{}", derived.path(name)));
-    // The listing is of every test, so that a filter of the program's own cannot pass for the request's.
-    listing::add(derived, Output::Plain, args(["--gtest_list_tests", "--gtest_filter=*", &listing]));
+    let after_typed = |own: [&str; 3]| [request.arguments.clone(), args(own)].concat();
+    // Selectors do not narrow the listing, so that a filter of the program's own cannot pass for the request's.
+    listing::add(
+        derived,
+        Output::Plain,
+        after_typed(["--gtest_list_tests", &format!("--gtest_filter={listed}"), &listing]),
+    );
     derived.phase(
         "test",
         Output::Plain,
-        args([&format!("--gtest_filter={filter}"), "--gtest_repeat=1", &report]),
+        after_typed([&format!("--gtest_filter={filter}"), "--gtest_repeat=1", &report]),
     );
     derived.collect("reports", ".xml");
     sources::mark_tests(derived, sources::GOOGLETEST);
@@ -151,6 +189,9 @@ fn announce(run: &Run, findings: &mut Findings) -> Option<Inventory> {
     });
     match registered.and_then(|count| count.ok_or("does not count its tests")) {
         Err(why) => findings.problem(Code::ReportMalformed, format!("{LISTING} {why}")),
+        Ok(registered) if typed_filter(&run.plan.request).is_some_and(|filter| filter != "*") => {
+            findings.deselected = findings.deselected.saturating_add(registered.saturating_sub(listed));
+        }
         Ok(registered) if registered > listed => {
             let detail = format!(
                 "a shard, or a filter of the program's own, hides {} of its tests",

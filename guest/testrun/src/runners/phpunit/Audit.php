@@ -7,6 +7,7 @@ namespace Probate;
 use Generator;
 use PHPUnit\Framework\Test;
 use PHPUnit\Framework\TestCase;
+use PHPUnit\Util\Test as TestUtil;
 use ReflectionClass;
 use ReflectionMethod;
 
@@ -14,6 +15,7 @@ use ReflectionMethod;
 final class Audit
 {
     private Report $report;
+    private Marks $marks;
     /** @var array<string, mixed> What there was before the first test. */
     private array $classes;
     /** @var array<string, mixed> */
@@ -24,6 +26,7 @@ final class Audit
     public function __construct(Report $report)
     {
         $this->report = $report;
+        $this->marks = new Marks();
         $this->classes = array_flip(get_declared_classes());
         $this->files = array_flip(get_included_files());
     }
@@ -75,13 +78,21 @@ final class Audit
             return;
         }
         $this->seen[$class->name] = true;
-        foreach ($class->getMethods(ReflectionMethod::IS_PRIVATE | ReflectionMethod::IS_PROTECTED) as $method) {
-            $looksLikeOne = preg_match('/^test[A-Z_]/', $method->name) && $method->getNumberOfParameters() === 0;
-            // A helper is called from somewhere.
-            if ($looksLikeOne && $method->class === $class->name && substr_count(self::textOf($class->getFileName()), $method->name) === 1) {
-                $this->suspect('NOT_COLLECTED', $method, "$class->name::$method->name");
+        foreach ($class->getMethods() as $method) {
+            $isOwn = $this->report->isOwn((string) $method->getFileName());
+            if ($isOwn && !($method->isPublic() && TestUtil::isTestMethod($method)) && $this->looksLikeTest($method, $class)) {
+                $this->suspect('NOT_COLLECTED', $method, "$method->class::$method->name");
             }
         }
+    }
+
+    private function looksLikeTest(ReflectionMethod $method, ReflectionClass $class): bool
+    {
+        $isNamedSo = preg_match('/^test[A-Z_]/', $method->name) && $method->getNumberOfParameters() === 0;
+
+        // A helper is called from somewhere.
+        return $this->marks->has($method)
+            || $isNamedSo && $method->class === $class->name && substr_count(self::textOf($class->getFileName()), $method->name) === 1;
     }
 
     public function passed(TestCase $test, ReflectionMethod $method, string $id): void

@@ -117,10 +117,11 @@ const FLAGS: Flags = Flags {
     clusters: false,
 };
 
-const EXTENSION: [(&str, &str); 4] = [
+const EXTENSION: [(&str, &str); 5] = [
     ("Audit.php", include_str!("Audit.php")),
     ("Extension.php", include_str!("Extension.php")),
     ("Listener.php", include_str!("Listener.php")),
+    ("Marks.php", include_str!("Marks.php")),
     ("Report.php", include_str!("Report.php")),
 ];
 
@@ -150,7 +151,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
     derived.collect("reports", ".jsonl");
     derived.mark_tests(
         &["test*.php", "Test*.php", "*Test.php"],
-        &["public function test", "function test"],
+        &["public function test", "function test", "#[Test]", "/** @test", "* @test"],
         &[],
     );
 

@@ -7,9 +7,10 @@ use probate_protocol::testrun::{Answer, plan::Output, request::Request};
 use crate::{
     command::{Flags, Start, Surroundings, file_name},
     derivation::{Derivation, args},
+    families::paths,
     findings::Findings,
     formats::tap,
-    problem::Code,
+    problem::{Code, Suspicion},
     profile::{CommandLine, Drafting, Field, Profile},
     refusal,
     request::tidy,
@@ -127,6 +128,19 @@ fn scripts(request: &Request) -> Vec<String> {
     named.iter().map(|name| tidy(name)).flat_map(chosen).collect()
 }
 
+/// A script shows itself by the call that begins its tests, in either case, and perhaps with a schema.
+fn mark_tests(derived: &mut Derivation) {
+    let spellings = |word: &str| [word.to_owned(), word.to_uppercase()];
+    let mut marks = Vec::new();
+    for call in ["plan(", "no_plan(", "runtests(", "do_tap("] {
+        // A table may be called `plan`.
+        let schema = if call == "plan(" { "tap." } else { "." };
+        let leads = spellings("select ").into_iter().chain(spellings("from ")).chain([schema.into()]);
+        marks.extend(leads.flat_map(|lead| spellings(call).map(|call| format!("{lead}{call}"))));
+    }
+    derived.mark_tests(&["*.sql", "*.pg"], &[], &marks.iter().map(String::as_str).collect::<Vec<_>>());
+}
+
 fn derive(derived: &mut Derivation) -> Answer<()> {
     let request = derived.request;
     if request.config.is_some() {
@@ -135,11 +149,7 @@ fn derive(derived: &mut Derivation) -> Answer<()> {
         return Err(refusal("config", advice));
     }
     let version = derived.file("version.sql", VERSION);
-    derived.mark_tests(
-        &["*.sql", "*.pg"],
-        &["SELECT plan(", "select plan("],
-        &["FROM no_plan(", "from no_plan("],
-    );
+    mark_tests(derived);
     derived.suggest("PGCLIENTENCODING", "UTF8");
     if request.command.is_some() {
         derived.file("ProbateTap.pm", include_str!("ProbateTap.pm"));
@@ -181,6 +191,12 @@ fn read(run: &Run, findings: &mut Findings) {
             Some(tap) => read_script(&run.name_of(&script), tap, findings),
             None => findings.problem(Code::Unfinished, format!("{script} was not run")),
         }
+    }
+    // Without `-r`, pg_prove passes over the folders in a folder, as it does over any other extension.
+    let typed = FLAGS.parse(&request.arguments).into_iter().filter(|it| it.flag.is_none());
+    let folders: Vec<String> = typed.filter_map(|it| it.value).collect();
+    for (name, line) in paths::passed_over(run, &folders, findings) {
+        findings.suspect(Suspicion::FileWithoutTests, name, Some(line), "");
     }
 }
 

@@ -18,10 +18,31 @@ from probate_report import report
 # The status for data in which there is no test, or for a wrong option.
 NOTHING_TO_RUN = 252
 UNKNOWN_SECTION = re.compile(r"Error in file '(.*)' on line (\d+): Unrecognized section header")
+# What Robot says of a failure that `robot:skip-on-failure` or `--skiponfailure` excuses.
+EXCUSED = re.compile(r"Failed (test|task) skipped using |failed but skip-on-failure mode was active")
 
 
 def tests_in(suite: Any) -> list[Any]:
     return [*suite.tests, *(test for inner in suite.suites for test in tests_in(inner))]
+
+
+def steps_of(result: Any) -> list[Any]:
+    fixtures = [
+        getattr(result, name) for name in ("setup", "teardown") if getattr(result, f"has_{name}", False)
+    ]
+    return [step for step in (*fixtures, *getattr(result, "body", [])) if hasattr(step, "status")]
+
+
+def has_failed(step: Any) -> bool:
+    """A skip takes the place of any failure before it that nothing handled."""
+    if not step.skipped:
+        return bool(step.failed)
+    inner = steps_of(step)
+    if any(branch.type == "EXCEPT" and not branch.not_run for branch in inner):
+        inner = [branch for branch in inner if branch.type != "TRY"]
+    elif getattr(step, "full_name", None) == "BuiltIn.Wait Until Keyword Succeeds":
+        inner = inner[-1:]
+    return any(map(has_failed, inner))
 
 
 class Census:
@@ -73,13 +94,14 @@ class Listener:
         self._due.discard(id(test))
         event = {"PASS": "passed", "SKIP": "skipped"}.get(result.status, "failed")
         # A tag or an option may excuse a failure, and a listener may queue the test again.
-        if event != "failed" and any(getattr(step, "failed", False) for step in getattr(result, "body", [])):
+        if event != "failed" and any(map(has_failed, steps_of(result))):
             is_retried = sum(other is test for other in test.parent.tests) > 1
-            event = "xfailed" if event == "skipped" and not is_retried else "failed"
+            is_excused = event == "skipped" and EXCUSED.search(result.message) and not is_retried
+            event = "xfailed" if is_excused else "failed"
         report.emit(event, key=str(id(test)), text=result.message, ms=result.elapsedtime)
 
     def end_suite(self, suite: Any, result: Any) -> None:
-        if result.teardown and result.teardown.failed:
+        if result.teardown and has_failed(result.teardown):
             report.emit("error", id=f"the teardown of {suite.longname}", text=result.teardown.message)
         if suite.parent is None:
             self._excuse_patterns()
