@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import org.junit.internal.JUnitSystem;
 import org.junit.internal.RealSystem;
 import org.junit.runner.Description;
@@ -33,6 +34,8 @@ public final class Core extends RunListener {
     private final Map<Description, Deque<Attempt>> running = new HashMap<>();
     /** The key of each test that has failed, and may be tried again. */
     private final Map<Description, String> failed = new HashMap<>();
+    /** By name, each class that describes no test and has run none, as one of `Parameterized` with no row. */
+    private final Map<String, Description> empty = new TreeMap<>();
     private int count;
 
     private Core(Project project, List<String> arguments) {
@@ -66,7 +69,17 @@ public final class Core extends RunListener {
             planned.add(originOf(node));
             waiting.computeIfAbsent(node, it -> new ArrayDeque<>()).add(announce(node));
         }
-        node.getChildren().forEach(child -> announceAll(child, planned));
+        for (Description child : node.getChildren()) {
+            if (child.isTest() && child.getMethodName() == null && child.getTestClass() != null) {
+                empty.put(child.getClassName(), child);
+            }
+            announceAll(child, planned);
+        }
+    }
+
+    @Override
+    public void testRunFinished(Result result) {
+        empty.values().forEach(node -> report.emit("skipped", "key", announce(node), "text", "it has nothing to run"));
     }
 
     private static String idOf(Description node) {
@@ -85,6 +98,7 @@ public final class Core extends RunListener {
 
     /** A runner may run a test again, or one that it never described. */
     private String take(Description node) {
+        empty.remove(node.getClassName());
         String key = waiting.getOrDefault(node, new ArrayDeque<>()).poll();
         return key != null ? key : failed.containsKey(node) ? failed.get(node) : announce(node);
     }

@@ -114,8 +114,13 @@ public final class Suites implements ISuiteListener, ITestListener, IConfigurati
         }
     }
 
+    /** The method's own `getRealClass` may be the base that declares it. */
+    private static String classOf(ITestNGMethod method) {
+        return (method.getTestClass() == null ? method.getRealClass() : method.getTestClass().getRealClass()).getName();
+    }
+
     private static String idOf(ITestNGMethod method) {
-        return method.getRealClass().getName() + "#" + method.getMethodName();
+        return classOf(method) + "#" + method.getMethodName();
     }
 
     private Planned plan(ITestNGMethod method) {
@@ -126,7 +131,7 @@ public final class Suites implements ISuiteListener, ITestListener, IConfigurati
             planned.other = Boolean.getBoolean("probate.unique") ? place + planned.id : "";
             planned.unused = announce(planned.id, planned.id, planned.other);
             planned.mayHaveNoRow = method.getInvocationCount() == 0;
-            found.addAll(List.of(planned.id, method.getRealClass().getName()));
+            found.addAll(List.of(planned.id, classOf(method)));
             return planned;
         });
     }
