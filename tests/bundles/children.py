@@ -52,6 +52,8 @@ class Children(unittest.TestCase):
             self.assertEqual((Path(folder, "out").read_text(), os.getcwd()), ("lentab__main__", before))
             self.assertEqual(python("-c", "import lent", env={"PYTHONPATH": folder})[0], 0)
             self.assertEqual(python("-I", "-c", "import lent", env={"PYTHONPATH": folder})[0], 1)
+            Path(folder, "__main__.py").write_text("import lent; print(repr(__package__))")
+            self.assertEqual(python("-I", "-S", folder), (0, "''\n", ""))
             self.assertEqual(python("absent.py", cwd=folder)[0], 2)
             self.assertRaises(FileNotFoundError, python, "-c", "", cwd=folder + "/absent")
 

@@ -188,7 +188,7 @@ fn a_gap_that_a_probe_meets_leaves_it_unrun_even_if_it_is_caught() {
         "re.search('b', 'ab').pos",
         "os.listdir(os.open('/', os.O_RDONLY))",
         "import signal; signal.signal(signal.SIGINT, print)",
-        "import locale; locale.setlocale(locale.LC_ALL, 'C.UTF-8')",
+        "import locale; locale.setlocale(locale.LC_ALL, 'de_DE.UTF-8')",
         "import concurrent.futures as pools; pools.ProcessPoolExecutor()",
         "threading.Thread(target=lambda: __import__('ssl')).start()",
         "threading.Timer(5, print).start()",

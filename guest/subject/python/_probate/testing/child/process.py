@@ -171,14 +171,15 @@ def _find_module(name: str) -> ModuleSpec:
 
 def _run_program(command: Command) -> None:
     program, *arguments = command.words
+    sys.modules["__main__"] = main = ModuleType("__main__")
     path = os.path.abspath(program) if not command.kind else ""
     if path and os.path.isdir(path):
+        main.__package__ = ""
         sys.path.insert(0, path)
         path += "/__main__.py"
     elif not command.has_safe_path:
         sys.path.insert(0, {"c": "", "m": command.folder, "": os.path.dirname(path)}[command.kind])
     sys.argv = [f"-{command.kind}" if command.kind else program, *arguments]
-    sys.modules["__main__"] = main = ModuleType("__main__")
     if command.kind == "c":
         exec(compile(program, "<string>", "exec"), vars(main))
     elif command.kind == "m":
