@@ -217,8 +217,8 @@ def _flush_files() -> None:
     """As an interpreter does when it lets go of its modules."""
     for name in sys.modules.keys() - _modules.keys():
         for value in list(getattr(sys.modules[name], "__dict__", {}).values()):
-            with suppress(ValueError):
-                if issubclass(type(value), io.IOBase):
+            if issubclass(type(value), io.IOBase):
+                with suppress(ValueError):
                     value.flush()
 
 
